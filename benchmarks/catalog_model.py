@@ -16,11 +16,11 @@ from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 
 from benchmarks.pools import DATA, rows
-from perpend.engine.files.comparing import translations
-from perpend.engine.settings import Options
 from perpend.formats.catalog import Ids
 from perpend.quality.consensus import agreement
 from perpend.remask import portable, remask
+from perpend.settings import Options
+from perpend.sync.comparing import translations
 from tests.tooling.chat import kind_of, source_of
 from tests.tooling.server import Answer
 

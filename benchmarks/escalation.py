@@ -10,7 +10,7 @@ from fastchrf import pairwise_chrf
 
 from benchmarks import pools
 from benchmarks.selection import chrf_counts, corpus_chrf
-from perpend.api import translate
+from perpend.api.blocking import translate
 
 
 def replay(name, rows, **settings):

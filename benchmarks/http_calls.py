@@ -10,9 +10,9 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from perpend.engine.budget import Budget
-from perpend.engine.cache import Cache
-from perpend.engine.gateway import Gateway
+from perpend.calls.budget import Budget
+from perpend.calls.cache import Cache
+from perpend.calls.gateway import Gateway
 from perpend.models.base import Connection
 from perpend.models.registry import open_models
 from tests.tooling.calls import request

@@ -13,8 +13,8 @@ from itertools import cycle, islice, product
 from pathlib import Path
 
 from benchmarks.catalog_model import CatalogModel, write_catalog
-from perpend.api import block
-from perpend.engine.core import Engine
+from perpend.api.blocking import block
+from perpend.api.engine import Engine
 from tests.tooling.server import Server
 
 PERPEND = Path(sys.executable).with_name("perpend")

@@ -1,9 +1,9 @@
 import pytest
 
-from perpend.engine.resolving import guess_language
 from perpend.errors import InputError
 from perpend.languages import language
 from perpend.masks import Masked
+from perpend.resolving import guess_language
 
 
 @pytest.mark.parametrize(

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 _MODULES = {
-    "api": "check rewrite rewrite_file translate translate_file",
-    "engine.checking": "Verdict",
-    "engine.core": "Engine",
-    "engine.files.work": "Report",
+    "api.blocking": "check rewrite rewrite_file translate translate_file",
+    "api.checking": "Verdict",
+    "api.engine": "Engine",
+    "api.files": "Report",
     "errors": "InputError PerpendError SetupError Stopped",
     "evaluation.compare": "compare",
     "evaluation.results": "Comparison",
@@ -23,14 +23,14 @@ _HOMES = {name: module for module, names in _MODULES.items() for name in names.s
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
-    from perpend.api import check as check
-    from perpend.api import rewrite as rewrite
-    from perpend.api import rewrite_file as rewrite_file
-    from perpend.api import translate as translate
-    from perpend.api import translate_file as translate_file
-    from perpend.engine.checking import Verdict as Verdict
-    from perpend.engine.core import Engine as Engine
-    from perpend.engine.files.work import Report as Report
+    from perpend.api.blocking import check as check
+    from perpend.api.blocking import rewrite as rewrite
+    from perpend.api.blocking import rewrite_file as rewrite_file
+    from perpend.api.blocking import translate as translate
+    from perpend.api.blocking import translate_file as translate_file
+    from perpend.api.checking import Verdict as Verdict
+    from perpend.api.engine import Engine as Engine
+    from perpend.api.files import Report as Report
     from perpend.errors import InputError as InputError
     from perpend.errors import PerpendError as PerpendError
     from perpend.errors import SetupError as SetupError

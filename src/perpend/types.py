@@ -32,6 +32,8 @@ class Finding:
     message: str
     quote: str = ""
     """The words of the translation or source that it points at, if any."""
+    accepted: bool = False
+    """A person has seen it and let it stand, which made it minor."""
 
 
 @dataclass(frozen=True, slots=True)

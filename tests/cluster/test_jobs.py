@@ -10,9 +10,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from perpend.calls.budget import BudgetSpent
 from perpend.cluster.desk import Allowance, Desk
 from perpend.cluster.worker import Worker
-from perpend.engine.budget import BudgetSpent
 from perpend.storage import home
 from perpend.types import Usage
 from tests.tooling.calls import request

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import perpend
 from perpend import plugins
-from perpend.engine.files.work import Rerun
-from perpend.engine.settings import Options, Setup
+from perpend.api.files import Rerun
 from perpend.server import deepl, glossaries, libre
 from perpend.server.app import create_app
 from perpend.server.config import Config
 from perpend.server.service import Service
+from perpend.settings import Options, Setup
 from tests.tooling.manual import contexts
 
 PROMISED = Path(__file__).with_name("surface.txt")

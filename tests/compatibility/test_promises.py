@@ -12,16 +12,16 @@ from pathlib import Path
 
 import pytest
 
+from perpend.calls.budget import Budget
+from perpend.calls.cache import Cache
+from perpend.calls.gateway import Gateway
 from perpend.cluster.parts import Checkpoint
-from perpend.engine.budget import Budget
-from perpend.engine.cache import Cache
-from perpend.engine.files.journal import Journal
-from perpend.engine.files.lock import read_lock
-from perpend.engine.gateway import Gateway
 from perpend.languages import language
 from perpend.models.base import Connection
 from perpend.models.registry import open_models
 from perpend.storage import home
+from perpend.sync.journal import Journal
+from perpend.sync.lock import read_lock
 from perpend.terms.glossary import Glossary
 from perpend.terms.memory import Memory
 from perpend.types import Segment, Term, Usage

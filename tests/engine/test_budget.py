@@ -2,8 +2,8 @@ import asyncio
 
 import pytest
 
-from perpend.engine.budget import Budget
-from perpend.engine.gateway import Gateway
+from perpend.calls.budget import Budget
+from perpend.calls.gateway import Gateway
 from perpend.errors import InputError, SetupError, Stopped
 from perpend.models.base import Reply
 from perpend.models.chat import NoRoomToAnswer

@@ -6,12 +6,12 @@ from contextlib import closing
 
 import pytest
 
-from perpend.engine.cache import Cache
+from perpend.calls.cache import Cache
 from perpend.errors import SetupError
 
 WRITER = """
 import sys, pathlib
-from perpend.engine.cache import Cache
+from perpend.calls.cache import Cache
 cache = Cache(pathlib.Path(sys.argv[1]))
 for n in range(int(sys.argv[3])):
     cache.put(f"{sys.argv[2]}{n}", n)

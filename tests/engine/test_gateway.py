@@ -3,10 +3,10 @@ from contextlib import closing
 
 import pytest
 
-from perpend.engine import gateway as gateway_module
-from perpend.engine.budget import Budget
-from perpend.engine.cache import Cache
-from perpend.engine.gateway import Gateway
+from perpend.calls import gateway as gateway_module
+from perpend.calls.budget import Budget
+from perpend.calls.cache import Cache
+from perpend.calls.gateway import Gateway
 from perpend.errors import InputError, SetupError, Stopped
 from perpend.models.base import CallFailed, Refused, Reply
 from perpend.types import Usage

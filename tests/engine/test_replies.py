@@ -155,7 +155,7 @@ def test_an_invented_placeholder_fails(translate):
 
 
 def test_an_empty_reply_ends_with_a_clear_message(translate, chat, monkeypatch):
-    monkeypatch.setattr("perpend.engine.scheduler.FIRST_DELAY", 0.001)
+    monkeypatch.setattr("perpend.calls.scheduler.FIRST_DELAY", 0.001)
     outcome = translate(FERRY, lambda seen: Answer(None) if FERRY in seen.prompt else "Hallo")
     assert outcome.status == 1
     assert "No answer in 3 attempts" in outcome.err

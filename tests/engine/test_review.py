@@ -4,11 +4,11 @@ import shutil
 import pytest
 
 from perpend import Engine, InputError, Term
-from perpend.engine.files.journal import exclusive
-from perpend.engine.files.locating import locate
-from perpend.engine.settings import split_settings
 from perpend.models.pseudo import pseudo_text
+from perpend.settings import split_settings
 from perpend.storage import home
+from perpend.sync.journal import exclusive
+from perpend.sync.locating import locate
 from tests.server.support import CUES
 from tests.tooling.chat import ChatServer, answer, kind_of, source_of
 

@@ -4,9 +4,9 @@ from itertools import pairwise
 
 import pytest
 
-from perpend.engine import scheduler
-from perpend.engine.budget import Budget
-from perpend.engine.scheduler import Call, Scheduler
+from perpend.calls import scheduler
+from perpend.calls.budget import Budget
+from perpend.calls.scheduler import Call, Scheduler
 from perpend.errors import SetupError, Stopped
 from perpend.models.base import CallFailed, Connection, Reply, Transient
 from perpend.models.chat import EmptyReply, Rejected

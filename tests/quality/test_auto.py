@@ -5,7 +5,7 @@ import math
 
 import pytest
 
-from perpend.api import translate
+from perpend.api.blocking import translate
 from perpend.masks import Masked
 from perpend.quality.doubt import THRESHOLDS, doubt
 from perpend.types import Candidate

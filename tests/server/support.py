@@ -9,9 +9,9 @@ from contextlib import contextmanager
 
 import httpx
 
-from perpend.engine.settings import split_settings
 from perpend.server.config import Config
 from perpend.server.running import listening, url_of
+from perpend.settings import split_settings
 from tests.tooling.command import start
 
 CUES = """\

@@ -38,11 +38,11 @@ def bench(names: tuple[str, ...], listing: bool, output: Path, quiet: bool, **va
     EXPERIMENT is a TOML file, a shipped experiment, or a family of them: dtg, maps, recorded or
     small. The same command resumes a run that was stopped.
     """
-    from perpend.api import block
+    from perpend.api.blocking import block
     from perpend.cli.display import count, printable, say
-    from perpend.engine.settings import split_settings
     from perpend.evaluation.report import tables, write_report
     from perpend.evaluation.runner import Runner
+    from perpend.settings import split_settings
 
     if listing:
         return _list()

@@ -9,8 +9,8 @@ def cache(clear: bool) -> None:
     """Show the reply cache's place and size, or clear it."""
     from contextlib import closing
 
+    from perpend.calls.cache import Cache
     from perpend.cli.display import say
-    from perpend.engine.cache import Cache
     from perpend.engine.services import cache_path
 
     with closing(Cache(cache_path(), say)) as store:

@@ -38,11 +38,11 @@ def check(
     A bilingual catalog (PO, XLIFF, xcstrings) needs no TARGET, and a project no SOURCE. Files of
     no known format are read as one segment a line.
     """
-    from perpend.api import block
+    from perpend.api.blocking import block
+    from perpend.api.engine import Engine
     from perpend.cli.display import count, printable, say
     from perpend.cli.project import load_project
     from perpend.cli.targets import files_to_check
-    from perpend.engine.core import Engine
 
     qe = values.pop("qe")
     files = files_to_check(path, translated, load_project(config), flags.given(values))
@@ -85,10 +85,10 @@ def select(path: str, **values: Any) -> None:
     A row is {"source": text, "candidates": [text, ...]}. For each, this prints
     {"pick": index, "scores": [number, ...]}. Only --select oracle reads a row's "reference".
     """
-    from perpend.api import block
+    from perpend.api.blocking import block
+    from perpend.api.engine import Engine
     from perpend.cli.display import say
-    from perpend.engine.core import Engine
-    from perpend.engine.settings import split_settings
+    from perpend.settings import split_settings
     from perpend.storage import decode, json_rows, read_text, reading
 
     setup, options = split_settings(flags.given(values))

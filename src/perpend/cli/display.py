@@ -18,8 +18,8 @@ from perpend.types import Result, Usage
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-    from perpend.engine.core import Engine
-    from perpend.engine.files.work import Report
+    from perpend.api.engine import Engine
+    from perpend.api.files import Report
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _LISTED = {"failed": 20, "flagged": 5}

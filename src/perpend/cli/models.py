@@ -51,10 +51,10 @@ def test(name: str | None, source: str | None, to: str | None, **setup: Any) -> 
 
     Exits with 1 if it does not translate.
     """
-    from perpend.api import block
+    from perpend.api.blocking import block
+    from perpend.api.engine import Engine
+    from perpend.api.trial import trial
     from perpend.cli.display import printable, say
-    from perpend.engine.core import Engine
-    from perpend.engine.trial import trial
 
     async def work() -> int:
         async with Engine(

@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from perpend.engine.files.naming import Source, find_sources
-from perpend.engine.settings import Options, Setup, build, split_settings
 from perpend.errors import InputError
+from perpend.settings import Options, Setup, build, split_settings
 from perpend.storage import read_text, reading
+from perpend.sync.naming import Source, find_sources
 
 NAME = "perpend.toml"
 _ALIASES = {"from": "source", "column": "columns", "skip_check": "skip_checks"}

@@ -94,12 +94,12 @@ def _judge(
     """Each line starts with the output, and ends with its rival and its source."""
     from contextlib import aclosing
 
-    from perpend.api import block
+    from perpend.api.blocking import block
     from perpend.cli.display import say
     from perpend.engine.services import Services
-    from perpend.engine.settings import Setup, build
     from perpend.evaluation.datasets import Row, languages
     from perpend.evaluation.judge import Judgment, PairwiseJudge
+    from perpend.settings import Setup, build
 
     if not lines:
         raise InputError("There is nothing to score.", hint="Give at least one output.")

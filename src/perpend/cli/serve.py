@@ -73,7 +73,7 @@ def review(
     Corrections go to the file and to the memory, and later runs keep them.
     """
     from perpend.cli.project import load_project
-    from perpend.engine.files.locating import locate
+    from perpend.sync.locating import locate
 
     project, given = load_project(config), flags.given(values)
     found = locate(path, given.get("to"))
@@ -93,9 +93,9 @@ def _run(
     import asyncio
 
     from perpend.cli.display import say
-    from perpend.engine.settings import split_settings
     from perpend.server import running
     from perpend.server.config import Config
+    from perpend.settings import split_settings
 
     def ready(url: str) -> None:
         say(f"{f'Reviewing {reviewed.name}' if reviewed else 'Serving'} at {url} (Ctrl+C stops)")

@@ -8,18 +8,18 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from perpend.api import block
+from perpend.api.blocking import block
+from perpend.api.engine import Engine
+from perpend.api.files import Report
 from perpend.cli.display import Display, complain, say
 from perpend.cli.project import Project, load_project
 from perpend.cli.targets import Target, find_targets, languages, options_of
-from perpend.engine.core import Engine
-from perpend.engine.files.freshness import out_of_date
-from perpend.engine.files.locating import left_behind
-from perpend.engine.files.work import Report
-from perpend.engine.settings import split_settings
 from perpend.errors import InputError, Stopped
 from perpend.languages import language
+from perpend.settings import split_settings
 from perpend.storage import read_text, write_bytes
+from perpend.sync.freshness import out_of_date
+from perpend.sync.locating import left_behind
 from perpend.terms.glossary import Glossary, add_term
 from perpend.types import Result
 

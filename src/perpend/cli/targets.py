@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from perpend.cli.project import NAME, Project
-from perpend.engine.files.naming import Source, find_sources, linked_headings, output_path
 from perpend.errors import InputError
 from perpend.formats.registry import detect_format, load_format
 from perpend.languages import Language, language
 from perpend.prompts.task import load_task
+from perpend.sync.naming import Source, find_sources, linked_headings, output_path
 
 _CHECK_SETTINGS = {"source", "glossary", "skip_checks"}
 _BINARY = ("docx", "epub")

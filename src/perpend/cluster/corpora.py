@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO, Protocol
 
-from perpend.engine.files.corpus import encoding_of, read_lines
+from perpend.api.lines import encoding_of, read_lines
 from perpend.errors import InputError
 from perpend.formats import columns, jsonl, jsontree, lines
 from perpend.formats.base import Reading, malformed

@@ -4,9 +4,9 @@ import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable
 
+from perpend.calls.budget import Budget, BudgetSpent, Hold
 from perpend.cluster.order import Order
 from perpend.cluster.parts import Folder
-from perpend.engine.budget import Budget, BudgetSpent, Hold
 from perpend.models.base import Request
 
 _INSTALMENTS = 20

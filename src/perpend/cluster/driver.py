@@ -8,19 +8,19 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from perpend.api.engine import Engine, PathName
+from perpend.api.files import Progress, Report, Rerun
+from perpend.calls.budget import BudgetSpent
 from perpend.cluster.connection import check_address, connected
 from perpend.cluster.corpora import open_corpus
 from perpend.cluster.order import Order, named_files
 from perpend.cluster.parts import Checkpoint, Folder, cut, reused
-from perpend.engine.budget import BudgetSpent
-from perpend.engine.core import Engine, PathName
-from perpend.engine.files.journal import exclusive
-from perpend.engine.files.lock import lock_path
-from perpend.engine.files.work import Progress, Report, Rerun
-from perpend.engine.resolving import source_language, target_language
 from perpend.errors import InputError, PerpendError
 from perpend.formats.base import Reading
+from perpend.resolving import source_language, target_language
 from perpend.storage import home, replacing
+from perpend.sync.journal import exclusive
+from perpend.sync.lock import lock_path
 from perpend.types import Usage
 
 

@@ -7,13 +7,13 @@ from contextlib import aclosing
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
+from perpend.api.files import Rerun, unbroken
 from perpend.cluster.corpora import Corpus
-from perpend.engine.files.work import Rerun, unbroken
 from perpend.engine.job import Item, Job
 from perpend.engine.pipeline import results
 from perpend.engine.services import Services
-from perpend.engine.settings import Options, Setup
 from perpend.languages import Language
+from perpend.settings import Options, Setup
 from perpend.storage import read_bytes, reading
 from perpend.types import Result, Segment
 

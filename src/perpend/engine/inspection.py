@@ -1,25 +1,13 @@
 """Runs a job's checks on the drafts of one segment."""
 
-from collections.abc import Collection, Iterable
-from dataclasses import replace
-
 from perpend.engine.job import Item, Job
 from perpend.masks import Masked
 from perpend.quality.base import Pair
+from perpend.quality.checker import MASK_CHECKS, with_accepted
 from perpend.remask import intact
 from perpend.types import Finding, Knowledge, Term
 
-MASK_CHECKS = frozenset({"placeholders", "tags", "urls", "emails", "markup"})
-ACCEPTED = "Accepted: "
 _BROKEN_MARKUP = Finding("markup", "critical", "Each tag must appear once, properly nested.")
-
-
-def with_accepted(findings: Iterable[Finding], accepted: Collection[str]) -> tuple[Finding, ...]:
-    """The findings, with those that a person has accepted made minor."""
-    return tuple(
-        replace(f, severity="minor", message=ACCEPTED + f.message) if f.check in accepted else f
-        for f in findings
-    )
 
 
 class Inspector:

@@ -8,9 +8,7 @@ from typing import TYPE_CHECKING
 
 from perpend import plugins
 from perpend.engine.packing import Packer
-from perpend.engine.resolving import load_examples, load_glossary, target_language
 from perpend.engine.services import Services
-from perpend.engine.settings import Options
 from perpend.errors import InputError, SetupError
 from perpend.languages import Language, language
 from perpend.models.base import Model
@@ -18,9 +16,11 @@ from perpend.prompts.render import Prompts
 from perpend.prompts.shots import Shot, built_in_shots
 from perpend.prompts.task import load_task
 from perpend.quality.checker import Checker
+from perpend.resolving import load_examples, load_glossary, target_language
+from perpend.settings import Options
 from perpend.strategies.base import Strategy
 from perpend.terms.glossary import Glossary
-from perpend.types import Knowledge, Segment
+from perpend.types import Knowledge, Result, Segment
 
 if TYPE_CHECKING:
     from perpend.terms.memory import Memory
@@ -40,6 +40,12 @@ class Item:
     reference: str | None = None
     accepted: frozenset[str] = frozenset()
     """Checks whose findings a person has accepted here."""
+    kept: Result | None = None
+    """What the output already holds. It costs no call, and is context for its neighbours."""
+
+
+def make_job(services: Services, options: Options, source: Language, kind: str = "lines") -> "Job":
+    return Job(services, options, source, kind)
 
 
 class Job:

@@ -8,13 +8,13 @@ from dataclasses import replace
 from rapidfuzz import fuzz
 
 from perpend.engine.calls import growth
-from perpend.engine.inspection import MASK_CHECKS, with_accepted
 from perpend.engine.job import Item, Job
 from perpend.engine.run import SegmentRun
 from perpend.engine.splitting import join, split
 from perpend.errors import SetupError
 from perpend.masks import Masked
 from perpend.models.base import estimate_tokens
+from perpend.quality.checker import MASK_CHECKS, with_accepted
 from perpend.quality.risk import risk
 from perpend.remask import intact, place, unmasked
 from perpend.strategies.base import Choice
@@ -59,6 +59,8 @@ async def results(job: Job, items: Iterable[Item]) -> AsyncGenerator[Result, Non
 
 
 async def resolve(job: Job, item: Item) -> Result:
+    if item.kept:
+        return item.kept
     if job.task.whole:  # A summary owes its source no address or placeholder.
         item = replace(item, segment=unmasked(item.segment))
     segment = item.segment

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from perpend.engine.budget import Budget
-from perpend.engine.cache import Cache
-from perpend.engine.gateway import Gateway
+from perpend.calls.budget import Budget
+from perpend.calls.cache import Cache
+from perpend.calls.gateway import Gateway
 from perpend.engine.services import Services
 from perpend.models.base import Model, Reply, Request, estimate_tokens
 from perpend.models.pseudo import Pseudo

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
-from perpend.engine.budget import Budget
-from perpend.engine.cache import Cache
-from perpend.engine.gateway import Gateway
-from perpend.engine.settings import Setup
+from perpend.calls.budget import Budget
+from perpend.calls.cache import Cache
+from perpend.calls.gateway import Gateway
 from perpend.models.base import Connection
 from perpend.models.registry import open_models
 from perpend.quality.selector import Selector
+from perpend.settings import Setup
 from perpend.storage import home
 
 

@@ -4,7 +4,7 @@ import asyncio
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from perpend.engine.job import Job
+from perpend.engine.job import Item, Job
 from perpend.models.base import CallFailed, Request, estimate_tokens
 from perpend.prompts.mined import SCHEMAS, read_knowledge
 from perpend.prompts.replies import without_reasoning
@@ -15,6 +15,15 @@ _EXCERPT_TOKENS = 1200
 _REPLY_TOKENS = 300
 _TOPICS = 4
 _FEWEST_SEGMENTS = 4
+
+
+async def informed(job: Job, items: Sequence[Item], mined: Knowledge | None = None) -> Job:
+    """The job, with what a whole file tells of itself. `mined` is an earlier run's `survey`."""
+    job.adopt(mined or Knowledge())
+    pending = [item.segment for item in items if not item.kept]
+    if wants_survey(job, len(pending)) and (mined is None or len(pending) >= 20):
+        job.adopt(await survey(job, pending, [item.segment for item in items]))
+    return job
 
 
 def wants_survey(job: Job, count: int) -> bool:

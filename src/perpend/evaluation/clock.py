@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from typing import Any, cast
 
-from perpend.engine.budget import Budget
-from perpend.engine.gateway import Gateway
+from perpend.calls.budget import Budget
+from perpend.calls.gateway import Gateway
 from perpend.engine.services import Services
-from perpend.engine.settings import Setup
 from perpend.models.base import Reply, Request
+from perpend.settings import Setup
 
 
 def cache_key(kind: str, *parts: object) -> str:

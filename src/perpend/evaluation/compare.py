@@ -5,8 +5,7 @@ from contextlib import aclosing
 from pathlib import Path
 from typing import Any
 
-from perpend.api import block
-from perpend.engine.settings import split_settings
+from perpend.api.blocking import block
 from perpend.errors import InputError, SetupError
 from perpend.evaluation.datasets import DataSet, Row, languages
 from perpend.evaluation.experiment import Experiment
@@ -14,6 +13,7 @@ from perpend.evaluation.results import Comparison
 from perpend.evaluation.runner import Runner
 from perpend.evaluation.scoring import metric_name
 from perpend.evaluation.systems import Entry, read_systems
+from perpend.settings import split_settings
 from perpend.types import Example
 
 

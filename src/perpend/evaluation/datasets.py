@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from perpend.engine.resolving import guess_language
 from perpend.errors import InputError, SetupError
 from perpend.evaluation.records import Record, holds_records, read_records
 from perpend.formats.base import malformed
 from perpend.languages import Language, language
 from perpend.masks import Masked
 from perpend.prompts.task import Task, load_task
+from perpend.resolving import guess_language
 from perpend.storage import read_text, reading, split_lines
 from perpend.types import Example
 

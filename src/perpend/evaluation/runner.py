@@ -5,8 +5,7 @@ from contextlib import aclosing
 from dataclasses import asdict, replace
 from typing import Any
 
-from perpend.engine.budget import Budget
-from perpend.engine.settings import Setup, build
+from perpend.calls.budget import Budget
 from perpend.errors import InputError, SetupError
 from perpend.evaluation.analyses import ANALYSES
 from perpend.evaluation.clock import TimedServices
@@ -19,6 +18,7 @@ from perpend.evaluation.published import published
 from perpend.evaluation.results import Comparison, Difference, Findings, Line, Standing, Table
 from perpend.evaluation.systems import RECORDED
 from perpend.evaluation.trial import Outcome, Trial
+from perpend.settings import Setup, build
 
 _RECORDED = "recorded:"
 _RECORDED_NOTE = (

@@ -8,10 +8,10 @@ from math import prod
 from typing import Any
 
 from perpend import plugins
-from perpend.engine.settings import Options, build
 from perpend.errors import InputError
 from perpend.evaluation.ablations import ABLATIONS, TAKE_CALLS, TAKE_RUNS
 from perpend.evaluation.metrics import check_metric
+from perpend.settings import Options, build
 from perpend.strategies.base import Strategy
 
 Entry = str | Strategy | Mapping[str, Any]

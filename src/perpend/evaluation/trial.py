@@ -9,7 +9,6 @@ from typing import Any
 
 from perpend.engine.job import Item, Job
 from perpend.engine.pipeline import results
-from perpend.engine.settings import Options, build
 from perpend.errors import InputError, SetupError
 from perpend.evaluation.clock import TimedServices
 from perpend.evaluation.datasets import DataSet
@@ -19,6 +18,7 @@ from perpend.evaluation.results import Cost
 from perpend.evaluation.scoring import Scorer, metric_name
 from perpend.evaluation.systems import OPTIONS, RECORDED, System
 from perpend.formats.lines import segment
+from perpend.settings import Options, build
 from perpend.types import Candidate, Result, Usage
 
 _SELECTING_CHEAPLY = "consensus"

@@ -1,11 +1,13 @@
 """Runs a set of checks."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from dataclasses import replace
 
 from perpend import plugins
 from perpend.quality.base import Check, Pair
 from perpend.types import Finding
 
+MASK_CHECKS = frozenset({"placeholders", "tags", "urls", "emails", "markup"})
 _ON_REQUEST = {"concepts"}
 _ORDER = {"critical": 0, "major": 1, "minor": 2}
 
@@ -25,6 +27,13 @@ class Checker:
         """The findings, gravest first."""
         findings = [finding for check in self._checks for finding in check(pair)]
         return tuple(sorted(findings, key=lambda finding: _ORDER[finding.severity]))
+
+
+def with_accepted(findings: Iterable[Finding], accepted: Collection[str]) -> tuple[Finding, ...]:
+    """The findings, with those that a person has accepted made minor."""
+    return tuple(
+        replace(f, severity="minor", accepted=True) if f.check in accepted else f for f in findings
+    )
 
 
 def _ids(names: Iterable[str]) -> set[str]:

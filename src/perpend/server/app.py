@@ -13,12 +13,12 @@ from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 
 from perpend import plugins
-from perpend.engine.review import Review
 from perpend.server import deepl, files, glossaries, libre, reviewing, schemas, texts
 from perpend.server.guard import Guard
 from perpend.server.jobs import Jobs
 from perpend.server.refusals import handle_errors
 from perpend.server.service import Served, Service
+from perpend.sync.review import Review
 
 _VERSION = version("perpend")
 _STATIC = Path(__file__).with_name("static")

@@ -10,10 +10,10 @@ from urllib.parse import parse_qsl
 
 from fastapi import Depends, Request
 
-from perpend.engine.resolving import guess_language
 from perpend.errors import InputError
 from perpend.languages import Language, language
 from perpend.masks import Masked
+from perpend.resolving import guess_language
 from perpend.server.fragments import Fragment, with_note
 from perpend.server.refusals import Refusal
 from perpend.server.service import Served, Service

@@ -17,17 +17,17 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from perpend.engine.files.journal import forget
-from perpend.engine.files.pair import FilePair
-from perpend.engine.review import Review
-from perpend.engine.settings import Options, build
 from perpend.errors import InputError, PerpendError, Stopped
 from perpend.formats.registry import detect_format
 from perpend.languages import language
 from perpend.server.refusals import Refusal
 from perpend.server.schemas import NewJob
 from perpend.server.service import Service
+from perpend.settings import Options, build
 from perpend.storage import home, write_bytes
+from perpend.sync.journal import forget
+from perpend.sync.pair import FilePair
+from perpend.sync.review import Review
 from perpend.types import Result
 
 MAX_JOBS = 200

@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, BeforeValidator, Field
 
-from perpend.engine.resolving import guess_language
 from perpend.languages import Language, language, language_odds
 from perpend.masks import protect
+from perpend.resolving import guess_language
 from perpend.server.compatible import Fields, translate_texts
 from perpend.server.fragments import read_html, read_text
 from perpend.server.schemas import Text, Texts

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from perpend.engine.budget import BudgetSpent
+from perpend.calls.budget import BudgetSpent
 from perpend.errors import InputError, PerpendError, Stopped
 
 _LIBRE = ("/translate", "/detect", "/languages")

@@ -7,7 +7,6 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, BackgroundTasks, Depends, Request, Response
 
-from perpend.engine.review import Review
 from perpend.errors import PerpendError
 from perpend.languages import Language
 from perpend.server import schemas
@@ -15,6 +14,7 @@ from perpend.server.files import AllJobs
 from perpend.server.refusals import Refusal
 from perpend.server.service import Served, Service
 from perpend.storage import read_bytes
+from perpend.sync.review import Review
 
 router = APIRouter(tags=["review"])
 

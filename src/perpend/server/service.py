@@ -10,16 +10,16 @@ from typing import Annotated, Any, TypeVar
 
 from fastapi import Depends, Request
 
-from perpend.engine.core import Engine
+from perpend.api.engine import Engine
 from perpend.engine.job import Job
-from perpend.engine.resolving import source_language
-from perpend.engine.settings import Options, build
 from perpend.errors import InputError, SetupError
 from perpend.languages import Language, language
 from perpend.masks import Masked
+from perpend.resolving import source_language
 from perpend.server.admission import Admission
 from perpend.server.config import Config
 from perpend.server.refusals import Refusal
+from perpend.settings import Options, build
 from perpend.terms.glossary import Glossary
 from perpend.terms.memory import Memory
 from perpend.terms.pairs import NoEntries

@@ -4,17 +4,16 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from perpend.engine.files.edits import Held, Unaligned, held_in, seen
-from perpend.engine.files.lock import PERSON, Entry, Lock, commit, content_digest, digest
-from perpend.engine.files.matching import match
-from perpend.engine.files.pair import OVERWRITE_HINT, FilePair, frame
-from perpend.engine.inspection import ACCEPTED
-from perpend.engine.resolving import load_glossary
 from perpend.errors import InputError
 from perpend.formats.base import Approved, Document
 from perpend.masks import Masked
 from perpend.remask import intact, portable, remask
+from perpend.resolving import load_glossary
 from perpend.storage import reading, write_bytes
+from perpend.sync.edits import Held, Unaligned, held_in, seen
+from perpend.sync.lock import PERSON, Entry, Lock, commit, content_digest, digest
+from perpend.sync.matching import match
+from perpend.sync.pair import OVERWRITE_HINT, FilePair, frame
 from perpend.types import Finding, Knowledge, Result, Segment
 
 OUTDATED = "outdated"
@@ -87,7 +86,7 @@ class Plan:
     def record(self, result: Result) -> None:
         """Take a new result. One that failed leaves its entry as it was."""
         if result.masked is not None:
-            accepted = (f.check for f in result.findings if f.message.startswith(ACCEPTED))
+            accepted = (f.check for f in result.findings if f.accepted)
             entry = Entry(by=result.model or result.origin, accepted=tuple(dict.fromkeys(accepted)))
             self._set(
                 result.segment, result.masked, replace(entry, basis=self._basis(result.segment))

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from perpend.engine.files.journal import Journal
-from perpend.engine.files.lock import SUFFIX, Header, read_lock
 from perpend.errors import InputError
 from perpend.languages import language
+from perpend.sync.journal import Journal
+from perpend.sync.lock import SUFFIX, Header, read_lock
 
 # Beside the source, in a folder beside it (`de/LC_MESSAGES`), or in its folder's sibling.
 _NEARBY = ("", "*/", "*/*/", "../*/")

@@ -8,10 +8,10 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar, overload
 
-from perpend.engine.checking import Verdict
-from perpend.engine.core import Engine, PathName
-from perpend.engine.files.work import Report
-from perpend.engine.settings import split_settings
+from perpend.api.checking import Verdict
+from perpend.api.engine import Engine, PathName
+from perpend.api.files import Report
+from perpend.settings import split_settings
 from perpend.types import Result
 
 _T = TypeVar("_T")

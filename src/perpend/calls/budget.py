@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from perpend.engine.prices import Price, price_of
+from perpend.calls.prices import Price, price_of
 from perpend.errors import InputError, SetupError, Stopped
 from perpend.models.base import Request, estimate_tokens
 from perpend.types import Usage

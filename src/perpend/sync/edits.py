@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, replace
 
-from perpend.engine.files.lock import PERSON, Entry, content_digest, digest
-from perpend.engine.files.pair import FilePair, frame
 from perpend.errors import InputError
 from perpend.masks import Masked
+from perpend.sync.lock import PERSON, Entry, content_digest, digest
+from perpend.sync.pair import FilePair, frame
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,15 +10,15 @@ from itertools import repeat
 from pathlib import Path
 from typing import BinaryIO
 
-from perpend.engine.files.work import Progress, Report, Rerun
+from perpend.api.files import Progress, Report, Rerun
 from perpend.engine.job import Item, Job
 from perpend.engine.pipeline import results
-from perpend.engine.resolving import source_language
 from perpend.engine.services import Services
-from perpend.engine.settings import Options
 from perpend.engine.survey import survey, wants_survey
 from perpend.errors import InputError
 from perpend.formats.lines import one_line, segment
+from perpend.resolving import source_language
+from perpend.settings import Options
 from perpend.storage import reading, sniff_encoding
 from perpend.types import Segment
 

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
-from perpend.engine.settings import Options
 from perpend.errors import InputError
 from perpend.formats.delimited import read_table
 from perpend.languages import Language, find_language, language, language_odds
 from perpend.masks import Masked
 from perpend.prompts.task import read_examples
+from perpend.settings import Options
 from perpend.storage import decode, json_rows, read_bytes, reading
 from perpend.terms.glossary import Glossary
 from perpend.types import Example

@@ -7,11 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from perpend.engine.files.lock import lock_path, read_lock
 from perpend.errors import InputError
 from perpend.formats.registry import claims, detect_format
 from perpend.languages import Language, find_language
 from perpend.storage import read_text
+from perpend.sync.lock import lock_path, read_lock
 
 FIELDS = ("lang", "locale", "android", "name", "stem", "ext", "dir")
 _FIELD = re.compile(r"\{(\w*)\}")

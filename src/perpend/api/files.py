@@ -8,23 +8,22 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from perpend.engine.files.comparing import translations
-from perpend.engine.files.journal import Journal
-from perpend.engine.files.lock import PERSON
-from perpend.engine.files.pair import FilePair
-from perpend.engine.files.plan import OUTDATED, Plan
-from perpend.engine.job import Item, Job
-from perpend.engine.pipeline import results, unconfused
+from perpend.engine.job import Item, Job, make_job
+from perpend.engine.pipeline import results
 from perpend.engine.services import Services
-from perpend.engine.survey import survey, wants_survey
+from perpend.engine.survey import informed
 from perpend.languages import find_language, language_odds
 from perpend.remask import intact
+from perpend.sync.comparing import translations
+from perpend.sync.journal import Journal
+from perpend.sync.lock import PERSON
+from perpend.sync.pair import FilePair
+from perpend.sync.plan import OUTDATED, Plan
 from perpend.types import Finding, Result, Segment, Term
 
 Progress = Callable[[Result, int], None]
 """Hears each result in order, with the number of segments in its file."""
 
-_RESURVEY_AFTER = 20
 _ENOUGH_TO_TELL = 10
 _BROKEN = Finding("markup", "critical", "The text would break the file's markup or placeholders.")
 
@@ -65,31 +64,22 @@ async def work_on(
 ) -> Report:
     """Fill `plan` with results for whatever is pending."""
     pair = plan.pair
-    job = Job(services, pair.options, pair.source_lang, pair.format.kind)
+    job = make_job(services, pair.options, pair.source_lang, pair.format.kind)
     _apply(rerun, plan, job)
     plan.require_alignment()
     _doubt_language(plan, job)
-    pending = plan.pending
-    job.adopt(plan.survey)
-    if wants_survey(job, len(pending)) and (not plan.surveyed or len(pending) >= _RESURVEY_AFTER):
-        plan.survey, plan.surveyed = await survey(job, pending, plan.segments), True
-        job.adopt(plan.survey)
-
     drafts = _drafts(rerun.draft, pair)
-    items = {
-        id: replace(item, draft=drafts.get(id), accepted=_accepted(item, plan, rerun))
-        for item in job.items(plan.segments)
-        if (id := item.segment.id) not in plan.kept
-    }
+    items = [
+        Item(each, draft=drafts.get(each.id), kept=plan.kept.get(each.id)) for each in plan.segments
+    ]
+    items = [replace(item, accepted=_accepted(item, plan, rerun)) for item in items]
+    job = await informed(job, items, plan.survey if plan.surveyed else None)
+    plan.survey, plan.surveyed = job.survey, plan.surveyed or bool(job.survey)
     report = Report(pair.source_lang.tag, pair.target_lang.tag, terms=plan.survey.keywords)
-    async with aclosing(results(job, items.values())) as fresh:
-        for segment in plan.segments:
-            result = plan.kept.get(segment.id)
-            if result is None:
-                result = unbroken(await anext(fresh)) if job.plain else await anext(fresh)
-                if report.results and items[segment.id].before:
-                    result = await unconfused(job, items[segment.id], result, report.results[-1])
-                plan.record(result)
+    async with aclosing(results(job, items)) as done:
+        async for result in done:
+            if result.id not in plan.kept:
+                plan.record(result := unbroken(result) if job.plain else result)
             result = replace(result, file=str(pair.source))
             report.results.append(result)
             report.counts[result.status] += 1

@@ -5,10 +5,10 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from perpend.engine.files.pair import FilePair
-from perpend.engine.files.plan import Plan
-from perpend.engine.settings import Options, build
 from perpend.errors import InputError
+from perpend.settings import Options, build
+from perpend.sync.pair import FilePair
+from perpend.sync.plan import Plan
 
 
 def out_of_date(source: Path, output: Path, settings: Mapping[str, Any]) -> list[str]:

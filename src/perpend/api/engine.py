@@ -10,28 +10,28 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Self
 
 from perpend import plugins
-from perpend.engine.checking import Verdict, check_files, check_pairs, choose
-from perpend.engine.files.corpus import work_on_lines
-from perpend.engine.files.journal import exclusive
-from perpend.engine.files.pair import FilePair
-from perpend.engine.files.plan import Plan
-from perpend.engine.files.work import Progress, Report, Rerun, deliver, work_on
+from perpend.api.checking import Verdict, check_files, check_pairs, choose
+from perpend.api.files import Progress, Report, Rerun, deliver, work_on
+from perpend.api.lines import work_on_lines
 from perpend.engine.job import Item, Job
 from perpend.engine.pipeline import results
 from perpend.engine.rehearsal import Rehearsal
-from perpend.engine.resolving import guess_language, source_language
 from perpend.engine.services import Services
-from perpend.engine.settings import Options, Setup, build
 from perpend.errors import InputError
 from perpend.formats.lines import segment
 from perpend.languages import language
 from perpend.masks import Masked
 from perpend.quality.checker import Checker
+from perpend.resolving import guess_language, source_language
+from perpend.settings import Options, Setup, build
 from perpend.storage import replacing, require_writable
+from perpend.sync.journal import exclusive
+from perpend.sync.pair import FilePair
+from perpend.sync.plan import Plan
 from perpend.types import Result, Segment, Usage
 
 if TYPE_CHECKING:
-    from perpend.engine.review import Review
+    from perpend.sync.review import Review
 
 PathName = str | os.PathLike[str]
 
@@ -137,7 +137,7 @@ class Engine:
 
     async def review(self, path: PathName, **options: Any) -> "Review":
         """Open a translated file for correction, with the settings that it was made with."""
-        from perpend.engine.review import Review
+        from perpend.sync.review import Review
 
         return await Review.open(self._services, Path(path), options)
 

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 
-from perpend.engine.core import Engine
+from perpend.api.engine import Engine
 from perpend.errors import SetupError
 from perpend.languages import language
 from perpend.prompts.render import knowledge_lines

@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from perpend.engine.budget import Budget, BudgetSpent
-from perpend.engine.cache import Cache, CacheError
-from perpend.engine.scheduler import Call, Scheduler
+from perpend.calls.budget import Budget, BudgetSpent
+from perpend.calls.cache import Cache, CacheError
+from perpend.calls.scheduler import Call, Scheduler
 from perpend.errors import InputError, PerpendError, SetupError, Stopped
 from perpend.models.base import CallFailed, Model, Refused, Reply, Request
 from perpend.types import Usage

@@ -6,21 +6,20 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from perpend.engine.files.comparing import translations
-from perpend.engine.files.lock import lock_path, read_lock
-from perpend.engine.inspection import with_accepted
 from perpend.engine.job import Item, Job
-from perpend.engine.resolving import load_glossary
 from perpend.engine.run import SegmentRun
 from perpend.engine.services import Services
-from perpend.engine.settings import Options
 from perpend.errors import InputError
 from perpend.languages import Language
 from perpend.masks import Masked
 from perpend.quality.base import Pair
-from perpend.quality.checker import Checker
+from perpend.quality.checker import Checker, with_accepted
 from perpend.quality.risk import risk
 from perpend.remask import remask
+from perpend.resolving import load_glossary
+from perpend.settings import Options
+from perpend.sync.comparing import translations
+from perpend.sync.lock import lock_path, read_lock
 from perpend.types import Candidate, Finding, Segment
 
 _MISSING = Finding("missing", "major", "This entry is not translated yet.")

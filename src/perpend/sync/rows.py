@@ -8,16 +8,15 @@ from typing import Any
 from rapidfuzz.distance import Indel
 
 from perpend.diffs import word_diff
-from perpend.engine.files.lock import PERSON
-from perpend.engine.inspection import MASK_CHECKS, with_accepted
 from perpend.errors import InputError
 from perpend.formats.base import splice
 from perpend.languages import Language
 from perpend.masks import Mask, Masked
 from perpend.quality.base import Pair
-from perpend.quality.checker import Checker
+from perpend.quality.checker import MASK_CHECKS, Checker, with_accepted
 from perpend.quality.risk import risk
 from perpend.remask import intact, place, remask
+from perpend.sync.lock import PERSON
 from perpend.terms.glossary import Glossary
 from perpend.types import Finding, Segment
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import Levenshtein
 
-from perpend.engine.files.lock import PERSON, Entry
+from perpend.sync.lock import PERSON, Entry
 from perpend.types import Segment
 
 _ALIKE = 65

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from perpend.engine.budget import Budget
-from perpend.engine.slots import Slots
+from perpend.calls.budget import Budget
+from perpend.calls.slots import Slots
 from perpend.errors import PerpendError, SetupError, Stopped
 from perpend.models.base import CallFailed, Model, Reply, Request, Transient
 from perpend.models.chat import (

@@ -5,7 +5,17 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from perpend.engine.files.lock import (
+from perpend.errors import InputError
+from perpend.formats.base import Document, Reading
+from perpend.formats.registry import format_of
+from perpend.languages import find_language
+from perpend.masks import Masked
+from perpend.prompts.task import load_task
+from perpend.remask import unmasked
+from perpend.resolving import named_source, source_language, target_language
+from perpend.settings import Options
+from perpend.storage import decode, read_bytes, reading, split_lines
+from perpend.sync.lock import (
     PERSON,
     Header,
     Lock,
@@ -14,16 +24,6 @@ from perpend.engine.files.lock import (
     lock_path,
     read_lock,
 )
-from perpend.engine.resolving import named_source, source_language, target_language
-from perpend.engine.settings import Options
-from perpend.errors import InputError
-from perpend.formats.base import Document, Reading
-from perpend.formats.registry import format_of
-from perpend.languages import find_language
-from perpend.masks import Masked
-from perpend.prompts.task import load_task
-from perpend.remask import unmasked
-from perpend.storage import decode, read_bytes, reading, split_lines
 from perpend.types import Segment
 
 OVERWRITE_HINT = "or add --overwrite, which keeps a .bak copy."

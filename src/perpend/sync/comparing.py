@@ -3,13 +3,13 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from perpend.engine.resolving import guess_language, named_source
-from perpend.engine.settings import Options
 from perpend.errors import InputError
 from perpend.formats.base import Reading
 from perpend.formats.registry import claims, format_of
 from perpend.languages import Language, language
 from perpend.masks import Masked
+from perpend.resolving import guess_language, named_source
+from perpend.settings import Options
 from perpend.storage import read_bytes, reading
 from perpend.types import Segment
 

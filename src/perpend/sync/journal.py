@@ -13,9 +13,9 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from perpend.engine.files.lock import digest, lock_path
 from perpend.errors import InputError, SetupError
 from perpend.storage import home, remove_drafts, write_bytes
+from perpend.sync.lock import digest, lock_path
 from perpend.types import Segment
 
 VERSION = 1

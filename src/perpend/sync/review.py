@@ -11,22 +11,22 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from perpend.engine.files.journal import Journal, exclusive
-from perpend.engine.files.locating import Translated, locate
-from perpend.engine.files.lock import PERSON
-from perpend.engine.files.pair import FilePair
-from perpend.engine.files.plan import Plan
 from perpend.engine.job import Job
 from perpend.engine.pipeline import results
-from perpend.engine.resolving import load_glossary
-from perpend.engine.rows import Inspector, Row
 from perpend.engine.services import Services
-from perpend.engine.settings import Options, build, split_settings
 from perpend.errors import InputError, PerpendError
 from perpend.masks import Masked
 from perpend.prompts.task import Task
 from perpend.quality.checker import Checker
 from perpend.remask import intact, remask
+from perpend.resolving import load_glossary
+from perpend.settings import Options, build, split_settings
+from perpend.sync.journal import Journal, exclusive
+from perpend.sync.locating import Translated, locate
+from perpend.sync.lock import PERSON
+from perpend.sync.pair import FilePair
+from perpend.sync.plan import Plan
+from perpend.sync.rows import Inspector, Row
 from perpend.terms.glossary import Glossary, add_term
 from perpend.terms.memory import remember
 from perpend.types import Example, Result, Term

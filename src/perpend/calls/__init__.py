@@ -1,0 +1,1 @@
+"""Gets a request answered, and pays once: cache, budget, scheduling and dry runs."""

@@ -1,0 +1,1 @@
+"""Keeps an output current with its source: lock, reconcile, write, review."""
