@@ -3,6 +3,7 @@
 The built-in ones and those of other packages are entry points of the same groups.
 """
 
+import runpy
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any, Literal
@@ -23,6 +24,20 @@ def _entry_points(group: Group) -> dict[str, EntryPoint]:
 
 def names(group: Group) -> list[str]:
     return sorted(_entry_points(group))
+
+
+def load_file(spec: str) -> Any:
+    """The object that `PATH.py:NAME` names. The file is run, as by an import."""
+    path, _, name = spec.rpartition(":")
+    try:
+        return runpy.run_path(path)[name]
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}"
+        if isinstance(error, KeyError) and error.args == (name,):
+            cause = f"it defines no {name}"
+        raise InputError(
+            f"{path} could not be loaded: {cause}.", hint="Name a Python file and its function."
+        ) from error
 
 
 def load(group: Group, name: str) -> Any:

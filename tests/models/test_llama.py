@@ -12,7 +12,7 @@ import pytest
 
 from perpend import Engine
 from perpend.errors import InputError, SetupError
-from perpend.models import llama
+from perpend.models import llama, presets
 from perpend.models.base import Connection, Overflow
 from perpend.models.llama_server import LlamaServer
 from perpend.models.registry import open_models
@@ -39,7 +39,7 @@ def gemma_file(tmp_path_factory):
 async def gemma(gemma_file, monkeypatch):
     """`default`, with random weights in place of the download."""
     monkeypatch.setattr(llama, "fetch", lambda *names, hint: gemma_file)
-    model = llama.default("", Connection(context=1024))
+    model = presets.default("", Connection(context=1024))
     yield model
     await model.aclose()
 

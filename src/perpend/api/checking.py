@@ -2,10 +2,11 @@
 
 import asyncio
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from perpend.engine.guidance import guide_for
 from perpend.engine.job import Item, Job
 from perpend.engine.run import SegmentRun
 from perpend.engine.services import Services
@@ -84,9 +85,9 @@ async def check_files(
 
 async def choose(job: Job, item: Item, texts: Sequence[str]) -> tuple[int, list[float]]:
     """The index of the best of `texts`, and all their scores."""
-    run = SegmentRun(job, item)
+    run = SegmentRun(job, replace(item, guide=guide_for(job, item)))
     masked = [remask(item.segment, text) for text in texts]
     choice = await run.select(
-        Candidate(str(at), text, run.inspector.findings(text)) for at, text in enumerate(masked)
+        Candidate(str(at), text, run.findings(text)) for at, text in enumerate(masked)
     )
     return int(choice.best.origin), [candidate.score or 0.0 for candidate in choice.candidates]

@@ -13,10 +13,9 @@ from perpend import plugins
 from perpend.api.checking import Verdict, check_files, check_pairs, choose
 from perpend.api.files import Progress, Report, Rerun, deliver, work_on
 from perpend.api.lines import work_on_lines
-from perpend.engine.job import Item, Job
+from perpend.engine.job import Item, make_job
 from perpend.engine.pipeline import results
-from perpend.engine.rehearsal import Rehearsal
-from perpend.engine.services import Services
+from perpend.engine.services import DryRun, Services
 from perpend.errors import InputError
 from perpend.formats.lines import segment
 from perpend.languages import language
@@ -54,7 +53,7 @@ class Engine:
         **setup: Any,
     ) -> None:
         self._dry_run = dry_run
-        kind = Rehearsal if dry_run else Services
+        kind = DryRun if dry_run else Services
         self._services = kind(build(Setup, {"model": model, **setup}), notify)
 
     @property
@@ -95,7 +94,7 @@ class Engine:
         items = iter(items)
         head = list(islice(items, _DETECTION_SAMPLE))
         chosen = self._options(options, drafts is not None)
-        job = Job(self._services, chosen, source_language(chosen, (i.segment for i in head)))
+        job = make_job(self._services, chosen, source_language(chosen, (i.segment for i in head)))
         async with aclosing(results(job, chain(head, items))) as done:
             async for result in done:
                 yield result
@@ -177,8 +176,9 @@ class Engine:
             Item(source, reference=references[at] if references else None)
             for at, source in enumerate(_segments(source for source, _ in rows))
         ]
-        job = Job(self._services, chosen, source_language(chosen, (i.segment for i in items)))
-        job.checker = Checker(skip=chosen.skip_checks)  # No model wrote these, so none is excused.
+        job = make_job(self._services, chosen, source_language(chosen, (i.segment for i in items)))
+        # No model wrote these, so none is excused.
+        job = replace(job, checker=Checker(skip=chosen.skip_checks))
         return await asyncio.gather(
             *(choose(job, i, [*map(_valid, row[1])]) for i, row in zip(items, rows, strict=True))
         )

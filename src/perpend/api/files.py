@@ -79,7 +79,7 @@ async def work_on(
     async with aclosing(results(job, items)) as done:
         async for result in done:
             if result.id not in plan.kept:
-                plan.record(result := unbroken(result) if job.plain else result)
+                plan.record(result := unbroken(result))
             result = replace(result, file=str(pair.source))
             report.results.append(result)
             report.counts[result.status] += 1

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import BinaryIO
 
 from perpend.api.files import Progress, Report, Rerun
-from perpend.engine.job import Item, Job
+from perpend.engine.job import Item, make_job
 from perpend.engine.pipeline import results
 from perpend.engine.services import Services
-from perpend.engine.survey import survey, wants_survey
+from perpend.engine.survey import informed
 from perpend.errors import InputError
 from perpend.formats.lines import one_line, segment
 from perpend.resolving import source_language
@@ -59,20 +59,19 @@ async def work_on_lines(
 ) -> Report:
     """Write UTF-8, with each line's own end. A line that fails keeps its source."""
     total = sum(1 for _ in read_lines(source))
-    job = Job(services, options, source_language(options, _segments(source)))
-    if wants_survey(job, total):
-        whole = list(_segments(source))
-        job.adopt(await survey(job, [each for each in whole if each.has_words], whole))
-    plain = (
-        job.items(list(_segments(source))) if options.neighbours else map(Item, _segments(source))
-    )
+    job = make_job(services, options, source_language(options, _segments(source)))
+    plain = map(Item, _segments(source))
+    if options.document_terms:
+        job = await informed(job, list(map(Item, _segments(source))))
     items = (
         replace(item, draft=draft, accepted=frozenset(c for c, _ in rerun.accepted(item.segment)))
         for item, draft in zip(plain, _drafts(rerun.draft, total), strict=True)
     )
     report = Report(job.source.tag, job.target.tag, terms=job.survey.keywords)
     lines = read_lines(source)
-    async with aclosing(results(job, items if rerun.draft or rerun.accept else plain)) as done:
+    async with aclosing(
+        results(job, items if rerun.draft or rerun.accept else plain, total)
+    ) as done:
         async for result in done:
             line, end = next(lines)
             if output:

@@ -9,6 +9,7 @@ from typing import Any
 
 from perpend.calls.budget import Budget, BudgetSpent
 from perpend.calls.cache import Cache, CacheError
+from perpend.calls.meter import Meter
 from perpend.calls.scheduler import Call, Scheduler
 from perpend.errors import InputError, PerpendError, SetupError, Stopped
 from perpend.models.base import CallFailed, Model, Refused, Reply, Request
@@ -38,6 +39,7 @@ class Gateway:
         concurrency: int | None = None,
         rpm: float | None = None,
         notify: Callable[[str], None] = lambda message: None,
+        meter: Meter | None = None,
     ) -> None:
         for flag, value in (("--concurrency", concurrency), ("--rpm", rpm)):
             if value is not None and not value > 0:
@@ -46,6 +48,7 @@ class Gateway:
             budget.admit(model.name)
         self.models = tuple(models)
         self._cache = cache
+        self._meter = meter or Meter()
         self._notify = notify
         self._schedulers = [
             Scheduler(model, budget, concurrency=concurrency, rpm=rpm, notify=notify)
@@ -76,9 +79,9 @@ class Gateway:
         for model in self.models:
             if not _obstacle(model, request):
                 entry = self._stored([model], request) if model.cacheable else None
-                if not _reply(entry) and len(self.models) > 1:
+                if not cached_reply(entry) and len(self.models) > 1:
                     entry = self._stored(self.models, request)
-                return _reply(entry)
+                return cached_reply(entry)
         return None
 
     async def aclose(self) -> None:
@@ -112,7 +115,7 @@ class Gateway:
                 self._announce(scheduler, self.models[at + 1], error)
         if scheduler is not able[0] and self._cache and scheduler.model.cacheable:
             # Without this, a rerun would pay the first model for what a later one has answered.
-            self._cache.put(_key(self.models, request), _entry(reply))
+            self._cache.put(cache_key(self.models, request), cache_entry(reply))
         return reply
 
     async def _ask_model(self, scheduler: Scheduler, request: Request, fresh: bool) -> Reply:
@@ -120,12 +123,12 @@ class Gateway:
         if obstacle := _obstacle(model, request) or self._retired.get(scheduler):
             raise obstacle.with_traceback(None)
         if model.recorded or not model.cacheable:
-            return _signed(await scheduler.run(Call(request)), model)
-        key = _key([model], request)
+            return await self._run(scheduler, Call(request))
+        key = cache_key([model], request)
         if flight := self._flights.get(key):
             return replace(await self._join(key, flight), cached=True)
         entry = self._cache.get(key) if self._cache and not fresh else None
-        if reply := _reply(entry):
+        if reply := cached_reply(entry):
             return reply
         if isinstance(entry, dict) and "refused" in entry:
             raise Refused(entry["refused"])
@@ -138,7 +141,7 @@ class Gateway:
 
     async def _fetch(self, key: str, scheduler: Scheduler, call: Call) -> Reply:
         try:
-            reply = _signed(await scheduler.run(call), scheduler.model)
+            reply = await self._run(scheduler, call)
         except Refused as refusal:
             if self._cache:
                 self._cache.put(key, {"refused": str(refusal)})
@@ -147,8 +150,13 @@ class Gateway:
             if (flight := self._flights.get(key)) and flight.call is call:
                 del self._flights[key]
         if self._cache:
-            self._cache.put(key, _entry(reply))
+            self._cache.put(key, cache_entry(reply))
         return reply
+
+    async def _run(self, scheduler: Scheduler, call: Call) -> Reply:
+        with self._meter.call(call.request) as progress:
+            call.request = replace(call.request, progress=progress)
+            return replace(await scheduler.run(call), model=scheduler.model.name, cached=False)
 
     async def _join(self, key: str, flight: _Flight) -> Reply:
         flight.waiters += 1
@@ -178,7 +186,7 @@ class Gateway:
             self._notify(f"Falling back {names} {scope}. {cause}")
 
     def _stored(self, models: Sequence[Model], request: Request) -> Any:
-        return self._cache.get(_key(models, request)) if self._cache else None
+        return self._cache.get(cache_key(models, request)) if self._cache else None
 
 
 def _obstacle(model: Model, request: Request) -> Exception | None:
@@ -192,16 +200,12 @@ def _obstacle(model: Model, request: Request) -> Exception | None:
     return None
 
 
-def _key(models: Sequence[Model], request: Request) -> str:
+def cache_key(models: Sequence[Model], request: Request) -> str:
     shape = json.dumps([model.fingerprint(request) for model in models], sort_keys=True)
     return hashlib.sha256(shape.encode()).hexdigest()[:32]
 
 
-def _signed(reply: Reply, model: Model) -> Reply:
-    return Reply(reply.text, reply.usage, reply.truncated, reply.logprob, model.name)
-
-
-def _entry(reply: Reply) -> dict[str, Any]:
+def cache_entry(reply: Reply) -> dict[str, Any]:
     used = reply.usage
     tokens = [used.input_tokens, used.output_tokens, used.cached_tokens, used.reasoning_tokens]
     return {
@@ -213,7 +217,7 @@ def _entry(reply: Reply) -> dict[str, Any]:
     }
 
 
-def _reply(entry: Any) -> Reply | None:
+def cached_reply(entry: Any) -> Reply | None:
     """The reply in a cache entry. A refusal, or anything unreadable, holds none."""
     try:
         usage = Usage(*entry["usage"])

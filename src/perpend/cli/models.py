@@ -9,6 +9,8 @@ from perpend.cli.flags import flag
 
 _KNOWN = {
     "default": "Gemma 4 E2B on embedded llama.cpp (3.1 GB). Multilingual; follows instructions.",
+    "smollm3": "SmolLM3-3B on embedded llama.cpp (6.2 GB). English, French, Spanish, German, "
+    "Italian, Portuguese.",
     "starter": "t5-small and flan-t5-base. English to German, French, Romanian; for trying out.",
     "gguf:PATH": "Any GGUF file, or gguf:REPO/FILE from the hub, on embedded llama.cpp.",
     "ct2:PATH": "A CTranslate2 sequence-to-sequence model, or ct2:REPO from the hub.",

@@ -7,9 +7,9 @@ from contextlib import aclosing
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
-from perpend.api.files import Rerun, unbroken
+from perpend.api.files import Rerun
 from perpend.cluster.corpora import Corpus
-from perpend.engine.job import Item, Job
+from perpend.engine.job import Item, Job, make_job
 from perpend.engine.pipeline import results
 from perpend.engine.services import Services
 from perpend.languages import Language
@@ -63,7 +63,7 @@ class Order:
         return hashlib.sha256(shape.encode()).hexdigest()[:32]
 
     def job(self, services: Services) -> Job:
-        return Job(services, self.options, self.source, self.corpus.kind)
+        return make_job(services, self.options, self.source, self.corpus.kind)
 
     async def work(self, job: Job, segments: Sequence[Segment]) -> AsyncGenerator[Result, None]:
         items = (
@@ -72,7 +72,7 @@ class Order:
         )
         async with aclosing(results(job, items)) as done:
             async for result in done:
-                yield unbroken(result) if job.plain and job.kind == "table" else result
+                yield result
 
 
 def named_files(options: Options) -> dict[str, bytes]:

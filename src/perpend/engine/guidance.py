@@ -1,34 +1,38 @@
 """What a segment's prompts hold besides the segment."""
 
-import zlib
+import re
 
 from perpend.engine.job import Item, Job
-from perpend.languages import language
 from perpend.prompts.render import Guide
-from perpend.prompts.shots import Shot, sentences
-from perpend.types import Segment
+from perpend.quality.checks.address import pronoun, usual_formality
 
 _MOST_LISTED = 30
 _LONGEST_NOTE = 400
-_LONGEST_IN_LEGEND = 30
 _NEAR_MATCHES = 2
+# `%s` tells a model nothing that its mask does not.
+_TELLING = re.compile(r"(?=.*[^\W\d]{3}).{1,30}")
 
 
 def guide_for(job: Job, item: Item) -> Guide:
     """Every part is bounded, so a prompt's size does not grow with its document."""
-    if job.plain:
-        return Guide()
     segment = item.segment
     required = job.glossary.find(segment.prose)
     taken = {term.source.casefold() for term in required}
     preferred = [
         term
-        for term in job.document_terms.find(segment.prose)
+        for term in job.mined_terms.find(segment.prose)
         if not any(term.source.casefold() in t or t in term.source.casefold() for t in taken)
     ]
+    # A stream is not read ahead, so only its kind can settle this. A lone text is left alone.
+    formality = job.formality or (settled_formality(job, []) if item.passage else "")
+    memories = filter(None, (job.memory, job.peoples_work))
+    near = [each for memory in memories for each in memory.near(segment.shown, _NEAR_MATCHES)]
     return Guide(
+        kind=job.kind,
+        topics=job.survey.topics,
         instructions=job.options.instructions,
-        formality=job.options.formality or "",
+        formality=formality,
+        pronoun=pronoun(job.target, formality),
         before=item.before,
         after=item.after,
         note=" ".join(segment.note.split())[:_LONGEST_NOTE],
@@ -38,24 +42,15 @@ def guide_for(job: Job, item: Item) -> Guide:
         legend=tuple(
             f"{mask.token} = {mask.shown}"
             for mask in segment.masks[:_MOST_LISTED]
-            if mask.kind in ("placeholder", "code") and len(mask.shown) <= _LONGEST_IN_LEGEND
+            if mask.kind in ("placeholder", "code") and _TELLING.fullmatch(mask.shown)
         ),
+        examples=tuple(reversed(near[:_NEAR_MATCHES])),
     )
 
 
-def near_matches(job: Job, segment: Segment) -> list[Shot]:
-    """Examples from the memory, the nearest last, where a model heeds it most."""
-    if job.plain or not job.memory:
-        return []
-    examples = job.memory.near(segment.shown, _NEAR_MATCHES)
-    return [Shot(job.source, job.target, example) for example in reversed(examples)]
-
-
-def flawed_candidate(job: Job, text: str) -> str:
-    """What DTG shows for `text`. A `random` one follows from the text, so reruns are cached."""
-    kind = job.options.candidate
-    if kind == "empty":
-        return ""
-    foreign = language("ja" if job.target.script == "Cyrl" else "uk")
-    pool = sentences(foreign if kind == "foreign" else job.target)[5:]
-    return pool[zlib.crc32(text.encode()) % len(pool) if kind == "random" else 0]
+def settled_formality(job: Job, translations: list[str]) -> str:
+    """The user's choice, else that of the file's translations, else that of its kind of text."""
+    if job.formality or not (job.model.chat and job.task.translates):
+        return job.formality
+    casual = job.kind in ("catalog", "subtitles")
+    return usual_formality(job.target, translations, casual_text=casual)

@@ -6,12 +6,19 @@ from pathlib import Path
 
 from perpend.calls.budget import Budget
 from perpend.calls.cache import Cache
+from perpend.calls.dry_run import EstimatingGateway, ReadOnlyCache
 from perpend.calls.gateway import Gateway
+from perpend.calls.meter import Meter
+from perpend.languages import Language
 from perpend.models.base import Connection
+from perpend.models.local import file_identity
 from perpend.models.registry import open_models
 from perpend.quality.selector import Selector
 from perpend.settings import Setup
-from perpend.storage import home
+from perpend.storage import home, reading
+from perpend.terms.memory import Memory
+
+_MOST_MEMORIES = 8
 
 
 def cache_path() -> Path:
@@ -29,6 +36,8 @@ class Services:
         self.setup = setup
         self.notify = notify
         self.budget = budget or self.budget_class.parse(setup.budget, setup.price)
+        self.meter = Meter()
+        self._memories: dict[object, Memory] = {}
         self._selectors: dict[str, Selector] = {}
         self._gateways: dict[str, Gateway] = {}
         self.translator = self._open(setup.model)
@@ -48,6 +57,15 @@ class Services:
         if spec not in self._selectors:
             self._selectors[spec] = Selector(spec, self.cache)
         return self._selectors[spec]
+
+    def memory(self, path: Path, source: Language, target: Language) -> Memory:
+        """One reading of a memory serves all files, until it changes on disk."""
+        with reading(path):
+            key = (*file_identity(path), source, target)
+        if key not in self._memories:
+            self._memories = dict(list(self._memories.items())[-_MOST_MEMORIES:])
+            self._memories[key] = Memory.load(path, source, target)
+        return self._memories[key]
 
     async def aclose(self) -> None:
         for gateway in self._gateways.values():
@@ -72,5 +90,13 @@ class Services:
                 concurrency=setup.concurrency,
                 rpm=setup.rpm,
                 notify=self.notify,
+                meter=self.meter,
             )
         return self._gateways[spec]
+
+
+class DryRun(Services):
+    """Estimates each call that the cache cannot answer, and stores nothing."""
+
+    gateway_class = EstimatingGateway
+    cache_class = ReadOnlyCache

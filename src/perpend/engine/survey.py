@@ -1,40 +1,61 @@
-"""MAPS for a whole document: mine its topics and terms once, and settle each term."""
+"""Reads a whole file first: for its topics and terms, its form of address, and people's work."""
 
 import asyncio
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
+from perpend.engine.guidance import settled_formality
 from perpend.engine.job import Item, Job
+from perpend.engine.passages import PASSAGE_TOKENS
 from perpend.models.base import CallFailed, Request, estimate_tokens
-from perpend.prompts.mined import SCHEMAS, read_knowledge
+from perpend.prompts.mined import SCHEMAS, read_knowledge, worth_showing
 from perpend.prompts.replies import without_reasoning
+from perpend.terms.entries import Entry
 from perpend.terms.glossary import Glossary
+from perpend.terms.memory import Memory
 from perpend.types import Knowledge, Segment, Term
 
 _EXCERPT_TOKENS = 1200
 _REPLY_TOKENS = 300
 _TOPICS = 4
-_FEWEST_SEGMENTS = 4
+_RESURVEY_AFTER = 20
+_MOST_READ = 2000
 
 
 async def informed(job: Job, items: Sequence[Item], mined: Knowledge | None = None) -> Job:
     """The job, with what a whole file tells of itself. `mined` is an earlier run's `survey`."""
-    job.adopt(mined or Knowledge())
-    pending = [item.segment for item in items if not item.kept]
-    if wants_survey(job, len(pending)) and (mined is None or len(pending) >= 20):
-        job.adopt(await survey(job, pending, [item.segment for item in items]))
-    return job
+    job = _knowing(job, mined or Knowledge())
+    pending = [item.segment for item in items if not item.kept and item.segment.has_words]
+    if job.as_published or not pending:
+        return job
+    if wants_survey(job, pending) and (mined is None or len(pending) >= _RESURVEY_AFTER):
+        job = _knowing(job, await survey(job, pending, [item.segment for item in items]))
+    kept = [item.kept for item in items if item.kept and item.kept.origin != "source"]
+    theirs = [each for each in kept if each.origin == "person" and each.status == "kept"]
+    # What people wrote settles the form of address. Failing that, it goes on as the model began.
+    formality = settled_formality(job, [each.text for each in theirs or kept][:_MOST_READ])
+    entries = (Entry(each.segment, each.masked) for each in theirs if each.masked)
+    able = job.model.chat and job.task.translates
+    return replace(job, formality=formality, peoples_work=Memory(entries) if able else None)
 
 
-def wants_survey(job: Job, count: int) -> bool:
-    """On request; else for a chat model's deliberating strategies, on a file of some length."""
-    if job.plain or not job.task.translates:
+def wants_survey(job: Job, pending: Iterable[Segment]) -> bool:
+    """On request; else for running text of more than a passage, if the strategy asks for it."""
+    if job.as_published or not job.task.translates:
         return False
     if job.options.document_terms is not None:
-        return job.options.document_terms and count > 0
-    deliberates = job.strategy_name.startswith(("auto", "maps", "three"))
-    chat = job.services.miner.model.chat
-    return chat and deliberates and job.kind not in ("lines", "table") and count >= _FEWEST_SEGMENTS
+        return job.options.document_terms
+    able = job.services.miner.model.chat and getattr(job.strategy, "surveys", False)
+    return (
+        able
+        and job.kind in ("document", "subtitles")
+        and sum(estimate_tokens(segment.text) for segment in pending) > PASSAGE_TOKENS
+    )
+
+
+def _knowing(job: Job, survey: Knowledge) -> Job:
+    return replace(job, survey=survey, mined_terms=Glossary(survey.keywords, job.source))
 
 
 async def survey(job: Job, new: Sequence[Segment], whole: Sequence[Segment]) -> Knowledge:
@@ -91,4 +112,4 @@ async def _mine(job: Job, aspect: str, text: str) -> Knowledge:
         reply = await job.services.miner.ask(request)
     except CallFailed:
         return Knowledge()
-    return read_knowledge(aspect, without_reasoning(reply.text, text) or "", text)
+    return worth_showing(read_knowledge(aspect, without_reasoning(reply.text, text) or "", text))

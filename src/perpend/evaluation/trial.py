@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from perpend.engine.job import Item, Job
+from perpend.engine.job import Item, Job, make_job
 from perpend.engine.pipeline import results
 from perpend.errors import InputError, SetupError
 from perpend.evaluation.clock import TimedServices
@@ -113,7 +113,7 @@ class Trial:
             **{key: settings[key] for key in OPTIONS if key in settings},
         }
         try:
-            job = Job(self.services, build(Options, options), data.source)
+            job = make_job(self.services, build(Options, options), data.source)
         except InputError as error:
             hint = error.hint.replace("--examples FILE", f"--file {data.name}.examples=PATH")
             raise InputError(error.message, hint.replace("--shots", "shots")) from None

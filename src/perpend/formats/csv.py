@@ -37,7 +37,8 @@ def read(usual: str, data: bytes, reading: Reading) -> Document:
         for index in chosen:
             text = row.cells[index].text if index < len(row.cells) else ""
             if not _FORMULA.match(text) and (masked := protect(unguard_formula(text))).has_words:
-                segments[row.number, index] = segment(f"{row.number}:{labels[index]}", masked, ())
+                id, note = f"{row.number}:{labels[index]}", f"Column: {labels[index]}"
+                segments[row.number, index] = segment(id, masked, [note])
 
     def cell(text: str) -> str:
         return quote(guard_formula(well_formed(text).replace("\0", "")), table.separator)

@@ -23,7 +23,7 @@ def read(data: bytes, reading: Reading) -> Document:
     cells = [cell for cell in cells if indexes[cell[1]] in chosen]
     ids = Ids()
     segments = {
-        node: segment(ids(f"{number}:{name}"), masked, ())
+        node: segment(ids(f"{number}:{name}"), masked, [f"Column: {name}"])
         for number, name, node in cells
         if (masked := protect(node.text)).has_words
     }

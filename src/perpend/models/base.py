@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, TypedDict
 
 from perpend.languages import Language
@@ -38,6 +38,8 @@ class Request:
     """A rewriting task in one sentence, for models that take no messages."""
     terms: tuple[Term, ...] = ()
     """The user's glossary terms, which bind. Those in `knowledge` only guide."""
+    progress: Callable[[int], None] = field(default=lambda tokens: None, compare=False)
+    """Hears how many tokens are read and written so far, from a backend that can tell."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +54,8 @@ class Reply:
     """Set by the gateway: the model of the chain that answered."""
     cached: bool = False
     """Set by the gateway: `usage` was spent earlier, or by an identical request in flight."""
+    tokens: tuple[tuple[int, float], ...] = ()
+    """Where each token ends in the UTF-8 of `text`, and its log-probability. Not cached."""
 
 
 class CallFailed(Exception):
@@ -117,6 +121,8 @@ class Model(ABC):
     """How many calls it wants in flight."""
     context: int | None = None
     """Tokens of prompt and reply together, where known."""
+    languages: tuple[str, ...] = ()
+    """The codes of the languages that its makers list, if they are few. Others get a warning."""
 
     def follows(self, purpose: str) -> bool:
         """Whether it can answer requests of this purpose at all."""

@@ -6,6 +6,8 @@ Servers differ in what they leave out, so only a choice with some text is requir
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from statistics import fmean
 from typing import Any
 
 from perpend.errors import SetupError, Stopped
@@ -28,6 +30,8 @@ _NO_CREDIT = re.compile(
 # Gemini answers a wrong key with 400, and says in the body how long a rate limit lasts.
 _WRONG_KEY = re.compile(r"api_key_invalid|api key (not valid|expired)|pass a valid api key")
 _RETRY_DELAY = re.compile(r"(?:retrydelay': '|retry in )(\d{1,6}(?:\.\d+)?)s")
+# OpenAI writes -9999 for a token outside the twenty likeliest.
+_UNLIKELIEST = -20.0
 _FILTER_REASONS = ("content_filter", "refusal", "safety", "prohibited_content", "recitation")
 
 
@@ -90,14 +94,18 @@ def read_completion(body: Any) -> Reply:
         raise Transient("The reply broke off.", usage=usage)
     if message.get("refusal") or reason.startswith(_FILTER_REASONS):
         raise Declined(f"The model declined: {_brief(message.get('refusal') or reason)}.", usage)
-    return reply(text, usage, truncated=reason in {"length", "max_tokens"})
+    tokens = table(choice.get("logprobs")).get("content")
+    return reply(text, usage, truncated=reason in {"length", "max_tokens"}, tokens=tokens)
 
 
-def reply(text: str, usage: Usage, *, truncated: bool) -> Reply:
-    """A reply, unless it has no text."""
+def reply(text: str, usage: Usage, *, truncated: bool, tokens: Any = None) -> Reply:
+    """A reply, unless it has no text. `tokens` are the server's list of log-probabilities."""
     if text.strip():
         # JSON can spell half a surrogate pair, which no file can hold.
-        return Reply(text.encode(errors="replace").decode(), usage, truncated)
+        data = text.encode(errors="replace")
+        scored = _scored(data, tokens)
+        mean = fmean(logprob for _, logprob in scored) if scored else None
+        return Reply(data.decode(), usage, truncated, mean, tokens=scored)
     if truncated:
         raise NoRoomToAnswer("The token cap ran out before the model answered.", usage=usage)
     raise EmptyReply("The reply was empty.", usage=usage)
@@ -148,6 +156,21 @@ def failure(complaint: Complaint, status: int, retry_after: float | None = None)
 def count(value: Any) -> int:
     """A token count as a server reported it. Anything else is 0."""
     return int(value) if isinstance(value, int | float) and 0 < value < 1e12 else 0
+
+
+def _scored(text: bytes, tokens: Any) -> tuple[tuple[int, float], ...]:
+    """The tokens that spell `text`. A list that is malformed or spells another text gives none."""
+    try:
+        pieces = [bytes(list(each.get("bytes") or each["token"].encode())) for each in tokens]
+        ends = accumulate(map(len, pieces), initial=-b"".join(pieces).index(text))
+        spans = zip(pairwise(ends), (float(each["logprob"]) for each in tokens), strict=True)
+        return tuple(
+            (end, max(_UNLIKELIEST, min(logprob, 0.0)))
+            for (start, end), logprob in spans
+            if end > 0 and start < len(text)
+        )
+    except (TypeError, ValueError, KeyError, AttributeError):
+        return ()
 
 
 def _usage(usage: Mapping[str, Any]) -> Usage:

@@ -1,21 +1,29 @@
-"""Chat models on embedded llama.cpp: `default` and `gguf:`."""
+"""Chat models on embedded llama.cpp, and `gguf:`, which names any."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from perpend.downloads import fetch
 from perpend.errors import InputError
-from perpend.models.base import CallFailed, Connection, Model, Overflow, Reply, Request, Transient
+from perpend.models.base import (
+    CallFailed,
+    Connection,
+    Message,
+    Model,
+    Overflow,
+    Reply,
+    Request,
+    Transient,
+)
 from perpend.models.chat import EmptyReply, read_completion
-from perpend.models.llama_server import LlamaServer
+from perpend.models.llama_server import NO_DATE, LlamaServer
 from perpend.models.llama_slots import SharedSlots
 from perpend.models.local import DOWNLOAD_HINT, Lazy, file_identity
 from perpend.types import Usage
 
-DEFAULT = "unsloth/gemma-4-E2B-it-GGUF/gemma-4-E2B-it-Q4_K_M.gguf"
 DEFAULT_CONTEXT = 4096
 
 _MOST_SLOTS = 8
@@ -30,6 +38,7 @@ class Llama(Model):
 
     # Far more than the slots: each slot picks, among the waiting calls, one that suits it.
     concurrency = 128
+    packs = True
     context: int
 
     def __init__(
@@ -62,7 +71,9 @@ class Llama(Model):
     async def complete(self, request: Request) -> Reply:
         slots = await self._slots.get()
         body = self.body(request)
-        response, computed = await slots.chat(body)
+        if slots.server.dates_itself:
+            body["messages"] = _undated(request.messages)
+        response, computed = await slots.chat(body | {"logprobs": True}, request.progress)
         reply = _read(response)
         used = reply.usage
         if reply.truncated and used.output_tokens < body["max_tokens"]:
@@ -77,25 +88,19 @@ class Llama(Model):
             await slots.server.aclose()
 
 
-def default(argument: str, connection: Connection) -> Model:
-    if argument:
-        raise InputError("default takes no argument.", hint="Use --model default, or gguf:FILE.")
-    return Llama("default", DEFAULT, lambda: _download(DEFAULT, connection), connection)
-
-
 def gguf(argument: str, connection: Connection) -> Model:
     name, path = f"gguf:{argument}", Path(argument).expanduser()
     if path.is_file():
         return Llama(name, file_identity(path), lambda: path, connection)
     if _ON_HUB.fullmatch(argument):
-        return Llama(name, argument, lambda: _download(argument, connection), connection)
+        return Llama(name, argument, lambda: download(argument, connection), connection)
     raise InputError(
         f"{argument!r} is not a file, nor the name of one on the hub.",
         hint="Use gguf:PATH or gguf:OWNER/REPOSITORY/FILE.gguf.",
     )
 
 
-def _download(place: str, connection: Connection) -> Path:
+def download(place: str, connection: Connection) -> Path:
     owner, repository, first = place.split("/", 2)
     names = [first]
     if shards := _FIRST_SHARD.fullmatch(first):
@@ -104,6 +109,13 @@ def _download(place: str, connection: Connection) -> Path:
     repo = f"{owner}/{repository}"
     paths = [fetch(repo, name, connection.notify, hint=DOWNLOAD_HINT) for name in names]
     return paths[0]
+
+
+def _undated(messages: Sequence[Message]) -> list[Message]:
+    """SmolLM3's template adds 60 tokens and today's date to each prompt, unless told not to."""
+    rules = [message["content"] for message in messages if message["role"] == "system"]
+    turns = [message for message in messages if message["role"] != "system"]
+    return [{"role": "system", "content": " ".join([*rules, NO_DATE])}, *turns]
 
 
 def _read(response: Any) -> Reply:

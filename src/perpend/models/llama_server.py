@@ -4,13 +4,15 @@ HTTP rather than the binding's own methods: only HTTP can save a slot or cancel 
 """
 
 import asyncio
+import json
 import os
 import re
 import secrets
 import shutil
 import tempfile
 import weakref
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,13 +25,20 @@ if TYPE_CHECKING:
 
 # Encoders and encoder-decoders. The server loads some of them and then ends the process.
 _NOT_CHAT = re.compile(rb"general\.architecture.{12}(t5|clip|[a-z-]*bert)", re.DOTALL)
+_LONGEST_HEADER = 2**24
 _SILENT = -1
+# Progress is reported, and a cancelled call dropped, only between batches. These take seconds.
+_CPU_BATCH = 128
+NO_DATE = "/system_override"
 
 
 class LlamaServer:
     """A loaded GGUF with `slots` sequences of `context` tokens each."""
 
     def __init__(self, path: Path, context: int, slots: int) -> None:
+        # By default OpenMP's threads spin for each other, which with one core busy is many times
+        # slower. It reads this when it is loaded.
+        os.environ.setdefault("GOMP_SPINCOUNT", "1000")
         import xllamacpp
 
         _check(path)
@@ -50,11 +59,49 @@ class LlamaServer:
                 "PERPEND_LLAMA_LOG=1 shows llama.cpp's own messages.",
             ) from None
         self.address: str = running[0].listening_address
+        with path.open("rb") as file:
+            self.dates_itself = NO_DATE.encode() in file.read(_LONGEST_HEADER)
+        """Its chat template starts with a preamble that `NO_DATE` turns off."""
         self._session: aiohttp.ClientSession | None = None
         self._loop: asyncio.AbstractEventLoop | None = None
 
     async def post(self, route: str, body: Mapping[str, Any]) -> Any:
-        """The response's JSON, which may be an error. A slow machine is given all its time."""
+        """The response's JSON, which may be an error."""
+        async with self._posting(route, body) as response:
+            return await response.json()
+
+    async def chat(self, body: Mapping[str, Any], progress: Callable[[int], None]) -> Any:
+        """A Chat Completions response. It is streamed, so that `progress` hears the tokens done."""
+        streamed = {"stream": True, "stream_options": {"include_usage": True}}
+        asked = {**body, **streamed, "return_progress": True, "top_logprobs": 1}
+        text, read, tokens, reason, usage = "", 0, [], None, None
+        async with self._posting("/v1/chat/completions", asked) as response:
+            if response.status != 200:
+                return await response.json()
+            async for line in response.content:
+                chunk = json.loads(line[6:]) if line.startswith(b"data: {") else {}
+                if "error" in chunk:
+                    return chunk
+                usage = chunk.get("usage", usage)
+                read = chunk.get("prompt_progress", {}).get("processed", read)
+                for choice in chunk.get("choices", ()):
+                    text += choice["delta"].get("content") or ""
+                    tokens += choice.get("logprobs", {}).get("content", ())
+                    reason = choice["finish_reason"] or reason
+                progress(read + len(tokens))
+        whole = {"message": {"content": text}, "logprobs": {"content": tokens}}
+        return {"choices": [whole | {"finish_reason": reason or "error"}], "usage": usage}
+
+    async def aclose(self) -> None:
+        if self._session and self._loop is asyncio.get_running_loop():
+            await self._session.close()
+        self._stop()
+
+    @asynccontextmanager
+    async def _posting(
+        self, route: str, body: Mapping[str, Any]
+    ) -> AsyncIterator["aiohttp.ClientResponse"]:
+        """A slow machine is given all its time."""
         import aiohttp
 
         if self._session is None or self._loop is not asyncio.get_running_loop():
@@ -67,14 +114,9 @@ class LlamaServer:
             )
         try:
             async with self._session.post(route, json=body) as response:
-                return await response.json()
+                yield response
         except aiohttp.ClientError as error:
             raise Transient(f"llama.cpp did not answer ({type(error).__name__}).") from None
-
-    async def aclose(self) -> None:
-        if self._session and self._loop is asyncio.get_running_loop():
-            await self._session.close()
-        self._stop()
 
     def _settings(self, path: Path, context: int, slots: int) -> Any:
         import xllamacpp
@@ -87,6 +129,8 @@ class LlamaServer:
         settings.cpuparams.n_threads = settings.cpuparams_batch.n_threads = cores()
         # As many layers as fit go to the GPU, if this build of llama.cpp finds one.
         settings.n_gpu_layers = -1
+        if all(each["name"] in ("CPU", "BLAS") for each in xllamacpp.get_device_info()):
+            settings.n_batch = settings.n_ubatch = _CPU_BATCH
         settings.enable_reasoning = 0
         # Without it, a model with sliding-window attention computes a cached prefix again.
         settings.swa_full = True

@@ -8,7 +8,7 @@ import asyncio
 import hashlib
 import json
 from collections import OrderedDict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from itertools import takewhile
 from operator import eq
@@ -62,15 +62,16 @@ class SharedSlots:
         self._waiting: list[_Waiter] = []
         self._prefixes: OrderedDict[str, _Prefix] = OrderedDict()
 
-    async def chat(self, body: Mapping[str, Any]) -> tuple[Any, int]:
+    async def chat(
+        self, body: Mapping[str, Any], progress: Callable[[int], None]
+    ) -> tuple[Any, int]:
         """The response to a Chat Completions body, and the tokens computed ahead of it."""
         *shots, last = body["messages"]
         prefix = hashlib.sha256(json.dumps(shots).encode()).hexdigest() if shots else ""
         slot, held = await self._take(_Prompt(prefix, last["content"]))
         try:
             computed = await self._load(slot, prefix, body) if prefix not in {"", held} else 0
-            pinned = {**body, "id_slot": slot.number}
-            return await self.server.post("/v1/chat/completions", pinned), computed
+            return await self.server.chat({**body, "id_slot": slot.number}, progress), computed
         finally:
             self._give(slot)
 

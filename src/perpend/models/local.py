@@ -12,8 +12,9 @@ from typing import Generic, TypeVar
 T = TypeVar("T")
 
 DOWNLOAD_HINT = (
-    "Try again, or use another model: --model starter (small), a local server "
-    "(--model ollama:NAME) or an API (--model openai:NAME)."
+    "Try again, or use another model: --model smollm3 (six European languages), "
+    "--model starter (small), a local server (--model ollama:NAME) or an API "
+    "(--model openai:NAME)."
 )
 
 

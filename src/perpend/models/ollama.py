@@ -15,6 +15,7 @@ _PORT = 11434
 
 
 class Ollama(RemoteModel):
+    packs = True
     context: int
 
     def __init__(self, name: str, connection: Connection) -> None:

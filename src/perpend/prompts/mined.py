@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from perpend.prompts.replies import read_json
@@ -41,6 +42,18 @@ _RUN_ON = re.compile(
 )
 _COMMA = re.compile(r"((?<!\d),|,(?!\d)|[，;；、\n])")
 _NOTHING = re.compile(r"n/?a|none|no topics?|unknown|keine|无", re.I)
+_FUNCTION_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        "a about after all also am an and any are as at be because been before being both but by "
+        "can could d did didn do does doesn don each for from get go going got had has have he her "
+        "here him his how i if in into is isn it its just know like ll m make me might more most "
+        "much must my need no not now of on one only or other our out over please re s see she "
+        "should so some such t take than that the their them then there these they think this "
+        "those to too up ve very want was we well were what when where which while who why will "
+        "with would you your",
+    )
+)
 
 
 def read_knowledge(aspect: str, reply: str, source: str) -> Knowledge:
@@ -55,6 +68,16 @@ def read_knowledge(aspect: str, reply: str, source: str) -> Knowledge:
     if aspect == "topics":
         return Knowledge(topics=_topics(text))
     return Knowledge(demonstration=_demonstration(text))
+
+
+def worth_showing(knowledge: Knowledge) -> Knowledge:
+    """Without keywords such as `we=uns`: they are right in one sentence, and obeyed in all."""
+    keywords = (
+        term
+        for term in knowledge.keywords
+        if not set(re.findall(r"\w+", term.source.lower())) <= _FUNCTION_WORDS
+    )
+    return replace(knowledge, keywords=tuple(keywords))
 
 
 def _keywords(text: str, source: str) -> tuple[Term, ...]:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from string import ascii_uppercase
 from typing import Any
@@ -12,9 +12,10 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from perpend.languages import Language
 from perpend.models.base import Message
+from perpend.prompts.pieces import numbered
 from perpend.prompts.shots import Shot, built_in_shots
 from perpend.prompts.task import Task
-from perpend.types import Knowledge, Term
+from perpend.types import Example, Knowledge, Term
 
 Messages = tuple[Message, ...]
 
@@ -25,8 +26,12 @@ _LABELS = {"keywords": "Keyword pairs", "topics": "Topics", "demonstration": "Re
 class Guide:
     """What a prompt says about its segment beyond the papers' templates."""
 
+    kind: str = ""
+    """The kind of file."""
+    topics: tuple[str, ...] = ()
     instructions: str = ""
     formality: str = ""
+    pronoun: str = ""
     before: str = ""
     after: str = ""
     note: str = ""
@@ -34,9 +39,12 @@ class Guide:
     preferred: tuple[Term, ...] = ()
     marked: bool = False
     legend: tuple[str, ...] = ()
+    examples: tuple[Example, ...] = ()
+    """People's translations of like texts. The nearest is last, where a model heeds it most."""
 
 
-_NO_GUIDE = Guide()
+NO_GUIDE = Guide()
+_UNLESS_GIVEN = {"labels": _LABELS, "knowledge": {}, "previous": "", "most": 0}
 
 
 def pairs(terms: Iterable[Term]) -> str:
@@ -61,76 +69,67 @@ class Prompts:
         self._task, self._style = task, style
         self._source, self._target = source, target
         self.words = self._words(source, target)
-        self._mining_shots: dict[str, Messages] = {}
+        self._mining_shots: dict[str, list[Example]] = {}
 
-    def draft(
+    def render(self, template: str, about: str | Shot, **values: Any) -> str:
+        """A template about a text, or about a shot in that shot's own languages."""
+        if isinstance(about, str):
+            words = self.words | {"text": about}
+        else:
+            words = self._words(about.source, about.target) | {"text": about.example.source}
+        filled = _templates().get_template(f"{template}.j2").render(_UNLESS_GIVEN | words | values)
+        return filled.strip("\n")
+
+    def messages(
         self,
-        text: str,
-        guide: Guide,
-        knowledge: Mapping[str, str],
-        shots: Sequence[Shot] = (),
-        previous: str = "",
-        problems: Sequence[str] = (),
+        question: str,
+        guide: Guide = NO_GUIDE,
+        shots: Iterable[Example] = (),
+        system: str = "",
     ) -> Messages:
-        """`knowledge` holds a line for each aspect. `previous` asks for another try."""
-        turns: list[Message] = []
+        """Each shot is an earlier question and its answer."""
+        turns: list[Message] = [{"role": "system", "content": system}] if system else []
         for shot in shots:
-            question = self._shot("draft", shot, knowledge={}, previous="")
-            turns += _exchange(question, shot.example.target)
-        labelled = {_LABELS[aspect]: line for aspect, line in knowledge.items()}
-        return self._ask(
-            turns, "draft", text, guide, knowledge=labelled, previous=previous, problems=problems
+            turns.append({"role": "user", "content": shot.source})
+            turns.append({"role": "assistant", "content": shot.target})
+        if guide is not NO_GUIDE and (guidance := self.render("guidance", "", guide=guide)):
+            question = f"{guidance}\n{question}"
+        return (*turns, {"role": "user", "content": question})
+
+    def passage(
+        self,
+        body: str,
+        guide: Guide,
+        notes: Sequence[str],
+        examples: Sequence[Example],
+        knowledge: Mapping[str, str],
+    ) -> Messages:
+        """The examples stand as an earlier passage, with its reply."""
+        ask = partial(self.render, "passage")
+        sources, targets = ([each.source for each in examples], [each.target for each in examples])
+        earlier = ask(numbered(sources), guide=NO_GUIDE, notes=())
+        return self.messages(
+            ask(body, guide=guide, notes=notes, knowledge=knowledge),
+            shots=[Example(earlier, numbered(targets))] if examples else [],
+            system=self.render("translator", "", guide=guide),
         )
 
-    def dtg(
-        self,
-        text: str,
-        guide: Guide,
-        flawed: str,
-        shots: Sequence[tuple[Shot, str]],
-        detection: str,
-    ) -> Messages:
-        """Each shot comes with the flawed candidate that it shows."""
-        turns: list[Message] = []
-        for shot, shown in shots:
-            values = {"flawed": shown, "detection": detection, "answer": shot.example.target}
-            turns += _exchange(
-                *(self._shot(name, shot, **values) for name in ("dtg", "dtg-answer"))
-            )
-        if not shots or not self._task.translates:
-            form = _render("dtg-form", self.words | {"detection": detection})
-            turns.insert(0, {"role": "system", "content": form})
-        return self._ask(turns, "dtg", text, guide, flawed=flawed, detection=detection)
-
-    def mining(self, aspect: str, text: str) -> Messages:
+    def mining(self, aspect: str, text: str, most: int = 0) -> Messages:
         """One aspect after five examples; all three as JSON after one; a document after none."""
         if aspect not in self._mining_shots:
             count = {"json": 1, "document": 0}.get(aspect, 5)
-            self._mining_shots[aspect] = tuple(
-                turn
+            self._mining_shots[aspect] = [
+                Example(self.render(aspect, shot), _mined(aspect, shot.knowledge))
                 for shot in built_in_shots(self._source, self._target)[:count]
-                for turn in _exchange(self._shot(aspect, shot), _mined(aspect, shot.knowledge))
-            )
-        return self._ask(self._mining_shots[aspect], aspect, text)
+            ]
+        return self.messages(self.render(aspect, text, most=most), shots=self._mining_shots[aspect])
 
     def judge(self, text: str, options: Sequence[str]) -> Messages:
-        return self._ask((), "judge", text, options=zip(ascii_uppercase, options, strict=False))
+        lettered = zip(ascii_uppercase, options, strict=False)
+        return self.messages(self.render("judge", text, options=lettered))
 
     def pairwise(self, text: str, first: str, second: str) -> Messages:
-        return self._ask((), "pairwise", text, first=first, second=second)
-
-    def pack(self, texts: str, guide: Guide, notes: Mapping[str, str]) -> Messages:
-        return self._ask((), "pack", texts, guide, notes=notes)
-
-    def _ask(
-        self, turns: Iterable[Message], name: str, text: str, guide: Guide = _NO_GUIDE, **more: Any
-    ) -> Messages:
-        question = _render(name, self.words | more | {"text": text, "guide": guide})
-        return (*turns, {"role": "user", "content": question})
-
-    def _shot(self, name: str, shot: Shot, **more: Any) -> str:
-        words = self._words(shot.source, shot.target)
-        return _render(name, words | more | {"text": shot.example.source, "guide": _NO_GUIDE})
+        return self.messages(self.render("pairwise", text, first=first, second=second))
 
     def _words(self, source: Language, target: Language) -> dict[str, Any]:
         def fill(wording: str) -> str:
@@ -157,14 +156,6 @@ def _mined(aspect: str, knowledge: Knowledge) -> str:
     source, translation = lines["demonstration"].split("\t")
     related = {"demonstration": {"source": source, "translation": translation}}
     return json.dumps(lines | related, ensure_ascii=False)
-
-
-def _exchange(question: str, answer: str) -> list[Message]:
-    return [{"role": "user", "content": question}, {"role": "assistant", "content": answer}]
-
-
-def _render(name: str, values: Mapping[str, Any]) -> str:
-    return _templates().get_template(f"{name}.j2").render(values).strip("\n")
 
 
 @cache

@@ -76,21 +76,6 @@ def unwrap(reply: str, source: str, target: Language, *, keep_lines: bool = Fals
     return text
 
 
-def read_dtg(reply: str, output: str) -> tuple[str, str]:
-    """The error type and the refined text. `output` is the task's noun phrase for the text."""
-    named = re.match(r"\W{0,4}error types?\W{0,3}[:：][\s*]*", reply, re.I)
-    rest = reply[named.end() :] if named else reply
-    noun = rf"(?:{re.escape(output)}|[^:：\n.]{{0,40}}?)"
-    marker = rf"\b(?:the )?(?:refined|corrected|improved) {noun}(?: is)?\**\s?[:：]\**"
-    if found := re.search(marker, rest, re.I):
-        text = re.split(r"\n+Given the [^\n:]+:", rest[found.end() :])[0]
-        return rest[: found.start()].strip(" \n,;.*").split("\n")[0][:200], text.strip()
-    if named or re.match(r"(?:incorrect|good/correct|under) \w+(?:[,.]?\s*$|[,.]?\n)", rest, re.I):
-        error, _, text = rest.partition("\n")
-        return error.strip(" ,;.*")[:200], text.strip()
-    return "", reply
-
-
 def read_choice(reply: str, count: int) -> int | None:
     """The index of the letter that the judge named."""
     letters = ascii_uppercase[:count]

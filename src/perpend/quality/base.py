@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from perpend.languages import Language
 from perpend.masks import Masked
-from perpend.types import Finding, Knowledge, Term
+from perpend.types import Candidate, Finding, Knowledge, Term
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +29,8 @@ class Pair:
     """The token cap ended the reply."""
     plural: str = ""
     """The CLDR category when this is one plural form, which may leave its count out."""
+    formality: str = ""
+    """`formal` or `informal`, where the file's form of address is settled."""
 
     @property
     def same_language(self) -> bool:
@@ -46,6 +48,14 @@ Check = Callable[[Pair], Iterable[Finding]]
 
 
 @dataclass(frozen=True, slots=True)
+class Answer:
+    """What the judge model wrote, and the mean log-probability of its tokens where it tells."""
+
+    text: str
+    logprob: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Pool:
     """The candidates for one source."""
 
@@ -58,6 +68,10 @@ class Pool:
     """Puts the single-choice question to the judge model. None is an unreadable answer."""
     faithful: bool = False
     """Score as the paper does, with no refinement. The selector sets it."""
+    drafts: tuple[Candidate, ...] = ()
+    """The candidates in full, with origin, findings and log-probability."""
+    query: Callable[[str, int], Awaitable[Answer | None]] | None = None
+    """Puts any prompt to the judge model, with a cap on its tokens. None is a call that failed."""
 
 
 class Scorer(Protocol):

@@ -53,8 +53,9 @@ class Selector:
         usable = [at for at in range(count) if all(f.severity != "critical" for f in found[at])]
         running = usable or list(range(count))
         rivals = tuple(pool.candidates[at] for at in running)
+        drafts = tuple(pool.drafts[at] for at in running if pool.drafts)
         merits, spread = await self._score(
-            replace(pool, candidates=rivals, faithful=findings is None)
+            replace(pool, candidates=rivals, drafts=drafts, faithful=findings is None)
         )
         costs = [spread * prior_weight(len(running)) * _penalty(each) for each in found]
         rated = {at: merit - costs[at] for at, merit in zip(running, merits, strict=True)}

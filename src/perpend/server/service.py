@@ -11,7 +11,7 @@ from typing import Annotated, Any, TypeVar
 from fastapi import Depends, Request
 
 from perpend.api.engine import Engine
-from perpend.engine.job import Job
+from perpend.engine.job import make_job
 from perpend.errors import InputError, SetupError
 from perpend.languages import Language, language
 from perpend.masks import Masked
@@ -41,7 +41,7 @@ class ServedEngine(Engine):
 
     def validate(self, options: dict[str, Any]) -> None:
         try:
-            Job(self._services, build(Options, options), language(options["source"]))
+            make_job(self._services, build(Options, options), language(options["source"]))
         except SetupError as error:
             raise InputError(error.message, error.hint) from None
 

@@ -4,7 +4,9 @@ from asyncio import gather
 
 from perpend.quality.doubt import THRESHOLDS, Doubt, doubt
 from perpend.quality.text import size
-from perpend.strategies.base import Aspect, Choice, Run
+from perpend.strategies.base import Aspect, Choice, Run, needs
+from perpend.strategies.direct import direct
+from perpend.strategies.dtg import dtg
 from perpend.strategies.maps import guided
 from perpend.types import Candidate, Segment
 
@@ -16,10 +18,13 @@ _LABEL_SIZE = 16
 _BEYOND_HELP = {"overflow", "refused", "no-reply", "truncation"}
 
 
+@needs(takes_draft=False, surveys=True, published=False)
 async def auto(segment: Segment, run: Run) -> Choice:
     """Two calls for most segments, one for a sound label, and at most eight."""
+    if not run.option("translates"):
+        return await (dtg if run.follows("dtg") else direct)(segment, run)
     threshold = THRESHOLDS[run.effort]
-    if size(segment.prose) > _LABEL_SIZE or run.effort == "high":
+    if (size(segment.prose) > _LABEL_SIZE and not run.chat) or run.effort == "high":
         drafts = list(await gather(run.draft(), run.sample(1)))
     else:
         drafts = [await run.draft()]

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from perpend.engine.job import Job
+from perpend.engine.job import Item, make_job
 from perpend.engine.pipeline import results
 from perpend.engine.services import Services
 from perpend.errors import InputError, PerpendError
@@ -211,9 +211,8 @@ class Review:
         ]
 
     async def _redo(self, places: Sequence[int], options: Options) -> list[Result]:
-        job = Job(self._services, options, self.source_lang, self._kind)
-        job.adopt(self._survey)
-        items = {item.segment.id: item for item in job.items(self._segments)}
+        job = make_job(self._services, options, self.source_lang, self._kind)
+        items = {each.id: Item(each) for each in self._segments}
         before = [self.rows[at] for at in places]
         done = []
         async with aclosing(results(job, (items[row.segment.id] for row in before))) as fresh:

@@ -1,5 +1,6 @@
 """The built-in checks. Each is a pure function from a `Pair` to findings, named by its id."""
 
+from perpend.quality.checks.address import address
 from perpend.quality.checks.figures import numbers, symbols
 from perpend.quality.checks.languages import language, script, untranslated
 from perpend.quality.checks.leaks import leak
@@ -9,6 +10,7 @@ from perpend.quality.checks.vocabulary import concepts, glossary
 
 __all__ = [
     "addition",
+    "address",
     "concepts",
     "emails",
     "empty",

@@ -7,17 +7,15 @@ from typing import Any
 from perpend.calls.budget import Budget
 from perpend.calls.cache import Cache
 from perpend.calls.gateway import Gateway
-from perpend.engine.services import Services
+from perpend.calls.meter import TYPICAL_SHARE
 from perpend.models.base import Model, Reply, Request, estimate_tokens
 from perpend.models.pseudo import Pseudo
 from perpend.types import Usage
 
-# `estimate_tokens` errs high so that prompts fit. For English, tokenizers give about this share.
-_TYPICAL_SHARE = 0.75
 _TOKENS_PER_TURN = 5
 
 
-class _Estimating(Gateway):
+class EstimatingGateway(Gateway):
     """Answers a draft with its own source, so that reply lengths follow the text."""
 
     def __init__(
@@ -36,7 +34,7 @@ class _Estimating(Gateway):
             text = (await Pseudo().complete(request)).text
         sent = sum(estimate_tokens(turn) + _TOKENS_PER_TURN for turn in turns)
         written = min(estimate_tokens(text), request.max_tokens)
-        usage = Usage(1, round(sent * _TYPICAL_SHARE), round(written * _TYPICAL_SHARE))
+        usage = Usage(1, round(sent * TYPICAL_SHARE), round(written * TYPICAL_SHARE))
         reply = Reply(text, usage, model=self.model.name)
         key = hash((*turns, request.purpose, request.sample))
         if key in self._asked:
@@ -46,11 +44,6 @@ class _Estimating(Gateway):
         return reply
 
 
-class _ReadOnly(Cache):
+class ReadOnlyCache(Cache):
     def put(self, key: str, value: Any) -> None:
         """An estimate must never be taken for a reply."""
-
-
-class Rehearsal(Services):
-    gateway_class = _Estimating
-    cache_class = _ReadOnly

@@ -1,0 +1,80 @@
+"""Drafts a passage in one request, and takes the reply apart."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+from typing import TypeVar
+
+from perpend.engine.job import Item, Job, Passage
+from perpend.engine.requests import fits, reply_cap
+from perpend.models.base import Overflow, Reply, Request
+from perpend.prompts.pieces import numbered, numbered_schema, read_pieces
+from perpend.prompts.render import knowledge_lines
+from perpend.quality.placement import misplaced
+from perpend.types import Knowledge, Segment
+
+_T = TypeVar("_T")
+_MOST_EXAMPLES = 4
+_TOKENS_PER_NUMBER = 8
+
+
+@dataclass(frozen=True)
+class DraftPack:
+    """One kind of draft of a passage. A member is an item, and its request for that draft."""
+
+    job: Job
+    passage: Passage
+    purpose: str
+    sample: int
+
+    def request(self, members: Sequence[tuple[Item, Request]]) -> Request:
+        job = self.job
+        guides, alone = [item.guide for item, _ in members], [request for _, request in members]
+        guide = replace(
+            guides[0],
+            before="" if self.passage.so_far else guides[0].before,
+            after=guides[-1].after,
+            note="",
+            required=_merged(each.required for each in guides),
+            preferred=_merged(each.preferred for each in guides),
+            marked=any(each.marked for each in guides),
+            legend=(),
+        )
+        notes = ["; ".join(filter(None, (each.note, *each.legend))) for each in guides]
+        knowledge = Knowledge(keywords=_merged(each.knowledge.keywords for each in alone))
+        lines = knowledge_lines(knowledge | alone[0].knowledge)
+        near = _merged(each.examples[-1:] for each in guides)[:_MOST_EXAMPLES]
+        examples = [*(shot.example for shot in job.examples(0)), *near, *self.passage.so_far]
+        body = numbered([each.segment.text for each in alone])
+        request = replace(
+            alone[0],
+            purpose="pack",
+            segment=Segment(body),
+            messages=job.prompts.passage(body, guide, notes, examples, lines),
+            max_tokens=reply_cap(job, body) + _TOKENS_PER_NUMBER * len(members),
+            schema=numbered_schema(len(members)),
+        )
+        if not fits(job, request):
+            raise Overflow
+        return request
+
+    def pieces(self, members: Sequence[tuple[Item, Request]], reply: Reply) -> list[Reply | None]:
+        sources = [request.segment for _, request in members]
+        pieces = read_pieces(reply.text, [each.text for each in sources])
+        texts = [piece.text for piece in pieces]
+        wrong = misplaced(sources, texts, self.job.source, self.job.target)
+        return [
+            None if at in wrong else Reply(piece.text, logprob=_logprob(reply, *piece.span))
+            for at, piece in enumerate(pieces)
+        ]
+
+
+def _merged(groups: Iterable[Iterable[_T]]) -> tuple[_T, ...]:
+    return tuple(dict.fromkeys(each for group in groups for each in group))
+
+
+def _logprob(reply: Reply, start: int, end: int) -> float | None:
+    """The mean over the tokens that end within these characters of the reply, or just after."""
+    low, high = (len(reply.text[:at].encode()) for at in (start, end))
+    own = [logprob for token_end, logprob in reply.tokens if low < token_end <= high + 1]
+    return fmean(own) if own else None
