@@ -1,7 +1,7 @@
 FROM python:3.12-slim AS build
-COPY pyproject.toml README.md LICENSE /source/
+COPY pyproject.toml constraints.txt README.md LICENSE /source/
 COPY src /source/src
-RUN python -m venv /opt/perpend && /opt/perpend/bin/pip install --no-cache-dir /source
+RUN python -m venv /opt/perpend && /opt/perpend/bin/pip install --no-cache-dir --constraint /source/constraints.txt /source
 
 FROM python:3.12-slim
 # llama.cpp's wheel needs the OpenMP runtime.

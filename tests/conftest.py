@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 from perpend.cli import main
 from tests.tooling.chat import ChatServer
 from tests.tooling.command import Outcome
+from tests.tooling.skips import NO_DATA
 
 settings.register_profile(
     "repeatable",
@@ -27,7 +28,7 @@ PROVIDERS = ("OPENAI_", "AZURE_OPENAI_", "ANTHROPIC_", "GEMINI_", "OPENROUTER_",
 def data():
     """The folder of real test data beside the checkout."""
     if not DATA.is_dir():
-        pytest.skip("needs ../shared/data")
+        pytest.skip(NO_DATA)
     return DATA
 
 
@@ -63,14 +64,3 @@ def chat():
     """A server that answers every prompt in the right form. Set its `script` for other ways."""
     with ChatServer() as server:
         yield server
-
-
-def pytest_addoption(parser):
-    parser.addoption("--no-skips", action="store_true", help="fail the run if any test is skipped")
-
-
-def pytest_sessionfinish(session):
-    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
-    if session.config.getoption("--no-skips") and reporter.stats.get("skipped"):
-        reporter.write_line("\nTests were skipped, and --no-skips forbids that.")
-        session.exitstatus = pytest.ExitCode.TESTS_FAILED

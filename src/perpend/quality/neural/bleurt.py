@@ -31,7 +31,7 @@ class Model:
     def __call__(self, rows: Sequence[Row]) -> list[float]:
         pairs = [self._pieces.encode([row.reference or "", row.translation]) for row in rows]
         warn_if_cut([len(first) + len(second) + _MARKS for first, second in pairs], self._limit)
-        return self._run(self._step, [self._joined(*pair) for pair in pairs]).tolist()
+        return list(self._run(self._step, [self._joined(*pair) for pair in pairs]).tolist())
 
     def _joined(self, reference: list[int], translation: list[int]) -> list[int]:
         """What does not fit comes off the longer text."""

@@ -69,7 +69,7 @@ class Model:
         if with_references:
             texts["ref"] = [row.reference or "" for row in rows]
         ids = {side: self._tokenize(own) for side, own in texts.items()}
-        return (self._joint(ids) if kind == _UNIFIED else self._apart(ids)).flatten().tolist()
+        return list((self._joint(ids) if kind == _UNIFIED else self._apart(ids)).flatten().tolist())
 
     def _apart(self, ids: dict[str, list[list[int]]]) -> Tensor:
         """Each text is encoded alone, and the head sees how their vectors differ."""
@@ -156,12 +156,12 @@ def _head(settings: dict[str, Any], weights: dict[str, Tensor]) -> nn.Module:
 
 def _layer_weights(settings: dict[str, Any], weights: dict[str, Tensor], count: int) -> list[float]:
     if settings["layer"] != "mix":
-        return torch.eye(count)[settings["layer"]].tolist()
+        return list(torch.eye(count)[settings["layer"]].tolist())
     name = "layerwise_attention"
     logits = torch.cat([weights[f"{name}.scalar_parameters.{i}"] for i in range(count)]).float()
     sparse = settings["layer_transformation"] == "sparsemax"
     shares = _sparsemax(logits) if sparse else logits.softmax(dim=0)
-    return (weights[f"{name}.gamma"] * shares).tolist()
+    return list((weights[f"{name}.gamma"] * shares).tolist())
 
 
 def _sparsemax(logits: Tensor) -> Tensor:

@@ -40,7 +40,7 @@ class Model:
         inputs = self._pieces.encode([_prompt(row) for row in rows])
         warn_if_cut([len(ids) for ids in inputs], _LIMIT)
         states = self._run(self._step, [ids[:_LIMIT] for ids in inputs])
-        return (states @ self._output).clamp(0, 25).tolist()
+        return list((states @ self._output).clamp(0, 25).tolist())
 
     def _step(self, ids: Tensor, mask: Tensor) -> Tensor:
         start = torch.zeros_like(ids[:, :1])
