@@ -1,7 +1,7 @@
 """Five jobs that people bring, each through the installed command.
 
 The slow tier repeats them with perpend installed from a wheel and from a git URL, outside the
-checkout and with no torch.
+checkout and with no torch, SciPy or NLTK.
 """
 
 import csv
@@ -40,7 +40,8 @@ def python(request, tmp_path_factory):
         wanted = next(folder.glob("*.whl"))
     no_compiler = os.environ | {"CC": "false", "CXX": "false"}
     subprocess.run([python, "-m", "pip", "install", "-q", wanted], check=True, env=no_compiler)
-    assert subprocess.run([python, "-c", "import torch"], capture_output=True).returncode
+    for heavy in ("torch", "scipy", "nltk"):
+        assert subprocess.run([python, "-c", f"import {heavy}"], capture_output=True).returncode
     return python
 
 

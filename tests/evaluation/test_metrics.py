@@ -1,10 +1,17 @@
 import json
+import re
+from itertools import product
 
 import pytest
 import sacrebleu
+from hypothesis import given
+from hypothesis import strategies as st
+from nltk.stem.porter import PorterStemmer
+from rouge_score.rouge_scorer import RougeScorer
 
 from perpend.errors import InputError
 from perpend.evaluation.metrics import score
+from perpend.evaluation.metrics.porter import stem
 from perpend.storage import read_text, split_lines
 
 OUTPUTS = ["The ferry is late today.", "We sail at noon.", "Yes."]
@@ -55,6 +62,45 @@ def test_rouge_matches_rouge_score(data, expected, metric, references, count):
     assert found.score == pytest.approx(case[metric], abs=1e-9)
 
 
+TEXTS = st.lists(
+    st.sampled_from(
+        ["the", "The", "ferry", "ferries", "was", "late", "İs", "é", "a", "4", "x_y", ",", ""]
+    ),
+).map(" ".join)
+
+
+@pytest.mark.parametrize("kind", ["rouge1", "rouge2", "rougeL"])
+@given(output=TEXTS, reference=TEXTS)
+def test_rouge_of_any_row_equals_rouge_score(kind, output, reference):
+    reference += "."
+    expected = RougeScorer([kind], use_stemmer=True).score(reference, output)[kind].fmeasure
+    assert score([output], [[reference]], kind, lang="en").score == 100 * expected
+
+
+def unlike_nltk(words):
+    theirs = PorterStemmer().stem
+    return [word for word in words if len(word) > 3 and stem(word) != theirs(word)]
+
+
+def test_each_suffix_is_stemmed_as_nltk_does():
+    bases = "a d t y by ag sk hop box say fizz fall agr tann syzyy 19 geo relat control new proc exc succ how inn out cann l"
+    suffixes = (
+        "s sses ies ied eed ed ing ying y e ll at bl iz ational tional enci anci izer abli bli alli "
+        "ationalli entli eli ousli ization ation ator alism iveness fulness ousness aliti iviti biliti "
+        "fulli lessli logi icate ative alize iciti ical ful ness al ance ence er ic able ible ant ement "
+        "ment ent sion tion ion ou ism ate iti ous ive ize"
+    )
+    parts = product(bases.split(), ["", *suffixes.split()], ["", "s", "ed", "ing", "ly", "e"])
+    assert unlike_nltk(map("".join, parts)) == []
+
+
+def test_real_words_are_stemmed_as_nltk_does(data):
+    texts = (path.read_text("utf-8").lower() for path in (data / "tasks").rglob("*.jsonl"))
+    words = {word for text in texts for word in re.findall("[a-z0-9]+", text)}
+    assert len(words) > 10_000
+    assert unlike_nltk(words) == []
+
+
 @pytest.mark.parametrize(
     ("name", "metric"),
     [("bleu", sacrebleu.BLEU()), ("chrf", sacrebleu.CHRF()), ("ter", sacrebleu.TER())],
@@ -65,6 +111,13 @@ def test_rows_may_differ_in_their_number_of_references(name, metric):
     assert found.score == metric.corpus_score(OUTPUTS, streams).score
     assert found.signature == str(metric.get_signature())
     assert found.higher_is_better == (name != "ter")
+    of_row = getattr(sacrebleu, f"sentence_{name}")
+    assert found.segments == [of_row(*row).score for row in zip(OUTPUTS, REFERENCES, strict=True)]
+
+
+@pytest.mark.parametrize("output", ["", "Yes."])
+def test_ter_against_a_reference_without_words_matches_sacrebleu(output):
+    assert score([output], [[" "]], "ter").score == sacrebleu.corpus_ter([output], [[""]]).score
 
 
 @pytest.mark.parametrize("metric", CLASSIC)

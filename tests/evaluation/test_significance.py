@@ -4,6 +4,7 @@ from scipy import stats
 
 from perpend.errors import InputError
 from perpend.evaluation.significance import Interval, paired_bootstrap, paired_t_test
+from perpend.evaluation.student import two_sided_tail
 
 
 @pytest.fixture
@@ -35,6 +36,13 @@ def test_a_corpus_metric_is_computed_from_summed_statistics():
 
 def test_the_t_test_matches_scipy(systems):
     assert paired_t_test(*systems) == pytest.approx(stats.ttest_rel(*systems).pvalue)
+
+
+@pytest.mark.parametrize("degrees", [1, 2, 3, 10, 29, 400, 2036, 100_000])
+def test_the_tail_matches_scipy_also_where_it_is_tiny(degrees):
+    values = [0, 1e-200, *np.geomspace(1e-4, 30, 200).tolist(), -2, 1e200, np.inf]
+    found = [two_sided_tail(t, degrees) for t in values]
+    assert found == pytest.approx(2 * stats.t.sf(np.abs(values), degrees), rel=1e-8, abs=1e-199)
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from perpend.errors import InputError
+from perpend.evaluation.student import two_sided_tail
 
 RESAMPLES = 1000
 SEED = 12345
@@ -57,14 +58,12 @@ def paired_bootstrap(
 
 def paired_t_test(system: ArrayLike, baseline: ArrayLike) -> float:
     """The two-sided p-value for equal means, from one number a row. Never NaN."""
-    from scipy.special import stdtr
-
     ours, theirs = _paired(system, baseline)
     gaps = ours - theirs
     if len(gaps) < 2 or not gaps.any():
         return 1.0
     error = gaps.std(ddof=1) / np.sqrt(len(gaps))
-    return float(2 * stdtr(len(gaps) - 1, -abs(gaps.mean()) / error)) if error else 0.0
+    return two_sided_tail(float(gaps.mean() / error), len(gaps) - 1) if error else 0.0
 
 
 def _paired(

@@ -9,6 +9,7 @@ from perpend.errors import InputError
 from perpend.evaluation.metrics import overlap
 from perpend.evaluation.metrics.base import Corpus, Score
 from perpend.evaluation.metrics.learned import learned
+from perpend.evaluation.metrics.rouge import rouge
 from perpend.evaluation.metrics.sari import sari
 from perpend.languages import Language, detect, language
 from perpend.quality.neural import DEFAULTS as _LEARNED
@@ -55,8 +56,6 @@ def score(
     if name in _LEARNED:
         return learned(corpus, name, metric.partition(":")[2])
     if name.startswith("rouge"):
-        from perpend.evaluation.metrics.rouge import rouge  # NLTK is slow to import
-
         return rouge(corpus, f"rouge{name[-1].upper()}")
     if name.startswith("bleu"):
         return overlap.bleu(corpus, 3 if name == "bleu-3" else 4)
