@@ -11,7 +11,8 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from perpend.cli.display import say
+from perpend import __version__
+from perpend.cli.messages import say
 from perpend.evaluation.experiment import Changes, load_experiment, shipped
 from perpend.evaluation.report import tables, write_report
 from perpend.evaluation.runner import Runner
@@ -46,7 +47,7 @@ def main(names):
     for name in names or ROWS:
         findings = asyncio.run(runner.run([experiment(name)]))
         print(tables.findings_text(findings[-1]), end="\n\n", flush=True)
-        page = write_report(findings, OUTPUT)
+        page = write_report(findings, OUTPUT, __version__)
     print(f"Wrote {page}")
 
 

@@ -15,7 +15,7 @@ _MODULES = {
     "api.files": "Report",
     "errors": "InputError PerpendError SetupError Stopped",
     "evaluation.compare": "compare",
-    "evaluation.results": "Comparison",
+    "evaluation.comparison": "Comparison",
     "strategies.base": "Choice Run",
     "types": "Candidate Example Finding Knowledge Result Segment Term Usage",
 }
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from perpend.errors import SetupError as SetupError
     from perpend.errors import Stopped as Stopped
     from perpend.evaluation.compare import compare as compare
-    from perpend.evaluation.results import Comparison as Comparison
+    from perpend.evaluation.comparison import Comparison as Comparison
     from perpend.strategies.base import Choice as Choice
     from perpend.strategies.base import Run as Run
     from perpend.types import Candidate as Candidate

@@ -49,7 +49,7 @@ def main(arguments: list[str] | None = None) -> int:
         click.echo("Interrupted. The same command goes on from here.", err=True)
         return INTERRUPTED
     except PerpendError as error:
-        from perpend.cli.display import complain
+        from perpend.cli.messages import complain
 
         complain(error)
         return error.exit_status

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from perpend import __version__
 from perpend.cli import flags
 from perpend.cli.flags import flag
 from perpend.errors import InputError, SetupError
@@ -39,7 +40,7 @@ def bench(names: tuple[str, ...], listing: bool, output: Path, quiet: bool, **va
     small. The same command resumes a run that was stopped.
     """
     from perpend.api.blocking import block
-    from perpend.cli.display import count, printable, say
+    from perpend.cli.messages import count, printable, say
     from perpend.evaluation.report import tables, write_report
     from perpend.evaluation.runner import Runner
     from perpend.settings import split_settings
@@ -56,7 +57,7 @@ def bench(names: tuple[str, ...], listing: bool, output: Path, quiet: bool, **va
         block(lambda: runner.run(experiments))
     finally:
         if any(findings.ran for findings in runner.findings):
-            page = write_report(runner.findings, output)
+            page = write_report(runner.findings, output, __version__)
             click.echo(printable("\n\n".join(map(tables.findings_text, runner.findings))))
             spent, cost = runner.budget.spent, runner.budget.cost
             money = f", ${cost:.2f}" if cost else ""

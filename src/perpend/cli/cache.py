@@ -10,7 +10,7 @@ def cache(clear: bool) -> None:
     from contextlib import closing
 
     from perpend.calls.cache import Cache
-    from perpend.cli.display import say
+    from perpend.cli.messages import say
     from perpend.engine.services import cache_path
 
     with closing(Cache(cache_path(), say)) as store:

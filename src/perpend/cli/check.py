@@ -40,7 +40,7 @@ def check(
     """
     from perpend.api.blocking import block
     from perpend.api.engine import Engine
-    from perpend.cli.display import count, printable, say
+    from perpend.cli.messages import count, printable, say
     from perpend.cli.project import load_project
     from perpend.cli.targets import files_to_check
 
@@ -87,7 +87,7 @@ def select(path: str, **values: Any) -> None:
     """
     from perpend.api.blocking import block
     from perpend.api.engine import Engine
-    from perpend.cli.display import say
+    from perpend.cli.messages import say
     from perpend.settings import split_settings
     from perpend.storage import decode, json_rows, read_text, reading
 

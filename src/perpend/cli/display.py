@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import re
 import sys
 import time
 from collections import Counter
@@ -12,7 +11,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from perpend.errors import PerpendError
+from perpend.cli.messages import count, printable, say
 from perpend.types import Result, Usage
 
 if TYPE_CHECKING:
@@ -21,30 +20,10 @@ if TYPE_CHECKING:
     from perpend.api.engine import Engine
     from perpend.api.files import Report
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _LISTED = {"failed": 20, "flagged": 5}
 _LOG_EVERY_SECONDS = 30
 _TICK_SECONDS = 0.25
 _ENOUGH_TO_FORESEE = 0.03
-
-
-def printable(text: str) -> str:
-    """Text from files and models must not steer the terminal."""
-    return _CONTROL.sub("\ufffd", text)
-
-
-def say(message: str) -> None:
-    print(printable(message), file=sys.stderr)
-
-
-def complain(error: PerpendError) -> None:
-    say(
-        f"{'Stopped' if error.exit_status == 3 else 'Error'}: {error.message}\n{error.hint}".strip()
-    )
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 class Display:

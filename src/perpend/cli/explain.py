@@ -4,7 +4,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from perpend.cli.display import printable
+from perpend.cli.messages import printable
 from perpend.diffs import word_diff
 from perpend.prompts.render import knowledge_lines
 from perpend.types import Candidate, Result

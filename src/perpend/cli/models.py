@@ -54,7 +54,7 @@ def test(name: str | None, source: str | None, to: str | None, **setup: Any) -> 
     from perpend.api.blocking import block
     from perpend.api.engine import Engine
     from perpend.api.trial import trial
-    from perpend.cli.display import printable, say
+    from perpend.cli.messages import printable, say
 
     async def work() -> int:
         async with Engine(

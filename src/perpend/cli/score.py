@@ -95,7 +95,7 @@ def _judge(
     from contextlib import aclosing
 
     from perpend.api.blocking import block
-    from perpend.cli.display import say
+    from perpend.cli.messages import say
     from perpend.engine.services import Services
     from perpend.evaluation.datasets import Row, languages
     from perpend.evaluation.judge import Judgment, PairwiseJudge

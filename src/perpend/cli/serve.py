@@ -92,7 +92,7 @@ def _run(
 ) -> None:
     import asyncio
 
-    from perpend.cli.display import say
+    from perpend.cli.messages import say
     from perpend.server import running
     from perpend.server.config import Config
     from perpend.settings import split_settings

@@ -11,7 +11,8 @@ from typing import Any, BinaryIO
 from perpend.api.blocking import block
 from perpend.api.engine import Engine
 from perpend.api.files import Report
-from perpend.cli.display import Display, complain, say
+from perpend.cli.display import Display
+from perpend.cli.messages import complain, say
 from perpend.cli.project import Project, load_project
 from perpend.cli.targets import Target, find_targets, languages, options_of
 from perpend.errors import InputError, Stopped

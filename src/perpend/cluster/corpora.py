@@ -1,15 +1,16 @@
-"""A corpus as rows, which can be cut into parts anywhere: lines and JSON Lines."""
+"""Opens a corpus by its format, and reads lines and JSON Lines."""
 
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO, Protocol
+from typing import Any, BinaryIO
 
 from perpend.api.lines import encoding_of, read_lines
+from perpend.cluster.base import SAMPLED_ROWS, Corpus, Merge, Rows, Write
 from perpend.errors import InputError
 from perpend.formats import columns, jsonl, jsontree, lines
 from perpend.formats.base import Reading, malformed
@@ -17,28 +18,7 @@ from perpend.formats.registry import detect_format, load_format
 from perpend.storage import reading
 from perpend.types import Result, Segment
 
-Rows = list[Any]
-"""Consecutive rows of a corpus, as JSON values."""
-Merge = Callable[[Sequence[Result]], Rows]
-Write = Callable[[Rows], object]
-
-SAMPLED_ROWS = 1000
-"""How many rows decide which column holds the text, when none is named."""
 _BOM = "\ufeff"
-
-
-class Corpus(Protocol):
-    """Made on the driver, which reads and writes. Workers get a copy to take rows apart with."""
-
-    kind: str
-    total: int
-
-    def rows(self) -> Iterator[Any]: ...
-
-    def take_apart(self, first: int, rows: Rows) -> tuple[Sequence[Segment], Merge]:
-        """The segments of the rows from number `first` on, with their ids in the whole file."""
-
-    def writer(self, output: BinaryIO) -> AbstractContextManager[Write]: ...
 
 
 def open_corpus(path: Path, format: str | None, how: Reading) -> Corpus:

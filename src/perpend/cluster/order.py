@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from perpend.api.files import Rerun, unbroken
-from perpend.cluster.corpora import Corpus
+from perpend.cluster.base import Corpus
 from perpend.engine.job import Item, Job
 from perpend.engine.pipeline import results
 from perpend.engine.services import Services

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from perpend.cluster.corpora import SAMPLED_ROWS, Merge, Rows, Write
+from perpend.cluster.base import SAMPLED_ROWS, Merge, Rows, Write
 from perpend.errors import InputError
 from perpend.formats import columns
 from perpend.formats.base import Reading

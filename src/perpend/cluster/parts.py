@@ -14,7 +14,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from perpend.cluster.corpora import Corpus, Rows
+from perpend.cluster.base import Corpus, Rows
 from perpend.errors import SetupError
 from perpend.masks import Mask, Masked
 from perpend.storage import write_bytes

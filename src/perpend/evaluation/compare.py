@@ -7,9 +7,9 @@ from typing import Any
 
 from perpend.api.blocking import block
 from perpend.errors import InputError, SetupError
+from perpend.evaluation.comparison import Comparison
 from perpend.evaluation.datasets import DataSet, Row, languages
 from perpend.evaluation.experiment import Experiment
-from perpend.evaluation.results import Comparison
 from perpend.evaluation.runner import Runner
 from perpend.evaluation.scoring import metric_name
 from perpend.evaluation.systems import Entry, read_systems

@@ -84,7 +84,7 @@ class Line:
 
 
 @dataclass
-class Comparison:
+class ComparisonData:
     """The systems of an experiment on one data set and one model."""
 
     data: str
@@ -99,30 +99,6 @@ class Comparison:
     analyses: list[Table] = field(default_factory=list)
     segments: list[Line] = field(default_factory=list)
 
-    def records(self) -> list[dict[str, Cell]]:
-        """One flat mapping for each system, as `pandas.DataFrame` takes them."""
-        records = []
-        for system in self.systems:
-            record: dict[str, Cell] = {"system": system.name, **system.scores}
-            for each in reversed(system.differences):  # The first opponent is the one that stays.
-                record["against"] = each.against
-                for part in ("difference", "low", "high", "p_value"):
-                    record[f"{each.metric} {part}"] = getattr(each, part)
-            cost = system.cost
-            spent = {"calls": cost.calls, "tokens": cost.tokens, "seconds": cost.seconds}
-            records.append(record | spent | {"failed": system.failed})
-        return records
-
-    def __repr__(self) -> str:
-        from perpend.evaluation.report.tables import comparison_text
-
-        return comparison_text(self)
-
-    def _repr_html_(self) -> str:
-        from perpend.evaluation.report import fragment
-
-        return fragment(self)
-
 
 @dataclass
 class Findings:
@@ -131,7 +107,7 @@ class Findings:
     name: str
     title: str
     about: str
-    comparisons: list[Comparison] = field(default_factory=list)
+    comparisons: list[ComparisonData] = field(default_factory=list)
     analyses: list[Table] = field(default_factory=list)
     """Those that read people's judgments, and so belong to no data set or model."""
 

@@ -9,13 +9,14 @@ from perpend.calls.budget import Budget
 from perpend.errors import InputError, SetupError
 from perpend.evaluation.analyses import ANALYSES
 from perpend.evaluation.clock import TimedServices
+from perpend.evaluation.comparison import Comparison
 from perpend.evaluation.datasets import DataSet, load
 from perpend.evaluation.experiment import Experiment
 from perpend.evaluation.human import HUMAN
 from perpend.evaluation.metrics import Score
 from perpend.evaluation.proxies import PROXIES
 from perpend.evaluation.published import published
-from perpend.evaluation.results import Comparison, Difference, Findings, Line, Standing, Table
+from perpend.evaluation.results import Difference, Findings, Line, Standing, Table
 from perpend.evaluation.systems import RECORDED
 from perpend.evaluation.trial import Outcome, Trial
 from perpend.settings import Setup, build

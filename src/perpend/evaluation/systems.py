@@ -7,10 +7,10 @@ from itertools import product
 from math import prod
 from typing import Any
 
-from perpend import plugins
 from perpend.errors import InputError
 from perpend.evaluation.ablations import ABLATIONS, TAKE_CALLS, TAKE_RUNS
 from perpend.evaluation.metrics import check_metric
+from perpend.plugins import names as plugin_names
 from perpend.settings import Options, build
 from perpend.strategies.base import Strategy
 
@@ -137,7 +137,7 @@ def _checked(values: dict[str, Any]) -> dict[str, Any]:
         if isinstance(values[key], str):
             values[key] = values[key].strip().lower().replace("+", "-plus")
     strategy = values.get("strategy")
-    names = sorted({*plugins.names("strategies"), *ABLATIONS})
+    names = sorted({*plugin_names("strategies"), *ABLATIONS})
     _require(callable(strategy) or strategy in names, "strategy", strategy, ", ".join(names))
     build(Options, {key: values[key] for key in OPTIONS if key in values})
     for key, (low, high) in _COUNTS.items():
@@ -166,7 +166,7 @@ def _checked_selector(spec: str) -> str:
     if name.lower() == "oracle" and argument:
         check_metric(argument)
     elif spec not in RECORDED:
-        names = (*plugins.names("scorers"), *RECORDED)
+        names = (*plugin_names("scorers"), *RECORDED)
         for part in spec.split("+"):
             scorer = part.partition(":")[0].strip().lower()
             _require(scorer in names, "select", spec, ", ".join(names))

@@ -8,22 +8,19 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from perpend import __version__
 from perpend.diffs import Change, word_diff
 from perpend.evaluation.report import plots, tables
-from perpend.evaluation.results import Comparison, Findings, Line
+from perpend.evaluation.results import ComparisonData, Findings, Line
 from perpend.storage import write_bytes
 
 FORMAT = 1
 MOST_SEGMENTS = 100
 
 
-def write_report(findings: Sequence[Findings], folder: Path) -> Path:
-    """Write `report.json` and `report.html`, and return the page's path."""
-    data = {"format": FORMAT, "perpend": __version__, "experiments": list(map(asdict, findings))}
-    page = (
-        _templates().get_template("page.html.j2").render(experiments=findings, version=__version__)
-    )
+def write_report(findings: Sequence[Findings], folder: Path, version: str) -> Path:
+    """Write `report.json` and `report.html`, stamped with `version`. Returns the page's path."""
+    data = {"format": FORMAT, "perpend": version, "experiments": list(map(asdict, findings))}
+    page = _templates().get_template("page.html.j2").render(experiments=findings, version=version)
     write_bytes(
         folder / "report.json", json.dumps(data, ensure_ascii=False).encode(errors="replace")
     )
@@ -31,7 +28,7 @@ def write_report(findings: Sequence[Findings], folder: Path) -> Path:
     return folder / "report.html"
 
 
-def fragment(comparison: Comparison) -> str:
+def fragment(comparison: ComparisonData) -> str:
     """The tables alone, in a notebook's own style."""
     return (
         _templates()
@@ -40,7 +37,7 @@ def fragment(comparison: Comparison) -> str:
     )
 
 
-def shown_segments(comparison: Comparison) -> list[Line]:
+def shown_segments(comparison: ComparisonData) -> list[Line]:
     """In order, the segments on which the systems' scores differ most."""
     ranked = sorted(
         comparison.segments, key=lambda s: min(s.scores.values()) - max(s.scores.values())

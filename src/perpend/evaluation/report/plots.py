@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from perpend.evaluation.results import Comparison, Plot
+from perpend.evaluation.results import ComparisonData, Plot
 
 _WIDTH = 340
 _ROW = 20
@@ -35,7 +35,7 @@ def draw(plot: Plot) -> Figure:
     return figure
 
 
-def intervals(comparison: Comparison, metric: str) -> Figure:
+def intervals(comparison: ComparisonData, metric: str) -> Figure:
     """Each difference with its interval: coloured as a gain, a loss or neither."""
     found = [(s.name, d) for s in comparison.systems for d in s.differences if d.metric == metric]
     names = [f"{name} − {each.against}" for name, each in found]

@@ -4,7 +4,14 @@ from collections.abc import Iterator, Mapping
 
 from rich.cells import cell_len
 
-from perpend.evaluation.results import Cell, Comparison, Findings, Standing, Table, interval_text
+from perpend.evaluation.results import (
+    Cell,
+    ComparisonData,
+    Findings,
+    Standing,
+    Table,
+    interval_text,
+)
 
 
 def cell_text(cell: Cell) -> str:
@@ -15,7 +22,7 @@ def cell_text(cell: Cell) -> str:
     return f"{cell:,}" if isinstance(cell, int) else cell
 
 
-def scores_table(comparison: Comparison) -> Table:
+def scores_table(comparison: ComparisonData) -> Table:
     metrics = [m + " ↓" * (m in comparison.lower_is_better) for m in comparison.signatures]
     columns = ["System", *metrics, "Calls", "Tokens", "Seconds", "Failed"]
     rows: list[list[Cell]] = []
@@ -32,7 +39,7 @@ def scores_table(comparison: Comparison) -> Table:
     return Table("Scores and cost for a row", columns, rows)
 
 
-def differences_table(comparison: Comparison) -> Table:
+def differences_table(comparison: ComparisonData) -> Table:
     systems = {system.name: system for system in comparison.systems}
     rows: list[list[Cell]] = []
     for system in comparison.systems:
@@ -44,7 +51,7 @@ def differences_table(comparison: Comparison) -> Table:
     return Table("Differences: 95% paired bootstrap interval, paired t-test", columns, rows)
 
 
-def reasons(comparison: Comparison) -> dict[str, str]:
+def reasons(comparison: ComparisonData) -> dict[str, str]:
     """Each reason once, with all that it kept from running."""
     missing = comparison.not_run
     return {
@@ -52,7 +59,7 @@ def reasons(comparison: Comparison) -> dict[str, str]:
     }
 
 
-def heading(comparison: Comparison) -> str:
+def heading(comparison: ComparisonData) -> str:
     return " on ".join(filter(None, (comparison.model, comparison.data)))
 
 
@@ -61,7 +68,7 @@ def findings_text(findings: Findings) -> str:
     return "\n\n".join((f"# {findings.title}", *parts))
 
 
-def comparison_text(comparison: Comparison) -> str:
+def comparison_text(comparison: ComparisonData) -> str:
     about = f" ({comparison.about})" if comparison.about else ""
     tables = (scores_table(comparison), differences_table(comparison), *comparison.analyses)
     missing = (f"Not run: {names}. {why}" for why, names in reasons(comparison).items())

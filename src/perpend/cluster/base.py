@@ -1,0 +1,29 @@
+"""What a corpus is: rows, which can be cut into parts anywhere."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, BinaryIO, Protocol
+
+from perpend.types import Result, Segment
+
+Rows = list[Any]
+"""Consecutive rows of a corpus, as JSON values."""
+Merge = Callable[[Sequence[Result]], Rows]
+Write = Callable[[Rows], object]
+
+SAMPLED_ROWS = 1000
+"""How many rows decide which column holds the text, when none is named."""
+
+
+class Corpus(Protocol):
+    """Made on the driver, which reads and writes. Workers get a copy to take rows apart with."""
+
+    kind: str
+    total: int
+
+    def rows(self) -> Iterator[Any]: ...
+
+    def take_apart(self, first: int, rows: Rows) -> tuple[Sequence[Segment], Merge]:
+        """The segments of the rows from number `first` on, with their ids in the whole file."""
+
+    def writer(self, output: BinaryIO) -> AbstractContextManager[Write]: ...
