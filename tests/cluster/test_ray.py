@@ -25,9 +25,9 @@ LINES = ("translate", "in.txt", "--format", "lines", "--to", "de", "--strategy",
 LOCAL = ("--ray", "local", "--workers", 2)
 HEAD = """
 import sys
-from perpend.cluster.connection import discreet
+from perpend.cluster.connection import ray_settings
 
-with discreet(loopback=True):
+with ray_settings(loopback=True):
     import ray
 
     started = ray.init("local", num_cpus=2, include_dashboard=False, log_to_driver=False)

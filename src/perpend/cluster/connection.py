@@ -3,6 +3,7 @@
 import logging
 import os
 import socket
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
@@ -29,7 +30,7 @@ def connected(address: str, workers: int | None) -> Iterator[None]:
     host, port = ("", 0) if address in (LOCAL, "auto") else _host_and_port(address)
     if host:
         _require_listener(host, port)
-    with discreet(loopback=address == LOCAL or host in _LOOPBACK):
+    with ray_settings(loopback=address == LOCAL or host in _LOOPBACK):
         import ray
 
         try:
@@ -54,24 +55,28 @@ def connected(address: str, workers: int | None) -> Iterator[None]:
 
 
 @contextmanager
-def discreet(*, loopback: bool) -> Iterator[None]:
-    """Ray has no setting for some of this. If a name moves, `patch` fails before Ray starts."""
+def ray_settings(*, loopback: bool) -> Iterator[None]:
+    """Keep Ray silent and off the internet, and with `loopback`, off the network.
+
+    Ray has no setting for what is patched. If a name moves, `patch` fails before Ray starts.
+    """
     variables = {
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_BACKEND_LOG_LEVEL": os.environ.get("RAY_BACKEND_LOG_LEVEL", "fatal"),
+        # Ray reports a worker's death on standard output, which may be the translation.
+        "RAY_DEDUP_LOGS": "1",
+        "RAY_DEDUP_LOGS_SKIP_REGEX": "^",
     }
     if loopback:  # Whatever its name says, this one decides the node's address on Linux too.
         variables["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
     with ExitStack() as stack:
         stack.enter_context(patch.dict(os.environ, variables))
-        if loopback:  # The variable is read on import, which may be past.
+        if loopback and "ray" in sys.modules:  # Too late for the variable, read on import.
             stack.enter_context(patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False))
         # Even with dashboard and statistics off, this process queries cloud metadata services.
         stack.enter_context(patch("ray._private.node.Node.start_api_server"))
         # A job is listed under its command line, where --base-url may hold a password.
         stack.enter_context(patch("ray._private.utils.get_entrypoint_name", lambda: "perpend"))
-        # Ray reports a worker's death on standard output, which may be the translation.
-        stack.enter_context(patch("ray._private.worker.print_to_stdstream", lambda *_, **__: None))
         yield
 
 
