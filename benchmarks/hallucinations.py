@@ -18,7 +18,7 @@ from perpend.languages import language
 from perpend.masks import protect
 from perpend.quality.base import Pair
 from perpend.quality.checker import Checker
-from perpend.quality.embed import Signs, embed, signs
+from perpend.quality.embed import AlarmFeatures, alarm_features, embed
 from perpend.quality.risk import risk
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -57,8 +57,8 @@ def fit():
     sources, translations, hallucinated, omitting = read(FITTING)
     weights = np.where(omitting & ~hallucinated, OMISSION_WEIGHT, 1)
     model = LogisticRegression(C=100, solver="newton-cholesky")
-    model.fit(signs(sources, translations), hallucinated | omitting, weights)
-    print(f"WEIGHTS = {Signs(*model.coef_[0].round(1).tolist())}")
+    model.fit(alarm_features(sources, translations), hallucinated | omitting, weights)
+    print(f"WEIGHTS = {AlarmFeatures(*model.coef_[0].round(1).tolist())}")
     print(f"BIAS = {model.intercept_[0]:.1f}")
 
 

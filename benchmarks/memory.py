@@ -13,7 +13,7 @@ from rapidfuzz import fuzz, process
 
 from perpend.masks import Masked
 from perpend.storage import read_text, split_lines
-from perpend.terms.entries import Entry
+from perpend.terms.entries import MemoryEntry
 from perpend.terms.glossary import Glossary
 from perpend.terms.memory import Memory
 from perpend.types import Term
@@ -43,7 +43,7 @@ def measure(pair, joiner):
     origins = chance.sample(range(ENTRIES), QUERIES)
     queries = [joiner.join(w for w in entries[at] if chance.random() > 0.1) for at in origins]
 
-    memory = Memory(Entry(Masked(text), Masked("translation")) for text in texts)
+    memory = Memory(MemoryEntry(Masked(text), Masked("translation")) for text in texts)
     _, indexing, _ = timed(memory.near, queries[:1])
     found, median, worst = timed(lambda query: memory.near(query, 3), queries)
     _, scan, _ = timed(lambda q: process.extract(q, texts, scorer=fuzz.ratio), queries[:20])

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from perpend import __version__
 from perpend.cli.messages import say
-from perpend.evaluation.experiment import Changes, load_experiment, shipped
+from perpend.evaluation.experiment import Overrides, load_experiment, shipped
 from perpend.evaluation.report import tables, write_report
 from perpend.evaluation.runner import Runner
 from tests.tooling.gguf import smollm_gguf
@@ -35,7 +35,7 @@ SHORT_INPUTS = ("wmt22.de-en", "asset", "yelp", "qqp", "commongen")
 
 
 def experiment(name):
-    changes = Changes(DATA, rows=ROWS[name])
+    changes = Overrides(DATA, rows=ROWS[name])
     if name == "small-dtg":
         changes = replace(changes, data=SHORT_INPUTS, models=[f"gguf:{smollm_gguf()}"])
     return load_experiment(shipped()[name], changes)

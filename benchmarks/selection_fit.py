@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks import pools
 from benchmarks.pools import Case
-from perpend.quality.consensus import Signs, evidence, prior_weight
+from perpend.quality.consensus import RankingFeatures, evidence, prior_weight
 from perpend.quality.scorers import DEFAULT_SPREAD
 
 SEVERITIES = ("minor", "major")
@@ -24,7 +24,7 @@ VIEWS = {"human": 1.0, "chrf": 0.25, "oracle": 0.25}
 @dataclass(frozen=True)
 class Fit:
     weights: np.ndarray
-    """In chrF points, for agreement, the signs and the severities."""
+    """In chrF points, for agreement, the features and the severities."""
     fade: float
 
 
@@ -104,10 +104,10 @@ def _usable(case: Case) -> list[int]:
 
 def _features(case: Case) -> np.ndarray:
     rows = []
-    for (agreed, signs), findings in zip(evidence(case.pool), case.findings, strict=True):
+    for (agreed, features), findings in zip(evidence(case.pool), case.findings, strict=True):
         gravest = {finding.check: finding.severity for finding in reversed(findings)}
         counts = [list(gravest.values()).count(severity) for severity in SEVERITIES]
-        rows.append([agreed, *signs, *np.multiply(counts, prior_weight(len(case.findings)))])
+        rows.append([agreed, *features, *np.multiply(counts, prior_weight(len(case.findings)))])
     return np.array(rows)
 
 
@@ -117,7 +117,7 @@ def _centred(values: np.ndarray) -> np.ndarray:
 
 if __name__ == "__main__":
     best = fit(samples())
-    *signs, minor, major = best.weights[1:].tolist()
+    *features, minor, major = best.weights[1:].tolist()
     print(f"FADE = {best.fade}")
-    print(f"WEIGHTS = {Signs(*(round(weight, 1) for weight in signs))}")
+    print(f"WEIGHTS = {RankingFeatures(*(round(weight, 1) for weight in features))}")
     print(f"PENALTY: minor {-minor / DEFAULT_SPREAD:.1f}, major {-major / DEFAULT_SPREAD:.1f}")

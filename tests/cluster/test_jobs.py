@@ -1,4 +1,4 @@
-"""The driver, the desk and the workers in one process, with plain calls in place of Ray's."""
+"""The driver, the coordinator and the workers in one process, with plain calls in place of Ray's."""
 
 import asyncio
 import gzip
@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 
 from perpend.calls.budget import BudgetSpent
-from perpend.cluster.desk import Allowance, Desk
+from perpend.cluster.coordinator import Allowance, Coordinator
 from perpend.cluster.worker import Worker
 from perpend.storage import home
 from perpend.types import Usage
@@ -29,12 +29,12 @@ TEXTS = [f"The ferry number {n} is late." for n in range(120)]
 
 
 class Handle:
-    def __init__(self, desk):
-        self._desk = desk
+    def __init__(self, coordinator):
+        self._coordinator = coordinator
 
     def __getattr__(self, name):
         async def remote(*arguments):
-            return pickle.loads(pickle.dumps(getattr(self._desk, name)(*arguments)))
+            return pickle.loads(pickle.dumps(getattr(self._coordinator, name)(*arguments)))
 
         return SimpleNamespace(remote=remote)
 
@@ -42,9 +42,9 @@ class Handle:
 class TakingTurns(pool.Pool):
     """Parts go to the workers in turn, the last part first."""
 
-    def __init__(self, order, folder, budget, workers):
-        self._desk = Handle(Desk(order.shared_by(workers), folder, budget, workers))
-        self._folder, self._workers = folder, [Worker(self._desk) for _ in range(workers)]
+    def __init__(self, spec, folder, budget, workers):
+        self._coordinator = Handle(Coordinator(spec.shared_by(workers), folder, budget, workers))
+        self._folder, self._workers = folder, [Worker(self._coordinator) for _ in range(workers)]
 
     async def run(self, numbers):
         for at, number in enumerate(reversed(numbers)):
@@ -247,11 +247,11 @@ def test_rate_and_concurrency_are_divided(corpus, monkeypatch):
 
 @pytest.mark.anyio
 async def test_a_restarted_worker_gets_no_new_budget():
-    desk = Handle(Desk(None, None, 100_000, 2))
+    coordinator = Handle(Coordinator(None, None, 100_000, 2))
 
     async def calls_until_killed(most):
         budget = Allowance.parse("100k")
-        budget.draw_from(desk.draw.remote)
+        budget.draw_from(coordinator.draw.remote)
         for call in range(most):
             try:
                 hold = await budget.reserve("openai:test", request())

@@ -6,7 +6,7 @@ import pytest
 from sacrebleu.dataset import DATASETS, base
 
 from perpend.errors import InputError, SetupError
-from perpend.evaluation.datasets import Place, load, wmt_place
+from perpend.evaluation.datasets import DataSetSpec, load, wmt_spec
 from perpend.evaluation.human import mqm, preferences
 
 ROWS = [("Die Fähre, sie kommt.", "The ferry, it comes."), ("Wir müssen los.", "We must go.")]
@@ -44,12 +44,12 @@ def pairs(place, most=None):
     ids=lambda each: str(each)[:10],
 )
 def test_rows_are_read_however_they_were_saved(name, content):
-    assert pairs(Place("x", saved(name, content))) == ROWS
+    assert pairs(DataSetSpec("x", saved(name, content))) == ROWS
 
 
 def test_plain_lines_keep_their_numbers_and_rows_are_spread_evenly():
     sources = saved("src", "a\n\nc\nd\ne\n\n\n")
-    place = Place("x", sources, (saved("ref", "A\n\nC\nD\nE"),), source="en", to="de")
+    place = DataSetSpec("x", sources, (saved("ref", "A\n\nC\nD\nE"),), source="en", to="de")
     assert [row.id for row in load(place).rows] == [0, 2, 3, 4]
     assert pairs(place, 2) == [("a", "A"), ("d", "D")]
 
@@ -68,13 +68,13 @@ def test_plain_lines_keep_their_numbers_and_rows_are_spread_evenly():
 )
 def test_a_wrong_file_is_named_with_its_fault(name, content, message):
     with pytest.raises(InputError, match=message) as caught:
-        load(Place("x", saved(name, content)))
+        load(DataSetSpec("x", saved(name, content)))
     assert name in str(caught.value)
 
 
 def test_references_of_another_length_are_refused():
     with pytest.raises(InputError, match="ref has 1 rows, and the sources have 2"):
-        load(Place("x", saved("src", "a\nb\n"), (saved("ref", "A\n"),)))
+        load(DataSetSpec("x", saved("src", "a\nb\n"), (saved("ref", "A\n"),)))
 
 
 @pytest.fixture
@@ -90,14 +90,14 @@ def wmt22(tmp_path, monkeypatch):
 def test_a_wmt_set_loads_by_name_through_sacrebleu(wmt22):
     wmt22.parent.mkdir(parents=True)
     saved(wmt22, WMT)
-    assert pairs(wmt_place("wmt22.de-en", Path("data"))) == ROWS
+    assert pairs(wmt_spec("wmt22.de-en", Path("data"))) == ROWS
 
 
 def test_a_wmt_set_that_cannot_be_had_says_what_to_do(wmt22):
     with pytest.raises(SetupError, match=r"could not fetch wmt22.*--file wmt22\.de-en=PATH"):
-        load(wmt_place("wmt22.de-en", Path("data")))
+        load(wmt_spec("wmt22.de-en", Path("data")))
     with pytest.raises(InputError, match="no de-ja test set"):
-        load(wmt_place("wmt22.de-ja", Path("data")))
+        load(wmt_spec("wmt22.de-ja", Path("data")))
 
 
 def test_mqm_weighs_errors_and_averages_raters():

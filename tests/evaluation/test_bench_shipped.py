@@ -1,13 +1,15 @@
 """Every shipped experiment runs, on made-up rows by default and on the real sets in a slow test."""
 
 import json
+import re
 import tomllib
 from pathlib import Path
 
 import pytest
 
 from perpend.evaluation import published
-from perpend.evaluation.experiment import Changes, load_experiment, shipped
+from perpend.evaluation.experiment import Overrides, load_experiment, shipped
+from tests.tooling.manual import DOCS
 
 RECORDED = [name for name in shipped() if name.startswith("recorded")]
 LIVE = [name for name in shipped() if name not in RECORDED]
@@ -16,11 +18,11 @@ LIGHT = ("--select", "judge,oracle")
 
 
 def report(outcome):
-    assert outcome.status in (0, 1), outcome.err
+    assert outcome.status == 0, outcome.out + outcome.err
     return json.loads(Path("bench-report/report.json").read_bytes())["experiments"][0]
 
 
-def made_up(experiment, places):
+def made_up(experiment, specs):
     """Flags that fill these sets' slots, and those of people's judgments."""
     texts = [f"The ferry number {number} is late." for number in range(50)]
     rows = [{"source": text, "reference": text.upper(), "contrast": "No."} for text in texts]
@@ -33,28 +35,35 @@ def made_up(experiment, places):
     )
     Path("ratings.csv").write_text("a,b,better\nmaps,base,maps\n")
     slots = [f"{kind}={kind}.csv" for kind in experiment.judgments]
-    for place in places:
-        style = {"style": "formal"} if place.task == "restyle" else {}
-        Path(place.name + ".jsonl").write_text("".join(json.dumps(r | style) + "\n" for r in rows))
-        parts = {"": f"{place.name}.jsonl", ".examples": "examples.jsonl", ".other": "other.txt"}
-        slots += [f"{place.name}{part}={file}" for part, file in parts.items()]
+    for spec in specs:
+        style = {"style": "formal"} if spec.task == "restyle" else {}
+        Path(spec.name + ".jsonl").write_text("".join(json.dumps(r | style) + "\n" for r in rows))
+        parts = {"": f"{spec.name}.jsonl", ".examples": "examples.jsonl", ".other": "other.txt"}
+        slots += [f"{spec.name}{part}={file}" for part, file in parts.items()]
     return [flag for slot in slots for flag in ("--file", slot)]
 
 
 def test_the_list_names_them_all(perpend):
-    assert [line.split()[0] for line in perpend("bench", "--list").out.splitlines()] == list(
-        shipped()
-    )
+    """All that the manual's table of experiments has, each with its title."""
+    manual = (DOCS / "experiments.md").read_text("utf-8")
+    table = next(part for part in manual.split("\n\n") if "\n| `dtg-translation` |" in part)
+    first_column = "".join(row.split("|")[1] for row in table.splitlines())
+    outcome = perpend("bench", "--list")
+    titles = dict(line.split(maxsplit=1) for line in outcome.out.splitlines())
+    assert outcome.status == 0
+    assert sorted(titles) == sorted(re.findall("`(.+?)`", first_column))
+    assert len(set(titles.values())) == len(titles)
 
 
 @pytest.mark.parametrize("name", LIVE)
 def test_each_runs_whole_on_a_scripted_model(bench, perpend, chat, name):
-    experiment = load_experiment(shipped()[name], Changes())
-    places = [*experiment.data[:1], *experiment.data[1:][-1:]]
-    flags = (*made_up(experiment, places), *LIGHT, "--metric", "chrf", "--rows", "2", *chat.model)
-    found = report(perpend("bench", name, *flags, "--on", ",".join(p.name for p in places)))
-    assert [each["data"] for each in found["comparisons"]] == [place.name for place in places]
+    experiment = load_experiment(shipped()[name], Overrides())
+    specs = [*experiment.data[:1], *experiment.data[1:][-1:]]
+    flags = (*made_up(experiment, specs), *LIGHT, "--metric", "chrf", "--rows", "2", *chat.model)
+    found = report(perpend("bench", name, *flags, "--on", ",".join(p.name for p in specs)))
+    assert [each["data"] for each in found["comparisons"]] == [spec.name for spec in specs]
     for comparison in found["comparisons"]:
+        assert comparison["systems"]
         assert all("only translates" in why for why in comparison["not_run"].values())
         assert len(comparison["analyses"]) == len(experiment.analyses)
     assert all(table["rows"] for table in found["analyses"])
@@ -64,8 +73,8 @@ def test_each_runs_whole_on_a_scripted_model(bench, perpend, chat, name):
 @pytest.mark.parametrize("name", shipped())
 def test_each_runs_on_a_few_rows_of_all_its_sets(bench, perpend, chat, data, name):
     pytest.importorskip("transformers")
-    experiment = load_experiment(shipped()[name], Changes(data))
-    flags = made_up(experiment, [place for place in experiment.data if not place.file])
+    experiment = load_experiment(shipped()[name], Overrides(data))
+    flags = made_up(experiment, [spec for spec in experiment.data if not spec.file])
     metrics = [metric for metric in experiment.metrics if metric not in ("comet", "bleurt")]
     flags += ["--metric", ",".join(metrics), "--rows", "2", "--data", data]
     found = report(
@@ -100,11 +109,11 @@ def test_the_recorded_experiment_runs_and_a_part_has_no_published_figures(perpen
 
 
 def test_each_published_figure_belongs_to_a_shipped_system_on_its_set():
-    experiments = [load_experiment(path, Changes()) for path in shipped().values()]
+    experiments = [load_experiment(path, Overrides()) for path in shipped().values()]
     ours = {
-        (place.name, name)
+        (spec.name, name)
         for experiment in experiments
-        for place in experiment.data
+        for spec in experiment.data
         for name in ("keyword pairs", *(system.as_published for system in experiment.systems))
     }
     path = Path(published.__file__).with_suffix(".toml")

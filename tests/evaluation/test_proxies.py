@@ -3,10 +3,10 @@ import json
 
 import pytest
 
-from perpend.evaluation.datasets import Row
+from perpend.evaluation.datasets import DataRow
 from perpend.evaluation.proxies import PROXIES, entities
 
-ROW = Row(
+ROW = DataRow(
     0,
     "Angela Merkel kaufte gestern in Hamburg einen roten Regenschirm.",
     ("Angela Merkel bought a red umbrella in Hamburg yesterday.",),
@@ -60,7 +60,7 @@ def test_alignment_agrees_with_translators(data, name, labels):
     rows = [(row, row["candidates"][0]) for row in map(json.loads, lines.splitlines())]
     sound = [(row, one) for row, one in rows if not one["labels"]][::10]
     rows = sound + [(row, one) for row, one in rows if labels & set(one["labels"])]
-    outputs = [(Row(0, row["source"], (row["reference"],)), one["text"]) for row, one in rows]
+    outputs = [(DataRow(0, row["source"], (row["reference"],)), one["text"]) for row, one in rows]
     rates = [cases / (total or 1) for cases, total in PROXIES[name].count(outputs)]
     found = auc([bool(one["labels"]) for _, one in rows], rates)
     print(f"{name}: AUC {found:.2f} on {len(rows)} rows")

@@ -13,7 +13,7 @@ from perpend.errors import InputError, SetupError
 
 if TYPE_CHECKING:
     from perpend.evaluation.experiment import Experiment
-    from perpend.evaluation.results import Findings
+    from perpend.evaluation.results import ExperimentResult
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 
@@ -76,11 +76,11 @@ def _load(
     select: Iterable[str] = (),
     rows: int | None = None,
 ) -> "list[Experiment]":
-    from perpend.evaluation.experiment import Changes, find, load_experiment
+    from perpend.evaluation.experiment import Overrides, find, load_experiment
 
     slots = [_slot(each) for each in files]
     models = [model] if model else []
-    changes = Changes(folder, slots, _items(on), models, _items(metric), _items(select), rows)
+    changes = Overrides(folder, slots, _items(on), models, _items(metric), _items(select), rows)
     paths = dict.fromkeys(path for name in names for path in find(name))
     experiments = [load_experiment(path, changes) for path in paths]
     known = {slot.lower() for experiment in experiments for slot in experiment.slots}
@@ -102,16 +102,16 @@ def _items(values: Iterable[str]) -> list[str]:
 
 
 def _list() -> int:
-    from perpend.evaluation.experiment import Changes, load_experiment, shipped
+    from perpend.evaluation.experiment import Overrides, load_experiment, shipped
 
     known = shipped()
     for name, path in known.items():
-        click.echo(f"{name:<{max(map(len, known))}}  {load_experiment(path, Changes()).title}")
+        click.echo(f"{name:<{max(map(len, known))}}  {load_experiment(path, Overrides()).title}")
     click.echo(f"\nTo change one, copy it from {path.parent}", err=True)
     return 0
 
 
-def _status(findings: "list[Findings]") -> int:
+def _status(findings: "list[ExperimentResult]") -> int:
     comparisons = [comparison for each in findings for comparison in each.comparisons]
     if not any(each.ran for each in findings):
         reasons = [why for comparison in comparisons for why in comparison.not_run.values()]

@@ -97,13 +97,13 @@ def _judge(
     from perpend.api.blocking import block
     from perpend.cli.messages import say
     from perpend.engine.services import Services
-    from perpend.evaluation.datasets import Row, languages
+    from perpend.evaluation.datasets import DataRow, languages
     from perpend.evaluation.judge import Judgment, PairwiseJudge
     from perpend.settings import Setup, build
 
     if not lines:
         raise InputError("There is nothing to score.", hint="Give at least one output.")
-    rows = [Row(at, line[-1], line[:1], style) for at, line in enumerate(lines)]
+    rows = [DataRow(at, line[-1], line[:1], style) for at, line in enumerate(lines)]
 
     async def work() -> Judgment:
         async with aclosing(Services(build(Setup, setup), say)) as services:

@@ -13,8 +13,8 @@ from perpend.api.files import Progress, Report, Rerun
 from perpend.calls.budget import BudgetSpent
 from perpend.cluster.connection import check_address, connected
 from perpend.cluster.corpora import open_corpus
-from perpend.cluster.order import Order, named_files
 from perpend.cluster.parts import Checkpoint, Folder, cut, reused
+from perpend.cluster.spec import JobSpec, named_files
 from perpend.errors import InputError, PerpendError
 from perpend.formats.base import Reading
 from perpend.resolving import source_language, target_language
@@ -54,29 +54,29 @@ class Cluster(Engine):
     ) -> Report:
         """Translate or rewrite lines, JSON Lines or Parquet. A stopped job resumes."""
         source = Path(path)
-        order = self._order(source, options)
-        job = order.job(self._services)
+        spec = self._spec(source, options)
+        job = spec.job(self._services)
         report = Report(job.source.tag, job.target.tag)
         if self._dry_run:
-            for part in cut(order.corpus):
-                async for result in order.work(job, order.corpus.take_apart(*part)[0]):
+            for part in cut(spec.corpus):
+                async for result in spec.work(job, spec.corpus.take_apart(*part)[0]):
                     report.counts[result.status] += 1
             return report
         with ExitStack() as stack:
             if isinstance(output, str | os.PathLike):
-                output = stack.enter_context(_replacing(Path(output), order.rerun.overwrite))
-            write = stack.enter_context(order.corpus.writer(output)) if output else None
-            folder = stack.enter_context(_job_folder(order, source))
-            async with aclosing(self._checkpoints(order, folder)) as checkpoints:
+                output = stack.enter_context(_replacing(Path(output), spec.rerun.overwrite))
+            write = stack.enter_context(spec.corpus.writer(output)) if output else None
+            folder = stack.enter_context(_job_folder(spec, source))
+            async with aclosing(self._checkpoints(spec, folder)) as checkpoints:
                 async for checkpoint in checkpoints:
                     if write:
                         write(checkpoint.rows or [])
                     for result in checkpoint.results:
                         report.counts[result.status] += 1
                         if progress:
-                            total = max(order.corpus.total, report.counts.total())
+                            total = max(spec.corpus.total, report.counts.total())
                             progress(replace(result, file=str(source)), total)
-        if not order.setup.cache:
+        if not spec.setup.cache:
             shutil.rmtree(folder.path)
         return report
 
@@ -85,7 +85,7 @@ class Cluster(Engine):
             self._ray.close()
         await super().aclose()
 
-    def _order(self, source: Path, values: dict[str, Any]) -> Order:
+    def _spec(self, source: Path, values: dict[str, Any]) -> JobSpec:
         rerun = Rerun(**{f.name: v for f in fields(Rerun) if (v := values.pop(f.name, None))})
         options = self._options(values, rerun.draft is not None)
         for flag, value in (
@@ -103,13 +103,13 @@ class Cluster(Engine):
         corpus = open_corpus(source, options.format, how)
         segments = (each for part in cut(corpus) for each in corpus.take_apart(*part)[0])
         language = source_language(options, segments)
-        return Order(self._services.setup, options, rerun, corpus, language, named_files(options))
+        return JobSpec(self._services.setup, options, rerun, corpus, language, named_files(options))
 
-    async def _checkpoints(self, order: Order, folder: Folder) -> AsyncGenerator[Checkpoint, None]:
+    async def _checkpoints(self, spec: JobSpec, folder: Folder) -> AsyncGenerator[Checkpoint, None]:
         """Those of all parts, in order, each as soon as it and those before it are done."""
-        count, pending = _lay_out(order, folder)
+        count, pending = _lay_out(spec, folder)
         fresh, unfinished = set(pending), set(pending)
-        async with aclosing(self._finished(order, folder, pending)) as finished:
+        async with aclosing(self._finished(spec, folder, pending)) as finished:
             for number in range(count):
                 while number in unfinished:
                     unfinished.remove(await anext(finished))
@@ -120,7 +120,7 @@ class Cluster(Engine):
             await anext(finished, None)
 
     async def _finished(
-        self, order: Order, folder: Folder, pending: list[int]
+        self, spec: JobSpec, folder: Folder, pending: list[int]
     ) -> AsyncGenerator[int, None]:
         """The numbers of the parts as they are done. A stop is raised once all workers rest."""
         if not pending:
@@ -128,7 +128,7 @@ class Cluster(Engine):
         workers = self._connect(len(pending))
         from perpend.cluster.pool import Pool
 
-        pool = Pool(order, folder, self._budget_left, workers)
+        pool = Pool(spec, folder, self._budget_left, workers)
         error: PerpendError | None = None
         async for receipt in pool.run(pending):
             self._spent[receipt.worker] = receipt.usage, receipt.cost
@@ -140,7 +140,7 @@ class Cluster(Engine):
         self._budget_left = await pool.budget_left()
         if isinstance(error, BudgetSpent):  # A worker knows only its own share.
             error = BudgetSpent(
-                f"The budget of {order.setup.budget} has no room for another call.", error.hint
+                f"The budget of {spec.setup.budget} has no room for another call.", error.hint
             )
         if error:
             raise error
@@ -159,23 +159,23 @@ class Cluster(Engine):
         return workers
 
 
-def _lay_out(order: Order, folder: Folder) -> tuple[int, list[int]]:
+def _lay_out(spec: JobSpec, folder: Folder) -> tuple[int, list[int]]:
     """The number of parts, and those with work left, whose rows now wait in `folder`."""
     number, pending = -1, []
-    for number, (first, rows) in enumerate(cut(order.corpus)):
+    for number, (first, rows) in enumerate(cut(spec.corpus)):
         known = Checkpoint.unpacked(folder.checkpoint(number))
         failed = any(result.status == "failed" for result in known.results)
-        if known.rows is None or (failed and order.options.retry_failed):
+        if known.rows is None or (failed and spec.options.retry_failed):
             folder.put_waiting(number, first, rows)
             pending.append(number)
     return number + 1, pending
 
 
 @contextmanager
-def _job_folder(order: Order, source: Path) -> Iterator[Folder]:
-    folder = Folder((home() / "checkpoints" / order.digest(source)).absolute())
+def _job_folder(spec: JobSpec, source: Path) -> Iterator[Folder]:
+    folder = Folder((home() / "checkpoints" / spec.digest(source)).absolute())
     with exclusive(folder.path):
-        if order.rerun.redo:
+        if spec.rerun.redo:
             shutil.rmtree(folder.path, ignore_errors=True)
         folder.path.mkdir(parents=True, exist_ok=True, mode=0o700)  # It holds the user's text.
         try:

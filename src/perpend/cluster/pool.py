@@ -12,9 +12,9 @@ import ray.data
 from ray.exceptions import RayError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from perpend.cluster.desk import Desk
-from perpend.cluster.order import Order
+from perpend.cluster.coordinator import Coordinator
 from perpend.cluster.parts import Folder
+from perpend.cluster.spec import JobSpec
 from perpend.cluster.worker import Receipt, Worker
 from perpend.errors import Stopped
 
@@ -25,10 +25,10 @@ def processors() -> int:
 
 
 class Pool:
-    def __init__(self, order: Order, folder: Folder, budget: float, workers: int) -> None:
+    def __init__(self, spec: JobSpec, folder: Folder, budget: float, workers: int) -> None:
         here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
-        actor = ray.remote(Desk).options(num_cpus=0, scheduling_strategy=here)
-        self._desk: Any = actor.remote(order.shared_by(workers), folder, budget, workers)
+        actor = ray.remote(Coordinator).options(num_cpus=0, scheduling_strategy=here)
+        self._coordinator: Any = actor.remote(spec.shared_by(workers), folder, budget, workers)
         self._folder, self._workers = folder, workers
 
     async def run(self, numbers: list[int]) -> AsyncGenerator[Receipt, None]:
@@ -65,7 +65,7 @@ class Pool:
             yield news
 
     async def budget_left(self) -> float:
-        return float(await self._desk.left.remote())
+        return float(await self._coordinator.left.remote())
 
     def _dataset(self, numbers: list[int]) -> Any:
         tickets = [{"number": number} for number in numbers]
@@ -73,7 +73,7 @@ class Pool:
             Worker,
             batch_size=1,
             compute=ray.data.ActorPoolStrategy(size=self._workers, max_tasks_in_flight_per_actor=1),
-            fn_constructor_args=(self._desk,),
+            fn_constructor_args=(self._coordinator,),
             num_cpus=1,
         )
 

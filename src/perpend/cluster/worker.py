@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from perpend.cluster.desk import Allowance
-from perpend.cluster.order import Order
+from perpend.cluster.coordinator import Allowance
 from perpend.cluster.parts import Checkpoint, reused, unpack
+from perpend.cluster.spec import JobSpec
 from perpend.engine.job import Job
 from perpend.engine.services import Services
 from perpend.errors import PerpendError, Stopped
@@ -40,11 +40,11 @@ class _Services(Services):
 
 
 class Worker:
-    def __init__(self, desk: Any) -> None:
-        self._desk, self._name = desk, uuid.uuid4().hex
+    def __init__(self, coordinator: Any) -> None:
+        self._coordinator, self._name = coordinator, uuid.uuid4().hex
         self._loop = asyncio.new_event_loop()
         self._notes: list[str] = []
-        self._order: Order
+        self._spec: JobSpec
         self._services: _Services | None = None
         self._job: Job | None = None
 
@@ -56,7 +56,7 @@ class Worker:
         return pa.table({"receipt": [pickle.dumps(receipt)], "checkpoint": [checkpoint]})
 
     async def _attempt(self, receipt: Receipt) -> bytes:
-        part = await self._desk.part.remote(receipt.number)
+        part = await self._coordinator.part.remote(receipt.number)
         known = Checkpoint([])
         try:
             if part:
@@ -80,24 +80,24 @@ class Worker:
     async def _work(self, first: int, rows: list[Any], known: Checkpoint) -> None:
         """Complete `known`. After a stop, it holds what was finished by then."""
         job = self._job or await self._start()
-        segments, merge = self._order.corpus.take_apart(first, rows)
+        segments, merge = self._spec.corpus.take_apart(first, rows)
         retry = job.options.retry_failed
         by_id = {r.id: reused(r) for r in known.results if not (retry and r.status == "failed")}
         known.results, known.rows = list(by_id.values()), None
         missing = [segment for segment in segments if segment.id not in by_id]
-        async with aclosing(self._order.work(job, missing)) as done:
+        async with aclosing(self._spec.work(job, missing)) as done:
             async for result in done:
                 known.results.append(by_id.setdefault(result.id, result))
         known.results = [by_id[segment.id] for segment in segments]
         known.rows = merge(known.results)
 
     async def _start(self) -> Job:
-        order: Order = await self._desk.order.remote()
+        spec: JobSpec = await self._coordinator.spec.remote()
         with tempfile.TemporaryDirectory() as folder:
-            self._order = order.unpacked_into(Path(folder))
-            self._services = _Services(self._order.setup, self._notes.append)
-            self._services.budget.draw_from(self._desk.draw.remote)
-            self._job = self._order.job(self._services)
+            self._spec = spec.unpacked_into(Path(folder))
+            self._services = _Services(self._spec.setup, self._notes.append)
+            self._services.budget.draw_from(self._coordinator.draw.remote)
+            self._job = self._spec.job(self._services)
         return self._job
 
     async def _account(self, receipt: Receipt) -> None:
@@ -109,4 +109,4 @@ class Worker:
             unspent = services.budget.close_part()
         receipt.notes = list(dict.fromkeys(self._notes))
         self._notes.clear()
-        await self._desk.hand_back.remote(unspent, receipt.error is not None)
+        await self._coordinator.hand_back.remote(unspent, receipt.error is not None)

@@ -8,11 +8,11 @@ from typing import Any
 from perpend.api.blocking import block
 from perpend.errors import InputError, SetupError
 from perpend.evaluation.comparison import Comparison
-from perpend.evaluation.datasets import DataSet, Row, languages
+from perpend.evaluation.datasets import DataRow, DataSet, languages
 from perpend.evaluation.experiment import Experiment
 from perpend.evaluation.runner import Runner
 from perpend.evaluation.scoring import metric_name
-from perpend.evaluation.systems import Entry, read_systems
+from perpend.evaluation.systems import SystemSpec, read_systems
 from perpend.settings import split_settings
 from perpend.types import Example
 
@@ -20,7 +20,7 @@ from perpend.types import Example
 def compare(
     sources: Iterable[str],
     references: Iterable[str | Iterable[str]],
-    strategies: Iterable[Entry],
+    strategies: Iterable[SystemSpec],
     *,
     to: str | None = None,
     source: str | None = None,
@@ -62,7 +62,7 @@ def compare(
     return comparison
 
 
-def _rows(sources: Iterable[str], references: Iterable[Any], style: str) -> list[Row]:
+def _rows(sources: Iterable[str], references: Iterable[Any], style: str) -> list[DataRow]:
     if isinstance(sources, str) or isinstance(references, str):
         raise InputError("One string was given where several are expected.", "Put it in a list.")
     texts = list(sources)
@@ -75,7 +75,7 @@ def _rows(sources: Iterable[str], references: Iterable[Any], style: str) -> list
             f"There are {len(texts)} sources and {len(wanted)} rows of references.",
             "Give a reference, or a list of them, for each source.",
         )
-    rows = [Row(at, *each, style) for at, each in enumerate(zip(texts, wanted, strict=True))]
+    rows = [DataRow(at, *each, style) for at, each in enumerate(zip(texts, wanted, strict=True))]
     for row in rows:
         if not (row.references and all(isinstance(t, str) for t in (row.source, *row.references))):
             raise InputError(

@@ -21,7 +21,7 @@ _REFERENCE = re.compile(r"(references?|ref|target)_?\d*")
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class DataRow:
     id: int
     """Its place in the whole set, from 0, by which a recording finds it."""
     source: str
@@ -32,7 +32,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Place:
+class DataSetSpec:
     """Where a data set is and what it is for: a `[sets.NAME]` table, with its paths resolved."""
 
     name: str
@@ -53,7 +53,7 @@ class Place:
 @dataclass(frozen=True)
 class DataSet:
     name: str
-    rows: Sequence[Row]
+    rows: Sequence[DataRow]
     size: int
     """How many rows the whole set has."""
     task: str | Path
@@ -94,39 +94,39 @@ class DataSet:
         return [texts[row.id] for row in self.rows]
 
 
-def wmt_place(name: str, folder: Path) -> Place | None:
+def wmt_spec(name: str, folder: Path) -> DataSetSpec | None:
     """A name such as `wmt22.de-en`: from the data folder if it is there, else from sacrebleu."""
     if not (found := _WMT.fullmatch(name)):
         return None
     year, source, to = found.groups()
     local = folder / "mt" / year / f"{source}-{to}.src"
     other = folder / "mt" / "recorded" / f"text-davinci-003.{source}-{to}.jsonl.gz"
-    place = Place(name, wmt=year, source=source, to=to, other=other if year == "wmt22" else None)
+    spec = DataSetSpec(
+        name, wmt=year, source=source, to=to, other=other if year == "wmt22" else None
+    )
     if local.exists():
-        return replace(place, file=local, references=(local.with_suffix(".ref"),))
-    return place
+        return replace(spec, file=local, references=(local.with_suffix(".ref"),))
+    return spec
 
 
-def load(place: Place, most: int | None = None) -> DataSet:
+def load(spec: DataSetSpec, most: int | None = None) -> DataSet:
     """The set, cut down to `most` evenly spaced rows, since sets are often sorted by topic."""
-    rows = _read(place)
+    rows = _read(spec)
     filled = [row for row in rows if row.source.strip()]
     if not filled:
-        raise InputError(f"{place.file} has no text.", "Check the path.")
+        raise InputError(f"{spec.file} has no text.", "Check the path.")
     for row in filled:
         if not any(map(str.strip, row.references)):
-            raise InputError(f"{place.file}: row {row.id + 1} has no reference.", "Give it one.")
-    count = min(each for each in (len(filled), most, place.rows) if each)
+            raise InputError(f"{spec.file}: row {row.id + 1} has no reference.", "Give it one.")
+    count = min(each for each in (len(filled), most, spec.rows) if each)
     chosen = [filled[at * len(filled) // count] for at in range(count)]
-    source, target = languages(chosen, place.task, place.source, place.to)
-    files = place.examples, place.other
-    return DataSet(
-        place.name, chosen, len(rows), place.task, source, target, *files, bool(place.wmt)
-    )
+    source, target = languages(chosen, spec.task, spec.source, spec.to)
+    files = spec.examples, spec.other
+    return DataSet(spec.name, chosen, len(rows), spec.task, source, target, *files, bool(spec.wmt))
 
 
 def languages(
-    rows: Sequence[Row], task: str | Path, source: str | None, to: str | None
+    rows: Sequence[DataRow], task: str | Path, source: str | None, to: str | None
 ) -> tuple[Language, Language]:
     """The languages that are named, or else those that the texts look like."""
     first = language(source) if source else guess_language(Masked(row.source) for row in rows)
@@ -136,35 +136,35 @@ def languages(
     return first, language(to) if to else guess_language(references, first)
 
 
-def _read(place: Place) -> list[Row]:
-    file, references = place.file, place.references
-    if file is None and place.wmt:
-        file, *fetched = _from_sacrebleu(place)
+def _read(spec: DataSetSpec) -> list[DataRow]:
+    file, references = spec.file, spec.references
+    if file is None and spec.wmt:
+        file, *fetched = _from_sacrebleu(spec)
         references = tuple(fetched)
     if file is None or not file.exists():
         raise SetupError(
             f"{file} is missing." if file else "This set is not distributed with perpend.",
-            f"Name your copy with --file {place.name}=PATH"
+            f"Name your copy with --file {spec.name}=PATH"
             + (", or the data folder with --data." if file else "."),
         )
     if holds_records(file):
         records = read_records(file, "source")
         with reading(file):
-            return [_row(at, *each, place.style) for at, each in enumerate(records)]
+            return [_row(at, *each, spec.style) for at, each in enumerate(records)]
     if not references:
         raise InputError(
             f"{file} is read as one source a line, and has no references.",
-            f"Name them with --file {place.name}.references=PATH, or use JSON Lines or CSV.",
+            f"Name them with --file {spec.name}.references=PATH, or use JSON Lines or CSV.",
         )
     sources = _lines(file, 0)
     columns = [_lines(path, len(sources)) for path in references]
     for path, column in zip(references, columns, strict=True):
         _require_count(path, len(column), len(sources))
     sides = enumerate(zip(sources, *columns, strict=True))
-    return [Row(at, source, tuple(rest), place.style) for at, (source, *rest) in sides]
+    return [DataRow(at, source, tuple(rest), spec.style) for at, (source, *rest) in sides]
 
 
-def _row(at: int, number: int, record: Record, style: str) -> Row:
+def _row(at: int, number: int, record: Record, style: str) -> DataRow:
     given = [value for name, value in record.items() if _REFERENCE.fullmatch(name) and value]
     references = [text for each in given for text in (each if isinstance(each, list) else [each])]
     candidates = record.get("candidates")
@@ -178,7 +178,7 @@ def _row(at: int, number: int, record: Record, style: str) -> Row:
     if not all(isinstance(text, str) for text in (*texts, *references)):
         raise malformed(number, "a row needs a `source` and `references`, all as text")
     source, style, contrast = (_storable(str(text)) for text in texts)
-    return Row(at, source, tuple(map(_storable, references)), style.strip().lower(), contrast)
+    return DataRow(at, source, tuple(map(_storable, references)), style.strip().lower(), contrast)
 
 
 def _storable(text: str) -> str:
@@ -207,15 +207,15 @@ def _require_count(path: Path, found: int, wanted: int) -> None:
         )
 
 
-def _from_sacrebleu(place: Place) -> list[Path]:
+def _from_sacrebleu(spec: DataSetSpec) -> list[Path]:
     """The source file and the reference files, downloaded on first use."""
     from sacrebleu.dataset import DATASETS
 
-    pair = f"{place.source}-{place.to}"
-    known: Any = DATASETS.get(place.wmt)
+    pair = f"{spec.source}-{spec.to}"
+    known: Any = DATASETS.get(spec.wmt)
     if known is None or pair not in known.langpairs:
         raise InputError(
-            f"sacrebleu has no {pair} test set in {place.wmt}.", "See `sacrebleu --list`."
+            f"sacrebleu has no {pair} test set in {spec.wmt}.", "See `sacrebleu --list`."
         )
     try:
         return [
@@ -223,6 +223,6 @@ def _from_sacrebleu(place: Place) -> list[Path]:
         ]
     except (OSError, SystemExit) as error:  # sacrebleu exits when a checksum is wrong.
         raise SetupError(
-            f"sacrebleu could not fetch {place.wmt} ({error}).",
-            f"Name your copy with --file {place.name}=PATH --file {place.name}.references=PATH.",
+            f"sacrebleu could not fetch {spec.wmt} ({error}).",
+            f"Name your copy with --file {spec.name}=PATH --file {spec.name}.references=PATH.",
         ) from None

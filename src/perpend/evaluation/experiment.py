@@ -9,7 +9,7 @@ from typing import Any
 
 from perpend.errors import InputError
 from perpend.evaluation.analyses import ANALYSES
-from perpend.evaluation.datasets import Place, wmt_place
+from perpend.evaluation.datasets import DataSetSpec, wmt_spec
 from perpend.evaluation.human import HUMAN
 from perpend.evaluation.scoring import metric_name
 from perpend.evaluation.systems import System, read_systems
@@ -35,7 +35,7 @@ _PARTS = ("references", "examples", "other")
 
 
 @dataclass(frozen=True)
-class Changes:
+class Overrides:
     """What the command line says, which goes before what the file says."""
 
     folder: Path = Path()
@@ -54,7 +54,7 @@ class Experiment:
     name: str
     title: str = ""
     about: str = ""
-    data: Sequence[Place] = ()
+    data: Sequence[DataSetSpec] = ()
     models: Sequence[str] = ()
     systems: Sequence[System] = ()
     metrics: Sequence[str] = ()
@@ -70,7 +70,7 @@ class Experiment:
     def slots(self) -> set[str]:
         """What `--file` can name."""
         parts = ("", *(f".{part}" for part in _PARTS))
-        return {*self.judgments, *(place.name + part for place in self.data for part in parts)}
+        return {*self.judgments, *(spec.name + part for spec in self.data for part in parts)}
 
 
 def shipped() -> dict[str, Path]:
@@ -89,11 +89,11 @@ def find(name: str) -> list[Path]:
     )
 
 
-def load_experiment(path: Path, changes: Changes) -> Experiment:
+def load_experiment(path: Path, overrides: Overrides) -> Experiment:
     """All that is wrong with the file is raised here, before a call is paid for."""
     values = _read_toml(path)
-    home = changes.folder if path.parent == _SHIPPED else path.parent
-    files = {slot.lower(): file for slot, file in changes.files}
+    home = overrides.folder if path.parent == _SHIPPED else path.parent
+    files = {slot.lower(): file for slot, file in overrides.files}
     with reading(path):
         if type(values.get("version")) is int and values["version"] > VERSION:
             raise InputError("This file is from a newer perpend.", "Upgrade perpend.")
@@ -101,9 +101,9 @@ def load_experiment(path: Path, changes: Changes) -> Experiment:
         analyses = [name.lower() for name in values.get("analyses", ())]
         for name in set(analyses) - ANALYSES.keys():
             raise InputError(f"{name!r:.60} is not an analysis.", f"Use: {', '.join(ANALYSES)}.")
-        systems = read_systems(values.get("systems", ()), changes.select)
+        systems = read_systems(values.get("systems", ()), overrides.select)
         sets = values.get("sets", {})
-        names = (changes.data or values.get("data") or list(sets)) if systems else ()
+        names = (overrides.data or values.get("data") or list(sets)) if systems else ()
         judgments = {
             kind: files.get(kind) or (home / values[kind] if values[kind] else None)
             for kind in HUMAN
@@ -113,20 +113,20 @@ def load_experiment(path: Path, changes: Changes) -> Experiment:
             raise InputError(
                 "There is nothing to run.", 'Add data = ["wmt22.en-de"] and systems = ["direct"].'
             )
-        places = [_place(name, sets, home, changes.folder) for name in dict.fromkeys(names)]
+        specs = [_spec(name, sets, home, overrides.folder) for name in dict.fromkeys(names)]
         return Experiment(
             path.stem,
             values.get("title", path.stem),
             " ".join(values.get("about", "").split()),
-            [_filled(place, changes.files) for place in places],
-            changes.models or values.get("models") or ["default"],
+            [_filled(spec, overrides.files) for spec in specs],
+            overrides.models or values.get("models") or ["default"],
             systems,
-            [metric_name(name) for name in changes.metrics or values.get("metrics", ())],
+            [metric_name(name) for name in overrides.metrics or values.get("metrics", ())],
             analyses,
             judgments,
             values.get("faithful", False),
-            changes.rows or values.get("rows"),
-            changes.folder,
+            overrides.rows or values.get("rows"),
+            overrides.folder,
         )
 
 
@@ -154,15 +154,15 @@ def _check_keys(values: dict[str, Any], kinds: Mapping[str, Any], what: str) -> 
             raise InputError(f"`{key}` holds something that is not text.", "Quote each item.")
 
 
-def _place(name: str, sets: Mapping[str, Any], home: Path, folder: Path) -> Place:
+def _spec(name: str, sets: Mapping[str, Any], home: Path, folder: Path) -> DataSetSpec:
     """A set of the experiment's own, a built-in one, or a WMT test set."""
     catalog = _read_toml(_CATALOG)
     if name in sets:
         return _described(name, sets[name], home)
     if name.lower() in catalog:
         return _described(name.lower(), catalog[name.lower()], folder)
-    if place := wmt_place(name.lower(), folder):
-        return place
+    if spec := wmt_spec(name.lower(), folder):
+        return spec
     raise InputError(
         f"{name!r:.60} is not a data set.",
         _suggestion(name.lower(), [*sets, *catalog])
@@ -170,7 +170,7 @@ def _place(name: str, sets: Mapping[str, Any], home: Path, folder: Path) -> Plac
     )
 
 
-def _described(name: str, values: Any, home: Path) -> Place:
+def _described(name: str, values: Any, home: Path) -> DataSetSpec:
     if not isinstance(values, dict):
         raise InputError(f"The set {name!r:.60} is not a table.", "Write [sets.NAME] above it.")
     values = dict(values)
@@ -179,22 +179,22 @@ def _described(name: str, values: Any, home: Path) -> Place:
     if values.get("task", "").lower().endswith(".toml"):
         values["task"] = str(home / values["task"])
     references = tuple(home / Path(each).expanduser() for each in values.pop("references", ()))
-    return Place(name, references=references, source=values.pop("from", ""), **values | paths)
+    return DataSetSpec(name, references=references, source=values.pop("from", ""), **values | paths)
 
 
-def _filled(place: Place, files: Sequence[tuple[str, Path]]) -> Place:
-    """The place, with the files that the command line gives for it."""
+def _filled(spec: DataSetSpec, files: Sequence[tuple[str, Path]]) -> DataSetSpec:
+    """The spec, with the files that the command line gives for it."""
 
     def given(part: str) -> tuple[Path, ...]:
-        return tuple(file for slot, file in files if slot.lower() == place.name.lower() + part)
+        return tuple(file for slot, file in files if slot.lower() == spec.name.lower() + part)
 
     return replace(
-        place,
-        file=(place.file, *given(""))[-1],
-        wmt="" if given("") else place.wmt,
-        references=given(".references") or (() if given("") else place.references),
-        examples=(place.examples, *given(".examples"))[-1],
-        other=(place.other, *given(".other"))[-1],
+        spec,
+        file=(spec.file, *given(""))[-1],
+        wmt="" if given("") else spec.wmt,
+        references=given(".references") or (() if given("") else spec.references),
+        examples=(spec.examples, *given(".examples"))[-1],
+        other=(spec.other, *given(".other"))[-1],
     )
 
 

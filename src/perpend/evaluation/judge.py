@@ -10,7 +10,7 @@ from typing import Literal
 
 from perpend.engine.services import Services
 from perpend.errors import SetupError
-from perpend.evaluation.datasets import Row
+from perpend.evaluation.datasets import DataRow
 from perpend.evaluation.metrics import Score
 from perpend.evaluation.results import interval_text
 from perpend.languages import Language
@@ -65,7 +65,7 @@ class PairwiseJudge:
             )
 
     async def __call__(
-        self, rows: Sequence[Row], outputs: Sequence[str], others: Sequence[str]
+        self, rows: Sequence[DataRow], outputs: Sequence[str], others: Sequence[str]
     ) -> Judgment:
         """Two calls for each row where the texts differ."""
         sides = list(zip(rows, outputs, others, strict=True))
@@ -76,7 +76,7 @@ class PairwiseJudge:
         name = self._gateway.model.name
         return Judgment(verdicts, f"judge:{name}|orders:both|on:coherence,fidelity|prompt:1")
 
-    async def _verdict(self, row: Row, ours: str, theirs: str) -> Verdict:
+    async def _verdict(self, row: DataRow, ours: str, theirs: str) -> Verdict:
         # On one line each, so that neither text can pose as the other option.
         ours, theirs = " ".join(ours.split()), " ".join(theirs.split())
         if ours == theirs:
@@ -86,7 +86,7 @@ class PairwiseJudge:
             return "unreadable"
         return "split" if votes[0] == votes[1] else "won" if votes[0] == 0 else "lost"
 
-    async def _ask(self, row: Row, first: str, second: str) -> int | None:
+    async def _ask(self, row: DataRow, first: str, second: str) -> int | None:
         if row.style not in self._prompts:
             task = load_task(self._task, row.style)
             self._prompts[row.style] = Prompts(task, *self._languages, row.style)

@@ -10,9 +10,9 @@ from typing import Any
 from fastchrf import pairwise_chrf
 
 from perpend.errors import SetupError
-from perpend.evaluation.datasets import DataSet, Row
+from perpend.evaluation.datasets import DataRow, DataSet
 
-Outputs = Sequence[tuple[Row, str]]
+Outputs = Sequence[tuple[DataRow, str]]
 Counts = list[tuple[int, int]]
 
 TAGGER = "dslim/bert-base-NER"

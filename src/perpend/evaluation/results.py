@@ -58,7 +58,7 @@ class Cost:
 
 
 @dataclass(frozen=True)
-class Standing:
+class SystemResult:
     """How one system did."""
 
     name: str
@@ -72,7 +72,7 @@ class Standing:
 
 
 @dataclass(frozen=True)
-class Line:
+class ComparedRow:
     """One row of the data, and what each system made of it."""
 
     id: int
@@ -92,16 +92,16 @@ class ComparisonData:
     about: str = ""
     signatures: dict[str, str] = field(default_factory=dict)
     lower_is_better: list[str] = field(default_factory=list)
-    systems: list[Standing] = field(default_factory=list)
+    systems: list[SystemResult] = field(default_factory=list)
     not_run: dict[str, str] = field(default_factory=dict)
     """The reason for each system, metric or data set that is missing."""
     notes: list[str] = field(default_factory=list)
     analyses: list[Table] = field(default_factory=list)
-    segments: list[Line] = field(default_factory=list)
+    segments: list[ComparedRow] = field(default_factory=list)
 
 
 @dataclass
-class Findings:
+class ExperimentResult:
     """One experiment's part of a report."""
 
     name: str

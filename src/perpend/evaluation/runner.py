@@ -16,7 +16,13 @@ from perpend.evaluation.human import HUMAN
 from perpend.evaluation.metrics import Score
 from perpend.evaluation.proxies import PROXIES
 from perpend.evaluation.published import published
-from perpend.evaluation.results import Difference, Findings, Line, Standing, Table
+from perpend.evaluation.results import (
+    ComparedRow,
+    Difference,
+    ExperimentResult,
+    SystemResult,
+    Table,
+)
 from perpend.evaluation.systems import RECORDED
 from perpend.evaluation.trial import Outcome, Trial
 from perpend.settings import Setup, build
@@ -34,13 +40,13 @@ class Runner:
     def __init__(
         self, setup: Mapping[str, Any], notify: Callable[[str], None] = lambda message: None
     ) -> None:
-        self.findings: list[Findings] = []
+        self.findings: list[ExperimentResult] = []
         """All that is finished, also when a run has stopped midway."""
         self._setup, self._notify = build(Setup, setup), notify
         self.budget = Budget.parse(self._setup.budget, self._setup.price)
         self._services: TimedServices | None = None
 
-    async def run(self, experiments: Sequence[Experiment]) -> list[Findings]:
+    async def run(self, experiments: Sequence[Experiment]) -> list[ExperimentResult]:
         """Every file is read first, so that a bad one costs no call."""
         prepared = [(each, *_prepare(each)) for each in experiments]
         async with aclosing(self):
@@ -96,17 +102,15 @@ class Runner:
         return self._services
 
 
-def _prepare(experiment: Experiment) -> tuple[list[DataSet], Findings]:
+def _prepare(experiment: Experiment) -> tuple[list[DataSet], ExperimentResult]:
     """The sets that are at hand, and findings that so far hold only what needs no model."""
-    findings = Findings(experiment.name, experiment.title, experiment.about)
+    findings = ExperimentResult(experiment.name, experiment.title, experiment.about)
     sets = []
-    for place in experiment.data:
+    for spec in experiment.data:
         try:
-            data = load(place, experiment.rows)
+            data = load(spec, experiment.rows)
         except SetupError as error:
-            findings.comparisons.append(
-                Comparison(place.name, "", not_run={"this set": str(error)})
-            )
+            findings.comparisons.append(Comparison(spec.name, "", not_run={"this set": str(error)}))
         else:
             data.definition  # noqa: B018  Reading the task checks it.
             sets.append(data)
@@ -136,7 +140,7 @@ def _tabulate(trial: Trial, comparison: Comparison) -> None:
     comparison.notes = _notes(trial)
     first = scores[trial.usable_metrics[0]]
     comparison.segments = [
-        Line(
+        ComparedRow(
             row.id,
             row.source,
             row.references,
@@ -149,7 +153,7 @@ def _tabulate(trial: Trial, comparison: Comparison) -> None:
 
 def _standing(
     trial: Trial, outcome: Outcome, scores: Mapping[str, Mapping[str, Score]]
-) -> Standing:
+) -> SystemResult:
     system = outcome.system
     differences = []
     for against in (name for name in system.against if name in trial.outcomes):
@@ -157,7 +161,7 @@ def _standing(
             ours, theirs = by_system[system.name], by_system[against]
             gap = asdict(ours.interval(theirs))
             differences.append(Difference(against, metric, **gap, p_value=ours.p_value(theirs)))
-    return Standing(
+    return SystemResult(
         system.name,
         {metric: by_system[system.name].score for metric, by_system in scores.items()},
         differences,

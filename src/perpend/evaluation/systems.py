@@ -14,7 +14,7 @@ from perpend.plugins import names as plugin_names
 from perpend.settings import Options, build
 from perpend.strategies.base import Strategy
 
-Entry = str | Strategy | Mapping[str, Any]
+SystemSpec = str | Strategy | Mapping[str, Any]
 
 MOST_SYSTEMS = 500
 RECORDED = {"recorded-qe": "qe", "recorded-oracle": "oracle"}
@@ -70,7 +70,9 @@ class System:
 
 
 def read_systems(
-    entries: Iterable[Entry], select: Sequence[str] = (), shared: Mapping[str, Any] | None = None
+    entries: Iterable[SystemSpec],
+    select: Sequence[str] = (),
+    shared: Mapping[str, Any] | None = None,
 ) -> list[System]:
     """The systems of these entries, each tested against the first unless it says otherwise.
 

@@ -10,7 +10,7 @@ from perpend.errors import InputError
 from perpend.formats import xml
 from perpend.formats.base import Document, Format, Reading, malformed
 from perpend.formats.catalog import well_formed
-from perpend.formats.keyed import Catalog, Entry, Item, Plural, read_keyed
+from perpend.formats.keyed import Catalog, Item, KeyedValue, Plural, read_keyed
 from perpend.formats.spans import Edit
 from perpend.formats.xml import Element, Text, Xml
 from perpend.languages import PLURAL_CATEGORIES, Language, find_language
@@ -64,7 +64,7 @@ def _parse(data: bytes) -> Xml:
 
 
 def _catalog(file: Xml) -> Catalog:
-    entries: list[Entry | Plural] = []
+    entries: list[KeyedValue | Plural] = []
     comment = None
     for node in file.root.children:
         if isinstance(node, Element):
@@ -78,7 +78,7 @@ def _catalog(file: Xml) -> Catalog:
     return Catalog(file.text, file.encode, entries, find_language(file.root.get("tools:locale")))
 
 
-def _entries(file: Xml, element: Element, comment: Text | None) -> Iterator[Entry | Plural]:
+def _entries(file: Xml, element: Element, comment: Text | None) -> Iterator[KeyedValue | Plural]:
     key = ":".join(filter(None, (element.get("name"), element.get("product"))))
     described = (value for name, value in element.attributes.items() if "description" in name)
     note = " ".join([comment.text if comment else "", *described])
@@ -101,22 +101,24 @@ def _entries(file: Xml, element: Element, comment: Text | None) -> Iterator[Entr
         else:
             yield from (replace(item.entry, key=f"{key}[{n}]") for n, item in items.items())
     elif key:  # Another kind of resource, which a translator may have set for the language.
-        yield Entry(f"{element.tag}/{key}", (element.start, element.end), None, _write)
+        yield KeyedValue(f"{element.tag}/{key}", (element.start, element.end), None, _write)
 
 
-def _item(file: Xml, entry: Entry, item: Element) -> Item:
+def _item(file: Xml, entry: KeyedValue, item: Element) -> Item:
     found = _QUANTITY.search(file.text, item.start, item.inner_start)
     if not found:
         raise malformed(item.line, "a plural's item has no quantity")
     return Item(entry, found.span(1), (item.start, item.end))
 
 
-def _entry(file: Xml, key: str, element: Element, note: str) -> Entry:
+def _entry(file: Xml, key: str, element: Element, note: str) -> KeyedValue:
     if element.self_closing:
         span = (element.end - 2, element.end)
         closing = f"</{element.tag}>"
-        return Entry(key, span, Masked(""), lambda m: f">{_write(m)}{closing}", setting="empty")
-    entry = Entry(key, (element.inner_start, element.inner_end), None, _write, note)
+        return KeyedValue(
+            key, span, Masked(""), lambda m: f">{_write(m)}{closing}", setting="empty"
+        )
+    entry = KeyedValue(key, (element.inner_start, element.inner_end), None, _write, note)
     entry.printf = element.get("formatted") != "false"
     if not _REFERENCE.fullmatch(file.content(element)):
         entry.masked = _Reader(file).read(element)

@@ -30,7 +30,7 @@ class Cell:
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class TableRow:
     number: int
     """As a spreadsheet shows it: from 1, empty rows included."""
     cells: tuple[Cell, ...]
@@ -51,9 +51,9 @@ class Table:
 
     decoded: Decoded
     separator: str
-    title: list[Row]
+    title: list[TableRow]
     """The rows of one filled cell above the first row of several."""
-    rows: list[Row]
+    rows: list[TableRow]
     """The header, if the table has one, and all below it."""
 
 
@@ -89,7 +89,7 @@ def unguard_formula(text: str) -> str:
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
 
-def _is_title(row: Row) -> bool:
+def _is_title(row: TableRow) -> bool:
     # `,text` is a header whose index column has no name, as pandas writes it.
     return row.filled == 1 and not (len(row.cells) == 2 and not row.cells[0].text)
 
@@ -107,7 +107,7 @@ def _regularity(text: str, separator: str) -> float:
     return len(split) + Counter(split)[split[0]] / (len(split) + 1)
 
 
-def _rows(text: str, separator: str, at: int) -> Iterator[Row]:
+def _rows(text: str, separator: str, at: int) -> Iterator[TableRow]:
     mark = re.escape(separator)
     end = rf"(?=[{mark}\r\n]|\Z)"
     pattern = re.compile(rf' *+"((?:[^"]++|"")*+)" *{end}|[^{mark}\r\n]*')
@@ -125,7 +125,7 @@ def _rows(text: str, separator: str, at: int) -> Iterator[Row]:
                 break
         at += text.startswith("\r\n", at - 1)
         number += 1
-        if (row := Row(number, tuple(cells))).filled:
+        if (row := TableRow(number, tuple(cells))).filled:
             yield row
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from perpend.formats.base import malformed
-from perpend.formats.delimited import Row, Table, read_table
+from perpend.formats.delimited import Table, TableRow, read_table
 
 _HEADER_WITHIN = 10
 _FIGURE = re.compile(r"\W*\d[\W\d]*")
@@ -20,7 +20,7 @@ def read_headed_table(data: bytes, usual: str) -> Table:
     return table
 
 
-def from_header(table: Table, columns: Sequence[str]) -> list[Row]:
+def from_header(table: Table, columns: Sequence[str]) -> list[TableRow]:
     """The header and all below it. A row that has the columns asked for is the header."""
     named = {name.strip().casefold() for name in columns if not name.strip().isdigit()}
     rows, likely = [*table.title, *table.rows], len(table.title)
@@ -43,7 +43,7 @@ def from_header(table: Table, columns: Sequence[str]) -> list[Row]:
     return [header, *body]
 
 
-def _is_caption(rows: Sequence[Row]) -> bool:
+def _is_caption(rows: Sequence[TableRow]) -> bool:
     """Whether the first of three rows stands above the header: a title, or names of groups.
 
     The next row must be all names, and two signs must agree, since a header may have gaps too.
@@ -58,6 +58,6 @@ def _is_caption(rows: Sequence[Row]) -> bool:
     return (sparse and set_apart) or ((sparse or set_apart) and any(map(_has_figure, (top, below))))
 
 
-def _has_figure(row: Row) -> bool:
+def _has_figure(row: TableRow) -> bool:
     """Whether a cell is a number, a price or a date."""
     return any(map(_FIGURE.fullmatch, row.texts))

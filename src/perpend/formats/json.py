@@ -8,7 +8,7 @@ from perpend.formats import icu, jsontree, nested
 from perpend.formats.base import Document, Format, Reading, malformed
 from perpend.formats.catalog import protect_also
 from perpend.formats.jsontree import Node
-from perpend.formats.keyed import Catalog, Entry, read_keyed
+from perpend.formats.keyed import Catalog, KeyedValue, read_keyed
 from perpend.formats.spans import Edit, line_at
 from perpend.languages import Language
 from perpend.masks import Masked
@@ -30,8 +30,8 @@ class Dialect:
     lenient: bool = False
     """A translator's broken message is kept as plain text, for the checks to report."""
 
-    def entry(self, key: str, node: Node, text: str, note: str = "") -> Entry:
-        entry = Entry(key, (node.start, node.end), None, _write, note)
+    def entry(self, key: str, node: Node, text: str, note: str = "") -> KeyedValue:
+        entry = KeyedValue(key, (node.start, node.end), None, _write, note)
         if node.kind == "string":
             entry.message = self._message(node, text) if self.messages else None
             entry.masked = (

@@ -22,7 +22,7 @@ _COMMA = re.compile(r"\s*,?\s*")
 
 
 @dataclass(slots=True)
-class Entry:
+class KeyedValue:
     """One value."""
 
     key: str
@@ -45,7 +45,7 @@ class Entry:
 class Item:
     """One plural form: its value, the span of its name, and the span of the whole."""
 
-    entry: Entry
+    entry: KeyedValue
     name: Span
     span: Span
 
@@ -65,11 +65,11 @@ class Plural:
 class Catalog:
     text: str
     encode: Callable[[str], bytes]
-    entries: Sequence[Entry | Plural]
+    entries: Sequence[KeyedValue | Plural]
     language: Language | None = None
     header: Callable[[Language | None, "Catalog | None"], list[Edit]] = lambda *_: []
     """The edits outside the entries, given the target and the existing translation."""
-    by_key: dict[str, Entry | Plural] = field(init=False)
+    by_key: dict[str, KeyedValue | Plural] = field(init=False)
 
     def __post_init__(self) -> None:
         ids = Ids()
@@ -82,7 +82,7 @@ class Catalog:
     def raw(self, span: Span) -> str:
         return self.text[span[0] : span[1]]
 
-    def texts(self, entry: Entry | Plural) -> Iterator[tuple[str, str]]:
+    def texts(self, entry: KeyedValue | Plural) -> Iterator[tuple[str, str]]:
         """An entry's values that are not empty, by id."""
         if isinstance(entry, Plural):
             for name, item in entry.items.items():
@@ -113,8 +113,8 @@ def read_keyed(
 class _Value:
     """A source value, its existing translation, and the ids of the segments made from it."""
 
-    source: Entry
-    old: Entry | None
+    source: KeyedValue
+    old: KeyedValue | None
     ids: list[str]
     message: icu.Translation | None
 
@@ -126,11 +126,13 @@ class _Pairing:
         self._ids = Ids()
 
     def pair(
-        self, entry: Entry | Plural, old: Entry | Plural | None
+        self, entry: KeyedValue | Plural, old: KeyedValue | Plural | None
     ) -> Callable[[Texts], Iterator[Edit]]:
         """Add an entry's segments, and return what writes it."""
-        if isinstance(entry, Entry):
-            value = self._value(entry.key, entry, old if isinstance(old, Entry) else None, None)
+        if isinstance(entry, KeyedValue):
+            value = self._value(
+                entry.key, entry, old if isinstance(old, KeyedValue) else None, None
+            )
             return partial(self._edits, value)
         olds = {n: item.entry for n, item in old.items.items()} if isinstance(old, Plural) else {}
         texts = {name: item.entry.masked or Masked("") for name, item in entry.items.items()}
@@ -144,7 +146,7 @@ class _Pairing:
         return partial(self._plural_edits, entry, values, bool(olds))
 
     def _value(
-        self, key: str, entry: Entry, old: Entry | None, form: plurals.Form | None
+        self, key: str, entry: KeyedValue, old: KeyedValue | None, form: plurals.Form | None
     ) -> _Value:
         notes = [f"Key: {key}" * (not entry.masked or key != entry.masked.shown), entry.note]
         if form:
@@ -160,7 +162,7 @@ class _Pairing:
         self.segments += segments
         return _Value(entry, old, [each.id for each in segments], message)
 
-    def _written(self, value: _Value, place: Entry, texts: Texts) -> str:
+    def _written(self, value: _Value, place: KeyedValue, texts: Texts) -> str:
         """A value as it stands in `place`, which is its own or another plural form's."""
         source, old = value.source, value.old
         new = [texts[id] for id in value.ids if id in texts]
@@ -174,7 +176,7 @@ class _Pairing:
             return place.write(fit(new[0], source.masked, percent=source.printf))
         return self._moved(self._source, source, place)
 
-    def _moved(self, catalog: Catalog, entry: Entry, place: Entry) -> str:
+    def _moved(self, catalog: Catalog, entry: KeyedValue, place: KeyedValue) -> str:
         if entry.masked and entry.setting != place.setting:
             return place.write(entry.masked)
         return catalog.raw(entry.span)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Container, Iterator
 
 from perpend.formats.jsontree import Node
-from perpend.formats.keyed import Entry, Item, Plural
+from perpend.formats.keyed import Item, KeyedValue, Plural
 from perpend.languages import PLURAL_CATEGORIES, Language, find_language
 
 _PLURAL_KEY = re.compile(rf"(?:(.+)_)?({'|'.join(PLURAL_CATEGORIES)})", re.DOTALL)
@@ -23,11 +23,11 @@ def root_language(root: Node) -> Language | None:
 
 def entries(
     node: Node,
-    entry: Callable[[str, Node], Entry],
+    entry: Callable[[str, Node], KeyedValue],
     text: str,
     plural_keys: Container[str] = (),
     path: str = "",
-) -> Iterator[Entry | Plural]:
+) -> Iterator[KeyedValue | Plural]:
     """Every value under a node. `entry` makes the entry for one.
 
     A lone `other` is a plural if it shows a count or, in a translation, is among `plural_keys`.
@@ -69,7 +69,7 @@ def _forms_by_stem(node: Node) -> dict[str, dict[str, Node]]:
     return {stem: forms for stem, forms in groups.items() if "other" in forms}
 
 
-def _item(entry: Entry, node: Node, name: str, text: str) -> Item:
+def _item(entry: KeyedValue, node: Node, name: str, text: str) -> Item:
     key = node.key or node
     end = key.end - (text[key.end - 1] in "\"'")
     return Item(entry, (end - len(name), end), (key.start, node.end))

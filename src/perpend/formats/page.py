@@ -34,8 +34,8 @@ class Page:
         for passage in found:
             old = passage.segment
             new = texts.get(old.id, old)
-            frame = new if isinstance(new, Excerpt) else old
-            before, after = frame.before, frame.after
+            excerpt = new if isinstance(new, Excerpt) else old
+            before, after = excerpt.before, excerpt.after
             within = [(part, list(self._edits(part.inner, texts))) for part in passage.holders]
             if (new.text, new.masks, before, after) == (old.text, old.masks, old.before, old.after):
                 yield from (edit for _, edits in within for edit in edits)

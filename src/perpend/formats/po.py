@@ -15,7 +15,7 @@ from perpend.formats.catalog import (
     segment,
 )
 from perpend.formats.fitting import fit
-from perpend.formats.pofile import Entry, File, String
+from perpend.formats.pofile import File, PoEntry, String
 from perpend.formats.porules import Rule, read_rule, usual_header
 from perpend.formats.spans import Edit, newline_of
 from perpend.languages import Language, find_language
@@ -101,7 +101,7 @@ class _Catalog:
                 return rule
         return usual
 
-    def _pair(self, own: Entry) -> tuple[Entry | None, dict[str, Segment]]:
+    def _pair(self, own: PoEntry) -> tuple[PoEntry | None, dict[str, Segment]]:
         """The entry before any new text, and its segments by keyword."""
         old = self._unused.pop((own.key, own.obsolete), None)
         if own.obsolete:
@@ -125,7 +125,7 @@ class _Catalog:
         self.segments += segments.values()
         return entry, segments
 
-    def _segments(self, name: str, own: Entry, entry: Entry) -> Iterator[tuple[str, Segment]]:
+    def _segments(self, name: str, own: PoEntry, entry: PoEntry) -> Iterator[tuple[str, Segment]]:
         flags = own.flags
         notes = [f"Context: {context}" if (context := own.text("msgctxt")) else ""]
         notes.append(" ".join(line[2:] for line in own.marked(".")))
@@ -144,7 +144,7 @@ class _Catalog:
             note, existing = plurals.describe(form, counts), _masked(entry.text(keyword), flags)
             yield keyword, segment(id, singular if one else plural, [*notes, note], existing, form)
 
-    def _filled(self, entry: Entry, segments: dict[str, Segment], texts: Texts) -> Entry:
+    def _filled(self, entry: PoEntry, segments: dict[str, Segment], texts: Texts) -> PoEntry:
         given = {keyword: texts[s.id] for keyword, s in segments.items() if s.id in texts}
         if not given:
             return entry
@@ -163,11 +163,11 @@ class _Catalog:
         entry = replace(entry, comments=entry.marked(" .:,"))
         return entry.with_translations(strings).with_fuzzy(not reviewed)
 
-    def _header(self) -> Entry:
+    def _header(self) -> PoEntry:
         previous, target = self._previous, self._target
         file = previous if previous and previous.header else self._source
         empty = {keyword: String.written(keyword, "") for keyword in ("msgid", "msgstr")}
-        header, fields = file.header or Entry(strings=empty), {}
+        header, fields = file.header or PoEntry(strings=empty), {}
         if not re.search(r"charset=utf-?8", file.field("Content-Type"), re.IGNORECASE):
             fields["Content-Type"] = "text/plain; charset=UTF-8"
         if target and file.language != target:
@@ -179,7 +179,7 @@ class _Catalog:
             fields["Plural-Forms"] = self._rule.header
         return pofile.with_fields(header, fields)
 
-    def _retired(self) -> Iterator[Entry]:
+    def _retired(self) -> Iterator[PoEntry]:
         """The translations whose source is gone, as obsolete entries."""
         for entry in self._unused.values():
             if entry.obsolete:
@@ -194,12 +194,12 @@ def _end_of_text_before(text: str, at: int) -> int:
     return at
 
 
-def _blank(entry: Entry) -> Entry:
+def _blank(entry: PoEntry) -> PoEntry:
     empty = {keyword: String.written(keyword, "") for keyword in entry.translations}
     return replace(entry, comments=entry.marked(".:,")).with_translations(empty).with_fuzzy(False)
 
 
-def _updated(old: Entry, own: Entry) -> Entry:
+def _updated(old: PoEntry, own: PoEntry) -> PoEntry:
     """The translator's part of an entry, with the developer's part as the source has it now."""
     flags = [flag for flag in old.flags if not flag.endswith("-format")]
     flags += [flag for flag in own.flags if flag != "fuzzy"]
@@ -217,7 +217,7 @@ def _masked(text: str, flags: list[str]) -> Masked:
     return protect_also(text, _BRACE) if _BRACE_FLAGS.intersection(flags) else protect(text)
 
 
-def _rendered(new: Masked, source: Masked, entry: Entry) -> str:
+def _rendered(new: Masked, source: Masked, entry: PoEntry) -> str:
     flags, msgid = entry.flags, entry.text("msgid")
     if any(map(_PRINTF_FLAG.fullmatch, flags)) and "%" not in source.text:
         new = replace(new, text=new.text.replace("%", "%%"))

@@ -41,7 +41,7 @@ class String:
 
 
 @dataclass(slots=True)
-class Entry:
+class PoEntry:
     comments: list[str] = field(default_factory=list)
     strings: dict[str, String] = field(default_factory=dict)
     """By keyword. Their lines lack the `#~` of an obsolete entry."""
@@ -81,17 +81,17 @@ class Entry:
         """The comments of these kinds: `.`, `:`, `,`, `|`, or a space for a translator's."""
         return [line for line in self.comments if _mark(line) in marks]
 
-    def with_flags(self, flags: Iterable[str]) -> "Entry":
+    def with_flags(self, flags: Iterable[str]) -> "PoEntry":
         flags = list(dict.fromkeys(flags))
         if {*flags} == {*self.flags}:
             return self
         line = [f"#, {', '.join(flags)}"] if flags else []
         return replace(self, comments=[*self.marked(" .:"), *line, *self.marked("|")])
 
-    def with_fuzzy(self, fuzzy: bool) -> "Entry":
+    def with_fuzzy(self, fuzzy: bool) -> "PoEntry":
         return self.with_flags(["fuzzy"] * fuzzy + [f for f in self.flags if f != "fuzzy"])
 
-    def with_translations(self, translations: Mapping[str, String]) -> "Entry":
+    def with_translations(self, translations: Mapping[str, String]) -> "PoEntry":
         sources = {name: string for name, string in self.strings.items() if name[:6] != "msgstr"}
         return replace(self, strings={**sources, **translations})
 
@@ -103,10 +103,10 @@ class Entry:
 @dataclass(frozen=True)
 class File:
     decoded: Decoded
-    entries: list[Entry]
+    entries: list[PoEntry]
 
     @property
-    def header(self) -> Entry | None:
+    def header(self) -> PoEntry | None:
         return next((entry for entry in self.entries if entry.is_header), None)
 
     def field(self, name: str) -> str:
@@ -123,7 +123,7 @@ class File:
         return find_language(tag.partition(".")[0])
 
 
-def with_fields(header: Entry, fields: Mapping[str, str]) -> Entry:
+def with_fields(header: PoEntry, fields: Mapping[str, str]) -> PoEntry:
     text = header.text("msgstr")
     for name, value in fields.items():
         if found := _field(name).search(text):
@@ -137,7 +137,7 @@ def with_fields(header: Entry, fields: Mapping[str, str]) -> Entry:
 
 def parse(data: bytes) -> File:
     decoded = _decode(data)
-    entries, entry, keyword, number = [], Entry(), "", 0
+    entries, entry, keyword, number = [], PoEntry(), "", 0
     for number, found in enumerate(LINE.finditer(decoded.text), 1):
         line = found[1].strip()
         if not line:
@@ -149,7 +149,7 @@ def parse(data: bytes) -> File:
             raise malformed(number, "expected a keyword and a string in closed double quotes")
         if keyword[:6] == "msgstr" and (not statement or statement[1] in {"msgctxt", "msgid"}):
             entries.append(entry)
-            entry, keyword = Entry(), ""
+            entry, keyword = PoEntry(), ""
         if not (entry.comments or entry.strings):
             entry.start = found.start()
         entry.end = found.end(1)
@@ -165,7 +165,7 @@ def parse(data: bytes) -> File:
     return File(decoded, entries)
 
 
-def _add(entry: Entry, last: str, statement: re.Match[str], number: int) -> str:
+def _add(entry: PoEntry, last: str, statement: re.Match[str], number: int) -> str:
     """Add one line of a string, and return the keyword that it belongs to."""
     keyword = statement[1] or last
     if statement[1] or not last:

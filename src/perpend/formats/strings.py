@@ -4,7 +4,7 @@ import re
 
 from perpend.formats.base import Document, Format, Reading, malformed
 from perpend.formats.catalog import protect_also, well_formed
-from perpend.formats.keyed import Catalog, Entry, read_keyed
+from perpend.formats.keyed import Catalog, KeyedValue, read_keyed
 from perpend.formats.spans import line_at
 from perpend.masks import Masked
 from perpend.storage import decode
@@ -43,9 +43,9 @@ def _parse(data: bytes) -> Catalog:
     return Catalog(text, decoded.encode, entries)
 
 
-def _entry(pair: re.Match[str], lead: re.Match[str]) -> Entry:
+def _entry(pair: re.Match[str], lead: re.Match[str]) -> KeyedValue:
     masked = protect_also(_unquote(pair[2] or pair[1]), PLACEHOLDER)
-    entry = Entry(_unquote(pair[1]), pair.span(2), masked, _write)
+    entry = KeyedValue(_unquote(pair[1]), pair.span(2), masked, _write)
     if not pair[2]:  # `"key";` is its own value.
         entry.span, entry.setting = (pair.end(1), pair.end(1)), "short"
         entry.write = lambda masked: f" = {_write(masked)}"

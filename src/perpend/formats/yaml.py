@@ -11,7 +11,7 @@ from perpend.formats import jsontree, nested
 from perpend.formats.base import MAX_NESTING, Document, Format, Reading, malformed
 from perpend.formats.catalog import protect_also
 from perpend.formats.jsontree import Node
-from perpend.formats.keyed import Catalog, Entry, read_keyed
+from perpend.formats.keyed import Catalog, KeyedValue, read_keyed
 from perpend.formats.spans import Edit, Span, line_at, space_before
 from perpend.languages import Language
 from perpend.masks import Masked
@@ -55,9 +55,11 @@ def _parse(data: bytes, plural_keys: Container[str]) -> Catalog:
     return Catalog(text, decoded.encode, entries, language, header)
 
 
-def _entry(text: str, key: str, node: Node) -> Entry:
+def _entry(text: str, key: str, node: Node) -> KeyedValue:
     raw = text[node.start : node.end]
-    entry = Entry(key, (node.start, node.end), None, partial(_write, raw[:1]), setting=node.setting)
+    entry = KeyedValue(
+        key, (node.start, node.end), None, partial(_write, raw[:1]), setting=node.setting
+    )
     if node.setting == _IN_FLOW:
         entry.write = partial(_write, '"')
     elif not raw or (raw[0] in "|>" and "\n" in space_before(text, node.start)):

@@ -12,7 +12,7 @@ from perpend.quality.base import Pair, Pool
 from perpend.quality.text import folded_words, length_surprise, sentences
 
 
-class Signs(NamedTuple):
+class RankingFeatures(NamedTuple):
     """What speaks for or against a candidate, besides its mean chrF against the others."""
 
     phrasing: float
@@ -30,7 +30,7 @@ class Signs(NamedTuple):
 
 
 # In chrF points. Fitted by `python -m benchmarks.selection_fit`.
-WEIGHTS = Signs(
+WEIGHTS = RankingFeatures(
     phrasing=40.0, fullness=1.6, copying=-219.2, repetition=-152.4, sentences=34.8, shortness=-17.4
 )
 FADE = 1.5
@@ -42,15 +42,15 @@ def agreement(texts: Sequence[str]) -> list[float]:
 
 
 def refined(pool: Pool) -> list[float]:
-    """Agreement plus the weighted signs. They were fitted on translations, so not for rewrites."""
+    """Agreement plus the weighted features, which were fitted on translations, not rewrites."""
     texts = [candidate.shown for candidate in pool.candidates]
     if len(set(texts)) == 1 or pool.source_lang.code == pool.target_lang.code:
         return agreement(texts)
-    return [agreed + sum(map(mul, WEIGHTS, signs)) for agreed, signs in evidence(pool)]
+    return [agreed + sum(map(mul, WEIGHTS, features)) for agreed, features in evidence(pool)]
 
 
-def evidence(pool: Pool) -> list[tuple[float, Signs]]:
-    """Each candidate's agreement and signs. All signs but phrasing are scaled by `prior_weight`."""
+def evidence(pool: Pool) -> list[tuple[float, RankingFeatures]]:
+    """Each candidate's agreement and features. All but phrasing are scaled by `prior_weight`."""
     matrix = _matrix([candidate.shown for candidate in pool.candidates])
     covers, covered = _means(matrix), _means(list(zip(*matrix, strict=True)))
     words = [folded_words(candidate.prose) for candidate in pool.candidates]
@@ -67,12 +67,14 @@ def evidence(pool: Pool) -> list[tuple[float, Signs]]:
             math.log(sentences(candidate.prose)),
             min(max(-surprise - 1, 0), 3),
         )
-        found.append((covers[at], Signs(phrasing[at], *(weight * prior for prior in priors))))
+        found.append(
+            (covers[at], RankingFeatures(phrasing[at], *(weight * prior for prior in priors)))
+        )
     return found
 
 
 def prior_weight(count: int, fade: float = FADE) -> float:
-    """How much signs and findings count: less as more candidates make agreement more reliable."""
+    """How much features and findings count: less as more candidates make agreement reliable."""
     return math.pow(3 / max(3, count - 1), fade)
 
 

@@ -18,7 +18,7 @@ from perpend.quality.base import Estimator
 from perpend.quality.encoder import REPO, Encoded, Encoder, Vectors
 
 
-class Signs(NamedTuple):
+class AlarmFeatures(NamedTuple):
     """What gives a translation away that has come loose from its source."""
 
     similarity: float
@@ -34,7 +34,9 @@ class Signs(NamedTuple):
 
 
 # A logistic regression, fitted by `python -m benchmarks.hallucinations --fit`.
-WEIGHTS = Signs(similarity=-3.5, coverage=-4.7, repetition=15.8, imbalance=3.9, copying=13.6)
+WEIGHTS = AlarmFeatures(
+    similarity=-3.5, coverage=-4.7, repetition=15.8, imbalance=3.9, copying=13.6
+)
 BIAS = 1.5
 
 # What a risk costs a draft. Up to 0.5 it is only just enough for `risk` to read it back.
@@ -50,7 +52,7 @@ class Embed(Estimator):
     spread = 0.025
 
     def predict(self, sources: Sequence[str], translations: Sequence[str]) -> list[float]:
-        return [_score(_probability(row)) for row in signs(sources, translations)]
+        return [_score(_probability(row)) for row in alarm_features(sources, translations)]
 
     def risk(self, score: float) -> float:
         return float(np.interp(-score, _COSTS, _RISKS))
@@ -62,14 +64,14 @@ def embed(argument: str = "") -> Estimator:
     return Embed()
 
 
-def signs(sources: Sequence[str], translations: Sequence[str]) -> list[Signs]:
+def alarm_features(sources: Sequence[str], translations: Sequence[str]) -> list[AlarmFeatures]:
     pairs = list(zip(sources, translations, strict=True))
     found = []
     for at in range(0, len(pairs), _ROWS_AT_ONCE):
         batch = pairs[at : at + _ROWS_AT_ONCE]
         texts = list(dict.fromkeys(text for pair in batch for text in pair))
         encoded = dict(zip(texts, _encoder()(texts), strict=True))
-        found += [_signs(encoded[source], encoded[target]) for source, target in batch]
+        found += [_features(encoded[source], encoded[target]) for source, target in batch]
     return found
 
 
@@ -78,11 +80,11 @@ def _encoder() -> Encoder:
     return Encoder()
 
 
-def _signs(source: Encoded, target: Encoded) -> Signs:
+def _features(source: Encoded, target: Encoded) -> AlarmFeatures:
     if not (source.ids and target.ids):
         same = float(source.ids == target.ids)
-        return Signs(same, same, 0, 1 - same, 0)
-    return Signs(
+        return AlarmFeatures(same, same, 0, 1 - same, 0)
+    return AlarmFeatures(
         float(source.sentence @ target.sentence),
         _coverage(source.tokens, target.tokens),
         max(0.0, _repeats(target.ids) - _repeats(source.ids)),
@@ -115,7 +117,7 @@ def _copying(source: str, target: str) -> float:
     return sum(pair in known for pair in pairs) / (len(pairs) + 2)
 
 
-def _probability(row: Signs) -> float:
+def _probability(row: AlarmFeatures) -> float:
     return 1 / (1 + math.exp(-BIAS - float(np.dot(WEIGHTS, row))))
 
 

@@ -1,6 +1,6 @@
 """DeepL's glossaries, in both versions of its API.
 
-Each is one file in the product's own folder. Format 1 is `Stored` as JSON.
+Each is one file in the product's own folder. Format 1 is `StoredGlossary` as JSON.
 """
 
 import csv
@@ -66,7 +66,7 @@ class _Changes(BaseModel):
     dictionaries: list[_Dictionary] = []
 
 
-class Stored(BaseModel):
+class StoredGlossary(BaseModel):
     version: Literal[1] = 1
     glossary_id: str = Field(default_factory=lambda: str(uuid.uuid4()))
     name: str = ""
@@ -101,9 +101,9 @@ class Stored(BaseModel):
         return {"source_lang": source, "target_lang": target, "entry_count": len(self.pairs[key])}
 
 
-def load(id: str) -> Stored:
+def load(id: str) -> StoredGlossary:
     try:
-        return Stored.model_validate_json(_path(id).read_bytes())
+        return StoredGlossary.model_validate_json(_path(id).read_bytes())
     except (OSError, ValueError):
         raise Refusal(404, "There is no such glossary.", "List them to see their ids.") from None
 
@@ -132,7 +132,7 @@ async def create(version: _Version, fields: Fields) -> dict[str, Any]:
         raise InputError("A glossary needs a name and entries.", "Give both.")
     if len(list(_folder().glob("*.json"))) >= MAX_GLOSSARIES:
         raise Refusal(456, f"There are {MAX_GLOSSARIES} glossaries already.", "Delete some.")
-    glossary = Stored()
+    glossary = StoredGlossary()
     glossary.save(changes)
     return glossary.describe(version)
 

@@ -20,8 +20,8 @@ router = APIRouter(tags=["review"])
 
 
 @dataclass(frozen=True)
-class Desk:
-    """An open review, under the name that its client knows."""
+class OpenReview:
+    """A review, under the name that its client knows."""
 
     review: Review
     name: str
@@ -48,29 +48,29 @@ class Desk:
 async def of_job(id: str, request: Request, jobs: AllJobs, service: Served) -> AsyncIterator[None]:
     job = jobs[id]
     with jobs.naming(job):
-        request.state.desk = Desk(await jobs.review(job), job.output_name, service)
+        request.state.opened = OpenReview(await jobs.review(job), job.output_name, service)
         yield
 
 
 async def of_file(request: Request, service: Served) -> None:
     review: Review = request.app.state.review
-    request.state.desk = Desk(review, review.output.name, service)
+    request.state.opened = OpenReview(review, review.output.name, service)
 
 
-async def _desk(request: Request) -> Desk:
-    desk: Desk = request.state.desk
-    return desk
+async def _opened(request: Request) -> OpenReview:
+    opened: OpenReview = request.state.opened
+    return opened
 
 
-async def _changing(request: Request, later: BackgroundTasks) -> Desk:
+async def _changing(request: Request, later: BackgroundTasks) -> OpenReview:
     """The reply does not wait for the files to be written."""
-    desk = await _desk(request)
-    later.add_task(desk.save_quietly)
-    return desk
+    opened = await _opened(request)
+    later.add_task(opened.save_quietly)
+    return opened
 
 
-Reading = Annotated[Desk, Depends(_desk)]
-Changing = Annotated[Desk, Depends(_changing)]
+Reading = Annotated[OpenReview, Depends(_opened)]
+Changing = Annotated[OpenReview, Depends(_changing)]
 
 
 def named(language: Language) -> dict[str, Any]:
@@ -78,74 +78,76 @@ def named(language: Language) -> dict[str, Any]:
 
 
 @router.get("/segments", response_model=schemas.Sheet)
-async def list_segments(desk: Reading) -> Any:
+async def list_segments(opened: Reading) -> Any:
     """Each segment with its findings and its risk, in the file's order."""
-    review = desk.review
+    review = opened.review
     await review.refresh()
     return {
-        "name": desk.name,
+        "name": opened.name,
         "source": named(review.source_lang),
         "target": named(review.target_lang),
         "takes_instructions": review.takes_instructions,
-        "rows": [desk.brief(at) for at in range(len(review.rows))],
+        "rows": [opened.brief(at) for at in range(len(review.rows))],
     }
 
 
 @router.get("/segments/{at}", response_model=schemas.Detail)
-async def get_segment(at: int, desk: Reading) -> Any:
+async def get_segment(at: int, opened: Reading) -> Any:
     """One segment with its knowledge and candidates."""
-    return desk.detail(desk.place(at))
+    return opened.detail(opened.place(at))
 
 
 @router.put("/segments/{at}", response_model=schemas.Detail)
-async def edit_segment(at: int, asked: schemas.Edit, desk: Changing) -> Any:
+async def edit_segment(at: int, asked: schemas.Edit, opened: Changing) -> Any:
     """Replace the text. One that breaks placeholders or markup is refused."""
-    desk.review.edit(desk.place(at), asked.text)
-    return desk.detail(at)
+    opened.review.edit(opened.place(at), asked.text)
+    return opened.detail(at)
 
 
 @router.post("/segments/{at}/pick", response_model=schemas.Detail)
-async def pick_candidate(at: int, asked: schemas.Pick, desk: Changing) -> Any:
-    desk.review.pick(desk.place(at), asked.candidate)
-    return desk.detail(at)
+async def pick_candidate(at: int, asked: schemas.Pick, opened: Changing) -> Any:
+    opened.review.pick(opened.place(at), asked.candidate)
+    return opened.detail(at)
 
 
 @router.post("/segments/{at}/approve", response_model=schemas.Detail)
-async def approve_segment(at: int, desk: Changing) -> Any:
-    desk.review.approve(desk.place(at))
-    return desk.detail(at)
+async def approve_segment(at: int, opened: Changing) -> Any:
+    opened.review.approve(opened.place(at))
+    return opened.detail(at)
 
 
 @router.post("/segments/{at}/retry", response_model=schemas.Detail)
-async def retry_segment(request: Request, at: int, asked: schemas.Retry, desk: Changing) -> Any:
+async def retry_segment(request: Request, at: int, asked: schemas.Retry, opened: Changing) -> Any:
     """Ask the model again, with an instruction or with more deliberation."""
-    desk.place(at)
-    await desk.service.admission.once(
-        request, asked, lambda: desk.review.retry(at, asked.instruction)
+    opened.place(at)
+    await opened.service.admission.once(
+        request, asked, lambda: opened.review.retry(at, asked.instruction)
     )
-    return desk.detail(at)
+    return opened.detail(at)
 
 
 @router.post("/terms", response_model=schemas.Redone)
-async def add_term(request: Request, asked: schemas.NewTerm, desk: Changing) -> Any:
+async def add_term(request: Request, asked: schemas.NewTerm, opened: Changing) -> Any:
     """Add a term to the glossary, and redo the segments that hold it."""
-    review = desk.review
-    places = await desk.service.admission.once(request, asked, lambda: review.add_term(asked.term))
-    return {"glossary": review.glossary.name, "rows": list(map(desk.brief, places))}
+    review = opened.review
+    places = await opened.service.admission.once(
+        request, asked, lambda: review.add_term(asked.term)
+    )
+    return {"glossary": review.glossary.name, "rows": list(map(opened.brief, places))}
 
 
 @router.post("/save", status_code=204)
-async def save(desk: Reading) -> None:
+async def save(opened: Reading) -> None:
     """Changes are written in the background. This answers once all are on disk."""
-    await desk.review.save()
+    await opened.review.save()
 
 
 @router.get("/output", response_class=Response)
-async def download(desk: Reading) -> Response:
+async def download(opened: Reading) -> Response:
     """The translated file, with every change so far."""
-    await desk.review.save()
+    await opened.review.save()
     return Response(
-        read_bytes(desk.review.output),
+        read_bytes(opened.review.output),
         media_type="application/octet-stream",
-        headers={"Content-Disposition": f"attachment; filename*=UTF-8''{quote(desk.name, '')}"},
+        headers={"Content-Disposition": f"attachment; filename*=UTF-8''{quote(opened.name, '')}"},
     )

@@ -15,7 +15,7 @@ _UNFINISHED = re.compile(r"^new$|^initial$|needs-")
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class MemoryEntry:
     """A source and its translation, each with masks of its own."""
 
     source: Masked
@@ -36,7 +36,7 @@ class Entry:
         )
 
 
-def read_po(data: bytes, source: Language, target: Language) -> Iterator[Entry]:
+def read_po(data: bytes, source: Language, target: Language) -> Iterator[MemoryEntry]:
     """Fuzzy entries are left out: their text was written for another source, or is unchecked."""
     document = po.read(data, Reading())
     _require_pair([(document.language, document.target_language)], source, target)
@@ -48,10 +48,10 @@ def read_po(data: bytes, source: Language, target: Language) -> Iterator[Entry]:
     }
     for segment in document.segments:
         if segment.existing and (_context(segment), segment.shown) not in fuzzy:
-            yield Entry(segment, segment.existing, segment.plural, _context(segment))
+            yield MemoryEntry(segment, segment.existing, segment.plural, _context(segment))
 
 
-def read_xliff(data: bytes, source: Language, target: Language) -> Iterator[Entry]:
+def read_xliff(data: bytes, source: Language, target: Language) -> Iterator[MemoryEntry]:
     """Targets that await translation or review are left out."""
     file = xliffunits.parse(data)
     declared = {(unit.source_language, unit.target_language) for unit in file.units.values()}
@@ -65,7 +65,7 @@ def read_xliff(data: bytes, source: Language, target: Language) -> Iterator[Entr
             for mid, element in pair.sources.items():
                 if mid in targets:
                     sides = (xliffunits.masked(file.xml, side) for side in (element, targets[mid]))
-                    yield Entry(next(sides), next(sides), id=key + suffix, note=note)
+                    yield MemoryEntry(next(sides), next(sides), id=key + suffix, note=note)
 
 
 def _finished(pair: xliffunits.Pair) -> bool:

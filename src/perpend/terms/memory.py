@@ -12,7 +12,7 @@ from perpend.languages import Language
 from perpend.masks import Masked, protect
 from perpend.storage import read_bytes, reading, write_bytes
 from perpend.terms.codes import transplant
-from perpend.terms.entries import Entry, read_po, read_xliff
+from perpend.terms.entries import MemoryEntry, read_po, read_xliff
 from perpend.terms.pairs import no_entries
 from perpend.terms.sheet import SEPARATORS, add_row, in_pair, read_sheet
 from perpend.terms.tmx import add_unit, read_tmx
@@ -28,7 +28,7 @@ _writing = threading.Lock()
 class Memory:
     """Of two entries that fit equally well, the later one counts."""
 
-    def __init__(self, entries: Iterable[Entry] = ()) -> None:
+    def __init__(self, entries: Iterable[MemoryEntry] = ()) -> None:
         self._entries = [e for e in entries if e.source.text.strip() and e.target.text.strip()]
         self._by_text: dict[str, list[int]] = {}
         for at, entry in enumerate(self._entries):
@@ -41,7 +41,7 @@ class Memory:
         data, suffix = read_bytes(path), path.suffix.lower()
         with reading(path):
             if suffix == ".tmx":
-                return cls(Entry(*pair) for pair in read_tmx(data, source, target))
+                return cls(MemoryEntry(*pair) for pair in read_tmx(data, source, target))
             if suffix in SEPARATORS:
                 return cls(_read_rows(data, SEPARATORS[suffix], source, target))
             if suffix not in _CATALOGS:
@@ -81,7 +81,7 @@ class Memory:
         return [Example(entry.source.shown, entry.target.shown) for entry in found]
 
     @cached_property
-    def _similar(self) -> tuple[list[Entry], "SimilarTexts"]:
+    def _similar(self) -> tuple[list[MemoryEntry], "SimilarTexts"]:
         from perpend.terms.similar import SimilarTexts
 
         latest = list({entry.source.text: entry for entry in self._entries}.values())
@@ -107,7 +107,9 @@ def remember(path: Path, example: Example, source: Language, target: Language) -
         write_bytes(path, data)
 
 
-def _read_rows(data: bytes, separator: str, source: Language, target: Language) -> Iterator[Entry]:
+def _read_rows(
+    data: bytes, separator: str, source: Language, target: Language
+) -> Iterator[MemoryEntry]:
     sheet = read_sheet(data, separator, source, target)
     rows = in_pair(sheet.entries(), source, target)
     rows = [row for row in rows if row["source"] and row.get("target")]
@@ -115,7 +117,7 @@ def _read_rows(data: bytes, separator: str, source: Language, target: Language) 
         raise no_entries(source, target, sheet.languages)
     for row in rows:
         left, right = (protect(row[side].replace("\r\n", "\n")) for side in ("source", "target"))
-        yield Entry(left, right)
+        yield MemoryEntry(left, right)
 
 
 def _keys(text: Masked) -> set[str]:

@@ -6,7 +6,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from perpend.errors import InputError
-from perpend.formats.delimited import Row, Table, guard_formula, quote, read_table, unguard_formula
+from perpend.formats.delimited import (
+    Table,
+    TableRow,
+    guard_formula,
+    quote,
+    read_table,
+    unguard_formula,
+)
 from perpend.formats.spans import newline_of
 from perpend.languages import Language, find_language
 from perpend.terms.pairs import best_names, closeness, no_entries
@@ -29,7 +36,7 @@ _ROLES = {
 _TAG = re.compile(r"\s*[A-Za-z]{2}\b")
 _ROLE_WORDS = re.compile(r"\b(source|target|translation|term|text)s?\b|[:*]")
 
-Entry = dict[str, str]
+SheetEntry = dict[str, str]
 """A row's cells by role."""
 
 
@@ -37,11 +44,11 @@ Entry = dict[str, str]
 class Sheet:
     table: Table
     columns: dict[str, int]
-    rows: Sequence[Row]
+    rows: Sequence[TableRow]
     languages: list[str] = field(default_factory=list)
     """Those that the header names."""
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[SheetEntry]:
         for row in self.rows:
             cells = row.cells
             yield {
@@ -49,7 +56,7 @@ class Sheet:
                 for role, at in self.columns.items()
             }
 
-    def appended(self, entry: Entry) -> bytes:
+    def appended(self, entry: SheetEntry) -> bytes:
         """The file with one more row, in its own columns, separator and line ends."""
         text, separator = self.table.decoded.text, self.table.separator
         cells = [""] * max(len(self.table.rows[0].cells), max(self.columns.values()) + 1)
@@ -82,7 +89,7 @@ def read_sheet(data: bytes, separator: str, source: Language, target: Language) 
     return Sheet(table, _by_position(rows), rows)
 
 
-def in_pair(entries: Iterable[Entry], source: Language, target: Language) -> list[Entry]:
+def in_pair(entries: Iterable[SheetEntry], source: Language, target: Language) -> list[SheetEntry]:
     """The entries of the pair, where each row names its own languages."""
     kept = list(entries)
     for role, wanted, other in (("source", source, target), ("target", target, source)):
@@ -95,7 +102,9 @@ def in_pair(entries: Iterable[Entry], source: Language, target: Language) -> lis
     return kept
 
 
-def add_row(path: Path, data: bytes, entry: Entry, source: Language, target: Language) -> bytes:
+def add_row(
+    path: Path, data: bytes, entry: SheetEntry, source: Language, target: Language
+) -> bytes:
     """The file `data`, which may be empty, with `entry` at its end."""
     separator = SEPARATORS[path.suffix.lower()]
     if not data.strip():
@@ -149,7 +158,7 @@ def _language_of(title: str) -> Language | None:
     return next(filter(None, map(find_language, forms)), None)
 
 
-def _without_title(table: Table) -> list[Row]:
+def _without_title(table: Table) -> list[TableRow]:
     """A lone cell on top is a term to keep, unless it is a `#` comment or an empty row follows."""
     rows = [*table.title, *table.rows]
     gaps = [
@@ -159,7 +168,7 @@ def _without_title(table: Table) -> list[Row]:
     return [*(row for row in title if not re.match(r"#\s", row.texts[0])), *table.rows]
 
 
-def _by_position(rows: Sequence[Row]) -> dict[str, int]:
+def _by_position(rows: Sequence[TableRow]) -> dict[str, int]:
     """Source, target and note, passing over columns that are empty or only number the rows."""
     worded = sorted(
         {
@@ -172,6 +181,6 @@ def _by_position(rows: Sequence[Row]) -> dict[str, int]:
     return dict(zip(("source", "target", "note"), worded or [0], strict=False))
 
 
-def _ends_in_languages(row: Row) -> bool:
+def _ends_in_languages(row: TableRow) -> bool:
     """Whether it is a row of DeepL's kind: two texts, then their languages."""
     return len(row.cells) == 4 and all(_TAG.match(t) and find_language(t) for t in row.texts[2:])

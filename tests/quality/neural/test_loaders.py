@@ -9,7 +9,7 @@ from perpend.downloads import NotOnHub
 from perpend.errors import InputError, SetupError
 from perpend.evaluation.metrics import score
 from perpend.quality import neural
-from perpend.quality.neural import LearnedMetric, Row, comet_qe, metricx
+from perpend.quality.neural import LearnedMetric, MetricInput, comet_qe, metricx
 
 torch = pytest.importorskip("torch")
 sentencepiece = pytest.importorskip("sentencepiece")
@@ -20,7 +20,7 @@ from safetensors.torch import save_file  # noqa: E402
 from tests.quality.neural import tiny  # noqa: E402
 from tests.quality.neural.tiny import REFERENCES, SOURCES, TRANSLATIONS  # noqa: E402
 
-ROWS = [Row(*row) for row in zip(SOURCES, TRANSLATIONS, REFERENCES, strict=True)]
+ROWS = [MetricInput(*row) for row in zip(SOURCES, TRANSLATIONS, REFERENCES, strict=True)]
 
 
 def predict(argument):
@@ -139,7 +139,7 @@ def test_without_the_extra_the_error_says_how_to_install_it(monkeypatch):
 @pytest.mark.parametrize(("name", "build"), [("comet-qe", tiny.comet), ("bleurt", tiny.bleurt)])
 def test_a_cut_is_announced(tmp_path, caplog, name, build):
     build(tmp_path)
-    LearnedMetric(name, str(tmp_path))([ROWS[0], Row("Gut.", "late " * 99, "Good.")])
+    LearnedMetric(name, str(tmp_path))([ROWS[0], MetricInput("Gut.", "late " * 99, "Good.")])
     assert "1 of 2 inputs exceed" in caplog.text
 
 

@@ -13,7 +13,7 @@ import pytest
 from platformdirs import user_cache_path
 
 from perpend.downloads import fetch
-from perpend.quality.neural import LearnedMetric, Row
+from perpend.quality.neural import LearnedMetric, MetricInput
 
 torch = pytest.importorskip("torch")
 pytest.importorskip("transformers")
@@ -95,7 +95,7 @@ def built(tmp_path_factory):
 def test_scores_equal_the_original_packages(built, case):
     wanted = json.loads((built / "scores.json").read_text())[case]
     references = COMET[case][2] if case in COMET else case == "bleurt"
-    rows = [Row(*row) for row in zip(*TEXTS[: 3 if references else 2], strict=True)]
+    rows = [MetricInput(*row) for row in zip(*TEXTS[: 3 if references else 2], strict=True)]
     found = LearnedMetric("comet" if case in COMET else case, str(built / case))(rows)
     print(f"largest difference: {max(abs(a - b) for a, b in zip(found, wanted, strict=True)):.1e}")
     assert max(wanted) - min(wanted) > 0.01

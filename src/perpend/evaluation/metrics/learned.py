@@ -5,7 +5,7 @@ from itertools import islice
 from statistics import fmean
 
 from perpend.evaluation.metrics.base import Corpus, Score
-from perpend.quality.neural import LearnedMetric, Row
+from perpend.quality.neural import LearnedMetric, MetricInput
 
 
 def learned(corpus: Corpus, name: str, argument: str) -> Score:
@@ -14,7 +14,7 @@ def learned(corpus: Corpus, name: str, argument: str) -> Score:
     sources = corpus.sources or [""] * len(corpus.outputs)
     references: Sequence[Sequence[str | None]] = corpus.references or [[None]] * len(sources)
     rows = [
-        Row(source, output, reference)
+        MetricInput(source, output, reference)
         for source, output, own in zip(sources, corpus.outputs, references, strict=True)
         for reference in own
     ]

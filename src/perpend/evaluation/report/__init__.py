@@ -10,14 +10,14 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from perpend.diffs import Change, word_diff
 from perpend.evaluation.report import plots, tables
-from perpend.evaluation.results import ComparisonData, Findings, Line
+from perpend.evaluation.results import ComparedRow, ComparisonData, ExperimentResult
 from perpend.storage import write_bytes
 
 FORMAT = 1
 MOST_SEGMENTS = 100
 
 
-def write_report(findings: Sequence[Findings], folder: Path, version: str) -> Path:
+def write_report(findings: Sequence[ExperimentResult], folder: Path, version: str) -> Path:
     """Write `report.json` and `report.html`, stamped with `version`. Returns the page's path."""
     data = {"format": FORMAT, "perpend": version, "experiments": list(map(asdict, findings))}
     page = _templates().get_template("page.html.j2").render(experiments=findings, version=version)
@@ -37,7 +37,7 @@ def fragment(comparison: ComparisonData) -> str:
     )
 
 
-def shown_segments(comparison: ComparisonData) -> list[Line]:
+def shown_segments(comparison: ComparisonData) -> list[ComparedRow]:
     """In order, the segments on which the systems' scores differ most."""
     ranked = sorted(
         comparison.segments, key=lambda s: min(s.scores.values()) - max(s.scores.values())
@@ -45,7 +45,7 @@ def shown_segments(comparison: ComparisonData) -> list[Line]:
     return sorted(ranked[:MOST_SEGMENTS], key=lambda line: line.id)
 
 
-def variants(line: Line) -> list[tuple[list[str], float, list[tuple[Change, str]]]]:
+def variants(line: ComparedRow) -> list[tuple[list[str], float, list[tuple[Change, str]]]]:
     """Each distinct output: who wrote it, its score, and how it differs from the first."""
     writers: dict[str, list[str]] = {}
     for name, text in line.outputs.items():

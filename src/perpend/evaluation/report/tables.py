@@ -7,8 +7,8 @@ from rich.cells import cell_len
 from perpend.evaluation.results import (
     Cell,
     ComparisonData,
-    Findings,
-    Standing,
+    ExperimentResult,
+    SystemResult,
     Table,
     interval_text,
 )
@@ -63,7 +63,7 @@ def heading(comparison: ComparisonData) -> str:
     return " on ".join(filter(None, (comparison.model, comparison.data)))
 
 
-def findings_text(findings: Findings) -> str:
+def findings_text(findings: ExperimentResult) -> str:
     parts = (*map(comparison_text, findings.comparisons), *map(table_text, findings.analyses))
     return "\n\n".join((f"# {findings.title}", *parts))
 
@@ -108,7 +108,7 @@ def _published(origin: str, figures: Mapping[str, float]) -> str:
     return f"{', '.join(f'{name} {value}' for name, value in figures.items())} ({origin})"
 
 
-def _ratios(system: Standing, other: Standing) -> Iterator[float | None]:
+def _ratios(system: SystemResult, other: SystemResult) -> Iterator[float | None]:
     for name in ("calls", "tokens", "seconds"):
         ours, theirs = getattr(system.cost, name), getattr(other.cost, name)
         yield ours / theirs if ours is not None and theirs else None

@@ -13,7 +13,7 @@ from perpend.errors import SetupError
 from perpend.quality.base import Estimator
 from perpend.quality.neural.checkpoint import Checkpoint
 
-__all__ = ["DEFAULTS", "LearnedMetric", "Row", "comet_qe", "metricx"]
+__all__ = ["DEFAULTS", "LearnedMetric", "MetricInput", "comet_qe", "metricx"]
 
 DEFAULTS = {
     "comet": "Unbabel/wmt22-comet-da",
@@ -25,7 +25,7 @@ _MODULES = {"comet": "comet", "comet-qe": "comet", "bleurt": "bleurt", "metricx"
 _EXTRA = ("torch", "transformers", "sentencepiece")
 
 
-class Row(NamedTuple):
+class MetricInput(NamedTuple):
     source: str
     translation: str
     reference: str | None = None
@@ -44,14 +44,14 @@ class LearnedMetric:
         self._checkpoint = Checkpoint.parse(argument, DEFAULTS[name])
         self.signature = self._checkpoint.signature
 
-    def __call__(self, rows: Sequence[Row]) -> list[float]:
+    def __call__(self, rows: Sequence[MetricInput]) -> list[float]:
         return self._model(rows) if rows else []
 
     @cached_property
-    def _model(self) -> Callable[[Sequence[Row]], list[float]]:
+    def _model(self) -> Callable[[Sequence[MetricInput]], list[float]]:
         module = import_module(f"{__name__}.{_MODULES[self._name]}")
         with self._checkpoint.loading(self._name):
-            model: Callable[[Sequence[Row]], list[float]] = module.Model(self._checkpoint)
+            model: Callable[[Sequence[MetricInput]], list[float]] = module.Model(self._checkpoint)
         return model
 
 
@@ -66,7 +66,7 @@ class _QualityEstimator(Estimator):
         self.spread = spread
 
     def predict(self, sources: Sequence[str], translations: Sequence[str]) -> list[float]:
-        rows = [Row(*pair) for pair in zip(sources, translations, strict=True)]
+        rows = [MetricInput(*pair) for pair in zip(sources, translations, strict=True)]
         return [self._sign * value for value in self._metric(rows)]
 
     def risk(self, score: float) -> float:

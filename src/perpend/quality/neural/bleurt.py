@@ -6,7 +6,7 @@ from sentencepiece import SentencePieceProcessor
 from torch import Tensor
 from transformers import AutoConfig, AutoModelForSequenceClassification
 
-from perpend.quality.neural import Row
+from perpend.quality.neural import MetricInput
 from perpend.quality.neural.checkpoint import Checkpoint
 from perpend.quality.neural.runtime import Runner, fill, read_weights, skeleton, warn_if_cut
 
@@ -28,7 +28,7 @@ class Model:
         fill(self._model, {_renamed(k): v for k, v in read_weights(checkpoint).items()})
         self._run = Runner(self._model, checkpoint.int8, config.pad_token_id)
 
-    def __call__(self, rows: Sequence[Row]) -> list[float]:
+    def __call__(self, rows: Sequence[MetricInput]) -> list[float]:
         pairs = [self._pieces.encode([row.reference or "", row.translation]) for row in rows]
         warn_if_cut([len(first) + len(second) + _MARKS for first, second in pairs], self._limit)
         return list(self._run(self._step, [self._joined(*pair) for pair in pairs]).tolist())

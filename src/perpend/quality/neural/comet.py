@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel
 
 from perpend.errors import InputError, SetupError
-from perpend.quality.neural import Row
+from perpend.quality.neural import MetricInput
 from perpend.quality.neural.checkpoint import Checkpoint
 from perpend.quality.neural.runtime import Runner, fill, skeleton, unpickle, warn_if_cut
 
@@ -57,7 +57,7 @@ class Model:
         self._mix = _layer_weights(settings, weights, config.num_hidden_layers + 1)
         self._run = Runner(self._encoder, checkpoint.int8, config.pad_token_id)
 
-    def __call__(self, rows: Sequence[Row]) -> list[float]:
+    def __call__(self, rows: Sequence[MetricInput]) -> list[float]:
         kind = self._settings["class_identifier"]
         with_references = rows[0].reference is not None
         if kind == _REGRESSION and not with_references:

@@ -7,7 +7,7 @@ from sentencepiece import SentencePieceProcessor
 from torch import Tensor
 from transformers import AutoConfig, AutoModel
 
-from perpend.quality.neural import Row
+from perpend.quality.neural import MetricInput
 from perpend.quality.neural.checkpoint import Checkpoint
 from perpend.quality.neural.runtime import Runner, fill, read_weights, skeleton, warn_if_cut
 
@@ -36,7 +36,7 @@ class Model:
         fill(self._model, weights)
         self._run = Runner(self._model, checkpoint.int8, pad=0)
 
-    def __call__(self, rows: Sequence[Row]) -> list[float]:
+    def __call__(self, rows: Sequence[MetricInput]) -> list[float]:
         inputs = self._pieces.encode([_prompt(row) for row in rows])
         warn_if_cut([len(ids) for ids in inputs], _LIMIT)
         states = self._run(self._step, [ids[:_LIMIT] for ids in inputs])
@@ -49,6 +49,6 @@ class Model:
         return states[:, 0]
 
 
-def _prompt(row: Row) -> str:
+def _prompt(row: MetricInput) -> str:
     reference = "" if row.reference is None else f" reference: {row.reference}"
     return f"source: {row.source} candidate: {row.translation}{reference}"

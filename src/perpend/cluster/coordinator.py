@@ -5,25 +5,25 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 
 from perpend.calls.budget import Budget, BudgetSpent, Hold
-from perpend.cluster.order import Order
 from perpend.cluster.parts import Folder
+from perpend.cluster.spec import JobSpec
 from perpend.models.base import Request
 
 _INSTALMENTS = 20
 """A worker draws its share of the budget in so many steps, since what it holds dies with it."""
 
 
-class Desk:
+class Coordinator:
     """An actor on the driver's node, so that a cluster needs no shared disk."""
 
-    def __init__(self, order: Order, folder: Folder, budget: float, workers: int) -> None:
-        self._order, self._folder, self._left = order, folder, budget
+    def __init__(self, spec: JobSpec, folder: Folder, budget: float, workers: int) -> None:
+        self._spec, self._folder, self._left = spec, folder, budget
         self._instalment = budget / workers / _INSTALMENTS
         self._attempts: Counter[int] = Counter()
         self._stopped = False
 
-    def order(self) -> Order:
-        return self._order
+    def spec(self) -> JobSpec:
+        return self._spec
 
     def part(self, number: int) -> tuple[bytes, bytes, int] | None:
         """Its rows, its checkpoint, and how often it was handed out. None after a stop."""
@@ -46,7 +46,7 @@ class Desk:
 
 
 class Allowance(Budget):
-    """A worker's budget: only what it has drawn from the desk."""
+    """A worker's budget: only what it has drawn from the coordinator."""
 
     def draw_from(self, draw: Callable[[], Awaitable[float]]) -> None:
         self._draw, self._drawing = draw, asyncio.Lock()

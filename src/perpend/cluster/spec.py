@@ -23,7 +23,7 @@ _WORDING = ("model", "miner", "judge", "base_url", "context_size")
 
 
 @dataclass(frozen=True)
-class Order:
+class JobSpec:
     setup: Setup = field(repr=False)  # A base URL may hold a password.
     options: Options
     rerun: Rerun
@@ -32,7 +32,7 @@ class Order:
     files: dict[str, bytes] = field(repr=False)
     """The contents of the files that options name, which other nodes may lack."""
 
-    def shared_by(self, workers: int) -> "Order":
+    def shared_by(self, workers: int) -> "JobSpec":
         rpm, concurrency = self.setup.rpm, self.setup.concurrency
         setup = replace(
             self.setup,
@@ -41,7 +41,7 @@ class Order:
         )
         return replace(self, setup=setup)
 
-    def unpacked_into(self, folder: Path) -> "Order":
+    def unpacked_into(self, folder: Path) -> "JobSpec":
         paths = {
             name: folder / name / Path(getattr(self.options, name)).name for name in self.files
         }
