@@ -8,7 +8,9 @@ from pathlib import Path
 import pytest
 
 from perpend.evaluation import published
+from perpend.evaluation.datasets import load
 from perpend.evaluation.experiment import Overrides, load_experiment, shipped
+from tests.tooling.chat import answer
 from tests.tooling.manual import DOCS
 
 RECORDED = [name for name in shipped() if name.startswith("recorded")]
@@ -77,6 +79,10 @@ def test_each_runs_on_a_few_rows_of_all_its_sets(bench, perpend, chat, data, nam
     flags = made_up(experiment, [spec for spec in experiment.data if not spec.file])
     metrics = [metric for metric in experiment.metrics if metric not in ("comet", "bleurt")]
     flags += ["--metric", ",".join(metrics), "--rows", "2", "--data", data]
+    if name == "levers":  # Its checks are on, and fail Chinese that comes back unchanged.
+        rows = [row for spec in experiment.data for row in load(spec, 2).rows]
+        known = {row.source: row.references[0] for row in rows}
+        chat.script = lambda seen: answer(seen, known.__getitem__)
     found = report(
         perpend("bench", name, *flags, *(() if name in RECORDED else (*LIGHT, *chat.model)))
     )
