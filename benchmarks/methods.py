@@ -11,8 +11,9 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from perpend.cli.display import say
-from perpend.evaluation.experiment import Changes, load_experiment, shipped
+from perpend import __version__
+from perpend.cli.messages import say
+from perpend.evaluation.experiment import Overrides, load_experiment, shipped
 from perpend.evaluation.report import tables, write_report
 from perpend.evaluation.runner import Runner
 from tests.tooling.gguf import smollm_gguf
@@ -34,7 +35,7 @@ SHORT_INPUTS = ("wmt22.de-en", "asset", "yelp", "qqp", "commongen")
 
 
 def experiment(name):
-    changes = Changes(DATA, rows=ROWS[name])
+    changes = Overrides(DATA, rows=ROWS[name])
     if name == "small-dtg":
         changes = replace(changes, data=SHORT_INPUTS, models=[f"gguf:{smollm_gguf()}"])
     return load_experiment(shipped()[name], changes)
@@ -46,7 +47,7 @@ def main(names):
     for name in names or ROWS:
         findings = asyncio.run(runner.run([experiment(name)]))
         print(tables.findings_text(findings[-1]), end="\n\n", flush=True)
-        page = write_report(findings, OUTPUT)
+        page = write_report(findings, OUTPUT, __version__)
     print(f"Wrote {page}")
 
 

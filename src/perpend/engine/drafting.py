@@ -1,5 +1,6 @@
 """Drafts a passage in one request, and takes the reply apart."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
@@ -14,6 +15,8 @@ from perpend.quality.placement import misplaced
 from perpend.types import Knowledge, Segment
 
 _T = TypeVar("_T")
+_KEY = re.compile(r"Key: (\S*\.)?([\w-]+)(?!\S)")
+_KEY_WORDS = re.compile(r"[A-Z]?[a-z]+|[^\W_]")
 _MOST_EXAMPLES = 4
 _TOKENS_PER_NUMBER = 8
 
@@ -40,7 +43,10 @@ class DraftPack:
             marked=any(each.marked for each in guides),
             legend=(),
         )
-        notes = ["; ".join(filter(None, (each.note, *each.legend))) for each in guides]
+        notes: dict[str, list[int]] = {}
+        for number, (item, _) in enumerate(members, 1):
+            for note in filter(None, (_news(item), *item.guide.legend)):
+                notes.setdefault(note, []).append(number)
         knowledge = Knowledge(keywords=_merged(each.knowledge.keywords for each in alone))
         lines = knowledge_lines(knowledge | alone[0].knowledge)
         near = _merged(each.examples[-1:] for each in guides)[:_MOST_EXAMPLES]
@@ -67,6 +73,16 @@ class DraftPack:
             None if at in wrong else Reply(piece.text, logprob=_logprob(reply, *piece.span))
             for at, piece in enumerate(pieces)
         ]
+
+
+def _news(item: Item) -> str:
+    """Its note, less the end of a key that only spells the text. That would cost more than it."""
+    key = _KEY.match(item.guide.note)
+    if not key:
+        return item.guide.note
+    text = item.segment.prose.casefold()
+    spelled = all(word.casefold() in text for word in _KEY_WORDS.findall(key[2]))
+    return ((key[1] or "") + key[2] * (not spelled) + item.guide.note[key.end() :]).strip(" .")
 
 
 def _merged(groups: Iterable[Iterable[_T]]) -> tuple[_T, ...]:

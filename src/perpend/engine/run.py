@@ -88,7 +88,11 @@ class SegmentRun(Steps):
     async def estimates(self, candidate: Candidate) -> list[float]:
         return await self.job.selector.risks(self.segment.shown, candidate.text)
 
-    async def select(self, candidates: Iterable[Candidate | None]) -> Choice:
+    async def select(
+        self, candidates: Iterable[Candidate | None], usual: str = "default"
+    ) -> Choice:
+        job = self.job
+        selector = job.services.selector(usual) if job.selector.spec == "default" else job.selector
         drafts = [candidate for candidate in candidates if candidate]
         # A faithful run checks nothing, yet cannot choose a call that failed.
         running = tuple([c for c in drafts if c.usable or not self.faithful] or drafts)
@@ -103,7 +107,7 @@ class SegmentRun(Steps):
             query=lambda text, cap: self._query(self.job.prompts.messages(text), cap),
         )
         findings = None if self.faithful else [candidate.findings for candidate in running]
-        pick = await self.job.selector.pick(pool, findings)
+        pick = await selector.pick(pool, findings)
         scored = {id(c): replace(c, score=s) for c, s in zip(running, pick.scores, strict=True)}
         best = scored[id(running[pick.index])]
         self.explain(f"Chose {best.origin}: {pick.reason}.")

@@ -11,7 +11,7 @@ from perpend.engine.passages import PASSAGE_TOKENS
 from perpend.models.base import CallFailed, Request, estimate_tokens
 from perpend.prompts.mined import SCHEMAS, read_knowledge, worth_showing
 from perpend.prompts.replies import without_reasoning
-from perpend.terms.entries import Entry
+from perpend.terms.entries import MemoryEntry
 from perpend.terms.glossary import Glossary
 from perpend.terms.memory import Memory
 from perpend.types import Knowledge, Segment, Term
@@ -35,7 +35,7 @@ async def informed(job: Job, items: Sequence[Item], mined: Knowledge | None = No
     theirs = [each for each in kept if each.origin == "person" and each.status == "kept"]
     # What people wrote settles the form of address. Failing that, it goes on as the model began.
     formality = settled_formality(job, [each.text for each in theirs or kept][:_MOST_READ])
-    entries = (Entry(each.segment, each.masked) for each in theirs if each.masked)
+    entries = (MemoryEntry(each.segment, each.masked) for each in theirs if each.masked)
     able = job.model.chat and job.task.translates
     return replace(job, formality=formality, peoples_work=Memory(entries) if able else None)
 

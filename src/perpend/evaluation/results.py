@@ -58,7 +58,7 @@ class Cost:
 
 
 @dataclass(frozen=True)
-class Standing:
+class SystemResult:
     """How one system did."""
 
     name: str
@@ -72,7 +72,7 @@ class Standing:
 
 
 @dataclass(frozen=True)
-class Line:
+class ComparedRow:
     """One row of the data, and what each system made of it."""
 
     id: int
@@ -84,7 +84,7 @@ class Line:
 
 
 @dataclass
-class Comparison:
+class ComparisonData:
     """The systems of an experiment on one data set and one model."""
 
     data: str
@@ -92,46 +92,22 @@ class Comparison:
     about: str = ""
     signatures: dict[str, str] = field(default_factory=dict)
     lower_is_better: list[str] = field(default_factory=list)
-    systems: list[Standing] = field(default_factory=list)
+    systems: list[SystemResult] = field(default_factory=list)
     not_run: dict[str, str] = field(default_factory=dict)
     """The reason for each system, metric or data set that is missing."""
     notes: list[str] = field(default_factory=list)
     analyses: list[Table] = field(default_factory=list)
-    segments: list[Line] = field(default_factory=list)
-
-    def records(self) -> list[dict[str, Cell]]:
-        """One flat mapping for each system, as `pandas.DataFrame` takes them."""
-        records = []
-        for system in self.systems:
-            record: dict[str, Cell] = {"system": system.name, **system.scores}
-            for each in reversed(system.differences):  # The first opponent is the one that stays.
-                record["against"] = each.against
-                for part in ("difference", "low", "high", "p_value"):
-                    record[f"{each.metric} {part}"] = getattr(each, part)
-            cost = system.cost
-            spent = {"calls": cost.calls, "tokens": cost.tokens, "seconds": cost.seconds}
-            records.append(record | spent | {"failed": system.failed})
-        return records
-
-    def __repr__(self) -> str:
-        from perpend.evaluation.report.tables import comparison_text
-
-        return comparison_text(self)
-
-    def _repr_html_(self) -> str:
-        from perpend.evaluation.report import fragment
-
-        return fragment(self)
+    segments: list[ComparedRow] = field(default_factory=list)
 
 
 @dataclass
-class Findings:
+class ExperimentResult:
     """One experiment's part of a report."""
 
     name: str
     title: str
     about: str
-    comparisons: list[Comparison] = field(default_factory=list)
+    comparisons: list[ComparisonData] = field(default_factory=list)
     analyses: list[Table] = field(default_factory=list)
     """Those that read people's judgments, and so belong to no data set or model."""
 

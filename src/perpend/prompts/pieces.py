@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from perpend.prompts.mined import object_schema
 from perpend.prompts.replies import without_reasoning
 
-# Not `json.loads`: a reply that breaks off still has whole pieces, and each piece's place is needed.
+# Not `json.loads`: a reply that breaks off still has whole pieces, and their places are needed.
 _PAIR = re.compile(r'"(\d{1,4})"\s*:\s*("(?:[^"\\]|\\.)*")(?=\s*[,}])', re.S)
 # A model that ends a German quotation with " has ended the string too.
 _OPEN_QUOTATION = re.compile(r'„[^“”"]*\Z')

@@ -100,14 +100,14 @@ class Prompts:
         self,
         body: str,
         guide: Guide,
-        notes: Sequence[str],
+        notes: Mapping[str, Sequence[int]],
         examples: Sequence[Example],
         knowledge: Mapping[str, str],
     ) -> Messages:
         """The examples stand as an earlier passage, with its reply."""
         ask = partial(self.render, "passage")
         sources, targets = ([each.source for each in examples], [each.target for each in examples])
-        earlier = ask(numbered(sources), guide=NO_GUIDE, notes=())
+        earlier = ask(numbered(sources), guide=NO_GUIDE, notes={})
         return self.messages(
             ask(body, guide=guide, notes=notes, knowledge=knowledge),
             shots=[Example(earlier, numbered(targets))] if examples else [],

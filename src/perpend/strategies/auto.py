@@ -1,8 +1,8 @@
-"""Deliberate only where it pays: MAPS one aspect at a time, for as long as doubt remains."""
+"""Deliberate only where it pays: a second draft, then MAPS by aspects, while doubt remains."""
 
 from asyncio import gather
 
-from perpend.quality.doubt import THRESHOLDS, Doubt, doubt
+from perpend.quality.doubt import THRESHOLDS, Doubt, doubt, first_doubt
 from perpend.quality.text import size
 from perpend.strategies.base import Aspect, Choice, Run, needs
 from perpend.strategies.direct import direct
@@ -20,15 +20,20 @@ _BEYOND_HELP = {"overflow", "refused", "no-reply", "truncation"}
 
 @needs(takes_draft=False, surveys=True, published=False)
 async def auto(segment: Segment, run: Run) -> Choice:
-    """Two calls for most segments, one for a sound label, and at most eight."""
+    """One draft where nothing casts doubt on it, and at most eight calls."""
     if not run.option("translates"):
         return await (dtg if run.follows("dtg") else direct)(segment, run)
     threshold = THRESHOLDS[run.effort]
-    if (size(segment.prose) > _LABEL_SIZE and not run.chat) or run.effort == "high":
+    # Drafts from a model that reads no prompt are cheap, and two that differ are the best alarm.
+    if run.effort == "high" or (not run.chat and size(segment.prose) > _LABEL_SIZE):
         drafts = list(await gather(run.draft(), run.sample(1)))
     else:
         drafts = [await run.draft()]
-        if not _beyond_help(drafts) and (await _doubt(segment, drafts, run)).value >= threshold:
+        left = await _doubt(segment, drafts, run)
+        if run.chat:
+            left = max(left, first_doubt(segment, drafts[0]))
+        if left.value >= threshold and not _beyond_help(drafts):
+            run.explain(f"Drafted again: {left.reason}.")
             drafts.append(await run.sample(1))
     for aspect, multiple in () if _beyond_help(drafts) else _STEPS:
         left = await _doubt(segment, drafts, run)
@@ -37,7 +42,7 @@ async def auto(segment: Segment, run: Run) -> Choice:
         run.explain(f"Escalated to a draft with {aspect}: {left.reason}.")
         if draft := await guided(run, aspect):
             drafts.append(draft)
-    return await run.select(drafts)
+    return await run.select(drafts, "likelihood" if run.chat and len(drafts) == 2 else "default")
 
 
 async def _doubt(segment: Segment, drafts: list[Candidate], run: Run) -> Doubt:

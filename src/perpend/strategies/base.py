@@ -98,8 +98,10 @@ class Run(Protocol):
     async def estimates(self, candidate: Candidate) -> list[float]:
         """The risk, 0 to 1, that each quality estimator among the scorers sees in it."""
 
-    async def select(self, candidates: Iterable[Candidate | None]) -> Choice:
-        """Pick with the user's selector. None is skipped."""
+    async def select(
+        self, candidates: Iterable[Candidate | None], usual: str = "default"
+    ) -> Choice:
+        """Pick with the user's selector, or if they named none, with `usual`. None is skipped."""
 
     def explain(self, reason: str) -> None:
         """Add a sentence to the result's `reasons`."""
