@@ -16,7 +16,6 @@ from perpend.cli.messages import say
 from perpend.evaluation.experiment import Overrides, load_experiment, shipped
 from perpend.evaluation.report import tables, write_report
 from perpend.evaluation.runner import Runner
-from tests.tooling.gguf import smollm_gguf
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = ROOT.parent / "shared" / "data"
@@ -28,16 +27,16 @@ ROWS = {
     "recorded-errors": 250,
     "small-starter": None,
     "small-stories": None,
-    "small-dtg": 20,
+    "small-dtg": 40,
 }
-# On a CPU, the two summary tasks would take the chat model longer than these five together.
-SHORT_INPUTS = ("wmt22.de-en", "asset", "yelp", "qqp", "commongen")
+# On a CPU, the two summary tasks would take the chat model longer than these four together.
+SHORT_INPUTS = ("asset", "yelp", "qqp", "commongen")
 
 
 def experiment(name):
     changes = Overrides(DATA, rows=ROWS[name])
     if name == "small-dtg":
-        changes = replace(changes, data=SHORT_INPUTS, models=[f"gguf:{smollm_gguf()}"])
+        changes = replace(changes, data=SHORT_INPUTS, models=["smollm3"])
     return load_experiment(shipped()[name], changes)
 
 

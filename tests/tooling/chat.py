@@ -27,14 +27,20 @@ def kind_of(seen):
 def source_of(seen):
     """The text that a prompt is about."""
     patterns = (
-        r" only\.\n(\{.*\})\Z",
+        r"Translate each value[^\n]*\n(\{[^\n]*\})",
         r" only\.\n\n(.*)\Z",
         r" only\.\n[^:\n]+: (.*)\n[^:\n]+:\Z",
         r"Given the [^:\n]+: (.*?)\n(?:the [^\n]* is: |Which of these)",
         r"c=d\)\.\n\n(.*)\Z",
+        r"\APrepare to[^\n]*\n[^:\n]+: (.*)",
         r"\A[^\n]*\n[^:\n]+: ([^\n]*)",
     )
     return next(found[1] for p in patterns if (found := re.search(p, seen.prompt, re.S)))
+
+
+def texts_of(seen):
+    text = source_of(seen)
+    return list(json.loads(text).values()) if kind_of(seen) == "pack" else [text]
 
 
 def answer(seen, translate=pseudo_text):
@@ -70,5 +76,11 @@ class ChatServer(Server):
         }
 
     def asked(self, kind="draft"):
-        """The texts that prompts of this kind were about."""
-        return [source_of(seen) for seen in self.requests if kind_of(seen) == kind]
+        """The texts that prompts of this kind were about. Drafts count alone or in a passage."""
+        kinds = (kind, "pack") if kind == "draft" else (kind,)
+        return [
+            text
+            for seen in self.requests
+            if kind_of(seen) in kinds
+            for text in (texts_of(seen) if kind == "draft" else [source_of(seen)])
+        ]

@@ -55,6 +55,7 @@ class Engine:
         self._dry_run = dry_run
         kind = DryRun if dry_run else Services
         self._services = kind(build(Setup, {"model": model, **setup}), notify)
+        self.meter = self._services.meter
 
     @property
     def usage(self) -> Usage:

@@ -21,21 +21,21 @@ if TYPE_CHECKING:
     from perpend.api.files import Report
 
 _LISTED = {"failed": 20, "flagged": 5}
-_LOG_EVERY_SECONDS = 30
+_FIRST_LOG_SECONDS, _LOG_EVERY_SECONDS = 5, 30
 _TICK_SECONDS = 0.25
-_ENOUGH_TO_FORESEE = 0.03
 
 
 class Display:
     def __init__(self, *, quiet: bool, explain_id: str | None) -> None:
         self.counts: Counter[str] = Counter()
         self._quiet, self._explain_id = quiet, explain_id
-        self._reused_calls = self._heard_calls = 0
+        self._reused_calls = 0
         self._to_explain: Result | None = None
         self._bar: Progress | None = None
         self._label, self._done = "", 0
         self._total: int | None = None
-        self._began = self._logged = time.monotonic()
+        self._logged = time.monotonic()
+        self._log_after = _FIRST_LOG_SECONDS
         self._scrolling = False
         self._told: set[str] = set()
 
@@ -54,7 +54,7 @@ class Display:
 
     def begin(self, label: str) -> None:
         self.pause()
-        self._label, self._done, self._began = label, 0, time.monotonic()
+        self._label, self._done = label, 0
         self._total = None
 
     def pause(self) -> None:
@@ -77,7 +77,6 @@ class Display:
     def heard(self, result: Result, total: int) -> None:
         self.counts[result.status] += 1
         self._reused_calls += result.reused.calls
-        self._heard_calls += result.usage.calls
         self._done, self._total = self._done + 1, total
         if self._is_more_telling(result):
             self._to_explain = result
@@ -130,21 +129,23 @@ class Display:
         return best is None or weigh[0] > weigh[1]
 
     def _tick(self, engine: "Engine") -> None:
-        """Results come in order, and so in bursts. The count of calls shows life between them."""
+        """Results come in order and in bursts, so the engine's own count is shown."""
         self._ticker = asyncio.get_running_loop().call_later(_TICK_SECONDS, self._tick, engine)
-        calls = engine.usage.calls
-        # Before the first call, a download may be drawing a bar of its own.
-        if self._quiet or not self._label or not (calls or self._done):
+        meter, now = engine.meter, time.monotonic()
+        # Workers on a cluster count for themselves.
+        done, total = (
+            (meter.finished, meter.segments) if meter.segments else (self._done, self._total)
+        )
+        # Before the first tokens, a download may be drawing a bar of its own.
+        if self._quiet or not self._label or not (meter.tokens or engine.usage.calls or self._done):
             return
-        now, done, total = time.monotonic(), self._done, self._total
         state = f"{done:,} of {total:,}, " if total else ""
-        state += count(calls, "call")
-        # While most calls belong to unfinished segments, the finished ones say little of the pace.
-        if total and done >= total * _ENOUGH_TO_FORESEE and calls <= 2 * self._heard_calls:
-            state += f", about {_span((now - self._began) * (total - done) / done)} left"
+        state += count(meter.tokens or engine.usage.tokens, "token")
+        if left := meter.seconds_left:
+            state += f", about {_span(left)} left"
         if not sys.stderr.isatty():
-            if now - self._logged > _LOG_EVERY_SECONDS:
-                self._logged = now
+            if now - self._logged > self._log_after:  # Soon at first, and then less often.
+                self._logged, self._log_after = now, min(2 * self._log_after, _LOG_EVERY_SECONDS)
                 say(f"{self._label}: {state}")
         elif not self._scrolling:
             bar = self._bar or self._start_bar()
@@ -189,4 +190,4 @@ def _spending(usage: Usage, cost: float | None) -> str:
 
 
 def _span(seconds: float) -> str:
-    return f"{seconds:.1f} s" if seconds < 120 else f"{seconds / 60:.0f} min"
+    return f"{seconds:.{int(seconds < 10)}f} s" if seconds < 120 else f"{seconds / 60:.0f} min"

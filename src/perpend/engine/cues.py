@@ -21,7 +21,7 @@ _PAUSES = ",.;:!?…、。，！？；：،؟"
 _ANCHORS = re.compile(rf"{TOKEN.pattern}|\d+")
 # What a place to cut costs, in characters away from where the source is cut.
 _MATCHING_PAUSE, _OTHER_PAUSE, _AFTER_SHORT_WORD, _MOVED_ANCHOR = -20, -6, 7, 12
-_SHORT_WORD = re.compile(r"(?<![\w'’-])\w{1,3}\s*\Z")
+_SHORT_WORD = re.compile(r"(?<!\S)[a-zà-ÿ]{1,4}\s*\Z")
 
 
 def as_sentences(job: Job, items: Iterable[Item]) -> Iterator[Item]:

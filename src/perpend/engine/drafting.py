@@ -50,7 +50,8 @@ class DraftPack:
         knowledge = Knowledge(keywords=_merged(each.knowledge.keywords for each in alone))
         lines = knowledge_lines(knowledge | alone[0].knowledge)
         near = _merged(each.examples[-1:] for each in guides)[:_MOST_EXAMPLES]
-        examples = [*(shot.example for shot in job.examples(0)), *near, *self.passage.so_far]
+        given = (shot.example for shot in job.examples(0))
+        examples = [*guide.manner, *given, *near, *self.passage.so_far]
         body = numbered([each.segment.text for each in alone])
         request = replace(
             alone[0],

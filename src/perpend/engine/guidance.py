@@ -4,6 +4,7 @@ import re
 
 from perpend.engine.job import Item, Job
 from perpend.prompts.render import Guide
+from perpend.prompts.shots import address_examples
 from perpend.quality.checks.address import pronoun, usual_formality
 
 _MOST_LISTED = 30
@@ -33,6 +34,7 @@ def guide_for(job: Job, item: Item) -> Guide:
         instructions=job.options.instructions,
         formality=formality,
         pronoun=pronoun(job.target, formality),
+        manner=address_examples(job.source, job.target, formality, label=job.kind == "catalog"),
         before=item.before,
         after=item.after,
         note=" ".join(segment.note.split())[:_LONGEST_NOTE],

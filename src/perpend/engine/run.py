@@ -62,7 +62,8 @@ class SegmentRun(Steps):
         return self.job.prompts.render(template, shot or self.text, **values)
 
     def examples(self, usual: int) -> Sequence[Shot]:
-        near = (Shot(self.source, self.target, each) for each in self.item.guide.examples)
+        guide = self.item.guide
+        near = (Shot(self.source, self.target, each) for each in (*guide.manner, *guide.examples))
         return [*self.job.examples(usual), *near]
 
     def masked(self, draft: str) -> str:

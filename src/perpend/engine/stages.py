@@ -100,23 +100,17 @@ def repaired(work: Work) -> Work:
 
     async def stage(job: Job, item: Item) -> Result:
         first = await work(job, item)
-        problems = [f for f in first.findings if _must_be_mended(f)]
+        problems = [finding for finding in first.findings if finding.severity == "critical"]
         if not problems or faults(problems) & _NO_ANSWER or _parts(job, item, problems):
             return first
         run = SegmentRun(job, item)
-        run.explain(f"Retried for: {', '.join(sorted({each.check for each in problems}))}.")
+        run.explain(f"Retried, since no draft passed: {', '.join(sorted(faults(problems)))}.")
         rejected = next((c for c in first.candidates if c.origin == first.origin), None)
         repair = await _repair(run, rejected.text if rejected else "", problems)
         tried = (*first.candidates, repair)
-        if repair.usable and not (first.masked and any(map(_must_be_mended, repair.findings))):
-            best: Candidate | None = repair
-        else:
-            best = None if first.masked else _placed(run, [*filter(None, [rejected]), *tried])
-        second = following(first, run.result(Choice(best or repair, tried)))
-        if best:
-            return replace(second, knowledge=first.knowledge, replies=first.replies)
-        spent = {"usage": second.usage, "reused": second.reused}
-        return replace(first, candidates=tried, reasons=second.reasons, **spent)  # type: ignore[arg-type]
+        best = repair if repair.usable else _placed(run, [*filter(None, [rejected]), *tried])
+        second = following(first, run.result(Choice(best or rejected or repair, tried)))
+        return replace(second, knowledge=first.knowledge, replies=first.replies)
 
     return stage
 
@@ -182,10 +176,6 @@ def following(earlier: Result, result: Result) -> Result:
 
 def faults(findings: Sequence[Finding]) -> set[str]:
     return {finding.check for finding in findings if finding.severity == "critical"}
-
-
-def _must_be_mended(finding: Finding) -> bool:
-    return finding.severity == "critical" or (finding.check == "address" and not finding.accepted)
 
 
 def _parts(job: Job, item: Item, findings: Sequence[Finding]) -> list[Item]:

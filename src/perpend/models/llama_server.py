@@ -74,7 +74,8 @@ class LlamaServer:
         """A Chat Completions response. It is streamed, so that `progress` hears the tokens done."""
         streamed = {"stream": True, "stream_options": {"include_usage": True}}
         asked = {**body, **streamed, "return_progress": True, "top_logprobs": 1}
-        text, read, tokens, reason, usage = "", 0, [], None, None
+        tokens: list[dict[str, Any]] = []
+        read, reason, usage = 0, None, None
         async with self._posting("/v1/chat/completions", asked) as response:
             if response.status != 200:
                 return await response.json()
@@ -85,10 +86,13 @@ class LlamaServer:
                 usage = chunk.get("usage", usage)
                 read = chunk.get("prompt_progress", {}).get("processed", read)
                 for choice in chunk.get("choices", ()):
-                    text += choice["delta"].get("content") or ""
-                    tokens += choice.get("logprobs", {}).get("content", ())
+                    # The server may hold text back for a token or two, so a chunk counts as one.
+                    if added := choice["delta"].get("content"):
+                        odds = choice.get("logprobs", {}).get("content", ())
+                        tokens.append({"token": added, "logprob": sum(t["logprob"] for t in odds)})
                     reason = choice["finish_reason"] or reason
                 progress(read + len(tokens))
+        text = "".join(token["token"] for token in tokens)
         whole = {"message": {"content": text}, "logprobs": {"content": tokens}}
         return {"choices": [whole | {"finish_reason": reason or "error"}], "usage": usage}
 

@@ -47,6 +47,7 @@ class Ollama(RemoteModel):
             "options": options,
             "stream": False,
             "think": False,
+            "logprobs": request.purpose == "pack",
             "truncate": False,
             "shift": False,
         } | ({"format": request.schema} if request.schema else {})
@@ -59,7 +60,8 @@ class Ollama(RemoteModel):
         reasoning = min(estimate_tokens(str(thinking)), output) if thinking else 0
         usage = Usage(1, count(answer.get("prompt_eval_count")), output, 0, reasoning)
         text = str(message.get("content") or "")
-        return reply(text, usage, truncated=answer.get("done_reason") == "length")
+        cut = answer.get("done_reason") == "length"
+        return reply(text, usage, truncated=cut, tokens=answer.get("logprobs"))
 
     def _hint(self, status: int) -> str:
         if status in {401, 403}:

@@ -35,7 +35,8 @@ def smollm3_file(notify: Callable[[str], None]) -> Path:
     """Its makers publish no GGUF beside the weights, so one is made on first use."""
 
     def build(folder: Path) -> None:
-        from huggingface_hub.utils.tqdm import tqdm
+        from rich.console import Console
+        from rich.progress import Progress
 
         from perpend.models.smollm import write_gguf
 
@@ -44,9 +45,11 @@ def smollm3_file(notify: Callable[[str], None]) -> Path:
         shards = [get(name) for name in sorted(set(index["weight_map"].values()))]
         template = get("chat_template.jinja").read_text("utf-8")
         notify(f"Converting {SMOLLM3} to a GGUF of 1.9 GB. This happens once.")
-        size = index["metadata"]["total_size"]
-        with tqdm(total=size, unit="B", unit_scale=True, disable=None) as bar:
-            write_gguf(folder / _SMOLLM3_FILE, get, shards, template, "Q4_0", bar.update)
+        with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+            task = bar.add_task("Converting", total=index["metadata"]["total_size"])
+            write_gguf(
+                folder / _SMOLLM3_FILE, get, shards, template, "Q4_0", partial(bar.advance, task)
+            )
 
     return converted(f"{SMOLLM3}-Q4_0", build) / _SMOLLM3_FILE
 

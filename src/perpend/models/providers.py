@@ -31,6 +31,7 @@ class Profile:
     quiet: Mapping[str, Any] = field(default_factory=dict)
     """Fields that turn reasoning off. The strategies do their own deliberating."""
     schemas: bool = True
+    logprobs: bool = False
 
     def hosts(self, url: SplitResult) -> bool:
         return any(f".{url.hostname}".endswith(f".{domain}") for domain in self.domains)
@@ -44,6 +45,7 @@ OPENAI = Profile(
     ("openai.com",),
     cap="max_completion_tokens",
     quiet=_NO_EFFORT,
+    logprobs=True,
 )
 AZURE = Profile(
     "azure",
@@ -53,6 +55,7 @@ AZURE = Profile(
     ("openai.azure.com", "cognitiveservices.azure.com", "services.ai.azure.com"),
     cap="max_completion_tokens",
     quiet=_NO_EFFORT,
+    logprobs=True,
 )
 ANTHROPIC = Profile(
     "anthropic",
@@ -122,6 +125,8 @@ class Provider(RemoteModel):
         if request.schema and profile.schemas:
             schema = {"name": "reply", "schema": request.schema, "strict": True}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
+        if profile.logprobs and request.purpose == "pack":
+            body["logprobs"] = True
         if not self._unknown_server:
             body |= profile.quiet
         elif self._headroom:  # It gets the fewest fields until it shows that it reasons.

@@ -25,6 +25,7 @@ _OPTIONAL = {
     "max_tokens": "max_tokens",
     "max_completion_tokens": "max_completion_tokens",
     "response_format": "response_format|schema",
+    "logprobs": "logprob",
     "format": "format|schema",
     "chat_template_kwargs": "chat_template_kwargs",
     # Gemini's models that must reason say no more than that some argument is invalid.
@@ -102,8 +103,9 @@ class RemoteModel(Model):
                 self._understood = True
                 return self._read(response.body)
             error = self._failure(response, complaint)
-            field = isinstance(error, Rejected) and complaint and _field_named(complaint, body)
-            if not field:
+            field = complaint and _field_named(complaint, body)
+            # OpenAI forbids log-probabilities of its reasoning models with 403.
+            if not field or not (isinstance(error, Rejected) or field == "logprobs"):
                 raise error
             self._refused.add(field)
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 from string import ascii_uppercase
@@ -32,6 +32,8 @@ class Guide:
     instructions: str = ""
     formality: str = ""
     pronoun: str = ""
+    manner: tuple[Example, ...] = ()
+    """Examples of that form of address."""
     before: str = ""
     after: str = ""
     note: str = ""
@@ -107,11 +109,15 @@ class Prompts:
         """The examples stand as an earlier passage, with its reply."""
         ask = partial(self.render, "passage")
         sources, targets = ([each.source for each in examples], [each.target for each in examples])
-        earlier = ask(numbered(sources), guide=NO_GUIDE, notes={})
+        earlier = ask(numbered(sources), guide=Guide(pronoun=guide.pronoun), notes={})
         return self.messages(
             ask(body, guide=guide, notes=notes, knowledge=knowledge),
             shots=[Example(earlier, numbered(targets))] if examples else [],
-            system=self.render("translator", "", guide=guide),
+            system=self.render(
+                "translator",
+                "",
+                guide=replace(guide, pronoun="", formality="") if guide.pronoun else guide,
+            ),
         )
 
     def mining(self, aspect: str, text: str, most: int = 0) -> Messages:

@@ -44,6 +44,18 @@ def built_in_shots(source: Language, target: Language) -> tuple[Shot, ...]:
     return tuple(shots)
 
 
+@cache
+def address_examples(
+    source: Language, target: Language, formality: str, *, label: bool
+) -> tuple[Example, ...]:
+    """A sentence in that form of address, and with `label` a button's. None for other languages."""
+    data = _data("address")
+    if not formality or target.code not in data.keys() - {"en", source.code}:
+        return ()
+    ours, theirs = data.get(source.code, data["en"]), data[target.code]
+    return tuple(Example(ours[key], theirs[key]) for key in ("label",) * label + (formality,))
+
+
 def sentences(wanted: Language) -> list[str]:
     """The ten built-in sentences in a language, or in English where it has none."""
     return [row[column] for column in (0, 2) for row in _data()["rows"][_key(wanted) or "en"]]
@@ -55,5 +67,5 @@ def _key(wanted: Language) -> str | None:
 
 
 @cache
-def _data() -> dict[str, Any]:
-    return tomllib.loads(Path(__file__).with_name("examples.toml").read_text("utf-8"))
+def _data(name: str = "examples") -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name(f"{name}.toml").read_text("utf-8"))

@@ -16,7 +16,7 @@ _FIRM = re.compile(rf"{TOKEN.pattern}|\d+|[?!(]|[.:…]\Z")
 _STEMS = re.compile(r"\b[^\W\d]{4}")
 _WIDE_MARKS = str.maketrans("。؟", ".?")
 _FAR_TOO_LONG = 3.2
-_CLEARLY_BETTER = 3.0
+_CLEARLY_BETTER = 2.0
 _TELLING_LENGTH = 12
 _UNLIKE = 60
 
@@ -36,6 +36,11 @@ def misplaced(
     missing = {at for at, text in enumerate(texts) if not text}
     wrong = missing | _repeated(sources, texts)
     wrong |= {at for at in range(count) if surprise(sources[at], texts[at]) > _FAR_TOO_LONG}
+    for at in range(1, count):
+        if _overlap(texts[at - 1], texts[at]) > 90 and (
+            _overlap(sources[at - 1].text, sources[at].text, least=0) < 70
+        ):
+            wrong |= {at - 1, at}
     for step in (1, -1):
         gains = [
             fit(sources[at + step], text) - fit(sources[at], text)
@@ -67,6 +72,13 @@ def _repeated(sources: Sequence[Masked], texts: Sequence[str]) -> set[int]:
         if len({sources[each].text.casefold() for each in same}) > 2
         or any(repeats(sources[at].text, text, sources[each].text, text) for each in same)
     }
+
+
+def _overlap(one: str, other: str, least: int = _TELLING_LENGTH) -> float:
+    """How far, out of 100, the shorter text stands within the longer."""
+    return (
+        fuzz.partial_ratio(one.lower(), other.lower()) if min(len(one), len(other)) >= least else 0
+    )
 
 
 def _shared(source: str, text: str) -> float:

@@ -12,6 +12,8 @@ from perpend.types import Candidate, Segment
 
 # In the order of what they add on the paper's recordings, each with a multiple of the threshold.
 _STEPS: tuple[tuple[Aspect, int], ...] = (("demonstration", 1), ("keywords", 2), ("topics", 4))
+# On a chat model, mining and a draft with it cost as much as a whole passage.
+_GRAVE = 0.6
 # Two drafts of a word or two differ over synonyms, which says nothing.
 _LABEL_SIZE = 16
 # More knowledge only lengthens the prompt; the engine splits such a segment or gives it up.
@@ -35,9 +37,10 @@ async def auto(segment: Segment, run: Run) -> Choice:
         if left.value >= threshold and not _beyond_help(drafts):
             run.explain(f"Drafted again: {left.reason}.")
             drafts.append(await run.sample(1))
+    least = _GRAVE if run.chat and run.effort != "high" else 0
     for aspect, multiple in () if _beyond_help(drafts) else _STEPS:
         left = await _doubt(segment, drafts, run)
-        if left.value < threshold * multiple:
+        if left.value < max(threshold * multiple, least):
             break
         run.explain(f"Escalated to a draft with {aspect}: {left.reason}.")
         if draft := await guided(run, aspect):

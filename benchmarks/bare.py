@@ -1,0 +1,59 @@
+"""perpend against one bare prompt that holds the whole text: `python -m benchmarks.bare [tuning]`.
+
+Needs ../shared/data. MODEL names another model than smollm3.
+"""
+
+import asyncio
+import re
+import sys
+
+from sacrebleu import sentence_chrf
+
+from benchmarks import chat, samples
+
+SYSTEMS = ("bare", "direct", "auto")
+# Apart from perpend's own checks, which this judges.
+_DU = re.compile(r"\b(?:du|dich|dir|dein\w*)\b", re.I)
+_SIE = re.compile(r"[\w,] (?:Sie|Ihnen|Ihre?[mnrs]?)\b")
+
+
+def misplaced(sample, texts):
+    """Units that are missing, or far closer to a neighbour's reference than to their own."""
+    references, count = sample.references, 0
+    for at, text in enumerate(sample.scored(texts)):
+        own, *others = (
+            sentence_chrf(text, [references[near]]).score
+            for near in (at, at - 1, at + 1)
+            if 0 <= near < len(references)
+        )
+        count += not text or max(others, default=0) > max(own + 15, 40)
+    return count
+
+
+def row(name, some, system):
+    ours, bare = chat.chrf(some, system), chat.chrf(some, "bare")
+    texts = [chat.stored(each, system).texts for each in some]
+    german = ["\n".join(own) for own, each in zip(texts, some, strict=True) if each.to == "de"]
+    cells = [
+        f"{ours.score:.1f}" if system == "bare" else chat.gain(ours, bare),
+        *(chat.ratio(some, system, "bare", what) for what in ("seconds", "tokens")),
+        sum(map(misplaced, some, texts)),
+        sum(bool(_DU.search(text) and _SIE.search(text)) for text in german),
+    ]
+    return f"| {name} | {system} | {' | '.join(map(str, cells))} |"
+
+
+async def main(chosen):
+    async with chat.loaded() as services:
+        for sample in chosen:
+            for system in SYSTEMS:
+                await chat.run(services, sample, system)
+    print("| Text | System | chrF | Time | Tokens | Misplaced | Files with du and Sie |")
+    print("|---|---|---|---|---|---|---|")
+    groups = {kind: [s for s in chosen if s.kind == kind] for kind in (s.kind for s in chosen)}
+    for name, some in (groups | {"all": chosen}).items():
+        print(*(row(name, some, system) for system in SYSTEMS), sep="\n")
+
+
+if __name__ == "__main__":
+    asyncio.run(main(samples.tuning() if sys.argv[1:] == ["tuning"] else samples.held_out()))

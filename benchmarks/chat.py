@@ -1,0 +1,127 @@
+"""Runs one system on one sample with a real chat model, and keeps the outcome in build/chat.
+
+Replies are cached there too, so a run resumes. Delete the folder after a change to the prompts.
+"""
+
+import json
+import os
+import re
+import time
+from contextlib import asynccontextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from perpend.cli.messages import say
+from perpend.engine.job import Item, make_job
+from perpend.engine.pipeline import results
+from perpend.engine.services import Services
+from perpend.engine.survey import informed
+from perpend.evaluation.metrics import score
+from perpend.languages import language
+from perpend.models.base import Request, estimate_tokens
+from perpend.settings import Options, Setup
+from perpend.types import Segment
+
+MODEL = os.environ.get("MODEL", "smollm3")
+OUTPUT = Path(os.environ.get("OUTPUT", Path(__file__).resolve().parents[1] / "build" / "chat"))
+ENGLISH = language("en")
+BARE = (
+    "Translate the following numbered lines from English into {}. Keep the numbering and any "
+    "placeholders. Reply with the translation only.\n\n{}"
+)
+
+
+@dataclass
+class Outcome:
+    texts: list[str]
+    tokens: int
+    seconds: float
+    cpu_seconds: float
+    details: list
+
+
+@asynccontextmanager
+async def loaded():
+    """The services, with the model loaded, since that is not what is measured."""
+    os.environ["PERPEND_HOME"] = str(OUTPUT / "home")
+    services = Services(Setup(model=MODEL), say)
+    try:
+        await services.translator.model.complete(_request("Hello.", ENGLISH, 1))
+        yield services
+    finally:
+        await services.aclose()
+
+
+def stored(sample, system):
+    path = OUTPUT / f"{sample.name}.{system}.json"
+    return Outcome(**json.loads(path.read_bytes())) if path.exists() else None
+
+
+async def run(services, sample, system):
+    """A system that reuses cached drafts is charged their tokens, and `direct`'s time for them."""
+    if known := stored(sample, system):
+        return known
+    before, start, cpu = services.budget.spent, time.perf_counter(), time.process_time()
+    if system == "bare":
+        texts, reused, details = await _bare(services, sample)
+    else:
+        texts, reused, details = await _ours(services, sample, system)
+    seconds, cpu = time.perf_counter() - start, time.process_time() - cpu
+    if reused and (direct := stored(sample, "direct")):
+        share = reused / direct.tokens
+        seconds, cpu = seconds + share * direct.seconds, cpu + share * direct.cpu_seconds
+    outcome = Outcome(
+        texts, services.budget.spent.tokens - before.tokens + reused, seconds, cpu, details
+    )
+    path = OUTPUT / f"{sample.name}.{system}.json"
+    path.write_text(json.dumps(asdict(outcome), ensure_ascii=False, indent=1), "utf-8")
+    say(f"{sample.name}, {system}: {outcome.tokens:,} tokens, {seconds:.0f} s, {cpu:.0f} s of CPU")
+    return outcome
+
+
+def chrf(samples, system):
+    """Of all the samples as one corpus."""
+    texts = [text for each in samples for text in each.scored(stored(each, system).texts)]
+    return score(texts, [[text] for each in samples for text in each.references], "chrf")
+
+
+def gain(ours, baseline):
+    gap = ours.interval(baseline)
+    return f"{gap.difference:+.1f} [{gap.low:.1f}, {gap.high:.1f}]"
+
+
+def ratio(samples, system, baseline, what):
+    ours, theirs = (
+        sum(getattr(stored(each, name), what) for each in samples) for name in (system, baseline)
+    )
+    return f"{ours / theirs:.2f}×"
+
+
+async def _ours(services, sample, strategy):
+    """A failed segment is scored as empty."""
+    chosen = Options(to=sample.to, strategy=strategy)
+    items = [Item(each) for each in sample.segments]
+    job = await informed(make_job(services, chosen, ENGLISH, sample.kind), items)
+    done = [result async for result in results(job, items)]
+    details = [
+        result.as_dict() | {"logprobs": [candidate.logprob for candidate in result.candidates]}
+        for result in done
+    ]
+    return [each.text for each in done], sum(each.reused.tokens for each in done), details
+
+
+async def _bare(services, sample):
+    """One request with the whole text, read back by its numbers as a person would paste it."""
+    lines = (f"{n}. " + s.shown.replace("\n", "\\n") for n, s in enumerate(sample.segments, 1))
+    target = language(sample.to)
+    prompt = BARE.format(target.name, "\n".join(lines))
+    request = _request(prompt, target, 2 * estimate_tokens(prompt))
+    reply = await services.translator.ask(request, fresh=True)
+    found = dict(re.findall(r"(?m)^\s*(\d+)\. *(.*)", reply.text))
+    texts = [found.get(str(at + 1), "") for at in range(len(sample.segments))]
+    return [text.strip().replace("\\n", "\n") for text in texts], 0, [reply.text]
+
+
+def _request(prompt, target, cap):
+    messages = ({"role": "user", "content": prompt},)
+    return Request("draft", Segment(prompt), ENGLISH, target, messages, cap)
