@@ -8,7 +8,7 @@ from perpend.errors import InputError
 from perpend.formats.delimited import read_table
 from perpend.languages import Language, find_language, language, language_odds
 from perpend.masks import Masked
-from perpend.prompts.task import read_examples
+from perpend.prompts.task import Task, load_task, read_examples
 from perpend.settings import Options
 from perpend.storage import decode, json_rows, read_bytes, reading
 from perpend.terms.glossary import Glossary
@@ -80,3 +80,7 @@ def load_examples(path: Path, source: Language, style: str = "") -> list[Example
         return read_examples(
             [dict(zip(columns, row, strict=False)) for row in cells[named:]], style
         )
+
+
+def task_of(options: Options) -> Task:
+    return load_task(options.task, options.style)

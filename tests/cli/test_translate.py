@@ -212,4 +212,4 @@ def test_a_link_from_another_page_still_reaches_its_heading(perpend):
     assert perpend("translate", "docs", "--to", "de", *PSEUDO).status == 0
     assert Path("docs.de/sub/b.md").read_text() == '# <a id="tide-table"></a>Ţíďé ţáƀļé\n'
     alone = ("docs/sub/b.md", "-o", "docs.de/sub/b.md", "--frozen")
-    assert perpend("translate", *alone, "--to", "de").status == 0
+    assert perpend("translate", *alone, "--to", "de", "--model", "pseudo").status == 0

@@ -4,13 +4,14 @@
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar, overload
+from typing import Any, TypeVar, Unpack, overload
 
 from perpend.api.checking import Verdict
 from perpend.api.engine import Engine, PathName
 from perpend.api.files import Report
+from perpend.api.keywords import CheckSettings, FileSettings, TextSettings
 from perpend.settings import split_settings
 from perpend.types import Result
 
@@ -18,34 +19,46 @@ _T = TypeVar("_T")
 
 
 @overload
-def translate(text: str, to: str, **settings: Any) -> Result: ...
+def translate(text: str, to: str, **settings: Unpack[TextSettings]) -> Result: ...
 @overload
-def translate(text: Iterable[str], to: str, **settings: Any) -> list[Result]: ...
-def translate(text: str | Iterable[str], to: str, **settings: Any) -> Result | list[Result]:
+def translate(text: Iterable[str], to: str, **settings: Unpack[TextSettings]) -> list[Result]: ...
+def translate(
+    text: str | Iterable[str], to: str, **settings: Unpack[TextSettings]
+) -> Result | list[Result]:
     """Translate one text, or several, each as one segment."""
     return _texts(text, {"to": to, **settings})
 
 
 @overload
-def rewrite(text: str, task: PathName, **settings: Any) -> Result: ...
+def rewrite(text: str, task: PathName, **settings: Unpack[TextSettings]) -> Result: ...
 @overload
-def rewrite(text: Iterable[str], task: PathName, **settings: Any) -> list[Result]: ...
-def rewrite(text: str | Iterable[str], task: PathName, **settings: Any) -> Result | list[Result]:
+def rewrite(
+    text: Iterable[str], task: PathName, **settings: Unpack[TextSettings]
+) -> list[Result]: ...
+def rewrite(
+    text: str | Iterable[str], task: PathName, **settings: Unpack[TextSettings]
+) -> Result | list[Result]:
     """Summarize, simplify, restyle or otherwise rewrite one text, or several."""
     return _texts(text, {"task": task, **settings})
 
 
-def translate_file(path: PathName, output: PathName, to: str, **settings: Any) -> Report:
+def translate_file(
+    path: PathName, output: PathName, to: str, **settings: Unpack[FileSettings]
+) -> Report:
     """Translate a file into `output`. A later call does only what has changed."""
     return _run(lambda e, options: e.translate_file(path, output, to=to, **options), settings)
 
 
-def rewrite_file(path: PathName, output: PathName, task: PathName, **settings: Any) -> Report:
+def rewrite_file(
+    path: PathName, output: PathName, task: PathName, **settings: Unpack[FileSettings]
+) -> Report:
     """Rewrite a file into `output`. A later call does only what has changed."""
     return _run(lambda e, options: e.translate_file(path, output, task=task, **options), settings)
 
 
-def check(sources: Sequence[str], texts: Sequence[str], **settings: Any) -> list[Verdict]:
+def check(
+    sources: Sequence[str], texts: Sequence[str], **settings: Unpack[CheckSettings]
+) -> list[Verdict]:
     """Check anyone's translations, with no language model."""
     return _run(lambda engine, options: engine.check(sources, texts, **options), settings)
 
@@ -76,13 +89,15 @@ def block(work: Callable[[], Awaitable[_T]]) -> _T:
             raise
 
 
-def _texts(text: str | Iterable[str], settings: dict[str, Any]) -> Result | list[Result]:
+def _texts(text: str | Iterable[str], settings: Mapping[str, Any]) -> Result | list[Result]:
     if isinstance(text, str):
         return _run(lambda engine, options: engine.translate(text, **options), settings)
     return _run(lambda engine, options: engine.translate_all(text, **options), settings)
 
 
-def _run(call: Callable[[Engine, dict[str, Any]], Awaitable[_T]], settings: dict[str, Any]) -> _T:
+def _run(
+    call: Callable[[Engine, dict[str, Any]], Awaitable[_T]], settings: Mapping[str, Any]
+) -> _T:
     setup, options = split_settings(settings)
     if "notify" in options:
         setup["notify"] = options.pop("notify")

@@ -2,18 +2,20 @@
 
 import asyncio
 import os
-from collections.abc import AsyncGenerator, Callable, Iterable, Sequence
+from collections.abc import AsyncGenerator, Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, aclosing
-from dataclasses import fields, replace
+from dataclasses import replace
+from functools import partial
 from itertools import chain, islice, zip_longest
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, Self
+from typing import TYPE_CHECKING, Any, BinaryIO, Self, Unpack
 
 from perpend import plugins
 from perpend.api.checking import Verdict, check_files, check_pairs, choose
-from perpend.api.files import Progress, Report, Rerun, deliver, work_on
+from perpend.api.files import Progress, Report, Rerun, deliver, plan_for, redo, work_on
+from perpend.api.keywords import FileKeywords, OptionKeywords, SetupKeywords, TextKeywords
 from perpend.api.lines import work_on_lines
-from perpend.engine.job import Item, Job
+from perpend.engine.job import Item, make_job
 from perpend.engine.pipeline import results
 from perpend.engine.rehearsal import Rehearsal
 from perpend.engine.services import Services
@@ -26,8 +28,7 @@ from perpend.resolving import guess_language, source_language
 from perpend.settings import Options, Setup, build
 from perpend.storage import replacing, require_writable
 from perpend.sync.journal import exclusive
-from perpend.sync.pair import FilePair
-from perpend.sync.plan import Plan
+from perpend.sync.naming import refuse_conversion
 from perpend.types import Result, Segment, Usage
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ class Engine:
         *,
         notify: Callable[[str], None] = lambda message: None,
         dry_run: bool = False,
-        **setup: Any,
+        **setup: Unpack[SetupKeywords],
     ) -> None:
         self._dry_run = dry_run
         kind = Rehearsal if dry_run else Services
@@ -67,11 +68,13 @@ class Engine:
         """Dollars so far. None when a model's price is unknown."""
         return self._services.budget.cost
 
-    async def translate(self, text: str, **options: Any) -> Result:
+    async def translate(self, text: str, **options: Unpack[TextKeywords]) -> Result:
         """Translate one text as one segment, or with `task=`, rewrite it."""
         return (await self.translate_all([text], **options))[0]
 
-    async def translate_all(self, texts: Iterable[str | Segment], **options: Any) -> list[Result]:
+    async def translate_all(
+        self, texts: Iterable[str | Segment], **options: Unpack[TextKeywords]
+    ) -> list[Result]:
         """Like `stream`, as a list."""
         return [result async for result in self.stream(texts, **options)]
 
@@ -81,7 +84,7 @@ class Engine:
         *,
         drafts: Iterable[str] | None = None,
         references: Iterable[str] | None = None,
-        **options: Any,
+        **options: Unpack[OptionKeywords],
     ) -> AsyncGenerator[Result, None]:
         """One result for each text, in order and in flat memory.
 
@@ -95,7 +98,7 @@ class Engine:
         items = iter(items)
         head = list(islice(items, _DETECTION_SAMPLE))
         chosen = self._options(options, drafts is not None)
-        job = Job(self._services, chosen, source_language(chosen, (i.segment for i in head)))
+        job = make_job(self._services, chosen, source_language(chosen, (i.segment for i in head)))
         async with aclosing(results(job, chain(head, items))) as done:
             async for result in done:
                 yield result
@@ -106,43 +109,57 @@ class Engine:
         output: PathName | BinaryIO | None,
         *,
         progress: Progress | None = None,
-        **options: Any,
+        **options: Unpack[FileKeywords],
     ) -> Report:
         """Translate a file, or with `task=`, rewrite it. None as `output` writes nothing.
 
         A path as `output` gets a lock beside it, so that a later call does only what changed.
         Further options: `redo`, `overwrite`, `accept` and `draft`, as the flags of those names.
         """
-        rerun = Rerun(**{f.name: v for f in fields(Rerun) if (v := options.pop(f.name, None))})
-        chosen = self._options(options, rerun.draft is not None)
+        rerun, rest = Rerun.split(options)
+        source, chosen = Path(path), self._options(rest, rerun.draft is not None)
+        if source.suffix.lower() == ".parquet":
+            raise InputError(f"{source}: Parquet is read only on Ray.", "Add --ray local.")
         target = Path(output) if isinstance(output, str | os.PathLike) else None
         stream = None if isinstance(output, str | os.PathLike) or self._dry_run else output
         with ExitStack() as stack:
             if target:
+                refuse_conversion(source, target, chosen)
                 require_writable(target)
                 stack.enter_context(exclusive(target))
             if (chosen.format or "").lower() == "lines":
                 if target and not self._dry_run:
                     stream = stack.enter_context(replacing(target))
-                return await work_on_lines(
-                    Path(path), stream, self._services, chosen, rerun, progress
-                )
-            plan = await asyncio.to_thread(
-                lambda: Plan(FilePair(Path(path), target, chosen, overwrite=rerun.overwrite))
-            )
+                return await work_on_lines(source, stream, self._services, chosen, rerun, progress)
+            plan = await asyncio.to_thread(plan_for, source, target, chosen, rerun, self._services)
             report = await work_on(plan, self._services, rerun, progress)
             if not self._dry_run:
                 await deliver(plan, report, self._services, stream)
             return report
 
-    async def review(self, path: PathName, **options: Any) -> "Review":
+    async def review(self, path: PathName, **options: Unpack[OptionKeywords]) -> "Review":
         """Open a translated file for correction, with the settings that it was made with."""
-        from perpend.sync.review import Review
+        from perpend.sync.review import Review, Translator
 
-        return await Review.open(self._services, Path(path), options)
+        services, model = self._services, self._services.translator.model
+        mines = services.miner.model.follows("mine:keywords")
+        translator = Translator(
+            model.name,
+            model.chat,
+            mines,
+            model.skipped_checks,
+            partial(redo, services),
+            services.notify,
+        )
+        return await Review.open(translator, Path(path), options)
 
     async def check(
-        self, sources: Sequence[str], texts: Sequence[str], *, qe: str | None = None, **options: Any
+        self,
+        sources: Sequence[str],
+        texts: Sequence[str],
+        *,
+        qe: str | None = None,
+        **options: Unpack[OptionKeywords],
     ) -> list[Verdict]:
         """Check anyone's translations. `qe` adds an estimator, such as `embed`, to the risk."""
         if len(sources) != len(texts):
@@ -158,7 +175,12 @@ class Engine:
         return await check_pairs(self._services, pairs, source, target, chosen, qe)
 
     async def check_file(
-        self, path: PathName, translated: PathName | None, *, qe: str | None = None, **options: Any
+        self,
+        path: PathName,
+        translated: PathName | None,
+        *,
+        qe: str | None = None,
+        **options: Unpack[OptionKeywords],
     ) -> list[Verdict]:
         """Check a translated file against its source. A bilingual catalog is enough alone."""
         target = Path(translated) if translated else None
@@ -169,7 +191,7 @@ class Engine:
         rows: Sequence[tuple[str, Sequence[str]]],
         *,
         references: Sequence[str | None] | None = None,
-        **options: Any,
+        **options: Unpack[OptionKeywords],
     ) -> list[tuple[int, list[float]]]:
         """For each (source, candidates), the index of the best and the scores of all."""
         chosen = replace(build(Options, options), strategy="direct")
@@ -177,7 +199,7 @@ class Engine:
             Item(source, reference=references[at] if references else None)
             for at, source in enumerate(_segments(source for source, _ in rows))
         ]
-        job = Job(self._services, chosen, source_language(chosen, (i.segment for i in items)))
+        job = make_job(self._services, chosen, source_language(chosen, (i.segment for i in items)))
         job.checker = Checker(skip=chosen.skip_checks)  # No model wrote these, so none is excused.
         return await asyncio.gather(
             *(choose(job, i, [*map(_valid, row[1])]) for i, row in zip(items, rows, strict=True))
@@ -193,7 +215,7 @@ class Engine:
     async def __aexit__(self, *error: object) -> None:
         await self.aclose()
 
-    def _options(self, values: dict[str, Any], has_drafts: bool) -> Options:
+    def _options(self, values: Mapping[str, Any], has_drafts: bool) -> Options:
         options = build(Options, values)
         if has_drafts and options.strategy is None:
             options = replace(options, strategy="refine")

@@ -2,11 +2,11 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import aclosing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Self
 
 from perpend.engine.job import Item, Job, make_job
 from perpend.engine.pipeline import results
@@ -14,11 +14,14 @@ from perpend.engine.services import Services
 from perpend.engine.survey import informed
 from perpend.languages import find_language, language_odds
 from perpend.remask import intact
+from perpend.settings import Options
+from perpend.sync import writer
 from perpend.sync.comparing import translations
+from perpend.sync.decisions import Keep, Propose, Retire, Translate
 from perpend.sync.journal import Journal
-from perpend.sync.lock import PERSON
+from perpend.sync.lock import FOUND, PSEUDO
 from perpend.sync.pair import FilePair
-from perpend.sync.plan import OUTDATED, Plan
+from perpend.sync.plan import OUTDATED, UNCLEAR, UPDATE, Plan
 from perpend.types import Finding, Result, Segment, Term
 
 Progress = Callable[[Result, int], None]
@@ -37,6 +40,13 @@ class Rerun:
     accept: Sequence[str] = ()
     """`CHECK@ID`, or `CHECK` for every segment that has this finding in this run."""
     draft: str | Path | None = None
+
+    @classmethod
+    def split(cls, values: Mapping[str, Any]) -> tuple[Self, dict[str, Any]]:
+        """Those of `values` that are its fields, and the rest."""
+        names = {each.name for each in fields(cls)}
+        own = {name: value for name, value in values.items() if name in names and value}
+        return cls(**own), {name: value for name, value in values.items() if name not in names}
 
     def accepted(self, segment: Segment) -> Iterator[tuple[str, bool]]:
         """Each check accepted for the segment, and whether it was named by its id."""
@@ -59,27 +69,51 @@ class Report:
     """The terms mined from the document."""
 
 
+def plan_for(
+    source: Path, output: Path | None, options: Options, rerun: Rerun, services: Services
+) -> Plan:
+    pair = FilePair(source, output, options, overwrite=rerun.overwrite)
+    plan = Plan(pair, redo=rerun.redo or options.faithful, pseudo=PSEUDO in _models(services))
+    ids = {segment.id for segment in plan.segments}
+    for wanted in rerun.accept:
+        if "@" in wanted and wanted.partition("@")[2] not in ids:
+            services.notify(f"{source} has no segment for --accept {wanted}.")
+    for segment in plan.segments if rerun.accept else ():
+        for check, named in rerun.accepted(segment):
+            if named or check in (OUTDATED, UNCLEAR, UPDATE):
+                plan.accept(segment, check)
+    writer.require_alignment(plan)
+    return plan
+
+
 async def work_on(
     plan: Plan, services: Services, rerun: Rerun, progress: Progress | None = None
 ) -> Report:
     """Fill `plan` with results for whatever is pending."""
     pair = plan.pair
     job = make_job(services, pair.options, pair.source_lang, pair.format.kind)
-    _apply(rerun, plan, job)
-    plan.require_alignment()
-    _doubt_language(plan, job)
+    for message in _what_is_kept(plan, services):
+        services.notify(message)
     drafts = _drafts(rerun.draft, pair)
+    updates = await _offer_updates(plan, job)
     items = [
-        Item(each, draft=drafts.get(each.id), kept=plan.kept.get(each.id)) for each in plan.segments
+        Item(
+            each,
+            draft=drafts.get(each.id),
+            accepted=_accepted(each, plan, rerun),
+            kept=plan.kept(each),
+        )
+        for each in plan.segments
     ]
-    items = [replace(item, accepted=_accepted(item, plan, rerun)) for item in items]
     job = await informed(job, items, plan.survey if plan.surveyed else None)
     plan.survey, plan.surveyed = job.survey, plan.surveyed or bool(job.survey)
     report = Report(pair.source_lang.tag, pair.target_lang.tag, terms=plan.survey.keywords)
     async with aclosing(results(job, items)) as done:
         async for result in done:
-            if result.id not in plan.kept:
-                plan.record(result := unbroken(result) if job.plain else result)
+            if isinstance(plan[result.segment], Translate):
+                plan.record(result := unbroken(result))
+            elif update := updates.get(result.id):
+                result = replace(result, usage=update.usage, reused=update.reused)
             result = replace(result, file=str(pair.source))
             report.results.append(result)
             report.counts[result.status] += 1
@@ -88,75 +122,128 @@ async def work_on(
     return report
 
 
+async def redo(
+    services: Services,
+    plan: Plan,
+    segments: Sequence[Segment],
+    options: Options,
+    drafts: Mapping[str, str] | None = None,
+) -> list[Result]:
+    """New results for some of a file's segments, with the rest as their context."""
+    pair, wanted = plan.pair, {segment.id for segment in segments}
+    options = replace(options, document_terms=False, memory=None)
+    job = make_job(services, options, pair.source_lang, pair.format.kind)
+
+    def item(segment: Segment) -> Item:
+        if segment.id in wanted:
+            return Item(segment, draft=(drafts or {}).get(segment.id))
+        untranslated = Result(segment, job.target.tag, "kept", segment, origin="source")
+        return Item(segment, kept=plan.kept(segment) or untranslated)
+
+    items = list(map(item, plan.segments))
+    async with aclosing(results(await informed(job, items, plan.survey), items)) as done:
+        return [unbroken(result) async for result in done if result.id in wanted]
+
+
 async def deliver(plan: Plan, report: Report, services: Services, stream: BinaryIO | None) -> None:
     """Write the file to `stream`, or to its output with the lock and the journal."""
     pair = plan.pair
     if pair.output is None:
-        data, _ = await asyncio.to_thread(plan.merged)
+        outcome = await asyncio.to_thread(writer.render, plan)
         if stream:
-            stream.write(data)
+            stream.write(outcome.data)
         return
-    await asyncio.to_thread(plan.save)
-    if plan.unaligned:
-        services.notify(f"{pair.output} is up to date, but cannot take changes: {plan.unaligned}.")
-    if plan.backup and pair.resaved:
-        services.notify(
-            f"{pair.output} keeps its corrected text. Any other edits are only in {plan.backup}."
-        )
-    if plan.retired and pair.lock_path:
-        services.notify(
-            f"{pair.output}: {len(plan.retired)} translation(s) by people no longer have a place "
-            f"in the source. Their text is kept in {pair.lock_path.name}."
-        )
+    backup = await asyncio.to_thread(writer.save, plan)
+    for message in _what_was_done(plan, backup):
+        services.notify(message)
     if pair.lock_path:
         journal = Journal.of(pair.output, report.lang)
         journal.settings = _settings(pair, services)
         journal.results |= {
-            Journal.key(r.segment): r.as_dict() for r in report.results if r.candidates
+            Journal.key(r.segment): r.as_dict() for r in report.results if r.candidates and r.model
         }
         await asyncio.to_thread(journal.save, plan.segments)
 
 
-def _apply(rerun: Rerun, plan: Plan, job: Job) -> None:
-    ids = {segment.id for segment in plan.segments}
-    for wanted in rerun.accept:
-        if "@" in wanted and wanted.partition("@")[2] not in ids:
-            job.services.notify(f"{plan.pair.source} has no segment for --accept {wanted}.")
-    for segment in plan.segments if rerun.accept else ():
-        for check, named in rerun.accepted(segment):
-            if named or check == OUTDATED:
-                plan.accept(segment, check)
-    by_model = {id: plan.entries[id].by for id, kept in plan.kept.items() if kept.origin == "lock"}
-    models = {model.name for model in job.services.translator.models}
-    if rerun.redo or job.options.faithful:
-        plan.redo(by_model)
-    elif "pseudo" not in models:  # Pseudo-localisation is never a translation.
-        plan.redo(id for id, by in by_model.items() if by == "pseudo")
-        if others := set(by_model.values()) - models - {"pseudo", "memory", PERSON}:
-            job.services.notify(
-                f"{plan.pair.output} keeps what {', '.join(sorted(others))} wrote. "
-                "Add --redo to have this model do it again."
+async def _offer_updates(plan: Plan, job: Job) -> dict[str, Result]:
+    """A model brings people's outdated texts up to date: from their wording, if it can refine."""
+    outdated = [each for each in plan.decisions if isinstance(each, Propose)]
+    if not outdated or plan.unaligned or PSEUDO in _models(job.services):
+        return {}
+    refines = job.follows("dtg")
+    options = replace(job.options, strategy="refine" if refines else "direct", faithful=False)
+    drafts = {each.segment.id: each.text.shown for each in outdated if refines}
+    done = await redo(job.services, plan, [each.segment for each in outdated], options, drafts)
+    for result in done:
+        plan.offer(result)
+    return {result.id: result for result in done}
+
+
+def _what_is_kept(plan: Plan, services: Services) -> Iterator[str]:
+    pair, kept = plan.pair, [each for each in plan.decisions if isinstance(each, Keep)]
+    authors = {each.entry.by for each in kept if not each.entry.protected} - {"", "memory"}
+    if (others := authors - _models(services)) and PSEUDO not in _models(services):
+        yield (
+            f"{pair.output} keeps what {', '.join(sorted(others))} wrote. "
+            "Add --redo to have this model do it again."
+        )
+    known = {entry.seen for entry in plan.lock.lines} if plan.lock else set()
+    if found := sum(each.entry.by == FOUND and each.entry.seen not in known for each in kept):
+        yield (
+            f"{pair.output or pair.source}: no lock says who wrote {found} of its translations, "
+            "or for which source. They are kept as they are; delete any that are stale."
+        )
+    # A catalog that declares no language may hold translations into another.
+    texts = [each.text.prose for each in kept if each.entry.protected and not plan.lock]
+    if len(texts) >= _ENOUGH_TO_TELL:
+        odds = language_odds(" ".join(texts[:200])[:4000])
+        if (other := find_language(next(iter(odds)))) and odds.get(pair.target_lang.code, 1) < 1e-6:
+            yield (
+                f"{pair.source}: the translations already there are kept, but read as "
+                f"{other.name}, not {pair.target_lang.name}. "
+                "Start from a file without them if that is so."
             )
 
 
-def _doubt_language(plan: Plan, job: Job) -> None:
-    """A catalog that declares no language may hold translations into another."""
-    texts = [kept.masked for kept in plan.kept.values() if kept.origin == PERSON and kept.masked]
-    if plan.pair.lock or len(texts) < _ENOUGH_TO_TELL:
+def _what_was_done(plan: Plan, backup: Path | None) -> Iterator[str]:
+    pair = plan.pair
+    if plan.unaligned:
+        yield f"{pair.output} cannot take changes: it was edited, and {plan.unaligned}."
         return
-    odds = language_odds(" ".join(text.prose for text in texts[:200])[:4000])
-    found = find_language(next(iter(odds)))
-    if found and odds.get(job.target.code, 1) < 1e-6:
-        job.services.notify(
-            f"{plan.pair.source}: the translations already there are kept, but read as "
-            f"{found.name}, not {job.target.name}. Start from a file without them if that is so."
+    if backup and plan.resaved:
+        yield f"{pair.output} keeps its corrected text. Any other edits are only in {backup}."
+    elif backup:
+        yield f"The earlier {pair.output} is kept as {backup}."
+    known = (
+        {(e.text, e.retired) for e in plan.lock.lines if e.retired or e.note}
+        if plan.lock
+        else set()
+    )
+    new = [
+        d
+        for d in plan.decisions
+        if isinstance(d, Retire) and (d.entry.text, d.entry.retired) not in known
+    ]
+    if notes := sum(bool(each.note) for each in new):
+        yield f"{pair.output}: {notes} segment(s) that the source lacks stay as a translator's own."
+    if len(new) > notes and pair.lock_path:
+        yield (
+            f"{pair.output}: {len(new) - notes} translation(s) by people no longer have a place "
+            f"in the source. Their text is kept in {pair.lock_path.name}."
+        )
+    if offers := [each.segment.id for each in plan.placed if each.entry.update]:
+        yield (
+            f"{pair.output}: an update is on offer for {len(offers)} outdated translation(s). See "
+            f"`perpend review` or --json, and take one with --accept {UPDATE}@{offers[0]}."
         )
 
 
-def _accepted(item: Item, plan: Plan, rerun: Rerun) -> frozenset[str]:
-    entry = plan.entries[item.segment.id]
-    lasting = entry.accepted if entry.source == item.segment.shown else ()
-    return frozenset((*lasting, *(check for check, _ in rerun.accepted(item.segment))))
+def _models(services: Services) -> set[str]:
+    return {model.name for model in services.translator.models}
+
+
+def _accepted(segment: Segment, plan: Plan, rerun: Rerun) -> frozenset[str]:
+    return frozenset((*plan[segment].entry.accepted, *(c for c, _ in rerun.accepted(segment))))
 
 
 def _drafts(path: str | Path | None, pair: FilePair) -> dict[str, str]:

@@ -4,13 +4,16 @@ import json
 import shutil
 import sys
 import tempfile
+from collections.abc import Awaitable
+from contextlib import aclosing
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from perpend.api.blocking import block
 from perpend.api.engine import Engine
-from perpend.api.files import Report
+from perpend.api.files import Progress, Report
+from perpend.api.folders import Work, side_by_side
 from perpend.cli.display import Display, complain, say
 from perpend.cli.project import Project, load_project
 from perpend.cli.targets import Target, find_targets, languages, options_of
@@ -20,6 +23,7 @@ from perpend.settings import split_settings
 from perpend.storage import read_text, write_bytes
 from perpend.sync.freshness import out_of_date
 from perpend.sync.locating import left_behind
+from perpend.sync.lock import PSEUDO
 from perpend.terms.glossary import Glossary, add_term
 from perpend.types import Result
 
@@ -61,7 +65,7 @@ def run(values: dict[str, Any]) -> int:
     if call.paths == ("-",) or not (call.paths or project.files or sys.stdin.isatty()):
         return _from_standard_input(call, setup, rest, given)
     targets = find_targets(call.paths, project, given)
-    return _frozen(targets) if call.frozen else _Session(call, setup).run(targets)
+    return _frozen(targets, setup) if call.frozen else _Session(call, setup).run(targets)
 
 
 def _from_standard_input(
@@ -76,19 +80,24 @@ def _from_standard_input(
         values = settings | {"format": "text", "output": "-"} | given
         targets = find_targets((str(spool),), Project(), values)
         try:
-            return _frozen(targets) if call.frozen else _Session(call, setup, spool).run(targets)
+            return (
+                _frozen(targets, setup)
+                if call.frozen
+                else _Session(call, setup, spool).run(targets)
+            )
         except InputError as error:
             message = error.message.replace(str(spool), "standard input")
             raise InputError(message, error.hint) from None
 
 
-def _frozen(targets: list[Target]) -> int:
+def _frozen(targets: list[Target], setup: dict[str, Any]) -> int:
     status = 0
+    pseudo = PSEUDO in [name.strip().lower() for name in setup.get("model", "").split(",")]
     for target in targets:
         if target.output is None:
             raise InputError("--frozen compares a source with its output.", "Name that with -o.")
         try:
-            reasons = out_of_date(target.source, target.output, target.options)
+            reasons = out_of_date(target.source, target.output, target.settings, pseudo=pseudo)
         except InputError as error:
             complain(error)
             status = 2
@@ -113,9 +122,9 @@ class _Session:
                 with self._display.running(engine):
                     if text_values is not None:
                         await self._text(engine, text_values | changes)
-                    for target in targets:
-                        changed = replace(target, options=target.options | changes)
-                        await self._file(engine, changed, alone=len(targets) == 1)
+                    await self._files(
+                        engine, [replace(t, options=t.options | changes) for t in targets]
+                    )
             return engine
 
         try:
@@ -175,27 +184,41 @@ class _Session:
             self._display.pause()
             sys.stdout.write("".join(lines))
 
-    async def _file(self, engine: Engine, target: Target, *, alone: bool) -> None:
-        output: Path | BinaryIO | None = target.output
-        if output is None and not self._call.as_json:
-            output = self._display.stdout(streaming=target.options.get("format") == "lines")
-        name = "standard input" if self._spool else str(target.source)
-        self._display.begin(f"{name} → {target.label}")
-        try:
-            if target.source.suffix.lower() == ".parquet" and self._call.ray is None:
-                raise InputError(f"{name}: Parquet is read only on Ray.", "Add --ray local.")
-            report = await engine.translate_file(
-                target.source, output, progress=self._hear, **target.options
+    async def _files(self, engine: Engine, targets: list[Target]) -> None:
+        """Files share the model, and are reported one after another."""
+
+        def work(target: Target) -> Work:
+            def start(progress: Progress) -> Awaitable[Report]:
+                output: Path | BinaryIO | None = target.output
+                if output is None and not self._call.as_json:
+                    output = self._display.stdout(streaming=lines)
+                return engine.translate_file(
+                    target.source, output, progress=progress, **target.options
+                )
+
+            lines = str(target.options.get("format")).lower() == "lines"
+            # Saved terms may be the next file's glossary.
+            alone = (
+                lines or not target.output or bool(target.save_terms) or self._call.ray is not None
             )
-        except InputError as error:
-            if alone:
-                raise
-            complain(error)
-            self._status = 2
-            return
-        if not self._call.dry_run:
-            self._display.finished(name, target.output, report, "source" not in target.options)
-            self._save_terms(target, report)
+            return Work(start, target.source, target.output, alone)
+
+        turns = side_by_side(list(map(work, targets)), self._hear)
+        async with aclosing(turns):
+            for target in targets:
+                name = "standard input" if self._spool else str(target.source)
+                self._display.begin(f"{name} → {target.label}")
+                report = await anext(turns)
+                if isinstance(report, InputError):
+                    if len(targets) == 1:
+                        raise report
+                    complain(report)
+                    self._status = 2
+                elif not self._call.dry_run:
+                    self._display.finished(
+                        name, target.output, report, "source" not in target.options
+                    )
+                    self._save_terms(target, report)
 
     def _save_terms(self, target: Target, report: Report) -> None:
         if target.save_terms:

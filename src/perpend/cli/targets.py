@@ -5,15 +5,22 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from perpend.api.files import Rerun
 from perpend.cli.project import NAME, Project
 from perpend.errors import InputError
 from perpend.formats.registry import detect_format, load_format
 from perpend.languages import Language, language
 from perpend.prompts.task import load_task
-from perpend.sync.naming import Source, find_sources, linked_headings, output_path
+from perpend.settings import Options, build
+from perpend.sync.naming import (
+    Source,
+    find_sources,
+    linked_headings,
+    output_path,
+    refuse_conversion,
+)
 
 _CHECK_SETTINGS = {"source", "glossary", "skip_checks"}
-_BINARY = ("docx", "epub")
 
 
 @dataclass(frozen=True)
@@ -25,6 +32,10 @@ class Target:
     """None is standard output."""
     options: dict[str, Any]
     save_terms: Path | None = None
+
+    @property
+    def settings(self) -> Options:
+        return build(Options, Rerun.split(self.options)[1])
 
     @property
     def label(self) -> str:
@@ -63,6 +74,9 @@ def find_targets(paths: tuple[str, ...], project: Project, given: dict[str, Any]
     # An earlier output without a lock, such as a corpus, is no source either.
     targets = [t for t in targets if t.source.resolve() not in outputs or _in_place(t)] or targets
     _refuse_clashes(targets)
+    for target in targets:  # The engine would refuse too, but only when other files are paid for.
+        if target.output:
+            refuse_conversion(target.source, target.output, target.settings)
     return targets
 
 
@@ -99,10 +113,10 @@ def _target(source: Source, lang: Language | None, values: dict[str, Any], alone
     label = lang.tag if lang else Path(values["task"]).stem.lower()
     summary = not lang and load_task(values["task"], values.get("style", "")).whole
     if summary and format and format.kind in ("document", "subtitles") and name != "markdown":
-        name, named_as = "text", replace(source, path=source.path.with_suffix(".txt"))
+        named_as = replace(source, path=source.path.with_suffix(".txt"))
     else:
         named_as = source
-    binary = name in _BINARY or source.path.suffix.lower() == ".parquet"
+    binary = (format and format.binary and not summary) or source.path.suffix.lower() == ".parquet"
     output: Path | None
     if pattern is None and format and format.multilingual and lang:
         output = source.path
@@ -118,22 +132,9 @@ def _target(source: Source, lang: Language | None, values: dict[str, Any], alone
                 f"The output for {label} would replace its source, {source.path}.",
                 hint="Put {lang} in -o. To replace the source, name that very file with -o.",
             )
-        if name and not (summary or values.get("format")):
-            _refuse_conversion(source.path, name, output)
     terms = values.get("save_terms")
     terms_path = Path(terms.replace("{lang}", label)) if terms else None
     return Target(source.path, output, options_of(values, lang), terms_path)
-
-
-def _refuse_conversion(source: Path, name: str, output: Path) -> None:
-    """Under another format's suffix, an output would be a file that its programs cannot open."""
-    other = detect_format(output, b"")
-    readable = (other == "text" and name not in _BINARY) or (name, other) == ("text", "markdown")
-    if other not in (None, name) and not readable:
-        raise InputError(
-            f"perpend keeps a file's format, so it cannot make {output.name} from {source.name}.",
-            hint=f"End -o with {source.suffix}, and convert the result afterwards.",
-        )
 
 
 def _known(project: Project) -> list[tuple[Source, dict[str, Any]]]:

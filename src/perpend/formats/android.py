@@ -9,7 +9,7 @@ from functools import partial
 from perpend.errors import InputError
 from perpend.formats import xml
 from perpend.formats.base import Document, Format, Reading, malformed
-from perpend.formats.catalog import well_formed
+from perpend.formats.catalog import XML_COMMENT, well_formed
 from perpend.formats.keyed import Catalog, Entry, Item, Plural, read_keyed
 from perpend.formats.spans import Edit
 from perpend.formats.xml import Element, Text, Xml
@@ -75,7 +75,8 @@ def _catalog(file: Xml) -> Catalog:
             comment = node
         elif node.text.count("\n") > 1:
             comment = None
-    return Catalog(file.text, file.encode, entries, find_language(file.root.get("tools:locale")))
+    language = find_language(file.root.get("tools:locale"))
+    return Catalog(file.text, file.encode, entries, language, comment=XML_COMMENT)
 
 
 def _entries(file: Xml, element: Element, comment: Text | None) -> Iterator[Entry | Plural]:

@@ -48,7 +48,7 @@ def read(data: bytes, reading: Reading) -> Document:
     if not section and not found and file.text.strip():
         raise malformed(1, "expected a section such as [Script Info] or [Events]")
     page = Page(file.text, found, reading.bilingual)
-    return Document(page.segments, lambda texts: file.encode(page.merged(texts)))
+    return Document(page.segments, lambda texts: file.encode(page.merged(texts)), spans=page.spans)
 
 
 def _dialogue(entry: re.Match[str], names: list[str]) -> list[Passage]:

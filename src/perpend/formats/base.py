@@ -17,7 +17,10 @@ Texts = Mapping[str, Masked]
 
 @dataclass(frozen=True, slots=True)
 class Approved(Masked):
-    """Text that a person has reviewed, so a catalog does not mark it for review."""
+    """Text that a person has reviewed, so a catalog does not mark it for review.
+
+    A catalog that has such marks also gives this as `existing`, where the mark is off.
+    """
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,10 @@ class Document:
     """The language of the translations that the file holds, where it declares one."""
     orphans: Mapping[str, str] = field(default_factory=dict)
     """Entries of the previous translation, by id, that the source lacks and `merge` drops."""
+    removed: Sequence[Segment] = ()
+    """The segments of the previous translation that the source lacks, each with its `existing`."""
+    spans: Mapping[str, tuple[int, int]] | None = None
+    """Where each segment stands in the file's decoded text. One within markup may be left out."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +72,8 @@ class Format:
     """One file holds every language, so it is its own output."""
     recognises: Callable[[bytes], bool] | None = None
     """For a suffix that other files share (`.xml`): whether these bytes are this format."""
+    binary: bool = False
+    """Its files are no text, so they are not printed unasked."""
 
 
 def splice(text: str, edits: Iterable[tuple[int, int, str]]) -> str:

@@ -6,13 +6,17 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from perpend.errors import InputError
-from perpend.formats.base import Reading
+from perpend.formats.base import Approved, Reading
+from perpend.formats.spans import newline_of
 from perpend.languages import Language
 from perpend.masks import Mask, MaskBuilder, Masked, protect
 from perpend.types import Segment
 
 T = TypeVar("T")
 
+XML_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+
+_DECLARATION = re.compile(r"(?:<\?xml[^>]*>\s*)?")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -39,6 +43,19 @@ def segment(
     if existing and not existing.text.strip():
         existing = None
     return Segment(source.text, source.masks, id=id, note=note, plural=plural, existing=existing)
+
+
+def as_marked(text: Masked, approved: bool) -> Masked:
+    """An existing translation, with what the catalog's mark for review says of it."""
+    return Approved(text.text, text.masks) if approved else text
+
+
+def with_comments(text: str, comments: Iterable[str]) -> str:
+    """`text`, headed by those of a translator's opening comments that it lacks."""
+    newline = newline_of(text)
+    comments = (comment.replace("\r\n", "\n").replace("\n", newline) for comment in comments)
+    missing = "".join(comment + newline for comment in comments if comment not in text)
+    return _DECLARATION.sub(lambda found: found[0] + missing, text, count=1)
 
 
 def protect_also(text: str, placeholder: re.Pattern[str]) -> Masked:

@@ -33,11 +33,14 @@ def read(usual: str, data: bytes, reading: Reading) -> Document:
     ids = Ids()
     labels = {index: ids(names[index].strip() or str(index + 1)) for index in chosen}
     segments: dict[tuple[int, int], Segment] = {}
+    spans = {}
     for row in rows:
         for index in chosen:
             text = row.cells[index].text if index < len(row.cells) else ""
             if not _FORMULA.match(text) and (masked := protect(unguard_formula(text))).has_words:
-                segments[row.number, index] = segment(f"{row.number}:{labels[index]}", masked, ())
+                id = f"{row.number}:{labels[index]}"
+                segments[row.number, index] = segment(id, masked, ())
+                spans[id] = row.cells[index].start, row.cells[index].end
 
     def cell(text: str) -> str:
         return quote(guard_formula(well_formed(text).replace("\0", "")), table.separator)
@@ -68,7 +71,7 @@ def read(usual: str, data: bytes, reading: Reading) -> Document:
         mark = "\ufeff" * (table.decoded.legacy and text != table.decoded.text)
         return table.decoded.encode(mark + text)
 
-    return Document(list(segments.values()), merge)
+    return Document(list(segments.values()), merge, spans=spans)
 
 
 CSV = Format(partial(read, ","), "table", (".csv",))

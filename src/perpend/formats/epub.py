@@ -102,4 +102,4 @@ def _retagged(package: xml.Xml, source: Language | None, target: Language) -> It
             yield package.set_attribute(spine, "page-progression-direction", direction)
 
 
-FORMAT = Format(read, "document", (".epub",))
+FORMAT = Format(read, "document", (".epub",), binary=True)

@@ -41,7 +41,11 @@ def read(data: bytes, reading: Reading) -> Document:
             elif own and new and not same_text(new, own):
                 yield node.start, node.end, written
 
-    return Document(list(segments.values()), lambda new: decoded.encode(splice(text, edits(new))))
+    return Document(
+        list(segments.values()),
+        lambda new: decoded.encode(splice(text, edits(new))),
+        spans={each.id: (node.start, node.end) for node, each in segments.items()},
+    )
 
 
 def _cells(text: str) -> Iterator[tuple[int, str, Node]]:

@@ -11,13 +11,21 @@ from functools import partial
 
 from perpend.formats import icu, plurals
 from perpend.formats.base import Document, Reading, Texts, splice
-from perpend.formats.catalog import Ids, read_previous, refuse_foreign, same_text, segment
+from perpend.formats.catalog import (
+    Ids,
+    read_previous,
+    refuse_foreign,
+    same_text,
+    segment,
+    with_comments,
+)
 from perpend.formats.fitting import fit
 from perpend.formats.spans import Edit, Span, space_before, stretch
 from perpend.languages import Language
 from perpend.masks import Masked
 from perpend.types import Segment
 
+_BLANK_LINE = re.compile(r"\n\s*\n")
 _COMMA = re.compile(r"\s*,?\s*")
 
 
@@ -69,6 +77,8 @@ class Catalog:
     language: Language | None = None
     header: Callable[[Language | None, "Catalog | None"], list[Edit]] = lambda *_: []
     """The edits outside the entries, given the target and the existing translation."""
+    comment: re.Pattern[str] | None = None
+    """Finds a comment, where the format has them."""
     by_key: dict[str, Entry | Plural] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -81,6 +91,16 @@ class Catalog:
 
     def raw(self, span: Span) -> str:
         return self.text[span[0] : span[1]]
+
+    def opening_comments(self) -> list[str]:
+        """Those above the first entry, without one that touches it and so goes where it goes."""
+        first = self.entries[0] if self.entries else None
+        if isinstance(first, Plural):
+            first = next(iter(first.items.values())).entry
+        end = first.span[0] if first else len(self.text)
+        if first and first.comment and not _BLANK_LINE.search(self.text, first.comment[0], end):
+            end = first.comment[0]
+        return self.comment.findall(self.text, 0, end) if self.comment else []
 
     def texts(self, entry: Entry | Plural) -> Iterator[tuple[str, str]]:
         """An entry's values that are not empty, by id."""
@@ -103,10 +123,14 @@ def read_keyed(
 
     def merge(texts: Texts) -> bytes:
         edits = [edit for write in writers for edit in write(texts)]
-        return source.encode(splice(source.text, source.header(reading.target, previous) + edits))
+        text = splice(source.text, source.header(reading.target, previous) + edits)
+        return source.encode(with_comments(text, previous.opening_comments() if previous else ()))
 
     orphans = dict(pair for each in unpaired.values() for pair in (previous or source).texts(each))
-    return Document(pairing.segments, merge, source.language, declared, orphans)
+    removed = _Pairing(previous or source, previous or source, reading.target or declared)
+    for each in unpaired.values():
+        removed.pair(each, each)
+    return Document(pairing.segments, merge, source.language, declared, orphans, removed.segments)
 
 
 @dataclass(slots=True)

@@ -26,6 +26,7 @@ class Page:
         for number, passage in enumerate(_flattened(found), first):
             passage.segment = replace(passage.segment, id=str(number))
             self.segments.append(passage.segment)
+        self.spans = {passage.segment.id: passage.core for passage in found}
 
     def merged(self, texts: Texts) -> str:
         return splice(self.source, self._edits(self._passages, texts))
@@ -34,8 +35,8 @@ class Page:
         for passage in found:
             old = passage.segment
             new = texts.get(old.id, old)
-            frame = new if isinstance(new, Excerpt) else old
-            before, after = frame.before, frame.after
+            edged = new if isinstance(new, Excerpt) else old
+            before, after = edged.before, edged.after
             within = [(part, list(self._edits(part.inner, texts))) for part in passage.holders]
             if (new.text, new.masks, before, after) == (old.text, old.masks, old.before, old.after):
                 yield from (edit for _, edits in within for edit in edits)
@@ -49,7 +50,9 @@ class Page:
                 pieces = _repeatable(pieces, passage)
             else:
                 lead, pieces = "", self._with_inner_text(pieces, within)
-            yield passage.start, passage.end, passage.preface + lead + passage.style.write(pieces)
+            text = lead + passage.style.write(pieces)
+            preface = "" if passage.preface in text else passage.preface
+            yield passage.start, passage.end, preface + text
 
     def _with_inner_text(
         self, pieces: list[Piece], within: list[tuple[Part, list[Edit]]]

@@ -12,7 +12,7 @@ from functools import partial
 from itertools import groupby
 from typing import Literal
 
-from perpend.formats.spans import stretch
+from perpend.formats.spans import Span, stretch
 from perpend.masks import Kind, Mask, MaskBuilder, Masked, protect
 from perpend.types import Segment
 
@@ -77,6 +77,8 @@ class Passage:
     end: int
     segment: Excerpt
     style: Style
+    core: Span
+    """Where it stands without the markup at its edges."""
     holders: Sequence[Part] = ()
     """The parts that have passages within them."""
     preface: str = ""
@@ -137,7 +139,8 @@ def passages(source: str, parts: Sequence[Part], style: Style, note: str = "") -
     holders.sort(key=partial(_bare_markup, source))
     before, after = tuple(map(edge, range(low))), tuple(map(edge, range(high, len(parts))))
     segment = Excerpt(core.text, core.masks, note=note, before=before, after=after)
-    return [Passage(parts[0].start, parts[-1].end, segment, style, holders or ())]
+    span = parts[low].start, parts[high - 1].end
+    return [Passage(parts[0].start, parts[-1].end, segment, style, span, holders or ())]
 
 
 def _bare_markup(source: str, part: Part) -> str:

@@ -8,6 +8,7 @@ from perpend.formats import plurals, pofile
 from perpend.formats.base import Approved, Document, Format, Reading, Texts, splice
 from perpend.formats.catalog import (
     Ids,
+    as_marked,
     is_foreign,
     protect_also,
     read_previous,
@@ -47,6 +48,7 @@ def read(data: bytes, reading: Reading) -> Document:
         find_language(source.field("X-Source-Language")),
         (previous and previous.language) or source.language,
         catalog.orphans,
+        list(catalog.removed()),
     )
 
 
@@ -62,6 +64,11 @@ class _Catalog:
         olds = previous.entries if previous else []
         self._unused = {(e.key, e.obsolete): e for e in olds if not e.is_header}
         self._pairs = [(e, *self._pair(e)) for e in source.entries if not e.is_header]
+
+    def removed(self) -> Iterator[Segment]:
+        for entry in self._unused.values():
+            if not entry.obsolete:
+                yield from (each for _, each in self._segments(_name(entry), entry, entry))
 
     def merge(self, texts: Texts) -> bytes:
         decoded = self._source.decoded
@@ -107,7 +114,7 @@ class _Catalog:
         if own.obsolete:
             return old or (None if self._foreign else own), {}
         old = old or self._unused.pop((own.key, True), None)
-        name = "|".join(part for part in own.key if part is not None)
+        name = _name(own)
         if old and old.is_plural != own.is_plural:
             if old.is_translated:
                 self.orphans[name] = " | ".join(s.text for s in old.translations.values())
@@ -126,13 +133,13 @@ class _Catalog:
         return entry, segments
 
     def _segments(self, name: str, own: Entry, entry: Entry) -> Iterator[tuple[str, Segment]]:
-        flags = own.flags
+        flags, approved = own.flags, "fuzzy" not in entry.flags
         notes = [f"Context: {context}" if (context := own.text("msgctxt")) else ""]
         notes.append(" ".join(line[2:] for line in own.marked(".")))
         singular = _masked(own.text("msgid"), flags)
         if not own.is_plural:
             if singular.has_words:
-                existing = _masked(entry.text("msgstr"), flags)
+                existing = as_marked(_masked(entry.text("msgstr"), flags), approved)
                 yield "msgstr", segment(self._ids(name), singular, notes, existing)
             return
         plural = _masked(own.text("msgid_plural"), flags)
@@ -141,7 +148,8 @@ class _Catalog:
         for index, (form, counts) in enumerate(self._rule.forms):
             keyword, id = f"msgstr[{index}]", self._ids(f"{name}[{form}]")
             one = form == "one" and plurals.singular_serves(singular, plural, counts)
-            note, existing = plurals.describe(form, counts), _masked(entry.text(keyword), flags)
+            note = plurals.describe(form, counts)
+            existing = as_marked(_masked(entry.text(keyword), flags), approved)
             yield keyword, segment(id, singular if one else plural, [*notes, note], existing, form)
 
     def _filled(self, entry: Entry, segments: dict[str, Segment], texts: Texts) -> Entry:
@@ -186,6 +194,10 @@ class _Catalog:
                 yield entry
             elif entry.is_translated:
                 yield replace(entry, comments=entry.marked(" ,"), obsolete=True)
+
+
+def _name(entry: Entry) -> str:
+    return "|".join(part for part in entry.key if part is not None)
 
 
 def _end_of_text_before(text: str, at: int) -> int:

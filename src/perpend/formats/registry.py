@@ -21,9 +21,14 @@ def claims(path: PurePath) -> bool:
     return path.suffix.lower() in _by_suffix()
 
 
+def formats_by_suffix(path: PurePath) -> list[str]:
+    """The names of the formats that a file with this suffix may have."""
+    return _by_suffix().get(path.suffix.lower(), [])
+
+
 def detect_format(path: PurePath, data: bytes) -> str | None:
     """The name of the format that the suffix, and where needed the content, points to."""
-    for name in _by_suffix().get(path.suffix.lower(), ()):
+    for name in formats_by_suffix(path):
         recognises = load_format(name)[1].recognises
         if recognises is None or recognises(data):
             return name

@@ -32,7 +32,7 @@ def read(data: bytes, reading: Reading) -> Document:
     newline = newline_of(file.text)
     found = [p for span in _cue_texts(file.text) for p in cue(file.text, *span, _DIALECT, newline)]
     page = Page(file.text, found, reading.bilingual)
-    return Document(page.segments, lambda texts: file.encode(page.merged(texts)))
+    return Document(page.segments, lambda texts: file.encode(page.merged(texts)), spans=page.spans)
 
 
 def _cue_texts(text: str) -> Iterator[tuple[int, int]]:

@@ -40,7 +40,7 @@ def _parse(data: bytes) -> Catalog:
             raise malformed(line_at(text, lead.end()), cause)
         entries.append(_entry(pair, lead))
         at = pair.end()
-    return Catalog(text, decoded.encode, entries)
+    return Catalog(text, decoded.encode, entries, comment=re.compile(_COMMENT))
 
 
 def _entry(pair: re.Match[str], lead: re.Match[str]) -> Entry:

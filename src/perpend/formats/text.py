@@ -30,7 +30,7 @@ def read(data: bytes, reading: Reading) -> Document:
         for passage in _paragraph(file.text, lines, newline)
     ]
     page = Page(file.text, found, reading.bilingual)
-    return Document(page.segments, lambda texts: file.encode(page.merged(texts)))
+    return Document(page.segments, lambda texts: file.encode(page.merged(texts)), spans=page.spans)
 
 
 def _blocks(text: str) -> Iterator[list[Span]]:

@@ -43,7 +43,8 @@ def read(data: bytes, reading: Reading) -> Document:
             merged = merged[: declared.start(2)] + reading.target.tag + merged[declared.end(2) :]
         return file.encode(merged)
 
-    return Document(page.segments, merge, find_language(declared[2]) if declared else None)
+    language = find_language(declared[2]) if declared else None
+    return Document(page.segments, merge, language, spans=page.spans)
 
 
 def _cue_texts(text: str) -> Iterator[tuple[int, int]]:

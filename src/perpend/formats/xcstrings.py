@@ -7,7 +7,7 @@ from typing import Any
 
 from perpend.formats import jsontree, plurals
 from perpend.formats.base import Approved, Document, Format, Reading, Texts, malformed, splice
-from perpend.formats.catalog import Ids, protect_also, read_previous, segment
+from perpend.formats.catalog import Ids, as_marked, protect_also, read_previous, segment
 from perpend.formats.fitting import fit
 from perpend.formats.json import parse_object
 from perpend.formats.jsontree import Node
@@ -187,7 +187,8 @@ class _Pairing:
         if not masked.has_words:
             return lambda _: kept or {"state": "translated", "value": _text(source)}
         copied = kept.get("state") == "new" and _text(old) == _text(source)
-        own = segment(self._ids(key), masked, notes, None if copied else _masked(old), plural)
+        existing = None if copied else as_marked(_masked(old), kept.get("state") == "translated")
+        own = segment(self._ids(key), masked, notes, existing, plural)
         self.segments.append(own)
 
         def write(texts: Texts) -> Json:

@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from perpend.formats import xliffunits, xml
 from perpend.formats.base import Approved, Document, Format, Reading, Texts, splice
 from perpend.formats.catalog import (
+    XML_COMMENT,
     Ids,
+    as_marked,
     is_foreign,
     read_previous,
     refuse_foreign,
     same_text,
     segment,
+    with_comments,
 )
 from perpend.formats.fitting import fit
 from perpend.formats.spans import Edit, space_before, stretch
@@ -48,6 +51,7 @@ def read(data: bytes, reading: Reading) -> Document:
         language,
         target if target != language else None,
         catalog.orphans(),
+        list(catalog.removed()),
     )
 
 
@@ -66,6 +70,11 @@ class _Catalog:
             if pair.target and pair.target.text.strip() and suffix not in self._work.get(key, ())
         }
 
+    def removed(self) -> Iterator[Segment]:
+        if old := self._previous:
+            units = {key: unit for key, unit in old.units.items() if key not in self._work}
+            yield from _Catalog(File(old.xml, units), None, self._target).segments
+
     def merge(self, texts: Texts) -> bytes:
         file = self._source.xml
         edits = file.declare_prefixes_of(self._previous.xml) if self._previous else []
@@ -76,7 +85,13 @@ class _Catalog:
                 edits.append(file.set_attribute(element, "target-language", self._target.tag))
         for key, unit in self._source.units.items():
             edits.append((unit.element.start, unit.element.end, self._written(key, unit, texts)))
-        return file.encode(splice(file.text, edits))
+        return file.encode(with_comments(splice(file.text, edits), self._opening_comments()))
+
+    def _opening_comments(self) -> list[str]:
+        if not self._previous:
+            return []
+        text, units = self._previous.xml.text, self._previous.units.values()
+        return XML_COMMENT.findall(text, 0, next((unit.element.start for unit in units), len(text)))
 
     def _usable(self, unit: Unit) -> bool:
         """Whether a unit's targets are translations into the language asked for."""
@@ -105,6 +120,8 @@ class _Catalog:
                 existing = masked(work.old_file, target) if target else None
                 if existing and work.old and _is_stand_in(existing, source, work.old):
                     existing = None
+                elif existing and work.old:
+                    existing = as_marked(existing, work.old.approved)
                 id = self._ids(key + suffix + f"[{mid}]" * (len(sources) > 1))
                 work.segments[mid] = segment(id, source, unit.notes, existing)
             self.segments += work.segments.values()
@@ -225,7 +242,7 @@ def _with_state(holder: str, target: str, version2: bool, reviewed: bool) -> tup
         holder = xml.with_attribute(holder, "state", "final" if reviewed else "translated")
         if reviewed:
             return xml.without_attributes(holder, "subState"), target
-        return xml.with_attribute(holder, "subState", "perpend:needs-review"), target
+        return xml.with_attribute(holder, "subState", xliffunits.NEEDS_REVIEW), target
     target = xml.without_attributes(target, "state-qualifier")
     if reviewed:
         return holder, xml.with_attribute(target, "state", "translated")

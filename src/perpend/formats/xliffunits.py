@@ -15,6 +15,9 @@ from perpend.masks import MaskBuilder, Masked
 _ICU_SYNTAX = re.compile(rf"(?:{icu.CHOICE.pattern}|\}})\s*+[=\w-]++\s*+\{{|\{{\w+\}}|[}}#]")
 _OPENING, _CLOSING = {"bpt", "bx", "sc"}, {"ept", "ex", "ec"}
 _UNTRANSLATED = {"new", "needs-translation", "initial"}
+_APPROVED = {"translated", "reviewed", "signed-off", "final"}
+_APPROVED |= {"Translated", "ApprovedTranslation", "ApprovedSignOff"}  # Trados
+NEEDS_REVIEW = "perpend:needs-review"
 
 
 @dataclass(slots=True)
@@ -35,6 +38,16 @@ class Pair:
         if not self.target:
             return {}
         return {None: self.target} if None in self.sources else sentences(self.target)
+
+    @property
+    def approved(self) -> bool:
+        """Whether its state says that a person has written or reviewed the target."""
+        state = self.holder.get("state") or (self.target.get("state") if self.target else "")
+        trados = self.holder.find("seg-defs")
+        states = [each.get("conf") for each in trados.elements("seg")] if trados else [state]
+        if state == "translated" and self.holder.get("subState") == NEEDS_REVIEW:
+            return False
+        return self.holder.get("approved") == "yes" or set(states or [state]) <= _APPROVED
 
     @property
     def awaits_translation(self) -> bool:

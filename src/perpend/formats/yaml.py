@@ -28,6 +28,7 @@ _SETTING_KEY = re.compile(
     r"|number\.(?:\w+\.)*(?:round_mode|currency\.format\.unit)$)"
 )
 _COMMENT = re.compile(r"[ \t]*#")
+_COMMENT_LINE = re.compile(r"^[ \t]*(#[^\r\n]*)", re.MULTILINE)
 _IN_FLOW = "within braces or brackets"
 _SYMBOL = re.compile(r":[\w.]+")
 _PLAIN = re.compile(r"[^\W\d_](?:[^:#]|:(?=\S)|(?<=\S)#)*(?<! )")
@@ -52,7 +53,7 @@ def _parse(data: bytes, plural_keys: Container[str]) -> Catalog:
         return [(top.key.start, top.key.end, _write(text[top.key.start], Masked(target.tag)))]
 
     entries = list(nested.entries(top, partial(_entry, text), text, plural_keys))
-    return Catalog(text, decoded.encode, entries, language, header)
+    return Catalog(text, decoded.encode, entries, language, header, _COMMENT_LINE)
 
 
 def _entry(text: str, key: str, node: Node) -> Entry:

@@ -1,20 +1,46 @@
 """Whether an output is current, found without any model."""
 
-from collections.abc import Mapping
-from dataclasses import fields
 from pathlib import Path
-from typing import Any
 
 from perpend.errors import InputError
-from perpend.settings import Options, build
+from perpend.settings import Options
+from perpend.sync.decisions import Translate
 from perpend.sync.pair import FilePair
-from perpend.sync.plan import Plan
+from perpend.sync.plan import OUTDATED, UNCLEAR, Plan
+from perpend.sync.writer import render
 
 
-def out_of_date(source: Path, output: Path, settings: Mapping[str, Any]) -> list[str]:
-    """Why a run would have work to do. Empty when it would have none."""
-    known = {field.name for field in fields(Options)}
-    options = build(Options, {name: value for name, value in settings.items() if name in known})
+def out_of_date(source: Path, output: Path, options: Options, *, pseudo: bool) -> list[str]:
+    """What a run would do, or has left to a person. Empty when all is current."""
     if (options.format or "").lower() == "lines":
         raise InputError("The lines format keeps no lock.", hint="Use --format text.")
-    return Plan(FilePair(source, output, options)).out_of_date()
+    pair = FilePair(source, output, options)
+    if pair.on_disk is None:
+        return ["the output does not exist"]
+    plan = Plan(pair, pseudo=pseudo)
+    placed = plan.placed
+    pending = sum(isinstance(each, Translate) for each in placed)
+    found = [f"{pending} to translate"] if pending else []
+    for check, what, ids in (
+        (
+            OUTDATED,
+            "written by a person for a source that has changed",
+            [d.segment.id for d in placed if d.entry.written_for],
+        ),
+        (
+            UNCLEAR,
+            "that may be no translation of their source",
+            [d.segment.id for d in placed if d.entry.doubt],
+        ),
+    ):
+        found += [f"{len(ids)} {what} (edit, or run with --accept {check}@{ids[0]})"] if ids else []
+    if gone := len(pair.document.orphans or pair.document.removed):
+        found.append(f"{gone} to remove")
+    if plan.unaligned and plan.unaligned.lacking:
+        found.append(str(plan.unaligned))
+    if plan.lock is None and placed:
+        found.append("no lock file says which source its text was made from")
+    # A catalog is current when its texts are, unless one of them is to move.
+    moves = any(d.text is not d.segment.existing for d in placed if d.segment.has_words)
+    changed = not found and (moves if pair.keyed else render(plan).data != pair.on_disk)
+    return ["the source has changed"] if changed else found

@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 
 from perpend.errors import InputError, SetupError
 from perpend.storage import home, remove_drafts, write_bytes
-from perpend.sync.lock import digest, lock_path
+from perpend.sync.lock import LockEntry, digest, lock_path
 from perpend.types import Segment
 
 VERSION = 1
@@ -41,6 +41,17 @@ class Journal:
     @staticmethod
     def key(segment: Segment) -> str:
         return digest(f"{segment.shown}\n{segment.note}")
+
+    def recall(self, segments: Iterable[Segment]) -> dict[tuple[str, str], LockEntry]:
+        """What models wrote, by source and text. A source that is not among `segments` is empty."""
+        sources = {segment.shown for segment in segments}
+        return {
+            (row["source"] * (row["source"] in sources), row["text"]): LockEntry(
+                source=row["source"], text=row["text"], by=row["model"]
+            )
+            for row in self.results.values()
+            if row.get("model") and row.get("text")
+        }
 
     def save(self, segments: Iterable[Segment]) -> None:
         """Store what is known of `segments`, and forget the rest."""

@@ -1,41 +1,66 @@
 """The lock file: what was translated from what, kept beside each output.
 
-Format 1 is JSON Lines: a header, then one line for each mined term, each entry and each retired
-entry, so that a change to one string is a change to one line.
+Version 2 is JSON Lines with a blank line between any two. Each line is about one segment or term,
+none is about the whole file's content, and no two touch, so Git merges a lock where it merges the
+source and the output.
 """
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass, field, fields
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from perpend.errors import InputError
-from perpend.storage import decode, read_text, split_lines, write_bytes
-from perpend.types import Knowledge, Term
+from perpend.storage import decode, read_text, split_lines
+from perpend.types import Term
 
-VERSION = 1
+VERSION = 2
 SUFFIX = ".perpend-lock"
 PERSON = "person"
+FOUND = "found"
+"""The author of text that turned up in the output with no record of who wrote it."""
+PSEUDO = "pseudo"
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
-    """One segment as it was last written."""
+class LockEntry:
+    """One segment as it was last written, or a text that has no segment."""
 
     id: str = ""
     """A catalog's key. Documents go by order, so that a new paragraph changes no other line."""
     source: str = ""
     text: str = ""
     by: str = ""
-    """A model, `memory` or `person`. Empty while the segment is untranslated."""
+    """A model, `memory`, `person` or `found`. Empty while the segment is untranslated."""
     seen: str = ""
     """A digest of how the segment reads in the output, to notice a person's edit."""
-    basis: str = ""
+    layout: str = ""
+    """A digest of the markup, code or timing between it and the segment before."""
+    place: str = ""
+    """A digest of its cue's times or of the rest of its row, which tells twins apart."""
+    guidance: str = ""
     """A digest of the glossary terms and instructions that it was translated under."""
+    replaced: tuple[str, ...] = ()
+    """Digests of a model's texts for its earlier sources, which a merge may bring back."""
     accepted: tuple[str, ...] = ()
-    outdated: bool = False
-    """A person wrote it for `source`, which has changed since."""
+    written_for: str = ""
+    """The earlier source, while a person's text is outdated."""
+    update: str = ""
+    """That text as a model has brought it up to date, on offer."""
+    doubt: str = ""
+    """Why it is unclear that the text belongs here."""
+    note: bool = False
+    """A person added it to the output, and the source has nothing like it."""
+    retired: bool = False
+    """It has left the output, and is only kept here."""
+
+    @property
+    def protected(self) -> bool:
+        """Whether a person wrote it, or may have. No run replaces such text."""
+        return self.by in (PERSON, FOUND)
 
 
 @dataclass(frozen=True)
@@ -50,11 +75,7 @@ class Header:
     bilingual: bool = False
     anchors: tuple[str, ...] = ()
     source_digest: str = ""
-    output_digest: str = ""
-    frame: str = ""
-    """A digest of a document without its text. Empty when its text cannot be read back."""
-    resaved: bool = False
-    """An application has saved this archive anew, which may hide edits outside its text."""
+    """Only for a format that does not say where its segments stand, such as DOCX."""
     surveyed: bool = False
     topics: tuple[str, ...] = ()
 
@@ -62,24 +83,35 @@ class Header:
 @dataclass
 class Lock:
     header: Header
-    entries: list[Entry] = field(default_factory=list)
+    lines: list[LockEntry] = field(default_factory=list)
+    """In the source's order. A note or a retired text stands where it stood."""
     terms: tuple[Term, ...] = ()
-    retired: list[Entry] = field(default_factory=list)
-    """What people wrote for text that the source no longer has."""
+    ending: str = ""
+    """The `layout` after the last segment."""
+    written: tuple[str, ...] = ()
+    """For an output whose layout cannot be followed by segment, its `fingerprint`."""
+    version_1: dict[str, Any] | None = None
+    """The first line of a lock of that version, for `migration`."""
 
     @property
-    def survey(self) -> Knowledge:
-        return Knowledge(self.terms, self.header.topics)
+    def entries(self) -> list[LockEntry]:
+        return [entry for entry in self.lines if not (entry.retired or entry.note)]
+
+    @property
+    def retired(self) -> list[LockEntry]:
+        return [entry for entry in self.lines if entry.retired]
 
     def dumps(self) -> bytes:
+        terms = sorted(self.terms, key=lambda term: term.source.casefold())
         rows = [
             {"perpend-lock": VERSION, **_filled(self.header)},
-            *({"term": term.source, "translation": term.target} for term in self.terms),
-            *map(_filled, self.entries),
-            *({"retired": True, **_filled(entry)} for entry in self.retired),
+            *({"term": term.source, "translation": term.target} for term in terms),
+            *map(_filled, self.lines),
+            *({"written": each} for each in self.written),
+            *([{"ending": self.ending}] if self.ending else []),
         ]
-        lines = (json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
-        return "".join(lines).encode(errors="backslashreplace")
+        encode = json.JSONEncoder(ensure_ascii=False).encode
+        return ("\n\n".join(map(encode, rows)) + "\n").encode(errors="backslashreplace")
 
 
 def lock_path(output: Path, lang: str = "") -> Path:
@@ -87,85 +119,91 @@ def lock_path(output: Path, lang: str = "") -> Path:
     return output.with_name(f".{output.name}{'.' if lang else ''}{lang}{SUFFIX}")
 
 
-def read_lock(path: Path, output: bytes | None = None) -> Lock | None:
-    """The lock at `path`, or the one that a killed run had ready for exactly this output."""
-    if output is not None and _upcoming(path).exists():
-        upcoming = _parse(_upcoming(path))
-        if upcoming.header.output_digest == content_digest(output):
-            return upcoming
-    return _parse(path) if path.exists() else None
-
-
-def commit(path: Path, lock: Lock, output: Path, data: bytes | None) -> None:
-    """Write the output, if given, and its lock, so that a kill in between loses neither."""
-    if data is None:
-        if not path.exists() or path.read_bytes() != lock.dumps():
-            write_bytes(path, lock.dumps())
-        _upcoming(path).unlink(missing_ok=True)
-        return
-    write_bytes(_upcoming(path), lock.dumps())
-    write_bytes(output, data)
-    _upcoming(path).replace(path)
-
-
-def digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:12]
-
-
-def is_archive(data: bytes) -> bool:
-    return data.startswith(b"PK\x03\x04")
-
-
-def content_digest(data: bytes) -> str:
-    """The same for a file that an editor or Git has saved with other line ends or encoding."""
-    if is_archive(data):
-        return hashlib.sha256(data).hexdigest()[:12]
-    return digest("\n".join(map(str.rstrip, split_lines(decode(data).text))).rstrip())
-
-
-def _upcoming(path: Path) -> Path:
-    return path.with_name(path.name + ".next")
-
-
-def _filled(record: Entry | Header) -> dict[str, Any]:
-    return {name: value for name, value in asdict(record).items() if value}
-
-
-def _parse(path: Path) -> Lock:
+def read_lock(path: Path) -> Lock | None:
+    if not path.exists():
+        return None
     lock: Lock | None = None
-    terms = []
-    number = 0
+    terms, written, number = {}, [], 0
     try:
         for number, line in enumerate(split_lines(read_text(path)), 1):  # noqa: B007
-            row = json.loads(line) if line.strip() else None
-            if row is None:
+            if not line.strip():
                 continue
+            row = json.loads(line)
             if lock is None:
                 if row["perpend-lock"] > VERSION:
                     raise InputError(f"{path} is from a newer perpend.", "Upgrade perpend.")
-                lock = Lock(Header(**_known(Header, row)))
+                lock = Lock(_typed(Header, row), version_1=row if row["perpend-lock"] < 2 else None)
             elif "term" in row:
-                terms.append(Term(str(row["term"]), str(row["translation"])))
+                terms[row["term"]] = Term(str(row["term"]), str(row["translation"]))
+            elif "written" in row:
+                written.append(str(row["written"]))
+            elif "ending" in row:
+                lock.ending = str(row["ending"])
             else:
-                entry = Entry(**_known(Entry, row))
-                (lock.retired if row.get("retired") else lock.entries).append(entry)
+                lock.lines.append(_typed(LockEntry, _renamed(row) if lock.version_1 else row))
         if lock is None:
             raise ValueError
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise InputError(
             f"{path}: line {number} is damaged, perhaps by a merge.",
             hint="Mend it or restore it from version control. If you delete it, the translations "
-            "in the output are kept as if people had written them.",
+            "in the output are kept as they are.",
         ) from None
-    lock.terms = tuple(terms)
+    lock.terms, lock.written = tuple(terms.values()), tuple(written)
     return lock
 
 
-def _known(kind: type[Entry | Header], row: dict[str, Any]) -> dict[str, Any]:
-    values = {}
-    for each in fields(kind):
-        value = row.get(each.name, each.default)
-        values[each.name] = tuple(value) if isinstance(value, list) else value
-        if type(values[each.name]) is not type(each.default):
-            raise TypeError(each.name)
-    return values
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:12]
+
+
+def content_digest(data: bytes, binary: bool) -> str:
+    """The same for a file that an editor or Git has saved with other line ends or encoding."""
+    return (
+        hashlib.sha256(data).hexdigest()[:12]
+        if binary
+        else digest("\n".join(_lines(data)).rstrip())
+    )
+
+
+def fingerprint(data: bytes, binary: bool) -> tuple[str, ...]:
+    """A digest for each line of text, so that these merge as the lines do."""
+    return (
+        (content_digest(data, binary),)
+        if binary
+        else tuple(map(digest, filter(None, _lines(data))))
+    )
+
+
+def _lines(data: bytes) -> Iterator[str]:
+    return map(str.rstrip, split_lines(decode(data).text))
+
+
+_T = TypeVar("_T", LockEntry, Header)
+
+
+@cache
+def _defaults(kind: type) -> dict[str, Any]:
+    return {each.name: each.default for each in fields(kind)}
+
+
+def _filled(record: LockEntry | Header) -> dict[str, Any]:
+    return {name: value for name in _defaults(type(record)) if (value := getattr(record, name))}
+
+
+def _typed(kind: type[_T], row: dict[str, Any]) -> _T:
+    defaults = _defaults(kind)
+    values: dict[str, Any] = {
+        n: tuple(v) if isinstance(v, list) else v for n, v in row.items() if n in defaults
+    }
+    if any(type(value) is not type(defaults[name]) for name, value in values.items()):
+        raise TypeError
+    return kind(**values)
+
+
+def _renamed(row: dict[str, Any]) -> dict[str, Any]:
+    """An entry of version 1, which did not record the present source of an outdated text."""
+    row["guidance"] = row.get("basis", "")
+    if row.get("outdated"):
+        row["written_for"] = row.pop("source", "")
+    return row

@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from perpend.errors import InputError
-from perpend.formats.registry import claims, detect_format
+from perpend.formats.registry import claims, detect_format, formats_by_suffix, load_format
 from perpend.languages import Language, find_language
+from perpend.resolving import task_of
+from perpend.settings import Options
 from perpend.storage import read_text
 from perpend.sync.lock import lock_path, read_lock
 
@@ -85,6 +87,19 @@ def output_path(
     output = Path(_FIELD.sub(lambda field: values[field[1]], pattern))
     a_folder = source.folder or pattern.endswith(("/", os.sep)) or output.is_dir()
     return output / inside if a_folder and not used & {"name", "stem"} else output
+
+
+def refuse_conversion(source: Path, output: Path, options: Options) -> None:
+    """Under another format's suffix, an output would be a file that its programs cannot open."""
+    own, other = formats_by_suffix(source), formats_by_suffix(output)
+    if options.format or not (own and other) or set(own) & set(other) or task_of(options).whole:
+        return
+    as_text = other == ["text"] and not load_format(own[0])[1].binary
+    if not (as_text or (own, other) == (["text"], ["markdown"])):
+        raise InputError(
+            f"perpend keeps a file's format, so it cannot make {output.name} from {source.name}.",
+            hint=f"End -o with {source.suffix}, and convert the result afterwards.",
+        )
 
 
 def _labelled(name: str, label: str, source_lang: str | None) -> str:

@@ -5,38 +5,47 @@ seconds to write and a reviewer should not wait for that.
 """
 
 import asyncio
-from collections.abc import Mapping, Sequence
-from contextlib import aclosing
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from perpend.engine.job import Job
-from perpend.engine.pipeline import results
-from perpend.engine.services import Services
 from perpend.errors import InputError, PerpendError
 from perpend.masks import Masked
-from perpend.prompts.task import Task
 from perpend.quality.checker import Checker
 from perpend.remask import intact, remask
-from perpend.resolving import load_glossary
+from perpend.resolving import load_glossary, task_of
 from perpend.settings import Options, build, split_settings
 from perpend.sync.journal import Journal, exclusive
 from perpend.sync.locating import Translated, locate
-from perpend.sync.lock import PERSON
+from perpend.sync.lock import FOUND, PERSON
 from perpend.sync.pair import FilePair
 from perpend.sync.plan import Plan
-from perpend.sync.rows import Inspector, Row
+from perpend.sync.rows import ReviewRow, RowChecker
+from perpend.sync.writer import save
 from perpend.terms.glossary import Glossary, add_term
 from perpend.terms.memory import remember
-from perpend.types import Example, Result, Term
+from perpend.types import Example, Result, Segment, Term
+
+
+@dataclass(frozen=True)
+class Translator:
+    """What a review needs of the models."""
+
+    name: str
+    chat: bool
+    mines: bool
+    skipped_checks: Sequence[str]
+    redo: Callable[[Plan, Sequence[Segment], Options], Awaitable[list[Result]]]
+    """New results for these of a plan's segments."""
+    notify: Callable[[str], None]
 
 
 @dataclass(frozen=True)
 class _Change:
     """What is still to be written for one segment."""
 
-    row: Row
+    row: ReviewRow
     result: Result | None = None
     """A model's new attempt."""
     correction: Masked | None = None
@@ -46,27 +55,29 @@ class _Change:
 class Review:
     """Get one from `Engine.review`. Segments are named by their place in `rows`."""
 
-    rows: list[Row]
+    rows: list[ReviewRow]
     """The segments that hold words, in the file's order."""
-    _inspector: Inspector
+    _checker: RowChecker
 
-    def __init__(self, services: Services, found: Translated, given: Mapping[str, Any]) -> None:
-        self._services, self._found = services, found
+    def __init__(self, translator: Translator, found: Translated, given: Mapping[str, Any]) -> None:
+        self._translator, self._found = translator, found
         self.output = found.output
         earlier = split_settings(found.journal.settings)[1]
         settings = {"task": found.header.task, **earlier, **given, **found.layout}
         self.glossary = Path(settings.pop("glossary", None) or f"glossary.{settings['to']}.csv")
         """Where new terms go. It need not exist yet, and neither need the memory."""
         self.memory = Path(path) if (path := settings.pop("memory", None)) else None
-        self._settings = settings
+        self._settings = build(Options, settings)
         self._changes: dict[int, _Change] = {}
         self._writing = asyncio.Lock()
         self._load()
 
     @classmethod
-    async def open(cls, services: Services, path: Path, given: Mapping[str, Any]) -> Self:
+    async def open(cls, translator: Translator, path: Path, given: Mapping[str, Any]) -> Self:
         given = {name: value for name, value in given.items() if value is not None}
-        return await asyncio.to_thread(lambda: cls(services, locate(path, given.get("to")), given))
+        return await asyncio.to_thread(
+            lambda: cls(translator, locate(path, given.get("to")), given)
+        )
 
     @property
     def saved(self) -> bool:
@@ -74,45 +85,45 @@ class Review:
 
     @property
     def takes_instructions(self) -> bool:
-        return self._services.translator.model.chat
+        return self._translator.chat
 
-    def edit(self, at: int, text: str) -> Row:
+    def edit(self, at: int, text: str) -> ReviewRow:
         """Replace the text with a person's, which no later run replaces."""
         old = self.rows[at]
-        masked = self._inspector.read(old, text)
-        row = self._inspector.row(old.segment, masked, PERSON, old.notes)
+        masked = self._checker.read(old, text)
+        row = self._checker.row(old.segment, masked, PERSON, old.notes)
         return self._change(at, _Change(row.after(old), correction=masked))
 
-    def pick(self, at: int, candidate: int) -> Row:
+    def pick(self, at: int, candidate: int) -> ReviewRow:
         """Take another of the segment's candidates, as a person's choice."""
         candidates = self.rows[at].candidates
         if not 0 <= candidate < len(candidates):
             raise InputError(f"This segment has {len(candidates)} candidate(s).", "Pick one.")
         return self.edit(at, candidates[candidate]["text"])
 
-    def approve(self, at: int) -> Row:
+    def approve(self, at: int) -> ReviewRow:
         """Vouch for the text as it is, and accept its findings for good."""
         old = self.rows[at]
         if old.masked is None:
             raise InputError("There is no translation to approve.", "Type one, or try again.")
-        masked = self._inspector.read(old, old.text)
-        findings = self._inspector.row(old.segment, masked, PERSON, {}).findings
+        masked = self._checker.read(old, old.text)
+        findings = self._checker.row(old.segment, masked, PERSON, {}).findings
         accepted = tuple(dict.fromkeys(finding.check for finding in findings))
-        row = self._inspector.row(old.segment, masked, PERSON, old.notes, accepted)
+        row = self._checker.row(old.segment, masked, PERSON, old.notes, accepted)
         return self._change(at, _Change(row, correction=masked, accepted=accepted))
 
-    async def retry(self, at: int, instruction: str = "") -> Row:
+    async def retry(self, at: int, instruction: str = "") -> ReviewRow:
         """Ask the model again: with an instruction, or else with all the deliberation it has."""
         options = replace(self._options(), retry_failed=True)
         if instruction := instruction.strip():
             if not self.takes_instructions:
                 raise InputError(
-                    f"{self._services.translator.model.name} cannot follow an instruction.",
+                    f"{self._translator.name} cannot follow an instruction.",
                     hint="Leave it out, or review with a chat model.",
                 )
             options = replace(options, instructions=f"{options.instructions} {instruction}".strip())
         else:
-            mines = options.translates and self._services.miner.model.follows("mine:keywords")
+            mines = options.translates and self._translator.mines
             options = replace(options, strategy="maps" if mines else "rerank")
         (result,) = await self._redo([at], options)
         if result.masked is None:
@@ -131,13 +142,13 @@ class Review:
         await asyncio.to_thread(add_term, self.glossary, term, self.source_lang, self.target_lang)
         options = self._options()
         glossary = load_glossary(options, self.source_lang, self.target_lang)
-        self._inspector = replace(self._inspector, glossary=glossary)
+        self._checker = replace(self._checker, glossary=glossary)
         holders = await asyncio.to_thread(self._holders, term, glossary)
         for at in holders:
             old = self.rows[at]
-            row = self._inspector.row(old.segment, old.masked, old.by, {})
+            row = self._checker.row(old.segment, old.masked, old.by, {})
             self.rows[at] = replace(row, notes=old.notes) if old.masked else old
-        await self._redo([at for at in holders if self.rows[at].by != PERSON], options)
+        await self._redo([at for at in holders if self.rows[at].by not in (PERSON, FOUND)], options)
         return holders
 
     async def save(self) -> None:
@@ -159,39 +170,41 @@ class Review:
     def _options(self) -> Options:
         """No memory: it would answer a retry with the very text that is in doubt."""
         glossary = self.glossary if self.glossary.is_file() else None
-        return build(Options, self._settings | {"glossary": glossary})
+        return replace(self._settings, glossary=glossary)
 
-    def _plan(self) -> Plan:
+    def _read(self) -> Plan:
         source = self._found.source
         plan = Plan(FilePair(source, self.output, self._options()), as_it_stands=True)
-        if plan.pair.source_changed:
+        if plan.source_changed:
             raise InputError(
                 f"{source.name} has changed since it was translated.",
                 hint="Translate it again first; what people wrote stays.",
             )
         if plan.unaligned:
             raise InputError(
-                f"{self.output.name} cannot take corrections: {plan.unaligned}.",
+                f"{self.output.name} cannot take corrections: it was edited, and {plan.unaligned}.",
                 hint="Undo that change, or translate it again with --overwrite.",
             )
         return plan
 
     def _load(self) -> None:
-        stamp, plan = self._read_stamp(), self._plan()
+        stamp, plan = self._read_stamp(), self._read()
         pair, journal = plan.pair, self._found.journal
         self.source_lang, self.target_lang = pair.source_lang, pair.target_lang
-        self._kind, self._survey, self._segments = pair.format.kind, plan.survey, plan.segments
-        skipped = (*pair.options.skip_checks, *self._services.translator.model.skipped_checks)
-        self._inspector = Inspector(
-            Checker(None if pair.options.translates else Task.checks, skipped),
+        self._plan = plan
+        skipped = (*pair.options.skip_checks, *self._translator.skipped_checks)
+        self._checker = RowChecker(
+            Checker(task_of(pair.options).checks, skipped),
             load_glossary(pair.options, self.source_lang, self.target_lang),
             self.source_lang,
             self.target_lang,
         )
         rows = []
         for segment in (each for each in plan.segments if each.has_words):
-            entry, kept = plan.entries[segment.id], plan.kept.get(segment.id)
+            entry, kept = plan[segment].entry, plan.kept(segment)
             notes = journal.results.get(Journal.key(segment), {})
+            if kept and kept.candidates:  # The update that is on offer.
+                notes = {**notes, "candidates": kept.as_dict()["candidates"]}
             text, known = (kept.masked, kept.findings) if kept else (None, ())
             # Read from the output, a tag holds its translated `title`, and is not the source's.
             if (
@@ -200,7 +213,7 @@ class Review:
                 and intact(segment, own := remask(segment, entry.text))
             ):
                 text = own
-            rows.append(self._inspector.row(segment, text, entry.by, notes, entry.accepted, known))
+            rows.append(self._checker.row(segment, text, entry.by, notes, entry.accepted, known))
         self.rows, self._stamp = rows, stamp
 
     def _holders(self, term: Term, glossary: Glossary) -> list[int]:
@@ -211,22 +224,16 @@ class Review:
         ]
 
     async def _redo(self, places: Sequence[int], options: Options) -> list[Result]:
-        job = Job(self._services, options, self.source_lang, self._kind)
-        job.adopt(self._survey)
-        items = {item.segment.id: item for item in job.items(self._segments)}
         before = [self.rows[at] for at in places]
-        done = []
-        async with aclosing(results(job, (items[row.segment.id] for row in before))) as fresh:
-            for at, old in zip(places, before, strict=True):
-                done.append(result := await anext(fresh))
-                unchanged = self.rows[at : at + 1] == [old]  # A person may have been quicker.
-                if unchanged and (result.masked or old.masked is None):
-                    notes = result.as_dict()
-                    row = self._inspector.row(old.segment, result.masked, result.model, notes)
-                    self._change(at, _Change(row.after(old), result))
+        done = await self._translator.redo(self._plan, [row.segment for row in before], options)
+        for at, old, result in zip(places, before, done, strict=True):
+            unchanged = self.rows[at : at + 1] == [old]  # A person may have been quicker.
+            if unchanged and (result.masked or old.masked is None):
+                row = self._checker.row(old.segment, result.masked, result.model, result.as_dict())
+                self._change(at, _Change(row.after(old), result))
         return done
 
-    def _change(self, at: int, change: _Change) -> Row:
+    def _change(self, at: int, change: _Change) -> ReviewRow:
         self._changes[at] = change
         self.rows[at] = change.row
         return change.row
@@ -235,12 +242,12 @@ class Review:
         """The files are read anew, so that whatever else has been done to them stays."""
         with exclusive(self.output):
             disturbed = self._stamp != self._read_stamp()
-            plan = self._plan()
+            plan = self._read()
             segments = {segment.id: segment for segment in plan.segments}
             for change in changes:
                 segment = segments.get(change.row.segment.id)
                 if segment is None or segment.text != change.row.segment.text:
-                    self._services.notify(f"Not saved, as its source changed: {change.row.text}")
+                    self._translator.notify(f"Not saved, as its source changed: {change.row.text}")
                     continue
                 if change.result:
                     plan.record(replace(change.result, segment=segment))
@@ -248,19 +255,19 @@ class Review:
                     plan.correct(segment, change.correction)
                 for check in change.accepted:
                     plan.accept(segment, check)
-            plan.save()
+            save(plan)
             self._note([change.row for change in changes if change.result], plan)
             if not disturbed:
                 self._stamp = self._read_stamp()
         self._remember([change.row for change in changes if change.correction])
 
-    def _note(self, rows: Sequence[Row], plan: Plan) -> None:
+    def _note(self, rows: Sequence[ReviewRow], plan: Plan) -> None:
         if rows:
             journal = self._found.journal
             journal.results |= {Journal.key(row.segment): dict(row.notes) for row in rows}
             journal.save(plan.segments)
 
-    def _remember(self, rows: Sequence[Row]) -> None:
+    def _remember(self, rows: Sequence[ReviewRow]) -> None:
         """A memory holds one text for each source, so plural forms stay out of it."""
         if self.memory is None or self.source_lang == self.target_lang:
             return
@@ -269,7 +276,7 @@ class Review:
                 example = Example(row.segment.shown, row.text)
                 remember(self.memory, example, self.source_lang, self.target_lang)
         except PerpendError as error:
-            self._services.notify(f"The correction is saved, but not in the memory. {error}")
+            self._translator.notify(f"The correction is saved, but not in the memory. {error}")
 
     def _read_stamp(self) -> list[tuple[int, int] | None]:
         stats = (p.stat() if p.exists() else None for p in (self._found.source, self.output))

@@ -16,7 +16,7 @@ from perpend.quality.base import Pair
 from perpend.quality.checker import MASK_CHECKS, Checker, with_accepted
 from perpend.quality.risk import risk
 from perpend.remask import intact, place, remask
-from perpend.sync.lock import PERSON
+from perpend.sync.lock import FOUND, PERSON
 from perpend.terms.glossary import Glossary
 from perpend.types import Finding, Segment
 
@@ -29,13 +29,13 @@ _LINE_BREAK = re.compile(r"[ \t]*\r?\n\s*")
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class ReviewRow:
     """One segment of an output as it stands."""
 
     segment: Segment
     masked: Masked | None
     by: str
-    """A model, `memory` or `person`."""
+    """A model, `memory`, `person` or `found`."""
     findings: tuple[Finding, ...]
     risk: float
     notes: Notes = field(default_factory=dict)
@@ -57,7 +57,7 @@ class Row:
     def candidates(self) -> list[dict[str, Any]]:
         return list(self.notes.get("candidates", ()))
 
-    def after(self, earlier: "Row") -> "Row":
+    def after(self, earlier: "ReviewRow") -> "ReviewRow":
         """This row, with the text that it replaces still on offer as a candidate."""
         if earlier.text in ("", self.text, *(each["text"] for each in self.candidates)):
             return self
@@ -89,7 +89,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Inspector:
+class RowChecker:
     """Makes rows, with the journal's findings where those are about the present text."""
 
     checker: Checker
@@ -105,21 +105,21 @@ class Inspector:
         notes: Notes,
         accepted: Collection[str] = (),
         known: tuple[Finding, ...] = (),
-    ) -> Row:
+    ) -> ReviewRow:
         noted = tuple(Finding(**each) for each in notes.get("findings", ()))
         if text is None:
             why = noted if notes.get("status") == "failed" else ()
-            return Row(segment, None, "", why or (_MISSING,), 1.0, notes)
+            return ReviewRow(segment, None, "", why or (_MISSING,), 1.0, notes)
         pair = self._pair(segment, text)
-        if by == PERSON or accepted or notes.get("text") != text.shown:
+        if by in (PERSON, FOUND) or accepted or notes.get("text") != text.shown:
             findings = (*known, *with_accepted(self.checker(pair), accepted))
         else:  # The glossary may have grown since the run.
             terms = [f for f in self.checker(pair) if f.check == _TERMS] if pair.terms else []
             findings = (*(finding for finding in noted if finding.check != _TERMS), *terms)
         drafts = [each["text"] for each in notes.get("candidates", ()) if by != PERSON]
-        return Row(segment, text, by, findings, risk(pair, findings, (), drafts), notes)
+        return ReviewRow(segment, text, by, findings, risk(pair, findings, (), drafts), notes)
 
-    def read(self, row: Row, typed: str) -> Masked:
+    def read(self, row: ReviewRow, typed: str) -> Masked:
         """A person's text with the segment's masks. It is refused if the file would break."""
         segment, typed = row.segment, typed.encode(errors="replace").decode().strip()
         if not typed:
@@ -150,7 +150,7 @@ class Inspector:
         return Pair(segment, text, self.source, self.target, terms=terms, plural=segment.plural)
 
 
-def _with_tokens(row: Row, typed: str) -> str:
+def _with_tokens(row: ReviewRow, typed: str) -> str:
     """`typed` with a token for each mask that the edit left alone: a `*` may also be plain text."""
     steps = Indel.opcodes(row.text, typed)
     same = [step for step in steps if step.tag == "equal"]

@@ -61,4 +61,4 @@ def _related(archive: Archive, part: str, *kinds: str) -> list[str]:
     return [target for target in targets if target in archive.members]
 
 
-FORMAT = Format(read, "document", (".docx", ".docm", ".dotx"))
+FORMAT = Format(read, "document", (".docx", ".docm", ".dotx"), binary=True)

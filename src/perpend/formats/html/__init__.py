@@ -38,7 +38,7 @@ def read_page(file: Decoded, reading: Reading, first: int = 0, *, xml: bool = Fa
             return Decoded(text, bom=file.bom).encode(_CHARSET.sub(r"\1utf-8", text))
         return file.encode(text)
 
-    return Document(page.segments, merge, language)
+    return Document(page.segments, merge, language, spans=page.spans)
 
 
 def _start_tags(text: str) -> Iterator[re.Match[str]]:

@@ -38,7 +38,7 @@ def read(data: bytes, reading: Reading) -> Document:
             )
         return file.encode(text)
 
-    return Document(page.segments, merge)
+    return Document(page.segments, merge, spans=page.spans)
 
 
 def _body(text: str) -> str:

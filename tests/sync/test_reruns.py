@@ -8,46 +8,8 @@ import docx
 import pytest
 
 from perpend.models.pseudo import pseudo_text
+from tests.sync.support import PAGE, edit, german
 from tests.tooling.chat import answer, source_of
-
-PAGE = "# Tides\n\nThe sea rises *twice* a day.\n\n```\ncode\n```\n\nBoats wait for it.\n\nGulls do not.\n"
-
-
-def edit(name, old, new):
-    text = Path(name).read_text()
-    assert old in text
-    Path(name).write_text(text.replace(old, new))
-
-
-@pytest.fixture
-def run(perpend, chat):
-    """Translates with an empty cache each time, as on a fresh CI machine."""
-
-    def run(source, output, *flags):
-        chat.requests.clear()
-        return perpend(
-            "translate", source, "-o", output, "--to", "de", "--no-cache", *chat.flags, *flags
-        )
-
-    return run
-
-
-@pytest.fixture
-def page(run):
-    Path("a.md").write_text(PAGE)
-    assert run("a.md", "de.md").status == 0
-    return lambda *flags: run("a.md", "de.md", *flags)
-
-
-@pytest.fixture
-def catalog(run):
-    Path("en.json").write_text(json.dumps({"hi": "Hello, {name}", "bye": "See you soon"}, indent=1))
-    assert run("en.json", "de.json").status == 0
-    return lambda *flags: run("en.json", "de.json", *flags)
-
-
-def german():
-    return json.loads(Path("de.json").read_text())
 
 
 def test_one_changed_string_of_a_thousand_is_all_that_is_asked(run, chat):
@@ -60,7 +22,7 @@ def test_one_changed_string_of_a_thousand_is_all_that_is_asked(run, chat):
     assert set(map(source_of, chat.requests)) == {"Harbour Master word 500"}
     assert german()["key500"] == pseudo_text("Harbour Master word 500")
     after = Path(".de.json.perpend-lock").read_text().splitlines()
-    assert len(set(after) - set(before)) == 2  # the header and that string
+    assert len(set(after) - set(before)) == 1
 
 
 def test_a_new_or_changed_paragraph_leaves_its_neighbours_alone(page, chat):
@@ -83,14 +45,14 @@ def test_a_correction_in_a_catalog_stays_and_is_flagged_when_its_source_changes(
     assert german() == {"hi": "Ĥí, {name}", "bye": "Bis bald"}
 
     edit("en.json", "soon", "tomorrow")
-    for _ in range(2):
+    for calls in (1, 0):  # The update that it offers is paid for once.
         row = catalog("--json").rows[1]
         assert (row["status"], row["text"], row["findings"][0]["check"]) == (
             "flagged",
             "Bis bald",
             "outdated",
         )
-        assert (chat.requests, catalog("--frozen").status) == ([], 1)
+        assert (len(chat.requests), catalog("--frozen").status) == (calls, 1)
     edit("de.json", "bald", "morgen")
     assert catalog("--json").rows[1]["status"] == "kept"
     assert catalog("--frozen").status == 0
@@ -130,7 +92,10 @@ def test_a_correction_whose_paragraph_is_removed_stays_in_the_lock(page):
 
 @pytest.mark.parametrize(
     ("old", "new", "why"),
-    [("```\n\n", "```\n\nEin Zusatz.\n\n", "5 segments instead of 4"), ("code", "Kode", "outside")],
+    [
+        (pseudo_text("Boats wait for it."), "", "3 segments instead of 4"),
+        ("code", "Kode", "outside"),
+    ],
 )
 def test_edits_that_cannot_be_aligned_are_not_overwritten(page, chat, old, new, why):
     edit("de.md", old, new)
@@ -235,7 +200,7 @@ def test_an_edit_made_during_the_run_is_not_overwritten(page, chat):
 
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
-    [('"perpend-lock": 1', '"perpend-lock": 2', "newer"), ("\n", "\n<<<<<<< HEAD\n", "line 2")],
+    [('"perpend-lock": 2', '"perpend-lock": 3', "newer"), ("\n", "\n<<<<<<< HEAD\n", "line 2")],
 )
 def test_a_lock_that_cannot_be_read_stops_the_run(page, old, new, cause):
     edit(".de.md.perpend-lock", old, new)

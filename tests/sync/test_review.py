@@ -288,3 +288,14 @@ async def test_a_file_of_many_languages_is_reviewed_in_place(work):
     units = json.loads(path.read_text())["strings"]["Open the door"]["localizations"]
     assert units["fr"]["stringUnit"] == {"state": "translated", "value": "Ouvrir la porte"}
     assert units["de"]["stringUnit"]["value"] == pseudo_text("Open the door")
+
+
+async def test_an_offered_update_can_be_picked(work):
+    await work.translate("a.txt", "The ferry is late.\n")
+    work.output.write_text("Die Fähre ist spät.\n")
+    await work.translate("a.txt", "The ferry is very late.\n")
+    review = await work.review()
+    assert (review.rows[0].status, review.rows[0].candidates[0]["origin"]) == ("flagged", "update")
+    assert review.pick(0, 0).status == "approved"
+    await review.save()
+    assert work.output.read_text() == pseudo_text("The ferry is very late.\n")

@@ -1,0 +1,83 @@
+"""Whose text is this? The rules for one text of an output, whatever kind of file holds it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from rapidfuzz.distance import Indel
+
+from perpend.formats.base import Approved
+from perpend.masks import Masked
+from perpend.sync.layout import Note
+from perpend.sync.lock import FOUND, PERSON, PSEUDO, LockEntry, digest
+from perpend.types import Segment
+
+_PHRASE_WORDS = 5
+_SHARED_WORDS = 0.6
+_COPY = "It reads like the source, so it may never have been translated."
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """A lock entry, brought up to date with the output."""
+
+    entry: LockEntry
+    text: Masked | None = None
+    """How it reads in the output. None if it is gone from there."""
+    note: Note | None = None
+
+
+def seen(text: Masked | None) -> str:
+    return digest(text.shown) if text else ""
+
+
+def as_it_reads(entry: LockEntry, text: Masked | None, source: str = "") -> Standing:
+    """An entry whose text was edited or approved is a person's. `source` is its key's, today."""
+    if text is None:
+        return Standing(entry)
+    now, approved = seen(text), isinstance(text, Approved)
+    if now == entry.seen:
+        # Flagged text is written with a mark for review, so an approval answers the flag.
+        flagged = entry.doubt or (entry.written_for and entry.source)
+        vouched = approved and entry.by not in ("", PSEUDO) and (flagged or not entry.protected)
+        return Standing(_by_person(entry, text, now) if vouched else entry, text)
+    copy = text.shown in (entry.source, source) and not (approved and entry.by)
+    if now in entry.replaced or (
+        copy and (_is_phrase(text) or not entry.by or text.shown != (source or entry.source))
+    ):
+        return Standing(replace(entry, seen=""))
+    entry = _by_person(entry, text, now)
+    return Standing(replace(entry, by=FOUND, doubt=_COPY) if copy else entry, text)
+
+
+def adopted(
+    segment: Segment,
+    text: Masked,
+    recalled: Mapping[tuple[str, str], LockEntry],
+    *,
+    copies: bool,
+    first: bool,
+) -> Standing | None:
+    """The entry for text that the lock does not know. None if it only copies the source.
+
+    `recalled` is what models have written here, by source and text, and with an empty source if
+    that is gone. `copies` says that most of the output is a copy, and `first` that it has no lock.
+    """
+    now, approved = seen(text), isinstance(text, Approved)
+    if known := recalled.get((segment.shown, text.shown)) or recalled.get(("", text.shown)):
+        return as_it_reads(replace(known, seen=now), text)
+    words, own = text.prose.split(), segment.prose.split()
+    if text.shown == segment.shown and (copies or _is_phrase(text)):
+        return None
+    # A label may be the same in both languages. A near copy may be of an earlier source.
+    alike = len(words) > first and Indel.normalized_similarity(words, own) >= _SHARED_WORDS
+    by, doubt = PERSON if approved else FOUND, _COPY if alike and not approved else ""
+    return Standing(LockEntry("", segment.shown, text.shown, by, now, doubt=doubt), text)
+
+
+def _by_person(entry: LockEntry, text: Masked, now: str) -> LockEntry:
+    settled = replace(entry, guidance="", written_for="", update="", doubt="")
+    return replace(settled, text=text.shown, by=PERSON, seen=now)
+
+
+def _is_phrase(text: Masked) -> bool:
+    return len(text.prose.split()) >= _PHRASE_WORDS

@@ -1,0 +1,158 @@
+"""What a run does with each segment, and the rules that decide it for every kind of file."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from perpend.masks import Masked
+from perpend.sync.authorship import Standing
+from perpend.sync.layout import Note
+from perpend.sync.lock import LockEntry
+from perpend.sync.matching import Matching
+from perpend.types import Segment
+
+_REMEMBERED = 3
+_TWIN = "Segments with this very source were added or removed, so it may be meant for another."
+
+
+@dataclass(frozen=True, slots=True)
+class Keep:
+    segment: Segment
+    entry: LockEntry
+    text: Masked
+
+
+@dataclass(frozen=True, slots=True)
+class Translate:
+    """If no new text comes, `entry` and `text` stand. None leaves what the format has there."""
+
+    segment: Segment
+    entry: LockEntry
+    text: Masked | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Propose:
+    """A person's text stays although its source has changed. A model offers an update."""
+
+    segment: Segment
+    entry: LockEntry
+    text: Masked
+
+
+@dataclass(frozen=True, slots=True)
+class Retire:
+    """A person's text has no segment. It stays in the lock, and a note also in the output."""
+
+    entry: LockEntry
+    note: Note | None = None
+
+
+Placed = Keep | Translate | Propose
+Decision = Placed | Retire
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What the settings and this machine add to the files."""
+
+    outworn: Callable[[Segment, LockEntry], bool] = lambda segment, entry: False
+    """Whether a model's text is to be made again although its source is the same."""
+    recalled: Mapping[tuple[str, str], LockEntry] = field(default_factory=dict)
+    """For an output that has lost its lock: see `authorship.adopted`."""
+
+
+TextFor = Callable[[Segment, Standing], Masked | None]
+"""An entry's text, made fit for this segment. None if it cannot stand there."""
+
+
+def decide(
+    segments: Sequence[Segment],
+    standing: Sequence[Standing],
+    settled: Mapping[int, Standing],
+    places: Sequence[str],
+    text_for: TextFor,
+    rules: Rules,
+    *,
+    keyed: bool,
+) -> list[Decision]:
+    """Follow each text to its source, wherever that has gone, and decide what becomes of it.
+
+    `standing` has the lock's lines, and `settled` the text that the lock does not know, by the
+    index of its segment. A text with no segment comes after the segment that it followed.
+    """
+    lines = [at for at, each in enumerate(standing) if not (each.entry.retired or each.note)]
+    live = [*(standing[at] for at in lines), *settled.values()]
+    matching = Matching(
+        [(each.entry.source or each.entry.written_for, each.entry.place) for each in live],
+        [(segment.shown, place) for segment, place in zip(segments, places, strict=True)],
+    )
+    for old, new in enumerate(settled, len(lines)):
+        matching.pair(old, new)
+    # A catalog's new key may be a new sense of an old string, so only people's work follows it.
+    matching.by_text(lambda old: not keyed or live[old].entry.protected)
+    matching.by_place()
+    matching.by_likeness(lambda old: live[old].entry.protected)
+    matching.by_position()
+    for old in matching.guesses(old for old in range(len(lines)) if live[old].entry.protected):
+        live[old] = replace(live[old], entry=replace(live[old].entry, doubt=_TWIN))
+
+    retired: dict[tuple[str, str], int] = {}
+    for at, each in enumerate(standing):
+        if each.entry.retired and not each.entry.note:
+            source = each.entry.source or each.entry.written_for
+            retired[source, "" if keyed else each.entry.place] = at
+    placed, used = [], set()
+    for segment, place, match in zip(segments, places, matching.old_of, strict=True):
+        own = None if match is None else live[match]
+        line = lines[match] if match is not None and match < len(lines) else None
+        if retired and not (own and (own.entry.protected or own.entry.source == segment.shown)):
+            key = (segment.shown, place)
+            if (at := retired.pop(key if key in retired else (key[0], ""), None)) is not None:
+                own, line = Standing(replace(standing[at].entry, id="", retired=False)), at
+        placed.append(decision := _decided(segment, own, text_for, rules))
+        if not isinstance(decision, Translate):
+            used.add(line)
+
+    after: dict[int, list[Retire]] = defaultdict(list)
+    segment_at, previous = dict(zip(lines, matching.new_of, strict=False)), -1
+    for at, each in enumerate(standing):
+        previous = previous if (new_at := segment_at.get(at)) is None else new_at
+        if each.entry.protected and at not in used:
+            entry = replace(each.entry, retired=True, seen="", layout="", replaced=(), update="")
+            after[previous].append(Retire(each.entry, each.note) if each.note else Retire(entry))
+    decisions: list[Decision] = [*after[-1]]
+    for at, decision in enumerate(placed):
+        decisions += decision, *after.get(at, ())
+    return decisions
+
+
+def _decided(segment: Segment, own: Standing | None, text_for: TextFor, rules: Rules) -> Placed:
+    source = segment.shown
+    text = text_for(segment, own) if own and own.entry.by else None
+    if own and own.entry.protected and text:
+        entry = _for_source(own.entry, source)
+        return (Propose if entry.written_for and not entry.update else Keep)(segment, entry, text)
+    if not segment.has_words:
+        return Keep(segment, LockEntry(source=source), segment)
+    if own is None or own.entry.protected:
+        return Translate(segment, LockEntry(source=source))
+    entry = own.entry
+    if entry.source != source:
+        replaced = (entry.seen, *entry.replaced) if entry.by else entry.replaced
+        return Translate(segment, LockEntry(source=source, replaced=replaced[:_REMEMBERED]))
+    if text is None:
+        return Translate(
+            segment, LockEntry(source=source, replaced=entry.replaced, accepted=entry.accepted)
+        )
+    return (Translate if rules.outworn(segment, entry) else Keep)(segment, entry, text)
+
+
+def _for_source(entry: LockEntry, source: str) -> LockEntry:
+    """A person's entry, outdated while it was written for another source than this."""
+    if entry.source == source:
+        return entry
+    earlier = entry.written_for or entry.source
+    return replace(
+        entry, source=source, written_for=earlier * (earlier != source), update="", accepted=()
+    )

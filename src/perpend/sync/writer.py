@@ -1,0 +1,188 @@
+"""Carries out a plan: makes the output and its lock, proves that the output parses, writes both."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from perpend.errors import InputError
+from perpend.formats.base import Document
+from perpend.masks import Masked
+from perpend.storage import decode, reading, write_bytes
+from perpend.sync.authorship import seen
+from perpend.sync.committing import back_up, commit
+from perpend.sync.decisions import Retire, Translate
+from perpend.sync.lock import Lock, LockEntry, fingerprint
+from perpend.sync.pair import OVERWRITE_HINT
+from perpend.sync.plan import Plan
+
+_WORD = re.compile(r"\w+")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    data: bytes
+    """The present output, if the plan changes nothing in it."""
+    lock: Lock
+
+
+def render(plan: Plan) -> Outcome:
+    pair = plan.pair
+    texts = {
+        d.segment.id: d.text
+        for d in plan.placed
+        if d.text and d.text is not d.segment.existing and d.text is not d.segment
+    }
+    with reading(pair.source):
+        data = pair.document.merge(texts)
+    return _catalog(plan, data, bool(texts)) if pair.keyed else _document(plan, data)
+
+
+def require_alignment(plan: Plan) -> None:
+    """Refuse to write over edits that would be lost, before any work is paid for."""
+    pair = plan.pair
+    if plan.unaligned and (_pending(plan) or render(plan).data != pair.present):
+        why = "it was edited" if plan.lock else "no lock file says that perpend wrote it"
+        raise InputError(
+            f"{pair.output} is not overwritten: {why}, and {plan.unaligned}.",
+            hint=f"{'Undo that change there' if plan.lock else 'Move it away'}, "
+            f"choose another -o, {OVERWRITE_HINT}",
+        )
+
+
+def save(plan: Plan) -> Path | None:
+    """Write the output and its lock. Returns the backup, if one was called for."""
+    pair, output = plan.pair, plan.pair.output
+    require_alignment(plan)
+    if plan.unaligned or output is None:
+        return None
+    new, backup = render(plan), None
+    if pair.read_output_bytes() != pair.on_disk:
+        raise InputError(
+            f"{output} changed while it was being translated, and is left as it is.",
+            hint="Run the same command again; finished work comes from the cache.",
+        )
+    if (pair.overwrite or plan.resaved) and pair.on_disk and pair.on_disk != new.data:
+        backup = back_up(output, pair.on_disk)
+    if pair.lock_path is None:
+        write_bytes(output, new.data)
+        return backup
+    if (
+        pair.overwrite
+        and pair.lock_path.is_file()
+        and b'"retired": true' in (old := pair.lock_path.read_bytes())
+    ):
+        back_up(pair.lock_path, old)
+    commit(pair.lock_path, new.lock, output, None if new.data == pair.on_disk else new.data)
+    return backup
+
+
+def _catalog(plan: Plan, data: bytes, has_texts: bool) -> Outcome:
+    """A catalog keeps its own order and spacing until the source has something to add."""
+    pair, back = plan.pair, plan.pair.document
+    if pair.present and not (
+        has_texts or back.orphans or back.removed or _adds_to(pair.present, data)
+    ):
+        data = pair.present
+    else:
+        back = _proved(plan, data)
+    now = {segment.id: segment.existing for segment in back.segments}
+    return Outcome(data, _lock(plan, [now.get(segment.id) for segment in plan.segments]))
+
+
+def _document(plan: Plan, data: bytes) -> Outcome:
+    """A document keeps its own wrapping until its text or its layout has to change."""
+    pair, old, count = plan.pair, plan.lock, len(plan.segments)
+    back = (data == pair.present and pair.translation) or _proved(plan, data)
+    paired = len(back.segments) == count and not pair.options.bilingual
+    layout = pair.layout(back, data) if paired and back.spans is not None else None
+    lock = _lock(
+        plan, back.segments if paired else [None] * count, layout.digests() if layout else ()
+    )
+    if not layout:
+        lock.written = fingerprint(data, pair.binary)
+    if pair.present and old and not plan.has_new_text and _same_document(plan, lock, old):
+        lines = [
+            replace(new, seen=decision.entry.seen or new.seen)
+            for new, decision in zip(lock.lines, plan.decisions, strict=True)
+        ]
+        return Outcome(pair.present, replace(lock, lines=lines, written=old.written * (not layout)))
+
+    notes, wanted, at = [], [], 0
+    for decision in plan.decisions:
+        if not isinstance(decision, Retire):
+            wanted += [each.shown for each in back.segments[at : at + 1]]
+            at += 1
+        elif decision.note:
+            wanted.append(decision.entry.text)
+            notes += [(at, decision.note)] * bool(decision.note.lines)
+    if notes and layout:
+        data = decode(data).encode(layout.with_notes(notes))
+    if notes and [segment.shown for segment in _proved(plan, data).segments] != wanted:
+        raise InputError(
+            f"{pair.output} is not overwritten: text that was added to it would have no place.",
+            hint=f"Take that out until this run is done (its replies are cached), {OVERWRITE_HINT}",
+        )
+    return Outcome(data, lock)
+
+
+def _same_document(plan: Plan, new: Lock, old: Lock) -> bool:
+    """Whether the output already has each text, in the layout that the source now gives."""
+    lost = (
+        a.seen and a.by and not b.entry.seen for a, b in zip(new.entries, plan.placed, strict=True)
+    )
+    if plan.source_changed or any(lost):
+        return False
+    if new.header.source_digest:
+        return all(
+            getattr(new.header, n) == getattr(old.header, n) for n in ("source_digest", "bilingual")
+        )
+    layouts = [([e.layout for e in each.entries], each.ending, each.written) for each in (new, old)]
+    return layouts[0] == layouts[1]
+
+
+def _lock(plan: Plan, texts: Sequence[Masked | None], layout: Sequence[str] = ()) -> Lock:
+    """`texts` is how each segment reads in the output, and `layout` what stands between them."""
+    pair = plan.pair
+
+    def lines() -> Iterator[LockEntry]:
+        at = 0
+        for each in plan.decisions:
+            if isinstance(each, Retire):
+                yield replace(each.entry, place="") if pair.keyed else each.entry
+                continue
+            id, place = (each.segment.id, "") if pair.keyed else ("", pair.places[at])
+            yield replace(
+                each.entry,
+                id=id,
+                place=place,
+                seen=seen(texts[at]),
+                layout=layout[at] if layout else "",
+            )
+            at += 1
+
+    header = replace(pair.header, surveyed=plan.surveyed, topics=plan.survey.topics)
+    return Lock(header, list(lines()), plan.survey.keywords, layout[-1] if layout else "")
+
+
+def _proved(plan: Plan, data: bytes) -> Document:
+    try:
+        return plan.pair.read_output(data)
+    except InputError as error:
+        raise InputError(
+            f"The translation of {plan.pair.source} would not be a valid file, so nothing was "
+            f"written: {error.message}",
+            hint="The replies are cached. Please report this, with the file if you can.",
+        ) from None
+
+
+def _pending(plan: Plan) -> bool:
+    return any(isinstance(each, Translate) for each in plan.decisions)
+
+
+def _adds_to(old: bytes, new: bytes) -> bool:
+    if old == new:
+        return False
+    was, now = (Counter(_WORD.findall(decode(data).text)) for data in (old, new))
+    return bool(now - was)

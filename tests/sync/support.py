@@ -1,0 +1,19 @@
+import json
+from pathlib import Path
+
+PAGE = "# Tides\n\nThe sea rises *twice* a day.\n\n```\ncode\n```\n\nBoats wait for it.\n\nGulls do not.\n"
+
+
+def edit(name, old, new):
+    text = Path(name).read_text()
+    assert old in text
+    Path(name).write_text(text.replace(old, new))
+
+
+def german():
+    return json.loads(Path("de.json").read_text())
+
+
+def authors(outcome):
+    """The texts that a run has marked as people's."""
+    return [row["text"] for row in outcome.rows if row["origin"] == "person"]

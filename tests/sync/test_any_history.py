@@ -1,0 +1,178 @@
+"""Random source edits, corrections, approvals, merges, kills and reruns lose nobody's work."""
+
+import json
+import random
+import re
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from perpend import Engine
+from perpend.models.pseudo import pseudo_text
+from perpend.settings import split_settings
+from perpend.sync.committing import current_lock
+from perpend.sync.lock import lock_path
+
+pytestmark = pytest.mark.anyio
+
+WORDS = ["anchor", "buoy", "cove", "dock", "eel", "ferry", "gull", "hull", "islet", "jetty", "keel"]
+STEPS = 30
+WRITERS = {
+    "json": lambda items: json.dumps(
+        {key: text for key, text in items if key[-1] in "02468"}
+        | {"list": [text for key, text in items if key[-1] in "13579"]},
+        indent=1,
+    ),
+    "po": lambda items: "".join(f'msgid "{text}"\nmsgstr ""\n\n' for _, text in items),
+    "md": lambda items: "".join(f"{text}\n\n" for _, text in items),
+}
+
+
+class Killed(BaseException):
+    pass
+
+
+class History:
+    """A project, and for each text that a person wrote, the source that they wrote it for."""
+
+    def __init__(self, folder, suffix, seed, translate):
+        self.random, self.suffix, self.translate = random.Random(seed), suffix, translate
+        self.source, self.output = folder / f"en.{suffix}", folder / f"de.{suffix}"
+        self.files = self.source, self.output, lock_path(self.output)
+        self.sources, self.theirs, self.notes = {}, {}, set()
+        self.items = [self.item() for _ in range(8)]
+        self.save()
+
+    def item(self, words=None):
+        number = len(self.sources)
+        text = f"{words or ' '.join(self.random.sample(WORDS, 3))} {number}."
+        self.sources[pseudo_text(text)] = text
+        return f"k{number}", text
+
+    def save(self):
+        self.source.write_text(WRITERS[self.suffix](self.items))
+
+    async def edit_source(self):
+        items, at = self.items, self.random.randrange(len(self.items))
+        (key, text), new = items[at], self.item()
+        items[at : at + 1] = self.random.choice(
+            [
+                [new, items[at]],
+                [] if len(items) > 4 else [items[at]],
+                [(key, new[1])],
+                [(key, self.item(text.rpartition(" ")[0])[1])],
+                [(new[0], text)],
+                [(key, new[1]), (new[0], text)],
+            ]
+        )
+        if self.random.random() < 0.3:
+            items.insert(self.random.randrange(len(items)), items.pop())
+        self.save()
+
+    def a_models_text(self):
+        output = re.sub(r"(?m)^#~.*", "", self.output.read_text())
+        texts = [text for text in self.sources if text in output and text not in self.theirs]
+        return self.random.choice(texts) if texts else None
+
+    async def correct(self):
+        if old := self.a_models_text():
+            new = f"Fassung {len(self.theirs)} von mir."
+            self.theirs[new] = self.sources[old]
+            self.output.write_text(self.output.read_text().replace(old, new))
+
+    async def approve(self):
+        """In a PO editor. In a document, the translator adds a note instead."""
+        text, output = self.a_models_text(), self.output.read_text()
+        if text and self.suffix == "po":
+            self.theirs[text] = self.sources[text]
+            self.output.write_text(
+                output.replace(
+                    f'#, fuzzy\nmsgid "{self.sources[text]}"', f'msgid "{self.sources[text]}"'
+                )
+            )
+        elif text and self.suffix == "md":
+            await self.rerun()
+            self.notes.add(note := f"Anmerkung {len(self.notes)} dazu.")
+            self.output.write_text(f"{self.output.read_text()}{note}\n\n")
+            await self.rerun()
+
+    async def merge(self):
+        """Two branches take steps. If Git cannot merge the source or output, one is given up."""
+        await self.rerun()
+        base, theirs = [path.read_bytes() for path in self.files], self.theirs.copy()
+        sides = []
+        for step in (self.correct, self.edit_source):
+            for path, data in zip(self.files, base, strict=True):
+                path.write_bytes(data)
+            await step()
+            await self.rerun()
+            sides.append(([path.read_bytes() for path in self.files], self.theirs))
+            self.theirs = theirs.copy()
+        merged = list(map(self.merged, base, sides[0][0], sides[1][0]))
+        if None not in merged:
+            self.theirs = sides[0][1]
+            for path, data in zip(self.files, merged, strict=True):
+                path.write_bytes(data)
+
+    def merged(self, *versions):
+        paths = [self.source.with_name(name) for name in ("base", "ours", "theirs")]
+        for path, data in zip(paths, versions, strict=True):
+            path.write_bytes(data)
+        done = subprocess.run(
+            ["git", "merge-file", "-p", paths[1], paths[0], paths[2]], capture_output=True
+        )
+        return None if done.returncode else done.stdout
+
+    async def kill(self):
+        """The run dies just before one of the renamings by which it writes."""
+        left, replace = iter(range(self.random.randrange(5))), Path.replace
+
+        def dying(path, target):
+            if next(left, None) is None:
+                raise Killed
+            return replace(path, target)
+
+        with pytest.MonkeyPatch.context() as patch, suppress(Killed):
+            patch.setattr(Path, "replace", dying)
+            await self.translate(self.source, self.output)
+
+    async def rerun(self):
+        report = await self.translate(self.source, self.output, redo=self.random.random() < 0.1)
+        lock, output = current_lock(self.files[2], self.output), self.output.read_text()
+        marked = {e.text: e.written_for or e.source for e in lock.lines if e.protected}
+        assert marked == self.theirs | dict.fromkeys(self.notes, "")
+        assert all(note in output for note in self.notes)
+        for result in report.results:
+            assert result.text in output
+            if result.text in self.theirs:
+                assert (result.status == "flagged") == (self.theirs[result.text] != result.source)
+            else:
+                assert result.text == pseudo_text(result.source)
+
+    def check(self):
+        lock = current_lock(self.files[2], self.output)
+        marked = {entry.text for entry in lock.lines if entry.protected}
+        assert marked <= {*self.theirs, *self.notes}
+        assert all(text in marked or text in self.output.read_text() for text in self.theirs)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("suffix", WRITERS)
+async def test_each_persons_text_is_with_its_source_or_in_the_lock(tmp_path, chat, suffix, seed):
+    setup, options = split_settings(chat.settings)
+    options |= {"to": "de", "source": "en", "strategy": "direct", "pack": 1, "neighbours": 0}
+    async with Engine(**setup) as engine:
+        history = History(
+            tmp_path,
+            suffix,
+            seed,
+            lambda *paths, **more: engine.translate_file(*paths, **options, **more),
+        )
+        await history.rerun()
+        steps = ["edit_source", "correct", "approve", "merge", "kill", "rerun"]
+        for step in history.random.choices(steps, (6, 4, 2, 1, 3, 3), k=STEPS):
+            await getattr(history, step)()
+            history.check()
+        await history.rerun()
