@@ -63,6 +63,16 @@ def test_a_project_with_its_locks_is_up_to_date_and_keeps_its_corrections(perpen
     assert [entry.text for entry in lock.retired] == ["Robben schlafen."]
 
 
+def test_a_project_with_locks_of_version_2(perpend):
+    shutil.copytree(SAMPLES.with_name("version-2") / "project", ".", dirs_exist_ok=True)
+    rows = perpend("translate", "--json").rows
+    assert {row["origin"] for row in rows if not row["findings"]} == {"lock", "person"}
+    flags = [(row["text"], row["findings"][0]["check"]) for row in rows if row["findings"]]
+    assert flags == [("Bis bald", "outdated"), ("Yes.", "unclear")]
+    assert "Ein Zusatz." in Path("guide.de.md").read_text()
+    assert read_lock(Path(".de.json.perpend-lock")).retired[0].text == "Robben schlafen."
+
+
 def test_the_candidates_kept_for_review(tmp_path):
     path = Journal.of(tmp_path / "de.json", "de").path
     path.parent.mkdir()

@@ -45,18 +45,8 @@ def merged(translate, *branches):
 def test_changes_to_neighbouring_segments(run, suffix, flags):
     source, output = f"a.{suffix}", f"de.{suffix}"
     Path(source).write_text(FILES[suffix])
-    if suffix == "po":  # Obsolete entries of both branches would meet at the end of the output.
-        ours = lambda: edit(output, pseudo_text("Buoy"), "Boje")  # noqa: E731
-    else:
-        ours = lambda: edit(source, "Buoy", "Bell")  # noqa: E731
-    assert (
-        merged(
-            lambda *more: run(source, output, *flags, *more),
-            ours,
-            lambda: edit(source, "Cove", "Cape"),
-        )
-        == 0
-    )
+    branches = (lambda: edit(source, "Buoy", "Bell"), lambda: edit(source, "Cove", "Cape"))
+    assert merged(lambda *more: run(source, output, *flags, *more), *branches) == 0
     assert pseudo_text("Cape waits") in Path(output).read_text()
 
 

@@ -46,9 +46,9 @@ def test_a_few_translations_among_copies_stay(run):
 
 @pytest.mark.parametrize("corrected", [False, True])
 @pytest.mark.parametrize("order", [1, -1])
-def test_a_string_that_changes_kind_is_translated_afresh(run, corrected, order):
+@pytest.mark.parametrize("other", [{}, {"x": "{n, plural, one {# boat} other {# boats}}"}])
+def test_a_string_that_changes_kind_is_translated_afresh(run, corrected, order, other):
     old, new = ["Oars left", "Stock: {n, plural, one {# oar} other {# oars}}"][::order]
-    other = {"x": "{n, plural, one {# boat} other {# boats}}"}
     source({"oars": old} | other)
     run("en.json", "de.json")
     if corrected:

@@ -188,7 +188,9 @@ def _what_is_kept(plan: Plan, services: Services) -> Iterator[str]:
             "Add --redo to have this model do it again."
         )
     known = {entry.seen for entry in plan.lock.lines} if plan.lock else set()
-    if found := sum(each.entry.by == FOUND and each.entry.seen not in known for each in kept):
+    if found := sum(
+        e.by == FOUND and not e.doubt and e.seen not in known for e in (each.entry for each in kept)
+    ):
         yield (
             f"{pair.output or pair.source}: no lock says who wrote {found} of its translations, "
             "or for which source. They are kept as they are; delete any that are stale."

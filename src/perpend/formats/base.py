@@ -57,7 +57,7 @@ class Document:
     orphans: Mapping[str, str] = field(default_factory=dict)
     """Entries of the previous translation, by id, that the source lacks and `merge` drops."""
     removed: Sequence[Segment] = ()
-    """The segments of the previous translation that the source lacks, each with its `existing`."""
+    """The previous translation's segments that the source lacks, or has in other forms."""
     spans: Mapping[str, tuple[int, int]] | None = None
     """Where each segment stands in the file's decoded text. One within markup may be left out."""
 

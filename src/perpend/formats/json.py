@@ -33,7 +33,8 @@ class Dialect:
     def entry(self, key: str, node: Node, text: str, note: str = "") -> Entry:
         entry = Entry(key, (node.start, node.end), None, _write, note)
         if node.kind == "string":
-            entry.message = self._message(node, text) if self.messages else None
+            message = self.messages or (self.lenient and icu.CHOICE.search(node.text))
+            entry.message = self._message(node, text) if message else None
             entry.masked = (
                 Masked(node.text) if entry.message else protect_also(node.text, _PLACEHOLDER)
             )

@@ -128,7 +128,7 @@ def read_keyed(
 
     orphans = dict(pair for each in unpaired.values() for pair in (previous or source).texts(each))
     removed = _Pairing(previous or source, previous or source, reading.target or declared)
-    for each in unpaired.values():
+    for each in (*unpaired.values(), *pairing.reshaped):
         removed.pair(each, each)
     return Document(pairing.segments, merge, source.language, declared, orphans, removed.segments)
 
@@ -146,6 +146,8 @@ class _Value:
 class _Pairing:
     def __init__(self, source: Catalog, previous: Catalog, language: Language | None) -> None:
         self.segments: list[Segment] = []
+        self.reshaped: list[Entry] = []
+        """Translated messages that have other choices than the source's."""
         self._source, self._previous, self._language = source, previous, language
         self._ids = Ids()
 
@@ -175,6 +177,8 @@ class _Pairing:
             key, notes = f"{key}[{form.name}]", [*notes, form.note]
         plural, existing = form.category if form else "", old.masked if old else None
         message, segments = None, []
+        if old and _choices(old) and _choices(old) != _choices(entry):
+            self.reshaped.append(old)
         if entry.translatable and entry.message:
             known = old.message if old and existing and existing.text.strip() else None
             message = icu.Translation(key, entry.message, known, self._language, notes, plural)
@@ -235,6 +239,10 @@ class _Pairing:
         for name, item in plural.items.items():
             if name not in values:
                 yield *_with_separator(text, item.span, item.span < other.span), ""
+
+
+def _choices(entry: Entry) -> set[str]:
+    return set(entry.message.choices) if entry.message else set()
 
 
 def _with_separator(text: str, span: Span, following: bool) -> Span:

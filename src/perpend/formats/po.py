@@ -64,6 +64,8 @@ class _Catalog:
         olds = previous.entries if previous else []
         self._unused = {(e.key, e.obsolete): e for e in olds if not e.is_header}
         self._pairs = [(e, *self._pair(e)) for e in source.entries if not e.is_header]
+        # As obsolete entries, drafts would pile up at the end, where any two branches conflict.
+        self.orphans |= {_name(e): _all_forms(e) for e in self._unused.values() if _is_draft(e)}
 
     def removed(self) -> Iterator[Segment]:
         for entry in self._unused.values():
@@ -117,7 +119,7 @@ class _Catalog:
         name = _name(own)
         if old and old.is_plural != own.is_plural:
             if old.is_translated:
-                self.orphans[name] = " | ".join(s.text for s in old.translations.values())
+                self.orphans[name] = _all_forms(old)
             old = None
         entry = _blank(own) if self._foreign else own
         if old and (old.is_translated or not entry.is_translated):
@@ -192,12 +194,23 @@ class _Catalog:
         for entry in self._unused.values():
             if entry.obsolete:
                 yield entry
-            elif entry.is_translated:
+            elif entry.is_translated and not _is_draft(entry):
                 yield replace(entry, comments=entry.marked(" ,"), obsolete=True)
 
 
 def _name(entry: Entry) -> str:
     return "|".join(part for part in entry.key if part is not None)
+
+
+def _all_forms(entry: Entry) -> str:
+    return " | ".join(string.text for string in entry.translations.values())
+
+
+def _is_draft(entry: Entry) -> bool:
+    """Fuzzy, and with no translator's comment."""
+    return (
+        entry.is_translated and "fuzzy" in entry.flags and not (entry.obsolete or entry.marked(" "))
+    )
 
 
 def _end_of_text_before(text: str, at: int) -> int:

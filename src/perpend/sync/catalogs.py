@@ -23,27 +23,15 @@ def reconcile(
 ) -> list[Decision]:
     """`catalog` is the source, read together with its output if that `exists`."""
     segments = catalog.segments
-    by_id = {segment.id: segment for segment in segments}
-    texts = {s.id: s.existing for s in (*catalog.removed, *segments) if s.existing}
-    texts = {id: Masked(text) for id, text in catalog.orphans.items()} | texts
-    lines = _without_changed_kinds(lock.lines if lock else [], by_id, texts)
-    standing = list(_standing(lines, by_id, texts))
-
-    # What is left in `texts` is unknown to the lock.
-    unknown = {at: texts[s.id] for at, s in enumerate(segments) if s.id in texts}
-    same = sum(text.shown == segments[at].shown for at, text in unknown.items())
-    copies = same > _MOSTLY * len(unknown) and (lock is None or same > 1)
+    standing, unknown = _attributed(catalog, lock.lines if lock else [])
+    texts = {at: unknown[each.id] for at, each in enumerate(segments) if each.id in unknown}
+    same = sum(text.shown == segments[at].shown for at, text in texts.items())
+    copies = same > _MOSTLY * len(texts) and (lock is None or same > 1)
     settled = {
         at: own
-        for at, text in unknown.items()
+        for at, text in texts.items()
         if (own := adopted(segments[at], text, rules.recalled, copies=copies, first=lock is None))
     }
-    known = {_key(entry.id) for entry in lines}
-    standing += (
-        Standing(LockEntry(id, text=text, by=FOUND, retired=True))
-        for id, text in catalog.orphans.items()
-        if id in texts and _key(id) not in known
-    )
 
     def text_for(segment: Segment, own: Standing) -> Masked | None:
         entry = own.entry
@@ -62,6 +50,39 @@ def reconcile(
     return list(
         map(_marked, decide(segments, standing, settled, places, text_for, rules, keyed=True))
     )
+
+
+def _attributed(
+    catalog: Document, lines: Sequence[LockEntry]
+) -> tuple[list[Standing], dict[str, Masked]]:
+    """The lock's lines with their texts, and by id the texts that the lock does not know.
+
+    A string that has changed kind starts afresh, so what people wrote for it is retired.
+    """
+    by_id = {segment.id: segment for segment in catalog.segments}
+    afresh = _changed_kind(lines, by_id)
+    texts = {id: Masked(text) for id, text in catalog.orphans.items()}
+    texts |= {each.id: each.existing for each in catalog.removed if each.existing}
+    for each in catalog.segments:
+        if each.existing and afresh and (key := _key(each.id)) in afresh:
+            texts.setdefault(key, each.existing)
+        elif each.existing:
+            texts[each.id] = each.existing
+    standing = []
+    for own in _standing(lines, by_id, texts):
+        if not (afresh and _key(own.entry.id) in afresh):
+            standing.append(own)
+        elif own.entry.protected:
+            standing.append(Standing(replace(own.entry, retired=True)))
+    # Other text that leaves the output may be a person's too.
+    if leaving := [id for id in (*catalog.orphans, *sorted(afresh)) if id in texts]:
+        read = {_key(each.id) for each in catalog.removed} & {_key(each.id) for each in lines}
+        known = {entry.seen for entry in lines}
+        for id in dict.fromkeys(leaving):
+            text = texts.pop(id)
+            if _key(id) not in read and seen(text) not in known:
+                standing.append(Standing(LockEntry(id, text=text.shown, by=FOUND, retired=True)))
+    return standing, texts
 
 
 def _standing(
@@ -93,44 +114,26 @@ def _standing(
         yield as_it_reads(replace(entry, place=_place(id or entry.id)), text, source)
 
 
-def _without_changed_kinds(
-    lines: Sequence[LockEntry], by_id: Mapping[str, Segment], texts: dict[str, Masked]
-) -> list[LockEntry]:
-    """A string that has gained or lost its plural forms starts afresh.
+def _changed_kind(lines: Sequence[LockEntry], by_id: Mapping[str, Segment]) -> set[str]:
+    """The keys whose string has gained or lost its plural forms, while its translation has not.
 
-    A format shows its one old text in each of the new forms. That is taken out of `texts`.
+    A format then shows the one old text in each of the new forms.
     """
-    old: dict[str, list[LockEntry]] = {
-        _key(id): [] for id in by_id.keys() ^ {e.id for e in lines if not e.retired}
+    sources = {entry.id: entry.source for entry in lines if not entry.retired}
+    was: dict[str, list[str]] = {_key(id): [] for id in by_id.keys() ^ sources.keys()}
+    now: dict[str, list[str]] = {key: [] for key in was}
+    for ids, forms in ((sources, was), (by_id, now)) if was else ():
+        for id in ids:
+            forms.get(_key(id), []).append(id)
+    return {
+        key
+        for key, ids in now.items()
+        if ids
+        and was[key]
+        and (ids == [key]) != (was[key] == [key])
+        and not any(sources.get(id) == by_id[id].shown for id in ids)
+        and len({seen(by_id[id].existing) for id in ids}) == 1
     }
-    new: dict[str, list[Segment]] = {key: [] for key in old}
-    for entry in (entry for entry in lines if old and not entry.retired):
-        old.get(_key(entry.id), []).append(entry)
-    for id, segment in by_id.items() if old else ():
-        new.get(_key(id), []).append(segment)
-    changed: dict[LockEntry, list[LockEntry]] = {}
-    for key, entries in old.items():
-        forms = new[key]
-        left = {s.existing.shown: s.existing for s in forms if s.existing}
-        if not (entries and forms) or len(left) > 1:
-            continue
-        was, now = {(e.id, e.source) for e in entries}, {(s.id, s.shown) for s in forms}
-        if was & now or any(id != key for id, _ in was) == any(id != key for id, _ in now):
-            continue
-        for segment in forms:
-            if segment.existing:
-                del texts[segment.id]
-        for entry in entries:
-            own = texts.pop(entry.id, None)
-            own = own or (left.popitem()[1] if left and len(entries) == 1 else None)
-            changed[entry] = [as_it_reads(entry, own).entry]
-        strays = (text for text in left.values() if seen(text) not in {e.seen for e in entries})
-        changed[entries[-1]] += (LockEntry(key, text=text.shown, by=FOUND) for text in strays)
-    gone = {
-        e: [replace(each, retired=True) for each in kept if each.protected]
-        for e, kept in changed.items()
-    }
-    return [each for entry in lines for each in gone.get(entry, [entry])] if gone else list(lines)
 
 
 def _marked(decision: Decision) -> Decision:

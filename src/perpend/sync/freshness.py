@@ -34,7 +34,12 @@ def out_of_date(source: Path, output: Path, options: Options, *, pseudo: bool) -
         ),
     ):
         found += [f"{len(ids)} {what} (edit, or run with --accept {check}@{ids[0]})"] if ids else []
-    if gone := len(pair.document.orphans or pair.document.removed):
+    left = (
+        {entry.id for entry in plan.lock.entries} - {each.id for each in plan.segments}
+        if plan.lock
+        else ()
+    )
+    if gone := len(pair.document.orphans or [s for s in pair.document.removed if s.id in left]):
         found.append(f"{gone} to remove")
     if plan.unaligned and plan.unaligned.lacking:
         found.append(str(plan.unaligned))
