@@ -360,3 +360,18 @@ def test_a_model_that_cannot_refine_offers_a_plain_draft(catalog, chat, monkeypa
         pseudo_text("See you tomorrow"),
         ["draft"],
     )
+
+
+def test_a_whole_translation_that_was_there_first_keeps_its_bytes(run):
+    Path("a.md").write_text("Boats wait for it.\n")
+    Path("de.md").write_text("Die Boote\nwarten darauf.\n")
+    assert run("a.md", "de.md").status == run("a.md", "de.md", "--frozen").status == 0
+    assert Path("de.md").read_text() == "Die Boote\nwarten darauf.\n"
+
+
+def test_a_catalog_keeps_its_own_order_until_the_source_adds_something(catalog):
+    ordered = json.dumps(german(), sort_keys=True, ensure_ascii=False)
+    Path("de.json").write_text(ordered)
+    assert (catalog().status, Path("de.json").read_text()) == (0, ordered)
+    edit("en.json", "{\n", '{"seats": 12,\n')
+    assert (catalog().status, german()["seats"]) == (0, 12)

@@ -4,6 +4,7 @@
 """
 
 import asyncio
+import os
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar, Unpack, overload
@@ -19,7 +20,7 @@ _T = TypeVar("_T")
 
 
 @overload
-def translate(text: str, to: str, **settings: Unpack[TextSettings]) -> Result: ...
+def translate(text: str, to: str, **settings: Unpack[TextSettings]) -> Result: ...  # type: ignore[overload-overlap]
 @overload
 def translate(text: Iterable[str], to: str, **settings: Unpack[TextSettings]) -> list[Result]: ...
 def translate(
@@ -30,7 +31,7 @@ def translate(
 
 
 @overload
-def rewrite(text: str, task: PathName, **settings: Unpack[TextSettings]) -> Result: ...
+def rewrite(text: str, task: PathName, **settings: Unpack[TextSettings]) -> Result: ...  # type: ignore[overload-overlap]
 @overload
 def rewrite(
     text: Iterable[str], task: PathName, **settings: Unpack[TextSettings]
@@ -53,7 +54,9 @@ def rewrite_file(
     path: PathName, output: PathName, task: PathName, **settings: Unpack[FileSettings]
 ) -> Report:
     """Rewrite a file into `output`. A later call does only what has changed."""
-    return _run(lambda e, options: e.translate_file(path, output, task=task, **options), settings)
+    return _run(
+        lambda e, options: e.translate_file(path, output, task=os.fspath(task), **options), settings
+    )
 
 
 def check(

@@ -19,7 +19,7 @@ from perpend.sync import writer
 from perpend.sync.comparing import translations
 from perpend.sync.decisions import Keep, Propose, Retire, Translate
 from perpend.sync.journal import Journal
-from perpend.sync.lock import FOUND, PSEUDO
+from perpend.sync.lock import FOUND, PERSON, PSEUDO
 from perpend.sync.pair import FilePair
 from perpend.sync.plan import OUTDATED, UNCLEAR, UPDATE, Plan
 from perpend.types import Finding, Result, Segment, Term
@@ -160,7 +160,9 @@ async def deliver(plan: Plan, report: Report, services: Services, stream: Binary
         journal = Journal.of(pair.output, report.lang)
         journal.settings = _settings(pair, services)
         journal.results |= {
-            Journal.key(r.segment): r.as_dict() for r in report.results if r.candidates and r.model
+            Journal.key(r.segment): r.as_dict()
+            for r in report.results
+            if r.candidates and r.origin not in (PERSON, FOUND)
         }
         await asyncio.to_thread(journal.save, plan.segments)
 

@@ -102,7 +102,7 @@ def _standing(
     for at, entry in enumerate(lines):
         if at not in found and entry.by and not entry.retired:
             moved[entry.seen, entry.source if entry.id in by_id else ""].append(at)
-    for id in [id for id in reversed(by_id) if id in free] if moved else ():
+    for id in [id for id in reversed([*by_id]) if id in free] if moved else ():
         now = seen(texts[id])
         if waiting := moved.get((now, by_id[id].shown)) or moved.get((now, "")):
             found[waiting.pop()] = id

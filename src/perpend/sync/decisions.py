@@ -108,8 +108,8 @@ def decide(
         line = lines[match] if match is not None and match < len(lines) else None
         if retired and not (own and (own.entry.protected or own.entry.source == segment.shown)):
             key = (segment.shown, place)
-            if (at := retired.pop(key if key in retired else (key[0], ""), None)) is not None:
-                own, line = Standing(replace(standing[at].entry, id="", retired=False)), at
+            if (back := retired.pop(key if key in retired else (key[0], ""), None)) is not None:
+                own, line = Standing(replace(standing[back].entry, id="", retired=False)), back
         placed.append(decision := _decided(segment, own, text_for, rules))
         if not isinstance(decision, Translate):
             used.add(line)

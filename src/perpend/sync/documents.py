@@ -70,12 +70,31 @@ def reconcile(
 
 
 def _aligned(lock: Lock, texts: Sequence[Segment], layout: Layout | None) -> list[Standing]:
-    """The lock's lines with their texts, and the notes that are new among them."""
+    """The lock's lines with their texts, and the notes that stand among them."""
     entries = [entry for entry in lock.lines if not entry.retired]
-    wanted = sum(not entry.note for entry in entries)
-    counted = (
-        _MOVED if len(texts) == wanted else f"it has {len(texts)} segments instead of {wanted}"
-    )
+    owners, unsure = _owners(entries, texts, takes_notes=layout is not None)
+    owned = [None if owner is None else entries[owner] for owner in owners]
+    notes = _notes(layout, owned, lock.ending) if layout else {}
+    found: dict[int, list[Standing]] = {-1: []}
+    for at, (owner, text) in enumerate(zip(owners, texts, strict=True)):
+        if owner is None:
+            entry = LockEntry(text=text.shown, by=PERSON, seen=seen(text), note=True)
+            found[next(reversed(found))].append(Standing(entry, text, notes[at]))
+            continue
+        own = as_it_reads(entries[owner], text)
+        if owner in unsure and own.text:
+            own = replace(own, entry=replace(own.entry, doubt=_BESIDE))
+        found[owner] = [own]
+    standing, live = found[-1], iter(range(len(entries)))
+    for entry in lock.lines:
+        standing += [Standing(entry)] if entry.retired else found.get(next(live), ())
+    return standing
+
+
+def _owners(
+    entries: Sequence[LockEntry], texts: Sequence[Segment], *, takes_notes: bool
+) -> tuple[list[int | None], set[int]]:
+    """For each text its entry, or None for a note; and the entries whose text is a guess."""
     matching = Matching([(e.seen, "") for e in entries], [(seen(text), "") for text in texts])
     for at, text in enumerate(texts if len(texts) == len(entries) else ()):
         if seen(text) == entries[at].seen:
@@ -85,41 +104,22 @@ def _aligned(lock: Lock, texts: Sequence[Segment], layout: Layout | None) -> lis
         raise Unaligned(_MOVED)
     unsure = set()
     for olds, news in matching.holes():
-        olds = olds if len(olds) == len(news) else [old for old in olds if not entries[old].note]
-        if len(olds) > len(news) or (len(olds) < len(news) and layout is None):
-            raise Unaligned(counted, lacking=len(texts) < wanted)
-        for left, old in zip(range(len(olds), 0, -1), olds, strict=True):
+        if len(olds) != len(news):
+            olds = [old for old in olds if not entries[old].note]
+        spare, at = len(news) - len(olds), 0
+        if spare < 0 or (spare and not takes_notes):
+            wanted = sum(not entry.note for entry in entries)
+            counted = f"it has {len(texts)} segments instead of {wanted}"
+            raise Unaligned(_MOVED if len(texts) == wanted else counted, lacking=spare < 0)
+        for old in olds:  # Each takes the text most like its own. Those passed over are notes.
             scores = [
-                fuzz.ratio(entries[old].text, texts[new].text)
-                for new in news[: len(news) - left + 1]
+                fuzz.ratio(entries[old].text, texts[new].text) for new in news[at : at + spare + 1]
             ]
-            best = scores.index(max(scores)) if max(scores) >= _ALIKE else 0
-            unsure |= {old} if len(scores) > 1 and max(scores) < _ALIKE else set()
-            matching.pair(old, news[best])
-            news = news[best + 1 :]
-
-    owners = [None if old is None or entries[old].note else old for old in matching.old_of]
-    notes = (
-        _notes(layout, [None if o is None else entries[o] for o in owners], lock.ending)
-        if layout
-        else {}
-    )
-    found: dict[int, list[Standing]] = {-1: []}
-    for at, (old, text) in enumerate(zip(owners, texts, strict=True)):
-        if old is None:
-            entry = LockEntry(text=text.shown, by=PERSON, seen=seen(text), note=True)
-            found[next(reversed(found))].append(Standing(entry, text, notes[at]))
-            continue
-        own = as_it_reads(entries[old], text)
-        found[old] = [
-            replace(own, entry=replace(own.entry, doubt=_BESIDE))
-            if old in unsure and own.text
-            else own
-        ]
-    standing, live = found[-1], iter(range(len(entries)))
-    for entry in lock.lines:
-        standing += [Standing(entry)] if entry.retired else found.get(next(live), ())
-    return standing
+            passed = scores.index(max(scores)) if max(scores) >= _ALIKE else 0
+            unsure |= {old} if spare and max(scores) < _ALIKE else set()
+            matching.pair(old, news[at + passed])
+            spare, at = spare - passed, at + passed + 1
+    return [None if old is None or entries[old].note else old for old in matching.old_of], unsure
 
 
 def _notes(layout: Layout, owners: Sequence[LockEntry | None], ending: str) -> dict[int, Note]:

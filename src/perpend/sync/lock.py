@@ -9,7 +9,6 @@ import hashlib
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
-from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -180,19 +179,15 @@ def _lines(data: bytes) -> Iterator[str]:
 
 
 _T = TypeVar("_T", LockEntry, Header)
-
-
-@cache
-def _defaults(kind: type) -> dict[str, Any]:
-    return {each.name: each.default for each in fields(kind)}
+_DEFAULTS = {kind: {f.name: f.default for f in fields(kind)} for kind in (LockEntry, Header)}
 
 
 def _filled(record: LockEntry | Header) -> dict[str, Any]:
-    return {name: value for name in _defaults(type(record)) if (value := getattr(record, name))}
+    return {name: value for name in _DEFAULTS[type(record)] if (value := getattr(record, name))}
 
 
 def _typed(kind: type[_T], row: dict[str, Any]) -> _T:
-    defaults = _defaults(kind)
+    defaults = _DEFAULTS[kind]
     values: dict[str, Any] = {
         n: tuple(v) if isinstance(v, list) else v for n, v in row.items() if n in defaults
     }

@@ -5,7 +5,7 @@ seconds to write and a reviewer should not wait for that.
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -35,7 +35,7 @@ class Translator:
     name: str
     chat: bool
     mines: bool
-    skipped_checks: Sequence[str]
+    skipped_checks: Collection[str]
     redo: Callable[[Plan, Sequence[Segment], Options], Awaitable[list[Result]]]
     """New results for these of a plan's segments."""
     notify: Callable[[str], None]

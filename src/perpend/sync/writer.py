@@ -93,22 +93,43 @@ def _catalog(plan: Plan, data: bytes, has_texts: bool) -> Outcome:
 
 def _document(plan: Plan, data: bytes) -> Outcome:
     """A document keeps its own wrapping until its text or its layout has to change."""
-    pair, old, count = plan.pair, plan.lock, len(plan.segments)
+    pair, old = plan.pair, plan.lock
     back = (data == pair.present and pair.translation) or _proved(plan, data)
-    paired = len(back.segments) == count and not pair.options.bilingual
-    layout = pair.layout(back, data) if paired and back.spans is not None else None
-    lock = _lock(
-        plan, back.segments if paired else [None] * count, layout.digests() if layout else ()
-    )
-    if not layout:
-        lock.written = fingerprint(data, pair.binary)
-    if pair.present and old and not plan.has_new_text and _same_document(plan, lock, old):
-        lines = [
-            replace(new, seen=decision.entry.seen or new.seen)
-            for new, decision in zip(lock.lines, plan.decisions, strict=True)
-        ]
-        return Outcome(pair.present, replace(lock, lines=lines, written=old.written * (not layout)))
+    lock = _document_lock(plan, back, data)
+    if not (old or plan.unaligned or pair.options.bilingual) and pair.present and pair.translation:
+        old = _document_lock(plan, pair.translation, pair.present)
+    if not (pair.present and old and _is_current(plan, lock, old)):
+        return Outcome(_with_notes(plan, back, data), lock)
+    lines = zip(lock.lines, plan.decisions, strict=True)
+    lock.lines = [replace(new, seen=decision.entry.seen or new.seen) for new, decision in lines]
+    return Outcome(pair.present, replace(lock, written=old.written))
 
+
+def _document_lock(plan: Plan, back: Document, data: bytes) -> Lock:
+    pair, count = plan.pair, len(plan.segments)
+    paired = len(back.segments) == count and not pair.options.bilingual
+    if paired and back.spans is not None:
+        return _lock(plan, back.segments, pair.layout(back, data).digests())
+    lock = _lock(plan, back.segments if paired else [None] * count)
+    return replace(lock, written=fingerprint(data, pair.binary))
+
+
+def _is_current(plan: Plan, new: Lock, old: Lock) -> bool:
+    """Whether the output already has each text, in the layout that the source now gives."""
+    entries = zip(new.entries, plan.placed, strict=True)
+    lost = (now.seen and was.segment.has_words and not was.entry.seen for now, was in entries)
+    if plan.has_new_text or (plan.lock and plan.source_changed) or any(lost):
+        return False
+    if new.header.source_digest:
+        return all(
+            getattr(new.header, n) == getattr(old.header, n) for n in ("source_digest", "bilingual")
+        )
+    layouts = [([e.layout for e in each.entries], each.ending, each.written) for each in (new, old)]
+    return layouts[0] == layouts[1]
+
+
+def _with_notes(plan: Plan, back: Document, data: bytes) -> bytes:
+    """Put a translator's own lines back, and prove that every text reads as before."""
     notes, wanted, at = [], [], 0
     for decision in plan.decisions:
         if not isinstance(decision, Retire):
@@ -117,29 +138,15 @@ def _document(plan: Plan, data: bytes) -> Outcome:
         elif decision.note:
             wanted.append(decision.entry.text)
             notes += [(at, decision.note)] * bool(decision.note.lines)
-    if notes and layout:
-        data = decode(data).encode(layout.with_notes(notes))
-    if notes and [segment.shown for segment in _proved(plan, data).segments] != wanted:
+    if not notes:
+        return data
+    data = decode(data).encode(plan.pair.layout(back, data).with_notes(notes))
+    if [segment.shown for segment in _proved(plan, data).segments] != wanted:
         raise InputError(
-            f"{pair.output} is not overwritten: text that was added to it would have no place.",
+            f"{plan.pair.output} is not overwritten: text that was added to it has no place left.",
             hint=f"Take that out until this run is done (its replies are cached), {OVERWRITE_HINT}",
         )
-    return Outcome(data, lock)
-
-
-def _same_document(plan: Plan, new: Lock, old: Lock) -> bool:
-    """Whether the output already has each text, in the layout that the source now gives."""
-    lost = (
-        a.seen and a.by and not b.entry.seen for a, b in zip(new.entries, plan.placed, strict=True)
-    )
-    if plan.source_changed or any(lost):
-        return False
-    if new.header.source_digest:
-        return all(
-            getattr(new.header, n) == getattr(old.header, n) for n in ("source_digest", "bilingual")
-        )
-    layouts = [([e.layout for e in each.entries], each.ending, each.written) for each in (new, old)]
-    return layouts[0] == layouts[1]
+    return data
 
 
 def _lock(plan: Plan, texts: Sequence[Masked | None], layout: Sequence[str] = ()) -> Lock:
