@@ -17,8 +17,7 @@ from perpend.api.keywords import FileKeywords, OptionKeywords, SetupKeywords, Te
 from perpend.api.lines import work_on_lines
 from perpend.engine.job import Item, make_job
 from perpend.engine.pipeline import results
-from perpend.engine.rehearsal import Rehearsal
-from perpend.engine.services import Services
+from perpend.engine.services import DryRun, Services
 from perpend.errors import InputError
 from perpend.formats.lines import segment
 from perpend.languages import language
@@ -55,7 +54,7 @@ class Engine:
         **setup: Unpack[SetupKeywords],
     ) -> None:
         self._dry_run = dry_run
-        kind = Rehearsal if dry_run else Services
+        kind = DryRun if dry_run else Services
         self._services = kind(build(Setup, {"model": model, **setup}), notify)
 
     @property
@@ -200,7 +199,8 @@ class Engine:
             for at, source in enumerate(_segments(source for source, _ in rows))
         ]
         job = make_job(self._services, chosen, source_language(chosen, (i.segment for i in items)))
-        job.checker = Checker(skip=chosen.skip_checks)  # No model wrote these, so none is excused.
+        # No model wrote these, so none is excused.
+        job = replace(job, checker=Checker(skip=chosen.skip_checks))
         return await asyncio.gather(
             *(choose(job, i, [*map(_valid, row[1])]) for i, row in zip(items, rows, strict=True))
         )

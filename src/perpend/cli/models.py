@@ -9,6 +9,8 @@ from perpend.cli.flags import flag
 
 _KNOWN = {
     "default": "Gemma 4 E2B on embedded llama.cpp (3.1 GB). Multilingual; follows instructions.",
+    "smollm3": "SmolLM3-3B on embedded llama.cpp (6.2 GB). English, French, Spanish, German, "
+    "Italian, Portuguese.",
     "starter": "t5-small and flan-t5-base. English to German, French, Romanian; for trying out.",
     "gguf:PATH": "Any GGUF file, or gguf:REPO/FILE from the hub, on embedded llama.cpp.",
     "ct2:PATH": "A CTranslate2 sequence-to-sequence model, or ct2:REPO from the hub.",
@@ -54,7 +56,7 @@ def test(name: str | None, source: str | None, to: str | None, **setup: Any) -> 
     from perpend.api.blocking import block
     from perpend.api.engine import Engine
     from perpend.api.trial import trial
-    from perpend.cli.display import printable, say
+    from perpend.cli.messages import printable, say
 
     async def work() -> int:
         async with Engine(

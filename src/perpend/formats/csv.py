@@ -38,8 +38,8 @@ def read(usual: str, data: bytes, reading: Reading) -> Document:
         for index in chosen:
             text = row.cells[index].text if index < len(row.cells) else ""
             if not _FORMULA.match(text) and (masked := protect(unguard_formula(text))).has_words:
-                id = f"{row.number}:{labels[index]}"
-                segments[row.number, index] = segment(id, masked, ())
+                id, note = f"{row.number}:{labels[index]}", f"Column: {labels[index]}"
+                segments[row.number, index] = segment(id, masked, [note])
                 spans[id] = row.cells[index].start, row.cells[index].end
 
     def cell(text: str) -> str:

@@ -7,7 +7,7 @@ from statistics import fmean
 
 from perpend.masks import Masked
 from perpend.quality.consensus import agreement
-from perpend.quality.text import size
+from perpend.quality.text import size, words
 from perpend.types import Candidate
 
 THRESHOLDS = {"low": 0.25, "medium": 0.15, "high": 0.05}
@@ -17,9 +17,12 @@ THRESHOLDS = {"low": 0.25, "medium": 0.15, "high": 0.05}
 _FULL_SIZE = 200
 # An estimate counts for what it exceeds this by: at medium effort, an even chance of trouble.
 _EXPECTED_RISK = 0.35
+# At medium effort, a draft is doubted below 75%.
+_USUALLY_SURE = 0.9
+_UNCHANGED = 0.2
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, order=True)
 class Doubt:
     """From 0 to 1, and its strongest cause."""
 
@@ -34,6 +37,14 @@ def doubt(source: Masked, drafts: Sequence[Candidate], estimates: Sequence[float
         failed = [f.check for d in drafts for f in d.findings if f.severity == "critical"]
         return Doubt(1.0, f"no draft passes the checks ({', '.join(dict.fromkeys(failed))})")
     return max(_causes(source, usable, estimates), key=lambda cause: cause.value)
+
+
+def first_doubt(source: Masked, draft: Candidate) -> Doubt:
+    """What speaks for a second draft from a chat model, whose first one passes the checks."""
+    if draft.text == source.shown and len(words(source.prose)) > 1:
+        return Doubt(_UNCHANGED, "the text came back unchanged")
+    sure = 1.0 if draft.logprob is None else math.exp(draft.logprob)
+    return Doubt(_USUALLY_SURE - sure, f"the model is only {sure:.0%} sure of its tokens")
 
 
 def _causes(source: Masked, drafts: list[Candidate], estimates: Sequence[float]) -> Iterator[Doubt]:

@@ -1,6 +1,7 @@
 """The scorers that need no download."""
 
 import asyncio
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -11,6 +12,8 @@ from perpend.quality.base import Pool, Scorer
 from perpend.quality.consensus import agreement, refined
 
 _CHRF_SPREAD = 4.0
+_SURENESS_SPREAD = 0.05
+_SURE_OF_A_COPY = 0.5
 DEFAULT_SPREAD = 12.0
 
 
@@ -61,6 +64,12 @@ def consensus(argument: str = "") -> Scorer:
     return _EachPool(lambda pool: agreement(_texts(pool)), _CHRF_SPREAD)
 
 
+def likelihood(argument: str = "") -> Scorer:
+    """How sure the model was of its own tokens. It can tell two drafts apart; consensus cannot."""
+    _refuse("likelihood", argument)
+    return _EachPool(_sureness, _SURENESS_SPREAD)
+
+
 def judge(argument: str = "") -> Scorer:
     """The single-choice question of MAPS."""
     _refuse("judge", argument)
@@ -80,6 +89,16 @@ def _refuse(name: str, argument: str) -> None:
 
 def _texts(pool: Pool) -> list[str]:
     return [candidate.shown for candidate in pool.candidates]
+
+
+def _sureness(pool: Pool) -> list[float]:
+    """A model is always sure of a copy, so that counts as a doubtful draft."""
+    if not pool.drafts or any(draft.logprob is None for draft in pool.drafts):
+        return [0.0] * len(pool.candidates)
+    return [
+        _SURE_OF_A_COPY if draft.text == pool.source.shown else math.exp(draft.logprob or 0)
+        for draft in pool.drafts
+    ]
 
 
 def _against_reference(pool: Pool) -> list[float]:

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel
 
 from perpend.errors import InputError, SetupError
-from perpend.quality.neural import Row
+from perpend.quality.neural import MetricInput
 from perpend.quality.neural.checkpoint import Checkpoint
 from perpend.quality.neural.runtime import Runner, fill, skeleton, unpickle, warn_if_cut
 
@@ -57,7 +57,7 @@ class Model:
         self._mix = _layer_weights(settings, weights, config.num_hidden_layers + 1)
         self._run = Runner(self._encoder, checkpoint.int8, config.pad_token_id)
 
-    def __call__(self, rows: Sequence[Row]) -> list[float]:
+    def __call__(self, rows: Sequence[MetricInput]) -> list[float]:
         kind = self._settings["class_identifier"]
         with_references = rows[0].reference is not None
         if kind == _REGRESSION and not with_references:
@@ -69,7 +69,7 @@ class Model:
         if with_references:
             texts["ref"] = [row.reference or "" for row in rows]
         ids = {side: self._tokenize(own) for side, own in texts.items()}
-        return (self._joint(ids) if kind == _UNIFIED else self._apart(ids)).flatten().tolist()
+        return list((self._joint(ids) if kind == _UNIFIED else self._apart(ids)).flatten().tolist())
 
     def _apart(self, ids: dict[str, list[list[int]]]) -> Tensor:
         """Each text is encoded alone, and the head sees how their vectors differ."""
@@ -156,12 +156,12 @@ def _head(settings: dict[str, Any], weights: dict[str, Tensor]) -> nn.Module:
 
 def _layer_weights(settings: dict[str, Any], weights: dict[str, Tensor], count: int) -> list[float]:
     if settings["layer"] != "mix":
-        return torch.eye(count)[settings["layer"]].tolist()
+        return list(torch.eye(count)[settings["layer"]].tolist())
     name = "layerwise_attention"
     logits = torch.cat([weights[f"{name}.scalar_parameters.{i}"] for i in range(count)]).float()
     sparse = settings["layer_transformation"] == "sparsemax"
     shares = _sparsemax(logits) if sparse else logits.softmax(dim=0)
-    return (weights[f"{name}.gamma"] * shares).tolist()
+    return list((weights[f"{name}.gamma"] * shares).tolist())
 
 
 def _sparsemax(logits: Tensor) -> Tensor:

@@ -7,9 +7,9 @@ from contextlib import aclosing
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
-from perpend.api.files import Rerun, unbroken
-from perpend.cluster.corpora import Corpus
-from perpend.engine.job import Item, Job
+from perpend.api.files import Rerun
+from perpend.cluster.base import Corpus
+from perpend.engine.job import Item, Job, make_job
 from perpend.engine.pipeline import results
 from perpend.engine.services import Services
 from perpend.languages import Language
@@ -23,7 +23,7 @@ _WORDING = ("model", "miner", "judge", "base_url", "context_size")
 
 
 @dataclass(frozen=True)
-class Order:
+class JobSpec:
     setup: Setup = field(repr=False)  # A base URL may hold a password.
     options: Options
     rerun: Rerun
@@ -32,7 +32,7 @@ class Order:
     files: dict[str, bytes] = field(repr=False)
     """The contents of the files that options name, which other nodes may lack."""
 
-    def shared_by(self, workers: int) -> "Order":
+    def shared_by(self, workers: int) -> "JobSpec":
         rpm, concurrency = self.setup.rpm, self.setup.concurrency
         setup = replace(
             self.setup,
@@ -41,7 +41,7 @@ class Order:
         )
         return replace(self, setup=setup)
 
-    def unpacked_into(self, folder: Path) -> "Order":
+    def unpacked_into(self, folder: Path) -> "JobSpec":
         paths = {
             name: folder / name / Path(getattr(self.options, name)).name for name in self.files
         }
@@ -63,7 +63,7 @@ class Order:
         return hashlib.sha256(shape.encode()).hexdigest()[:32]
 
     def job(self, services: Services) -> Job:
-        return Job(services, self.options, self.source, self.corpus.kind)
+        return make_job(services, self.options, self.source, self.corpus.kind)
 
     async def work(self, job: Job, segments: Sequence[Segment]) -> AsyncGenerator[Result, None]:
         items = (
@@ -72,7 +72,7 @@ class Order:
         )
         async with aclosing(results(job, items)) as done:
             async for result in done:
-                yield unbroken(result) if job.plain and job.kind == "table" else result
+                yield result
 
 
 def named_files(options: Options) -> dict[str, bytes]:
