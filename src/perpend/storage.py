@@ -1,7 +1,6 @@
 """Reading text, writing files whole, and where the product keeps its own state."""
 
 import codecs
-import glob
 import json
 import os
 import secrets
@@ -168,8 +167,8 @@ def require_writable(path: Path) -> None:
 
 def remove_drafts(folder: Path, *names: str) -> None:
     """Remove what `replacing` left of these files, when it was killed."""
-    for name in names:
-        for draft in folder.glob(f".{glob.escape(name)}.{'[0-9a-f]' * 8}.tmp"):
+    for draft in folder.glob(f".*.{'[0-9a-f]' * 8}.tmp"):
+        if draft.name[1:].rsplit(".", 2)[0] in names:
             draft.unlink(missing_ok=True)
 
 

@@ -375,3 +375,14 @@ def test_a_catalog_keeps_its_own_order_until_the_source_adds_something(catalog):
     assert (catalog().status, Path("de.json").read_text()) == (0, ordered)
     edit("en.json", "{\n", '{"seats": 12,\n')
     assert (catalog().status, german()["seats"]) == (0, 12)
+
+
+def test_an_update_is_offered_for_a_cue_in_the_middle_of_a_sentence(run, chat):
+    Path("a.srt").write_text(cues((1, "If the tide turns"), (2, "before noon,"), (3, "we sail.")))
+    run("a.srt", "de.srt")
+    Path("de.srt").write_text(re.sub(r"(02,900\n).*", r"\1vor Mittag,", Path("de.srt").read_text()))
+    corrected = Path("de.srt").read_text()
+    edit("a.srt", "noon", "dusk")
+    (offered,) = run("a.srt", "de.srt", "--json").rows[1]["candidates"]
+    assert (offered["text"], Path("de.srt").read_text()) == (pseudo_text("before dusk,"), corrected)
+    assert ["vor Mittag," in seen.prompt for seen in chat.requests] == [True]

@@ -27,7 +27,7 @@ def test_one_changed_string_of_a_thousand_is_all_that_is_asked(run, chat):
 
 def test_a_new_or_changed_paragraph_leaves_its_neighbours_alone(page, chat):
     edit("a.md", "Boats wait for it.", "First comes the ebb.\n\nBoats wait for the flood.")
-    assert page().status == 0
+    assert page("--pack", "1").status == 0
     assert set(map(source_of, chat.requests)) == {
         "First comes the ebb.",
         "Boats wait for the flood.",
@@ -250,3 +250,14 @@ def test_a_word_file_that_was_saved_again_keeps_its_corrections(run):
     assert "de.docx.bak" in run("a.docx", "de.docx").err
     assert [p.text for p in docx.Document("de.docx").paragraphs] == ["Šĥíṕš ŵáíţ.", "Möwen nicht."]
     assert Path("de.docx.bak").read_bytes() == edited
+
+
+def test_cues_that_are_made_again_as_one_sentence_are_all_written(run, chat):
+    timed = "1\n00:00:01,000 --> 00:00:03,000\n{}\n\n2\n00:00:04,000 --> 00:00:06,000\n{}\n"
+    Path("a.srt").write_text(timed.format("If the tide turns,", "we sail at noon."))
+    run("a.srt", "de.srt")
+    edit("a.srt", "noon", "dusk")
+    chat.script = lambda seen: answer(seen, lambda text: pseudo_text(text.replace("tide", "wind")))
+    texts = [row["text"] for row in run("a.srt", "de.srt", "--json").rows]
+    assert pseudo_text("wind") in texts[0]
+    assert Path("de.srt").read_text() == timed.format(*texts)

@@ -219,22 +219,11 @@ class Engine:
         options = build(Options, values)
         if has_drafts and options.strategy is None:
             options = replace(options, strategy="refine")
-        elif (
-            has_drafts
-            and isinstance(options.strategy, str)
-            and options.strategy.lower() in _NO_DRAFTS
-        ):
-            raise InputError(
-                f"The strategy {options.strategy} uses no draft.", "Use --strategy refine."
-            )
         if not self._dry_run:
             return options
         # An estimate has no real drafts to check or to score.
         select = "judge" if "judge" in options.select else "consensus"
         return replace(options, skip_checks=plugins.names("checks"), select=select)
-
-
-_NO_DRAFTS = ("auto", "direct", "dtg", "rerank", "maps")
 
 
 def _beside(items: Iterable[Item], texts: Iterable[str], what: str) -> Iterable[tuple[Item, str]]:

@@ -101,7 +101,7 @@ async def work_on(
             each,
             draft=drafts.get(each.id),
             accepted=_accepted(each, plan, rerun),
-            kept=plan.kept(each),
+            kept=_context(plan, each),
         )
         for each in plan.segments
     ]
@@ -110,10 +110,15 @@ async def work_on(
     report = Report(pair.source_lang.tag, pair.target_lang.tag, terms=plan.survey.keywords)
     async with aclosing(results(job, items)) as done:
         async for result in done:
-            if isinstance(plan[result.segment], Translate):
+            decision = plan[result.segment]
+            if decision.entry.protected:
+                paid = updates.get(result.id, result)
+                result = replace(
+                    result, origin=decision.entry.by, usage=paid.usage, reused=paid.reused
+                )
+            # A model's cue is made again with a changed cue of the same sentence.
+            elif isinstance(decision, Translate) or result.status != "kept":
                 plan.record(result := unbroken(result))
-            elif update := updates.get(result.id):
-                result = replace(result, usage=update.usage, reused=update.reused)
             result = replace(result, file=str(pair.source))
             report.results.append(result)
             report.counts[result.status] += 1
@@ -131,14 +136,15 @@ async def redo(
 ) -> list[Result]:
     """New results for some of a file's segments, with the rest as their context."""
     pair, wanted = plan.pair, {segment.id for segment in segments}
-    options = replace(options, document_terms=False, memory=None)
+    pack = 1 if pair.format.kind == "subtitles" else options.pack  # No other cue may change.
+    options = replace(options, document_terms=False, memory=None, pack=pack)
     job = make_job(services, options, pair.source_lang, pair.format.kind)
 
     def item(segment: Segment) -> Item:
         if segment.id in wanted:
             return Item(segment, draft=(drafts or {}).get(segment.id))
         untranslated = Result(segment, job.target.tag, "kept", segment, origin="source")
-        return Item(segment, kept=plan.kept(segment) or untranslated)
+        return Item(segment, kept=_context(plan, segment) or untranslated)
 
     items = list(map(item, plan.segments))
     async with aclosing(results(await informed(job, items, plan.survey), items)) as done:
@@ -240,6 +246,12 @@ def _what_was_done(plan: Plan, backup: Path | None) -> Iterator[str]:
             f"{pair.output}: an update is on offer for {len(offers)} outdated translation(s). See "
             f"`perpend review` or --json, and take one with --accept {UPDATE}@{offers[0]}."
         )
+
+
+def _context(plan: Plan, segment: Segment) -> Result | None:
+    """To a model, text that was found in the output serves as a person's."""
+    kept = plan.kept(segment)
+    return replace(kept, origin=PERSON) if kept and kept.origin == FOUND else kept
 
 
 def _models(services: Services) -> set[str]:

@@ -72,6 +72,7 @@ async def side_by_side(
                 while started < len(files) and may_start(started, first):
                     tasks[started] = asyncio.create_task(files[started].run())
                     running[tasks[started]], started = started, started + 1
+                    await asyncio.sleep(0)  # The first calls need not wait until all are read.
                 done, _ = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
                 for task in done:
                     task.result()  # A spent budget or an outage stops them all.
