@@ -8,6 +8,7 @@ from perpend.formats import plurals, pofile
 from perpend.formats.base import Approved, Document, Format, Reading, Texts, splice
 from perpend.formats.catalog import (
     Ids,
+    as_marked,
     is_foreign,
     protect_also,
     read_previous,
@@ -47,6 +48,7 @@ def read(data: bytes, reading: Reading) -> Document:
         find_language(source.field("X-Source-Language")),
         (previous and previous.language) or source.language,
         catalog.orphans,
+        list(catalog.removed()),
     )
 
 
@@ -62,6 +64,13 @@ class _Catalog:
         olds = previous.entries if previous else []
         self._unused = {(e.key, e.obsolete): e for e in olds if not e.is_header}
         self._pairs = [(e, *self._pair(e)) for e in source.entries if not e.is_header]
+        # As obsolete entries, drafts would pile up at the end, where any two branches conflict.
+        self.orphans |= {_name(e): _all_forms(e) for e in self._unused.values() if _is_draft(e)}
+
+    def removed(self) -> Iterator[Segment]:
+        for entry in self._unused.values():
+            if not entry.obsolete:
+                yield from (each for _, each in self._segments(_name(entry), entry, entry))
 
     def merge(self, texts: Texts) -> bytes:
         decoded = self._source.decoded
@@ -107,10 +116,10 @@ class _Catalog:
         if own.obsolete:
             return old or (None if self._foreign else own), {}
         old = old or self._unused.pop((own.key, True), None)
-        name = "|".join(part for part in own.key if part is not None)
+        name = _name(own)
         if old and old.is_plural != own.is_plural:
             if old.is_translated:
-                self.orphans[name] = " | ".join(s.text for s in old.translations.values())
+                self.orphans[name] = _all_forms(old)
             old = None
         entry = _blank(own) if self._foreign else own
         if old and (old.is_translated or not entry.is_translated):
@@ -126,13 +135,13 @@ class _Catalog:
         return entry, segments
 
     def _segments(self, name: str, own: PoEntry, entry: PoEntry) -> Iterator[tuple[str, Segment]]:
-        flags = own.flags
+        flags, approved = own.flags, "fuzzy" not in entry.flags
         notes = [f"Context: {context}" if (context := own.text("msgctxt")) else ""]
         notes.append(" ".join(line[2:] for line in own.marked(".")))
         singular = _masked(own.text("msgid"), flags)
         if not own.is_plural:
             if singular.has_words:
-                existing = _masked(entry.text("msgstr"), flags)
+                existing = as_marked(_masked(entry.text("msgstr"), flags), approved)
                 yield "msgstr", segment(self._ids(name), singular, notes, existing)
             return
         plural = _masked(own.text("msgid_plural"), flags)
@@ -141,7 +150,8 @@ class _Catalog:
         for index, (form, counts) in enumerate(self._rule.forms):
             keyword, id = f"msgstr[{index}]", self._ids(f"{name}[{form}]")
             one = form == "one" and plurals.singular_serves(singular, plural, counts)
-            note, existing = plurals.describe(form, counts), _masked(entry.text(keyword), flags)
+            note = plurals.describe(form, counts)
+            existing = as_marked(_masked(entry.text(keyword), flags), approved)
             yield keyword, segment(id, singular if one else plural, [*notes, note], existing, form)
 
     def _filled(self, entry: PoEntry, segments: dict[str, Segment], texts: Texts) -> PoEntry:
@@ -184,8 +194,23 @@ class _Catalog:
         for entry in self._unused.values():
             if entry.obsolete:
                 yield entry
-            elif entry.is_translated:
+            elif entry.is_translated and not _is_draft(entry):
                 yield replace(entry, comments=entry.marked(" ,"), obsolete=True)
+
+
+def _name(entry: PoEntry) -> str:
+    return "|".join(part for part in entry.key if part is not None)
+
+
+def _all_forms(entry: PoEntry) -> str:
+    return " | ".join(string.text for string in entry.translations.values())
+
+
+def _is_draft(entry: PoEntry) -> bool:
+    """Fuzzy, and with no translator's comment."""
+    return (
+        entry.is_translated and "fuzzy" in entry.flags and not (entry.obsolete or entry.marked(" "))
+    )
 
 
 def _end_of_text_before(text: str, at: int) -> int:
