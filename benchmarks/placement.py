@@ -61,7 +61,7 @@ def measure(rows, source, target):
 
 if __name__ == "__main__":
     print(
-        "| Set | Sound, asked again | Shifted | Dropped | Merged | Repeated |\n|---|---|---|---|---|---|"
+        "| Set | Sound, asked again | Shifted | Dropped | Merged | Repeated |\n" + "|---" * 6 + "|"
     )
     for name, data in {
         "WMT22 de-en": wmt22("de-en"),

@@ -49,14 +49,12 @@ def catalog(name, source, translated, part=slice(None)):
     return _one_by_one(name, "catalog", bare, [each.existing.shown for each in found])
 
 
-def wmt22_run(start, count=30):
-    """A run of lines of WMT22 English-German, which keeps each document's lines in order."""
-    sources, references = (
-        (DATA / f"mt/wmt22/en-de.{side}").read_text("utf-8").split("\n")[start : start + count]
-        for side in ("src", "ref")
-    )
-    segments = [segment(at, line) for at, line in enumerate(sources)]
-    return _one_by_one(f"wmt22-{start}", "lines", segments, references)
+def wmt22_runs(*starts, count=30):
+    """Runs of lines of WMT22 English-German, which keeps each document's lines in order."""
+    sides = [(DATA / f"mt/wmt22/en-de.{x}").read_text("utf-8").split("\n") for x in ("src", "ref")]
+    places = [at for start in starts for at in range(start, start + count)]
+    segments = [segment(at, sides[0][at]) for at in places]
+    return _one_by_one(f"wmt22-{starts[0]}", "lines", segments, [sides[1][at] for at in places])
 
 
 def able_player(count):
@@ -79,17 +77,13 @@ def course():
 def tuning():
     """What prompts and thresholds may be chosen on."""
     sparkle = ("strings/sparkle.en.strings", "strings/sparkle.de.strings")
-    return [
-        catalog("sparkle", *sparkle, slice(1, None, 2)),
-        course(),
-        wmt22_run(398, 8),
-        wmt22_run(1500, 8),
-    ]
+    lines = wmt22_runs(398, 898, 1500, count=8)
+    return [catalog("sparkle", *sparkle, slice(1, None, 2)), course(), lines]
 
 
 def wmt22():
-    """150 lines, from other documents than those for tuning. Runs of short lines, to save hours."""
-    return [wmt22_run(start) for start in (120, 1140, 270, 990, 1740)]
+    """150 lines from other documents than those for tuning. Short lines, since a CPU is slow."""
+    return [wmt22_runs(120, 1140), wmt22_runs(270, 990, 1740)]
 
 
 def held_out():
@@ -99,5 +93,5 @@ def held_out():
         catalog("excalidraw", *excalidraw, slice(None, None, 8)),
         catalog("sunflower", *sunflower),
         able_player(52),
-        *wmt22()[:2],
+        wmt22()[0],
     ]

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from perpend.models.pseudo import pseudo_text
+from perpend.terms.memory import Memory
 from tests.tooling.chat import kind_of, source_of
 
 
@@ -13,17 +14,21 @@ def write_story(paragraphs):
 
 
 def prompts_about(chat, words):
-    return [s.prompt for s in chat.requests if kind_of(s) == "draft" and words in source_of(s)]
+    drafts = (seen for seen in chat.requests if kind_of(seen) in ("draft", "pack"))
+    found = [seen.prompt for seen in drafts if words in source_of(seen)]
+    assert found
+    return found
 
 
 def test_a_name_gets_one_rendering_kept_in_an_editable_glossary(perpend, chat):
-    write_story(40)
+    write_story(60)
     command = ("translate", "a.txt", "-o", "zh.txt", "--to", "zh", *chat.flags)
     assert perpend(*command, "--save-terms", "terms.csv").status == 0
     settled = f"Orvane Tull={pseudo_text('Orvane Tull')}"
     assert len(chat.asked("document")) == 1
     assert all(settled in prompt for prompt in prompts_about(chat, "Orvane"))
-    assert not any(settled in prompt for prompt in prompts_about(chat, "mended"))
+    assert not any(settled in prompt for prompt in prompts_about(chat, "day 00059"))
+    assert all("is about: Travel" in prompt for prompt in prompts_about(chat, ""))
 
     terms = Path("terms.csv")
     terms.write_text(terms.read_text().replace(pseudo_text("Orvane Tull"), "奥万"))
@@ -94,3 +99,14 @@ def test_a_model_that_translates_the_neighbour_is_asked_without_it(perpend, chat
         "flagged",
         "flagged",
     ]
+
+
+def test_a_memory_is_read_once_for_a_run(perpend, chat, monkeypatch):
+    Path("tm.tsv").write_text("The ferry leaves at noon.\tDie Fähre fährt mittags.\n")
+    for name in "abc":
+        Path(f"{name}.txt").write_text("The ferry leaves at noon.")
+    readings, load = [], Memory.load
+    monkeypatch.setattr(Memory, "load", lambda *given: readings.append(1) or load(*given))
+    flags = ("--from", "en", "--to", "de", "--memory", "tm.tsv", "--json", *chat.flags)
+    rows = perpend("translate", "a.txt", "b.txt", "c.txt", *flags).rows
+    assert ([row["origin"] for row in rows], readings) == (["memory"] * 3, [1])

@@ -7,11 +7,12 @@ from pathlib import Path
 import pytest
 
 from perpend.models.pseudo import pseudo_text
-from tests.tooling.chat import answer, kind_of, source_of
+from tests.tooling.chat import answer
 from tests.tooling.command import finish, start
 from tests.tooling.server import Answer, error
 
 DIRECT = ("--from", "en", "--to", "de", "--strategy", "direct")
+BY_TEN = (*DIRECT, "--pack", 10)
 LINES = [f"Paragraph {number} tells of the sea." for number in range(50)]
 
 
@@ -24,10 +25,18 @@ def test_results_keep_their_order_and_repeats_are_sent_once(perpend, chat):
     chat.script = lambda seen: Answer(answer(seen), delay=0.02 * (seen.number % 3))
     text = "\n".join([*LINES[:20], "", *LINES[:20]])
     outcome = perpend(
-        "translate", "-", "--format", "lines", *DIRECT, *chat.flags, stdin=text.encode()
+        "translate",
+        "-",
+        "--format",
+        "lines",
+        "--pack",
+        4,
+        *DIRECT,
+        *chat.flags,
+        stdin=text.encode(),
     )
     assert outcome.out == pseudo_text(text)
-    assert len(chat.requests) == 20
+    assert sorted(chat.asked()) == sorted(LINES[:20])
     assert max(seen.in_flight for seen in chat.requests) > 1
 
 
@@ -36,36 +45,36 @@ def test_a_killed_run_resumes_and_asks_only_for_the_rest(perpend, chat):
     reached = threading.Event()
 
     def stall_at_thirty(seen):
-        if seen.number == 30:
+        if seen.number == 3:
             reached.set()
-        return Answer(answer(seen), delay=60 if seen.number == 30 else 0)
+        return Answer(answer(seen), delay=60 if seen.number == 3 else 0)
 
     chat.script = stall_at_thirty
-    command = ("translate", "a.txt", "-o", "b.txt", "--concurrency", 1, *DIRECT, *chat.flags)
+    command = ("translate", "a.txt", "-o", "b.txt", "--concurrency", 1, *BY_TEN, *chat.flags)
     process = start(*command)
     assert reached.wait(60)
     process.kill()
     finish(process)
     assert not Path("b.txt").exists()
     assert perpend(*command).status == 0
-    assert chat.asked()[31:] == LINES[30:]
+    assert chat.asked()[40:] == LINES[30:]
     assert Path("b.txt").read_text() == pseudo_text("\n\n".join(LINES))
 
 
 def test_a_quota_stops_the_run_with_its_work_saved(perpend, chat):
     Path("a.txt").write_text("\n\n".join(LINES))
-    chat.script = lambda s: error(429, code="insufficient_quota") if s.number == 10 else answer(s)
-    command = ("translate", "a.txt", "-o", "b.txt", "--concurrency", 1, *DIRECT, *chat.flags)
+    chat.script = lambda s: error(429, code="insufficient_quota") if s.number == 2 else answer(s)
+    command = ("translate", "a.txt", "-o", "b.txt", "--concurrency", 1, *BY_TEN, *chat.flags)
     assert perpend(*command).status == 3
     assert perpend(*command).status == 0
-    assert len(chat.requests) == 51
+    assert len(chat.requests) == 6
 
 
 def test_a_budget_counts_reasoning_and_stops_at_the_cap(perpend, chat):
     usage = {"prompt_tokens": 50, "completion_tokens": 950}
     chat.script = lambda seen: Answer(answer(seen), usage=usage)
     Path("a.txt").write_text("\n\n".join(LINES))
-    outcome = perpend("translate", "a.txt", "--budget", "10k", *DIRECT, *chat.flags)
+    outcome = perpend("translate", "a.txt", "--budget", "10k", "--pack", 1, *DIRECT, *chat.flags)
     assert (outcome.status, outcome.out) == (3, "")
     assert 8 <= len(chat.requests) <= 10
     assert "budget" in outcome.err
@@ -87,7 +96,7 @@ def test_a_dry_run_estimates_what_the_run_then_costs(perpend, chat):
     estimate = perpend(*command, "--dry-run").rows[0]["estimate"]
     assert (chat.requests, list(Path().iterdir())) == ([], [Path("a.txt")])
     spent = [row["usage"] for row in perpend(*command).rows]
-    assert estimate["calls"] == sum(usage["calls"] for usage in spent) == 50
+    assert estimate["calls"] == sum(usage["calls"] for usage in spent) == 3
     assert estimate["input_tokens"] == pytest.approx(
         sum(u["input_tokens"] for u in spent), rel=0.25
     )
@@ -107,27 +116,9 @@ def test_one_refused_cue_costs_only_itself(perpend, chat, pack):
     assert "segment 7 (de) failed. refused" in outcome.err
 
 
-def test_merged_cues_are_matched_by_id_and_asked_again(perpend, chat):
-    cues = ["If the tide turns", "before noon,", "we sail."]
-    write_cues(cues)
-
-    def merging(seen):
-        if kind_of(seen) != "pack":
-            return answer(seen)
-        first, second, *rest = map(pseudo_text, json.loads(source_of(seen)).values())
-        return json.dumps(dict(enumerate([f"{first} {second}", *rest], 1)))
-
-    chat.script = merging
-    outcome = perpend("translate", "a.srt", *DIRECT, *chat.flags)
-    assert outcome.out == pseudo_text(Path("a.srt").read_text())
-    assert "Text before, for context only: If the tide turns\n" in next(
-        seen.prompt for seen in chat.requests if source_of(seen) == cues[1]
-    )
-
-
 def test_packed_segments_share_requests_and_are_cached_singly(perpend, chat):
     Path("en.json").write_text(json.dumps({f"key{n}": line for n, line in enumerate(LINES)}))
-    rows = perpend("translate", "en.json", "--json", *DIRECT, *chat.flags).rows
+    rows = perpend("translate", "en.json", "--json", *BY_TEN, *chat.flags).rows
     assert [row["text"] for row in rows] == list(map(pseudo_text, LINES))
     assert len(chat.requests) == sum(row["usage"]["calls"] for row in rows) == 5
     assert perpend("translate", "en.json", "--pack", 7, *DIRECT, *chat.flags).status == 0

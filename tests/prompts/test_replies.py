@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from perpend.languages import language
-from perpend.prompts.replies import read_choice, read_dtg, read_json, unwrap, without_reasoning
+from perpend.prompts.replies import read_choice, read_json, unwrap, without_reasoning
+from perpend.strategies.dtg import read_reply
 
 FERRY, FAEHRE = "The ferry is late.", "Die Fähre hat Verspätung."
 GERMAN = language("de")
@@ -96,11 +97,14 @@ def test_a_source_may_speak_of_think_tags():
     ],
 )
 def test_dtg_replies(reply, error):
-    assert read_dtg(reply, "German translation") == (error, FAEHRE)
+    assert read_reply(reply, "German translation") == (error, FAEHRE)
 
 
 def test_an_error_type_alone_is_no_translation():
-    assert read_dtg("incorrect translation", "German translation") == ("incorrect translation", "")
+    assert read_reply("incorrect translation", "German translation") == (
+        "incorrect translation",
+        "",
+    )
 
 
 @pytest.mark.parametrize(
@@ -116,6 +120,6 @@ def test_the_judges_letter(reply, index):
 def test_any_reply_can_be_read(reply, source):
     assert len(unwrap(reply, source, GERMAN)) <= len(reply)
     assert len(without_reasoning(reply, source) or "") <= len(reply)
-    assert read_dtg(reply, "summary")[1] in reply
+    assert read_reply(reply, "summary")[1] in reply
     assert read_choice(reply, 4) in (None, 0, 1, 2, 3)
     assert isinstance(read_json(reply), dict | None)

@@ -1,6 +1,7 @@
 import gzip
 import json
 from collections import Counter
+from hashlib import sha256
 
 import pytest
 
@@ -113,3 +114,53 @@ def test_a_faithful_replay_gives_the_recorded_candidates(data, name, strategy, o
         assert result.text in found.values()
     checked = replayed(data, name, strategy, rows)
     assert sum(result.status == "failed" for _, result in checked) < 0.1 * len(checked)
+
+
+@pytest.mark.parametrize("name", RECORDINGS[::3])
+def test_replays_give_what_the_first_release_gave(data, name, snapshot):
+    """A digest of every result, since the recordings are not ours to copy."""
+    digests = {}
+    for strategy, faithful in (("auto", False), ("maps", False), ("maps", True), ("rerank", True)):
+        done = [result for _, result in replayed(data, name, strategy, 80, faithful=faithful)]
+        facts = [(r.text, r.status, r.origin, r.usage.calls, round(r.risk, 6)) for r in done]
+        digests[f"{strategy}, faithful={faithful}"] = sha256(repr(facts).encode()).hexdigest()[:16]
+    assert digests == snapshot
+
+
+def test_a_strategy_loads_from_a_file_and_its_own_prompt_keeps_the_glossary(chat, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "import perpend\n\nasync def terse(segment, run):\n"
+        "    return perpend.Choice.only(await run.ask(f'In few words: {run.text}'))\n"
+    )
+    chat.script = lambda seen: "Die Fähre ist spät."
+    settings = {"glossary": [perpend.Term("ferry", "Fähre")], "instructions": "No slang."}
+    assert translate(chat, strategy=f"{tmp_path}/mine.py:terse", **settings).origin == "custom"
+    assert all(words in chat.requests[0].prompt for words in ("ferry = Fähre", "No slang.", TEXT))
+    for spec, cause in (("mine.py:other", "defines no other"), ("gone.py:x", "No such file")):
+        with pytest.raises(perpend.InputError, match=cause):
+            translate(chat, strategy=f"{tmp_path}/{spec}")
+
+
+@pytest.mark.parametrize("strategy", ["auto", "direct", "dtg", "rerank", "maps", "maps-plus", "maps-json", "three-in-one"])  # fmt: skip
+def test_a_draft_is_never_ignored(chat, strategy):
+    with pytest.raises(perpend.InputError, match=f"{strategy} uses no draft"):
+        translate(chat, strategy=strategy, drafts=["Die Fähre ist früh."])
+    assert not chat.requests
+
+
+def test_again_improves_on_the_users_draft(chat):
+    assert translate(chat, strategy="again", drafts=["Die Fähre ist früh."]).usage.calls == 1
+    assert "Die Fähre ist früh." in chat.requests[0].prompt
+
+
+def test_a_scorer_gets_the_candidates_and_can_ask_the_judge(chat, monkeypatch):
+    class Asking:
+        async def score(self, pools):
+            (pool,) = pools
+            named = await pool.query(f"Name one: {[draft.origin for draft in pool.drafts]}", 8)
+            return [[float(draft.origin == named.text) for draft in pool.drafts]]
+
+    monkeypatch.setattr("perpend.quality.selector._load", lambda part, store: Asking())
+    chat.script = lambda seen: "sample2" if "Name one" in seen.prompt else answer(seen)
+    result = translate(chat, strategy="rerank", select="asking")
+    assert (result.origin, result.usage.calls) == ("sample2", 5)

@@ -46,8 +46,12 @@ def texts_of(seen):
 def answer(seen, translate=pseudo_text):
     kind, text = kind_of(seen), source_of(seen)
     if kind == "pack":
-        return json.dumps({id: translate(each) for id, each in json.loads(text).items()})
-    names = dict.fromkeys(re.findall(r"\b[A-Z][a-z]+ [A-Z][a-z]+\b", text) or text.split()[:1])
+        return json.dumps(
+            {id: translate(each) for id, each in json.loads(text).items()}, ensure_ascii=False
+        )
+    names = dict.fromkeys(
+        re.findall(r"\b[A-Z][a-z]+ [A-Z][a-z]+\b", text) or [max(text.split(), key=len).strip(".")]
+    )
     keywords = ", ".join(f"{name}={pseudo_text(name)}" for name in names)
     related = {"source": "It is late.", "translation": "Es ist spät."}
     fixed = {

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import AsyncGenerator, Callable, Iterable, Mapping, Sequence
+from collections.abc import AsyncGenerator, Callable, Iterable, Mapping, Sequence, Sized
 from contextlib import ExitStack, aclosing
 from dataclasses import replace
 from functools import partial
@@ -90,6 +90,7 @@ class Engine:
 
         `drafts` are for the `refine` strategy, and `references` for the `oracle` selector.
         """
+        total = len(texts) if isinstance(texts, Sized) else 0
         items: Iterable[Item] = map(Item, _segments(texts))
         if drafts is not None:
             items = (replace(i, draft=d) for i, d in _beside(items, drafts, "drafts"))
@@ -99,7 +100,7 @@ class Engine:
         head = list(islice(items, _DETECTION_SAMPLE))
         chosen = self._options(options, drafts is not None)
         job = make_job(self._services, chosen, source_language(chosen, (i.segment for i in head)))
-        async with aclosing(results(job, chain(head, items))) as done:
+        async with aclosing(results(job, chain(head, items), total)) as done:
             async for result in done:
                 yield result
 

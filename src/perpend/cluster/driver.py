@@ -19,6 +19,7 @@ from perpend.errors import InputError, PerpendError
 from perpend.formats.base import Reading
 from perpend.resolving import source_language, target_language
 from perpend.storage import home, replacing
+from perpend.sync.committing import back_up
 from perpend.sync.journal import exclusive
 from perpend.sync.lock import lock_path
 from perpend.types import Usage
@@ -197,5 +198,5 @@ def _replacing(output: Path, overwrite: bool) -> Iterator[BinaryIO]:
     with exclusive(output), replacing(output) as file:
         yield file
         if overwrite and output.is_file():
-            shutil.copy2(output, output.with_name(f"{output.name}.bak"))
+            back_up(output, output.read_bytes())
     lock.unlink(missing_ok=True)

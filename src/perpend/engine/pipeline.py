@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncGenerator, Iterable, Sequence, Sized
+from collections.abc import AsyncGenerator, Iterable, Sequence
 from contextlib import aclosing
 from dataclasses import replace
 
@@ -45,7 +45,7 @@ def stack(job: Job) -> Work:
 
 async def results(job: Job, items: Iterable[Item], total: int = 0) -> AsyncGenerator[Result, None]:
     """A result for each item, in order. `total` is their number, where they come as a stream."""
-    job.services.meter.segments += len(items) if isinstance(items, Sized) else total
+    job.services.meter.segments += _open(items) if isinstance(items, Sequence) else total
     if not job.as_published:
         items = with_neighbours(job, as_sentences(job, items))
     previous = None
@@ -82,7 +82,7 @@ async def _worked(
 
 async def _unit(job: Job, work: Work, item: Item) -> list[Result]:
     """The result of a segment, or those of a sentence's cues."""
-    meter, count = job.services.meter, len(item.cues) or 1
+    meter, count = job.services.meter, _open(item.cues or [item])
     if item.draft is not None and not getattr(job.strategy, "takes_draft", True):
         raise InputError(
             f"The strategy {strategy_name(job.strategy)} uses no draft.", "Use --strategy refine."
@@ -96,6 +96,10 @@ async def _unit(job: Job, work: Work, item: Item) -> list[Result]:
         done = [first if item.cues[0].kept else following(whole, first), *rest]
     meter.finished += count
     return done
+
+
+def _open(items: Sequence[Item]) -> int:
+    return sum(not item.kept for item in items)
 
 
 async def _ready(result: Result) -> Result:

@@ -21,12 +21,14 @@ from perpend.models.base import (
 from perpend.models.chat import EmptyReply, read_completion
 from perpend.models.llama_server import NO_DATE, LlamaServer
 from perpend.models.llama_slots import SharedSlots
-from perpend.models.local import DOWNLOAD_HINT, Lazy, file_identity
+from perpend.models.local import DOWNLOAD_HINT, Lazy, cores, file_identity
 from perpend.types import Usage
 
 DEFAULT_CONTEXT = 4096
 
 _MOST_SLOTS = 8
+# A few cores are kept busy by four calls, and more only delay the first results.
+_FEW_SLOTS = 4
 # Every slot's context is held in memory, so a longer context gets fewer slots.
 _ALL_CONTEXTS = _MOST_SLOTS * DEFAULT_CONTEXT
 _ON_HUB = re.compile(r"(\w[\w.-]*/[\w.-]+)/(.+\.gguf)", re.IGNORECASE)
@@ -48,8 +50,12 @@ class Llama(Model):
         self.context = connection.context or DEFAULT_CONTEXT
         self._identity = identity
         fitting = max(1, _ALL_CONTEXTS // self.context)
-        count = min(_MOST_SLOTS, fitting, connection.concurrency or _MOST_SLOTS)
-        self._slots = Lazy(lambda: SharedSlots(LlamaServer(file(), self.context, count), count))
+
+        def load() -> SharedSlots:
+            count = min(_MOST_SLOTS, fitting, connection.concurrency or max(_FEW_SLOTS, cores()))
+            return SharedSlots(LlamaServer(file(), self.context, count), count)
+
+        self._slots = Lazy(load)
 
     def fingerprint(self, request: Request) -> object:
         return [self._identity, self.body(request)]

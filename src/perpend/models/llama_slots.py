@@ -94,11 +94,15 @@ class SharedSlots:
         waiting = self._waiting = [waiter for waiter in self._waiting if not waiter.turn.done()]
         if not waiting:
             return
-        # A sample of a prompt that another slot is working on does better to wait for that slot.
-        elsewhere = {other.prompt for other in self._slots if other.busy}
-        best = max(
-            waiting, key=lambda w: (w.prompt not in elsewhere, slot.prompt.shared_with(w.prompt))
-        )
+        busy = [other.prompt for other in self._slots if other.busy]
+
+        def gain(waiter: _Waiter) -> int:
+            """Another draft of what a busy slot is working on does better to wait for that one."""
+            here = slot.prompt.shared_with(waiter.prompt)
+            there = max((other.shared_with(waiter.prompt) for other in busy), default=0)
+            return here if here >= there or 2 * there < len(waiter.prompt.last) else -there
+
+        best = max(waiting, key=gain)
         waiting[0].passed += 1
         chosen = waiting[0] if waiting[0].passed > _PATIENCE else best
         chosen.turn.set_result(_occupy(slot, chosen.prompt))

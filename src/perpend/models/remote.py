@@ -19,6 +19,9 @@ from perpend.models.http import Endpoint, Response
 HEADROOM_STEPS = (0, 2048, 8192, 32768)
 """Tokens added to the cap for a model whose reasoning counts towards it."""
 
+DRAFTS = ("draft", "pack")
+"""The purposes whose log-probabilities are of use."""
+
 # How complaints name each optional field, where not by its own name. `system` is the role.
 _OPTIONAL = {
     "temperature": "temperature",

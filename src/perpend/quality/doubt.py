@@ -13,6 +13,9 @@ from perpend.types import Candidate
 THRESHOLDS = {"low": 0.25, "medium": 0.15, "high": 0.05}
 """By `--effort`, the doubt from which a segment is escalated."""
 
+LABEL_SIZE = 16
+"""Characters. Two drafts of a word or two differ over synonyms, which says nothing."""
+
 # Short drafts differ widely over one word, and have little to gain. Past this size, no more so.
 _FULL_SIZE = 200
 # An estimate counts for what it exceeds this by: at medium effort, an even chance of trouble.
@@ -43,7 +46,7 @@ def first_doubt(source: Masked, draft: Candidate) -> Doubt:
     """What speaks for a second draft from a chat model, whose first one passes the checks."""
     if draft.text == source.shown and len(words(source.prose)) > 1:
         return Doubt(_UNCHANGED, "the text came back unchanged")
-    sure = 1.0 if draft.logprob is None else math.exp(draft.logprob)
+    sure = math.exp(draft.logprob or 0) if size(source.prose) > LABEL_SIZE else 1.0
     return Doubt(_USUALLY_SURE - sure, f"the model is only {sure:.0%} sure of its tokens")
 
 

@@ -42,7 +42,7 @@ async def check(request: Request, asked: schemas.Check, service: Served) -> Any:
             to=asked.to,
             source=source.tag,
             glossary=terms["glossary"],
-            skip_checks=service.config.options.get("skip_checks"),
+            skip_checks=service.config.options.get("skip_checks", ()),
         )
         return {"results": [verdict.as_dict() for verdict in verdicts]}
 

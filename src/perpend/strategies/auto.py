@@ -2,7 +2,7 @@
 
 from asyncio import gather
 
-from perpend.quality.doubt import THRESHOLDS, Doubt, doubt, first_doubt
+from perpend.quality.doubt import LABEL_SIZE, THRESHOLDS, Doubt, doubt, first_doubt
 from perpend.quality.text import size
 from perpend.strategies.base import Aspect, Choice, Run, needs
 from perpend.strategies.direct import direct
@@ -14,8 +14,6 @@ from perpend.types import Candidate, Segment
 _STEPS: tuple[tuple[Aspect, int], ...] = (("demonstration", 1), ("keywords", 2), ("topics", 4))
 # On a chat model, mining and a draft with it cost as much as a whole passage.
 _GRAVE = 0.6
-# Two drafts of a word or two differ over synonyms, which says nothing.
-_LABEL_SIZE = 16
 # More knowledge only lengthens the prompt; the engine splits such a segment or gives it up.
 _BEYOND_HELP = {"overflow", "refused", "no-reply", "truncation"}
 
@@ -27,7 +25,7 @@ async def auto(segment: Segment, run: Run) -> Choice:
         return await (dtg if run.follows("dtg") else direct)(segment, run)
     threshold = THRESHOLDS[run.effort]
     # Drafts from a model that reads no prompt are cheap, and two that differ are the best alarm.
-    if run.effort == "high" or (not run.chat and size(segment.prose) > _LABEL_SIZE):
+    if run.effort == "high" or (not run.chat and size(segment.prose) > LABEL_SIZE):
         drafts = list(await gather(run.draft(), run.sample(1)))
     else:
         drafts = [await run.draft()]
