@@ -1,6 +1,6 @@
 """What perpend adds, as ratios within one run: `python -m benchmarks.overhead [PART...]`.
 
-The parts are `start`, `memory` and `tokens`. The last needs ../shared/data and one tokenizer.
+The parts are `start` and `memory`.
 """
 
 import os
@@ -11,11 +11,6 @@ import tempfile
 import time
 from itertools import cycle, islice, product
 from pathlib import Path
-
-from benchmarks.catalog_model import CatalogModel, write_catalog
-from perpend.api.blocking import block
-from perpend.api.engine import Engine
-from tests.tooling.server import Server
 
 PERPEND = Path(sys.executable).with_name("perpend")
 STARTS = 32
@@ -64,29 +59,8 @@ def memory(folder):
     print(f"peak memory: {peaks[1] / peaks[0]:.2f}x")
 
 
-def tokens(folder):
-    source, translated = write_catalog(folder)
-
-    async def billed(url, **options):
-        async with Engine("openai:bench", base_url=url, cache=False) as engine:
-            report = await engine.translate_file(source, None, source="en", to="pl", **options)
-        escalated = sum(any("Escalated" in why for why in r.reasons) for r in report.results)
-        used = engine.usage
-        print(
-            f"  {options or 'defaults'}: {used.calls:,} calls, {used.input_tokens:,} tokens in, "
-            f"{used.output_tokens:,} out, {escalated} escalated, {dict(report.counts)}"
-        )
-        return used.tokens
-
-    with Server(CatalogModel(source, translated)) as server:
-        plain = block(lambda: billed(server.url, strategy="direct", pack=1))
-        packed = block(lambda: billed(server.url))
-        single = block(lambda: billed(server.url, pack=1))
-    print(f"tokens of auto: {packed / plain:.2f}x, and {single / plain:.2f}x with --pack 1")
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (start, tokens, memory)}
+    parts = {part.__name__: part for part in (start, memory)}
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as folder:
             parts[name](Path(folder))

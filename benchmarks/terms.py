@@ -100,7 +100,7 @@ def prompt_sizes(folder, rows, terms):
         with ChatServer() as chat:
             settings = chat.settings | {"strategy": "direct", "document_terms": True, **terms}
             perpend.translate_file(folder / f"{pages}.txt", None, "de", cache=False, **settings)
-        drafts = [seen.body["messages"] for seen in chat.requests if kind_of(seen) == "draft"]
+        drafts = [seen.body["messages"] for seen in chat.requests if kind_of(seen) == "pack"]
         sizes = [sum(len(turn["content"]) for turn in messages) for messages in drafts]
         means.append(fmean(sizes))
         print(f"{pages} pages: mean prompt {means[-1]:.0f} characters, largest {max(sizes)}")

@@ -38,11 +38,13 @@ def examples(page):
 def test_the_examples_run(perpend, monkeypatch, page):
     """The starter runs for real, and `pseudo` stands in for every other model."""
     real = services.open_models
-    monkeypatch.setattr(
-        services,
-        "open_models",
-        lambda spec, *more, **named: real(spec if spec == "starter" else "pseudo", *more, **named),
-    )
+
+    def stand_in(spec, *more, **named):
+        (model,) = real(spec if spec == "starter" else "pseudo", *more, **named)
+        model.name = spec
+        return [model]
+
+    monkeypatch.setattr(services, "open_models", stand_in)
     for name, text in FILES.items():
         Path(name).parent.mkdir(exist_ok=True)
         Path(name).write_text(text, "utf-8")

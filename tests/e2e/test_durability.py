@@ -35,7 +35,7 @@ def cache_file():
 def command(perpend, chat):
     """The command of a finished run, whose output a person has corrected since."""
     flags = ("--to", "de", "--from", "en", "--strategy", "direct", "--concurrency", CONCURRENCY)
-    command = ("translate", "a.md", "-o", "de.md", *flags, *chat.flags)
+    command = ("translate", "a.md", "-o", "de.md", "--pack", 2, *flags, *chat.flags)
     corrected = write_source(0)
     assert perpend(*command).status == 0
     Path("de.md").write_text(corrected)
@@ -48,7 +48,7 @@ def test_fifty_kills_at_random_moments(perpend, chat, command):
     for edition in range(1, 51):
         before, after = Path("de.md").read_text(), write_source(edition)
         # Half of the kills fall among the calls, and half around the writing of the files.
-        calls = chance.randrange(1, 30) if edition % 2 else 30
+        calls = chance.randrange(1, 15) if edition % 2 else 15
         reached = threading.Event()
         chat.requests.clear()
 
@@ -66,7 +66,7 @@ def test_fifty_kills_at_random_moments(perpend, chat, command):
         assert Path("de.md").read_text() in (before, after)
         assert perpend(*command).status == 0
         assert Path("de.md").read_text() == after
-        assert sum(times > 1 for times in Counter(chat.asked()).values()) <= CONCURRENCY
+        assert sum(times > 1 for times in Counter(chat.asked()).values()) <= 2 * CONCURRENCY
     assert sorted(os.listdir()) == [".de.md.perpend-lock", "a.md", "de.md"]
 
 
@@ -74,14 +74,14 @@ def test_an_interrupt_ends_quietly_and_the_same_command_resumes(perpend, chat, c
     after = write_source(1)
     reached = threading.Event()
     chat.requests.clear()
-    chat.script = lambda s: (s.number == 12 and reached.set()) or Answer(answer(s), delay=0.1)
+    chat.script = lambda s: (s.number == 6 and reached.set()) or Answer(answer(s), delay=0.1)
     process = start(*command)
     assert reached.wait(60)
     process.send_signal(signal.SIGINT)
     outcome = finish(process)
     assert (outcome.status, "Traceback" in outcome.err) == (130, False)
     assert perpend(*command).status == 0
-    assert (Path("de.md").read_text(), len(chat.requests)) == (after, 30)
+    assert (Path("de.md").read_text(), len(chat.requests)) == (after, 15)
 
 
 @pytest.mark.slow
@@ -137,4 +137,8 @@ def test_two_runs_share_one_cache(perpend, chat, command):
     ]
     assert [finish(run).status for run in runs] == [0, 0]
     with closing(sqlite3.connect(cache_file())) as database:
-        assert database.execute("SELECT count(*) FROM entries").fetchone() == (31 + 2 * 201,)
+        assert database.execute("PRAGMA integrity_check").fetchone() == ("ok",)
+    chat.requests.clear()
+    for lang in ("fr", "it"):
+        assert perpend(*(lang if a == "de" else a for a in command), "-o", "-").status == 0
+    assert not chat.requests

@@ -147,6 +147,8 @@ def test_a_viewer_interrupts_resumes_and_reviews_subtitles(start, run, chat):
         "film.de.srt",
         "--concurrency",
         1,
+        "--pack",
+        5,
         *chat.flags,
     )
     first = start(*command)

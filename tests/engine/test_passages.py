@@ -146,6 +146,15 @@ def test_a_changed_cue_redoes_its_sentence_and_sees_the_translation_so_far(perpe
     assert pseudo_text(cues[0]) in said(chat.requests[0])
 
 
+def test_a_lone_new_paragraph_follows_the_translation_so_far_in_plain_text(perpend, chat):
+    command = ("translate", "a.txt", "-o", "b.txt", *DIRECT, *chat.flags)
+    for text in ("The ferry is late.", "The ferry is late.\n\nIt is old."):
+        Path("a.txt").write_text(text)
+        perpend(*command)
+    assert [kind_of(seen) for seen in chat.requests] == ["draft", "draft"]
+    assert chat.requests[1].body["messages"][-2]["content"] == pseudo_text("The ferry is late.")
+
+
 def test_a_failed_segment_of_a_passage_costs_nothing_on_a_rerun(perpend, chat):
     texts = ["The ferry is late again today.", "We wait for it in the café.", "Nobody minds much."]
     Path("a.txt").write_text("\n\n".join(texts))

@@ -251,3 +251,28 @@ def test_other_weights_under_the_same_name_have_other_cache_keys(tmp_path):
         (tmp_path / "m.gguf").write_bytes(content)
         keys.append(llama.gguf(str(tmp_path / "m.gguf"), Connection()).fingerprint(request()))
     assert keys[0] != keys[1]
+
+
+async def test_a_reply_has_its_tokens_odds_and_progress_is_heard(smollm):
+    heard = []
+    reply = await smollm.complete(replace(FRANCE, progress=heard.append))
+    assert reply.tokens[-1][0] == len(reply.text.encode())
+    assert -5 < reply.logprob < 0
+    assert heard == sorted(heard) and len(set(heard)) > 5
+
+
+async def test_a_preset_warns_of_a_language_outside_its_list():
+    said = []
+    async with Engine("smollm3", notify=said.append, dry_run=True) as engine:
+        await engine.translate("Hello.", source="en", to="de")
+        assert not said
+        await engine.translate("Hello.", source="en", to="ja")
+    assert said[0].endswith("Expect poor Japanese.")
+
+
+def test_a_default_that_cannot_be_fetched_names_the_other_presets(perpend, tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    monkeypatch.setattr("perpend.downloads.cached", lambda *names: None)
+    outcome = perpend("translate", "--text", "Hello.", "--to", "de")
+    assert outcome.status == 2
+    assert "--model smollm3" in outcome.err and "--model starter" in outcome.err

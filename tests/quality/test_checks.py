@@ -328,3 +328,22 @@ def test_human_references_rarely_raise_an_alarm(direction, data):
     worst = [findings[0].severity for findings in map(checker, pairs) if findings]
     assert worst.count("critical") <= 0.002 * len(pairs)
     assert worst.count("major") <= 0.05 * len(pairs)
+
+
+@pytest.mark.parametrize(
+    ("to", "formality", "source", "text", "flagged"),
+    [
+        ("de", "informal", "Please wait.", "Bitte warten Sie.", True),
+        ("de", "informal", "You are late.", "Sie sind spät.", True),
+        ("de", "informal", "They are late. Are you?", "Sie sind spät. Und du?", False),
+        ("de", "formal", "Is it yours?", "Ist es deins? Oder dein Boot?", True),
+        ("de", "formal", 'He said, "You are late."', "Er sagte: „Du bist spät.“", False),
+        ("fr", "formal", "I love you.", "Je t'aime.", True),
+        ("fr", "formal", "Is there any?", "Y en a-t-il ?", False),
+        ("fr", "informal", "You two are late.", "Vous deux êtes en retard.", False),
+        ("de", "", "Please wait.", "Bitte warten Sie.", False),
+    ],
+)
+def test_the_form_of_address(to, formality, source, text, flagged):
+    pair = Pair(protect(source), protect(text), language("en"), language(to), formality=formality)
+    assert len(Checker(["address"])(pair)) == flagged

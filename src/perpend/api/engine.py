@@ -202,7 +202,7 @@ class Engine:
         ]
         job = make_job(self._services, chosen, source_language(chosen, (i.segment for i in items)))
         # No model wrote these, so none is excused.
-        job = replace(job, checker=Checker(skip=chosen.skip_checks))
+        job = job if chosen.faithful else replace(job, checker=Checker(skip=chosen.skip_checks))
         return await asyncio.gather(
             *(choose(job, i, [*map(_valid, row[1])]) for i, row in zip(items, rows, strict=True))
         )

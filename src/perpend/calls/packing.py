@@ -21,7 +21,8 @@ class Pack(Protocol[_Member]):
 
     def __hash__(self) -> int: ...
 
-    def request(self, members: Sequence[_Member]) -> Request: ...
+    def request(self, members: Sequence[_Member]) -> Request | None:
+        """None where there is nothing to add to a member's own request."""
 
     def pieces(self, members: Sequence[_Member], reply: Reply) -> Sequence[Reply | None]:
         """Each member's part of the reply. None where that is missing, or may be another's."""
@@ -49,88 +50,87 @@ class Packer:
         self._unreadable = 0
 
     async def ask(self, alone: Request, pack: Pack[_Member], member: _Member) -> Reply:
-        """The reply to `alone`, which is sent only if no shared call answers it."""
+        """The reply to `alone`, which is sent only if the pack's request does not answer it."""
         key = "piece:" + cache_key([self._gateway.model], alone)
-        if known := cached_reply(self._cache and self._cache.get(key)) or self._gateway.peek(alone):
+        stored = self._cache.get(key) if self._cache else None
+        if known := cached_reply(stored) or self._gateway.peek(alone):
             return known
         if key in self._answers:
             return replace(await asyncio.shield(self._answers[key]), cached=True)
-        answer = self._answers[key] = asyncio.get_running_loop().create_future()
+        answer: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
+        self._answers[key] = answer
         answer.add_done_callback(lambda done: done.cancelled() or done.exception())
         answer.add_done_callback(lambda _: self._answers.pop(key))
         await self._batcher(_Waiting(key, alone, pack, member, answer))
         return await asyncio.shield(answer)
 
     def cancel(self) -> None:
-        for work in (*self._tasks, *self._answers.values()):
-            work.cancel()
+        for task in self._tasks:
+            task.cancel()
+        for answer in self._answers.values():
+            answer.cancel()
 
     async def _dispatch(self, arrived: Sequence[_Waiting]) -> list[None]:
         groups: defaultdict[Hashable, list[_Waiting]] = defaultdict(list)
         for each in arrived:
             groups[each.pack].append(each)
         for group in groups.values():
-            task = asyncio.create_task(self._settle(group, Usage()))
+            task = asyncio.create_task(self._settle(group))
             self._tasks.add(task)
             task.add_done_callback(self._tasks.discard)
         return [None] * len(arrived)
 
-    async def _settle(self, group: Sequence[_Waiting], wasted: Usage) -> None:
-        """`wasted` was billed for this group, and gave it nothing."""
+    async def _settle(self, group: Sequence[_Waiting]) -> None:
         try:
-            if len(group) == 1:
-                reply = await self._gateway.ask(group[0].alone)
-                group[0].answer.set_result(_with_cost(reply, wasted))
-            else:
-                await self._share(group, wasted)
+            await self._together(group)
         except Exception as error:
             for each in group:
                 if not each.answer.done():
                     each.answer.set_exception(error)
 
-    async def _share(self, group: Sequence[_Waiting], wasted: Usage) -> None:
-        reply, pieces = await self._ask_together(group)
-        reply = _with_cost(reply, wasted)
+    async def _together(self, group: Sequence[_Waiting]) -> None:
+        pack, members = group[0].pack, [each.member for each in group]
+        try:
+            request = pack.request(members) if self._unreadable < _GIVE_UP_AFTER else None
+            reply = await self._gateway.ask(request) if request else None
+        except CallFailed:
+            if half := len(group) // 2:  # Halving finds a text that is refused, or what fits.
+                await asyncio.gather(self._settle(group[:half]), self._settle(group[half:]))
+                return
+            reply = None
+        if reply is None:
+            await asyncio.gather(*(self._alone(each, Usage()) for each in group))
+            return
+        pieces = pack.pieces(members, reply)
+        self._unreadable = 0 if any(pieces) else self._unreadable + 1
+        if self._unreadable == _GIVE_UP_AFTER:
+            self._notify("The model does not keep a passage's segments apart; sending them singly.")
+        again = []
         shares = usage_shares(reply.usage, len(group))
-        again: list[tuple[Sequence[_Waiting], Usage]] = []
         for each, piece, share in zip(group, pieces, shares, strict=True):
             if piece is None:
-                again.append(([each], Usage() if reply.cached else share))
+                again.append((each, Usage() if reply.cached else share))
                 continue
             piece = replace(piece, usage=share, model=reply.model, cached=reply.cached)
             if self._cache and self._gateway.model.cacheable:
                 self._cache.put(each.key, cache_entry(piece))
             each.answer.set_result(piece)
-        if not reply.model:  # No reply came. Halving finds a text that is refused, or what fits.
-            half = len(group) // 2
-            again = [(group[:half], wasted), (group[half:], Usage())]
-        await asyncio.gather(*(self._settle(*each) for each in again))
+        await asyncio.gather(*(self._alone(*each) for each in again))
 
-    async def _ask_together(
-        self, group: Sequence[_Waiting]
-    ) -> tuple[Reply, Sequence[Reply | None]]:
-        pack, members = group[0].pack, [each.member for each in group]
-        nothing = Reply("", Usage()), [None] * len(group)
-        if self._unreadable >= _GIVE_UP_AFTER:
-            return nothing
+    async def _alone(self, waiting: _Waiting, wasted: Usage) -> None:
+        """`wasted` is its share of a call that gave it nothing."""
         try:
-            reply = await self._gateway.ask(pack.request(members))
-        except CallFailed:
-            return nothing
-        pieces = pack.pieces(members, reply)
-        self._unreadable = 0 if any(pieces) else self._unreadable + 1
-        if self._unreadable == _GIVE_UP_AFTER:
-            self._notify("The model does not keep a passage's segments apart; sending them singly.")
-        return reply, pieces
+            reply = await self._gateway.ask(waiting.alone)
+        except Exception as error:
+            waiting.answer.set_exception(error)
+            return
+        if wasted != Usage():
+            paid = wasted if reply.cached else reply.usage + wasted
+            reply = replace(reply, usage=paid, cached=False)
+        waiting.answer.set_result(reply)
 
 
 def usage_shares(usage: Usage, count: int) -> list[Usage]:
     """Whole-number parts that add up to `usage`."""
     totals = astuple(usage)
     return [Usage(*(n // count + (at < n % count) for n in totals)) for at in range(count)]
-
-
-def _with_cost(reply: Reply, wasted: Usage) -> Reply:
-    if wasted == Usage():
-        return reply
-    return replace(reply, usage=wasted if reply.cached else reply.usage + wasted, cached=False)

@@ -60,12 +60,12 @@ METHOD = together(
     flag(
         "--strategy",
         metavar="S",
-        text="auto (default), direct, dtg, refine, rerank, again, maps, maps-plus, maps-json or "
-        "three-in-one.",
+        text="auto (default), direct, dtg, refine, rerank, again, maps, maps-plus, maps-json, "
+        "three-in-one, or your own as FILE.py:NAME.",
     ),
     SELECT,
     flag("--effort", type=choice("low", "medium", "high"), text="How readily auto deliberates."),
-    flag("--pack", metavar="N", type=int, text="The most segments in one request; 1 is off."),
+    flag("--pack", metavar="N", type=int, text="The most segments in a passage; 1 is off."),
     flag("--instructions", metavar="TEXT", text="Anything else that the model should heed."),
     SKIP,
 )

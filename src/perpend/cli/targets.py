@@ -11,7 +11,7 @@ from perpend.errors import InputError
 from perpend.formats.registry import detect_format, load_format
 from perpend.languages import Language, language
 from perpend.prompts.task import load_task
-from perpend.settings import Options, build
+from perpend.settings import Options, build, split_settings
 from perpend.sync.naming import (
     Source,
     find_sources,
@@ -91,6 +91,7 @@ def files_to_check(
         return [Target(Path(source), Path(translated) if translated else None, shared | given)]
     if not project.files:
         raise InputError("There is nothing to check.", f"Name a SOURCE and TARGET, or a {NAME}.")
+    project = replace(project, settings=split_settings(project.settings)[1])
     wanted = given | ({"to": (given["to"],)} if "to" in given else {})
     kept = {*_CHECK_SETTINGS, "to", "format", "columns"}
     return [

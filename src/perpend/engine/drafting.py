@@ -12,7 +12,7 @@ from perpend.models.base import Overflow, Reply, Request
 from perpend.prompts.pieces import numbered, numbered_schema, read_pieces
 from perpend.prompts.render import knowledge_lines
 from perpend.quality.placement import misplaced
-from perpend.types import Knowledge, Segment
+from perpend.types import Example, Knowledge, Segment
 
 _T = TypeVar("_T")
 _KEY = re.compile(r"Key: (\S*\.)?([\w-]+)(?!\S)")
@@ -30,7 +30,21 @@ class DraftPack:
     purpose: str
     sample: int
 
-    def request(self, members: Sequence[tuple[Item, Request]]) -> Request:
+    def request(self, members: Sequence[tuple[Item, Request]]) -> Request | None:
+        request = self._for_several(members) if len(members) > 1 else self._for_one(members[0][1])
+        if request and not fits(self.job, request):
+            raise Overflow
+        return request
+
+    def _for_one(self, alone: Request) -> Request | None:
+        """Its own request, after the translation so far. That stays out of its key in the cache."""
+        prompts = self.job.prompts
+        shots = [Example(prompts.render("draft", e.source), e.target) for e in self.passage.so_far]
+        *earlier, question = alone.messages
+        turns = prompts.messages(question["content"], shots=shots)
+        return replace(alone, messages=(*earlier, *turns)) if shots else None
+
+    def _for_several(self, members: Sequence[tuple[Item, Request]]) -> Request:
         job = self.job
         guides, alone = [item.guide for item, _ in members], [request for _, request in members]
         guide = replace(
@@ -53,7 +67,7 @@ class DraftPack:
         given = (shot.example for shot in job.examples(0))
         examples = [*guide.manner, *given, *near, *self.passage.so_far]
         body = numbered([each.segment.text for each in alone])
-        request = replace(
+        return replace(
             alone[0],
             purpose="pack",
             segment=Segment(body),
@@ -61,11 +75,10 @@ class DraftPack:
             max_tokens=reply_cap(job, body) + _TOKENS_PER_NUMBER * len(members),
             schema=numbered_schema(len(members)),
         )
-        if not fits(job, request):
-            raise Overflow
-        return request
 
     def pieces(self, members: Sequence[tuple[Item, Request]], reply: Reply) -> list[Reply | None]:
+        if len(members) == 1:
+            return [reply]
         sources = [request.segment for _, request in members]
         pieces = read_pieces(reply.text, [each.text for each in sources])
         texts = [piece.text for piece in pieces]

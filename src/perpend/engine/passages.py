@@ -59,9 +59,9 @@ def in_passages(job: Job, items: Iterable[Item]) -> Iterator[Sequence[Item]]:
         more = sum(len(item.cues) or 1 for item in open_)
         tokens = sum(estimate_tokens(item.segment.text) for item in open_)
         full = count + more > job.pack or size + tokens > PASSAGE_TOKENS or len(held) > _MOST_HELD
-        so_far = _translated(group[-1]) if job.kind in _RUNNING_TEXT else ()
+        so_far = _translated(group[-1]) if job.kind in _RUNNING_TEXT else None
         section = group[0].segment.note == "heading" and size > PASSAGE_TOKENS // 2
-        if held and (full or so_far or section):
+        if held and (full or so_far is not None or section):
             yield held
             held, passage, count, size = [], Passage(), 0, 0
         if so_far:
@@ -71,11 +71,12 @@ def in_passages(job: Job, items: Iterable[Item]) -> Iterator[Sequence[Item]]:
     yield held
 
 
-def _translated(item: Item) -> tuple[Example, ...]:
-    known = item.kept and item.kept.masked and item.segment.has_words
-    if not (item.kept and known):
-        return ()
-    return (Example(item.segment.shown, item.kept.text),)
+def _translated(item: Item) -> tuple[Example, ...] | None:
+    """A kept item as an example. It is empty for one too long to show, which ends a passage too."""
+    if not (item.kept and item.segment.has_words):
+        return None
+    short = estimate_tokens(item.segment.text) <= PASSAGE_TOKENS // 2
+    return (Example(item.segment.shown, item.kept.text),) * (short and item.kept.origin != "source")
 
 
 def _plural_sets(items: Iterable[Item], most: int) -> Iterator[list[Item]]:

@@ -75,8 +75,10 @@ async def _worked(
             yield running[0][0], await running[0][1]
             running.popleft()
     finally:
-        for each in (job.drafts, job.mining, *(task for _, task in running)):
-            each.cancel()
+        job.drafts.cancel()
+        job.mining.cancel()
+        for _, task in running:
+            task.cancel()
         await asyncio.gather(*(task for _, task in running), return_exceptions=True)
 
 

@@ -112,4 +112,5 @@ async def _mine(job: Job, aspect: str, text: str) -> Knowledge:
         reply = await job.services.miner.ask(request)
     except CallFailed:
         return Knowledge()
-    return worth_showing(read_knowledge(aspect, without_reasoning(reply.text, text) or "", text))
+    found = read_knowledge(aspect, without_reasoning(reply.text, text) or "", text)
+    return worth_showing(found) if job.model.chat else found

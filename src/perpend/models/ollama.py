@@ -7,7 +7,7 @@ from urllib.parse import SplitResult
 from perpend.models.base import Connection, Overflow, Reply, Request, estimate_tokens
 from perpend.models.chat import count, reply, table
 from perpend.models.http import Endpoint, parse_url, read_key
-from perpend.models.remote import DRAFTS, RemoteModel
+from perpend.models.remote import RemoteModel, wants_logprobs
 from perpend.types import Usage
 
 DEFAULT_CONTEXT = 8192
@@ -47,7 +47,7 @@ class Ollama(RemoteModel):
             "options": options,
             "stream": False,
             "think": False,
-            "logprobs": request.purpose in DRAFTS,
+            "logprobs": wants_logprobs(request),
             "truncate": False,
             "shift": False,
         } | ({"format": request.schema} if request.schema else {})

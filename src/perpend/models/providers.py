@@ -11,7 +11,7 @@ from perpend.errors import SetupError
 from perpend.models.base import Connection, Reply, Request
 from perpend.models.chat import read_completion
 from perpend.models.http import Endpoint, parse_url, read_key
-from perpend.models.remote import DRAFTS, RemoteModel
+from perpend.models.remote import RemoteModel, wants_logprobs
 
 _CAPS = ("max_tokens", "max_completion_tokens")
 _NO_EFFORT = {"reasoning_effort": "none"}
@@ -125,7 +125,7 @@ class Provider(RemoteModel):
         if request.schema and profile.schemas:
             schema = {"name": "reply", "schema": request.schema, "strict": True}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
-        if profile.logprobs and request.purpose in DRAFTS:
+        if profile.logprobs and wants_logprobs(request):
             body["logprobs"] = True
         if not self._unknown_server:
             body |= profile.quiet

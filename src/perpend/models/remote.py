@@ -19,9 +19,6 @@ from perpend.models.http import Endpoint, Response
 HEADROOM_STEPS = (0, 2048, 8192, 32768)
 """Tokens added to the cap for a model whose reasoning counts towards it."""
 
-DRAFTS = ("draft", "pack")
-"""The purposes whose log-probabilities are of use."""
-
 # How complaints name each optional field, where not by its own name. `system` is the role.
 _OPTIONAL = {
     "temperature": "temperature",
@@ -125,6 +122,11 @@ class RemoteModel(Model):
         if isinstance(error, SetupError):
             return SetupError(f"{self.name}: {error.message}", self._hint(status))
         return error
+
+
+def wants_logprobs(request: Request) -> bool:
+    """A passage's drafts, and samples to set against them. A lone request has the fewest fields."""
+    return request.purpose == "pack" or request.sample > 0
 
 
 def _field_named(complaint: Complaint, body: dict[str, Any]) -> str | None:

@@ -46,7 +46,7 @@ def first_doubt(source: Masked, draft: Candidate) -> Doubt:
     """What speaks for a second draft from a chat model, whose first one passes the checks."""
     if draft.text == source.shown and len(words(source.prose)) > 1:
         return Doubt(_UNCHANGED, "the text came back unchanged")
-    sure = math.exp(draft.logprob or 0) if size(source.prose) > LABEL_SIZE else 1.0
+    sure = math.exp(draft.logprob or 0) if size(source.prose) > 2 * LABEL_SIZE else 1.0
     return Doubt(_USUALLY_SURE - sure, f"the model is only {sure:.0%} sure of its tokens")
 
 
