@@ -12,11 +12,17 @@ SYSTEMS = ("direct", "auto", "maps", "dtg", "rerank")
 
 
 async def main():
+    """The table comes after 60 lines, and again after all, since that takes over an hour."""
     runs = samples.wmt22()
     async with chat.loaded() as services:
-        for system in SYSTEMS:
-            for sample in runs:
+        for count, sample in enumerate(runs, 1):
+            for system in SYSTEMS:
                 await chat.run(services, sample, system)
+            report(runs[:count])
+
+
+def report(runs):
+    print(f"{sum(len(each.segments) for each in runs)} lines")
     direct = chat.chrf(runs, "direct")
     print(
         "| Strategy | chrF | Against direct | Time | CPU time | Tokens |\n|---|---|---|---|---|---|"

@@ -74,11 +74,15 @@ def course():
     return Sample("course", "subtitles", "fr", cues, [(range(len(cues)), reference)])
 
 
+_EXCALIDRAW = ("json/i18next-excalidraw.en.json", "json/i18next-excalidraw.de-DE.json")
+
+
 def tuning():
     """What prompts and thresholds may be chosen on."""
     sparkle = ("strings/sparkle.en.strings", "strings/sparkle.de.strings")
+    labels = catalog("excalidraw-tuning", *_EXCALIDRAW, slice(0, None, 8))
     lines = wmt22_runs(398, 898, 1500, count=8)
-    return [catalog("sparkle", *sparkle, slice(1, None, 2)), course(), lines]
+    return [catalog("sparkle", *sparkle, slice(1, None, 2)), labels, course(), lines]
 
 
 def wmt22():
@@ -87,10 +91,9 @@ def wmt22():
 
 
 def held_out():
-    excalidraw = ("json/i18next-excalidraw.en.json", "json/i18next-excalidraw.de-DE.json")
     sunflower = ("android/sunflower.en.strings.xml", "android/sunflower.de.strings.xml")
     return [
-        catalog("excalidraw", *excalidraw, slice(None, None, 8)),
+        catalog("excalidraw", *_EXCALIDRAW, slice(4, None, 8)),
         catalog("sunflower", *sunflower),
         able_player(52),
         wmt22()[0],

@@ -239,7 +239,7 @@ def test_function_words_are_no_keywords(perpend, chat):
 def test_auto_drafts_again_only_what_the_model_is_unsure_of(perpend, chat):
     texts = [
         "The ferry is late again today.",
-        "We wait for it in the café.",
+        "We wait for it in the café by the old pier.",
         "Nobody minds that much.",
     ]
     write_catalog(texts)
@@ -262,6 +262,13 @@ def test_auto_drafts_again_only_what_the_model_is_unsure_of(perpend, chat):
     assert chat.asked() == [*texts, texts[1]]
     assert [row["origin"] for row in rows] == ["baseline", "sample1", "baseline"]
     assert "sure of its tokens" in rows[1]["reasons"][0]
+
+
+def test_auto_drafts_again_a_label_that_came_back_unchanged(perpend, chat):
+    write_catalog(["Bad Token", "OK"])
+    chat.script = lambda s: "Ungültiges Token" if s.body["temperature"] else answer(s, str)
+    rows = perpend("translate", "en.json", *DIRECT, "--strategy", "auto", *chat.model).rows
+    assert [row["text"] for row in rows] == ["Ungültiges Token", "OK"]
 
 
 def test_a_server_that_forbids_log_probabilities_is_asked_without(perpend, chat):

@@ -80,7 +80,8 @@ def test_a_budget_counts_reasoning_and_stops_at_the_cap(perpend, chat):
     assert "budget" in outcome.err
 
 
-def test_a_dry_run_estimates_what_the_run_then_costs(perpend, chat):
+@pytest.mark.parametrize("strategy", ["direct", "auto"])
+def test_a_dry_run_estimates_what_the_run_then_costs(perpend, chat, strategy):
     Path("a.txt").write_text("\n\n".join(LINES))
     command = (
         "translate",
@@ -91,6 +92,7 @@ def test_a_dry_run_estimates_what_the_run_then_costs(perpend, chat):
         "1,2",
         "--json",
         *DIRECT,
+        *("--strategy", strategy, "--no-document-terms"),
         *chat.flags,
     )
     estimate = perpend(*command, "--dry-run").rows[0]["estimate"]

@@ -72,17 +72,17 @@ def test_a_bad_file_is_refused_under_its_own_name_and_nothing_stays(client, name
 
 
 def test_a_killed_server_resumes_its_job_and_asks_only_for_the_rest(model):
-    lines = [f"Ferry {number} is late." for number in range(60)]
+    lines = [f"Ferry {number} is late." for number in range(6)]
     stuck = threading.Event()
 
     def hanging(seen):
-        if seen.number < 1:
+        if seen.number < 3:
             return answer(seen)
         stuck.set()
         return Answer(delay=600)
 
     model.script = hanging
-    flags = (*model.flags, "--strategy", "direct", "--concurrency", 1)
+    flags = (*model.flags, "--strategy", "direct", "--pack", 1, "--concurrency", 1)
     with command("serve", "--port", 0, *flags) as process, httpx.Client() as client:
         client.base_url = process.url
         client.timeout = 60
@@ -91,9 +91,9 @@ def test_a_killed_server_resumes_its_job_and_asks_only_for_the_rest(model):
         assert client.get(f"{job}/output").status_code == 409
     model.script = answer
     with serving(model.settings) as client:
-        assert finished(client, job)["done"] == 60
+        assert finished(client, job)["done"] == 6
         assert client.get(f"{job}/output").text == pseudo_text("\n\n".join(lines))
-    assert sorted(model.asked()) == sorted([*lines, *lines[20:40]])
+    assert sorted(model.asked()) == sorted([*lines, lines[3]])
 
 
 def test_a_stopped_job_can_go_on(client, model):

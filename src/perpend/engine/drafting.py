@@ -11,6 +11,7 @@ from perpend.engine.requests import fits, reply_cap
 from perpend.models.base import Overflow, Reply, Request
 from perpend.prompts.pieces import numbered, numbered_schema, read_pieces
 from perpend.prompts.render import knowledge_lines
+from perpend.prompts.shots import address_examples
 from perpend.quality.placement import misplaced
 from perpend.types import Example, Knowledge, Segment
 
@@ -65,7 +66,8 @@ class DraftPack:
         lines = knowledge_lines(knowledge | alone[0].knowledge)
         near = _merged(each.examples[-1:] for each in guides)[:_MOST_EXAMPLES]
         given = (shot.example for shot in job.examples(0))
-        examples = [*guide.manner, *given, *near, *self.passage.so_far]
+        manner = address_examples(job.source, job.target, guide.formality)
+        examples = [*manner[job.kind != "catalog" :], *given, *near, *self.passage.so_far]
         body = numbered([each.segment.text for each in alone])
         return replace(
             alone[0],

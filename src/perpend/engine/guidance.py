@@ -12,6 +12,7 @@ _LONGEST_NOTE = 400
 _NEAR_MATCHES = 2
 # `%s` tells a model nothing that its mask does not.
 _TELLING = re.compile(r"(?=.*[^\W\d]{3}).{1,30}")
+_LABEL = re.compile(r"(?!.*\byour?\b)(?:\S+ +){0,3}\S*[^\s.!?]", re.I)
 
 
 def guide_for(job: Job, item: Item) -> Guide:
@@ -26,6 +27,9 @@ def guide_for(job: Job, item: Item) -> Guide:
     ]
     # A stream is not read ahead, so only its kind can settle this. A lone text is left alone.
     formality = job.formality or (settled_formality(job, []) if item.passage else "")
+    manner = address_examples(job.source, job.target, formality)
+    # Shown only how to address the reader, a model turns "Save file" into a command.
+    label = job.kind == "catalog" and bool(_LABEL.fullmatch(segment.prose.strip()))
     memories = filter(None, (job.memory, job.peoples_work))
     near = [each for memory in memories for each in memory.near(segment.shown, _NEAR_MATCHES)]
     return Guide(
@@ -34,7 +38,7 @@ def guide_for(job: Job, item: Item) -> Guide:
         instructions=job.options.instructions,
         formality=formality,
         pronoun=pronoun(job.target, formality),
-        manner=address_examples(job.source, job.target, formality, label=job.kind == "catalog"),
+        manner=manner[:1] if label else manner[1:],
         before=item.before,
         after=item.after,
         note=" ".join(segment.note.split())[:_LONGEST_NOTE],

@@ -24,7 +24,7 @@ from perpend.terms.glossary import Glossary
 from perpend.terms.memory import Memory
 from perpend.types import Example, Knowledge, Result, Segment
 
-_PACK = 20
+_PACK = 30
 _OWN_SHOTS = 5
 
 

@@ -38,7 +38,7 @@ class LlamaServer:
     def __init__(self, path: Path, context: int, slots: int) -> None:
         # By default OpenMP's threads spin for each other, which with one core busy is many times
         # slower. It reads this when it is loaded.
-        os.environ.setdefault("GOMP_SPINCOUNT", "1000")
+        os.environ.setdefault("GOMP_SPINCOUNT", "5000")
         import xllamacpp
 
         _check(path)

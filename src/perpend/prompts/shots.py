@@ -45,15 +45,13 @@ def built_in_shots(source: Language, target: Language) -> tuple[Shot, ...]:
 
 
 @cache
-def address_examples(
-    source: Language, target: Language, formality: str, *, label: bool
-) -> tuple[Example, ...]:
-    """A sentence in that form of address, and with `label` a button's. None for other languages."""
+def address_examples(source: Language, target: Language, formality: str) -> tuple[Example, ...]:
+    """A button's label, and a sentence in that form of address. None for other languages."""
     data = _data("address")
     if not formality or target.code not in data.keys() - {"en", source.code}:
         return ()
     ours, theirs = data.get(source.code, data["en"]), data[target.code]
-    return tuple(Example(ours[key], theirs[key]) for key in ("label",) * label + (formality,))
+    return tuple(Example(ours[key], theirs[key]) for key in ("label", formality))
 
 
 def sentences(wanted: Language) -> list[str]:

@@ -42,9 +42,9 @@ def doubt(source: Masked, drafts: Sequence[Candidate], estimates: Sequence[float
     return max(_causes(source, usable, estimates), key=lambda cause: cause.value)
 
 
-def first_doubt(source: Masked, draft: Candidate) -> Doubt:
+def first_doubt(source: Masked, draft: Candidate, *, may_copy: bool) -> Doubt:
     """What speaks for a second draft from a chat model, whose first one passes the checks."""
-    if draft.text == source.shown and len(words(source.prose)) > 1:
+    if not may_copy and draft.text == source.shown and len(words(source.prose)) > 1:
         return Doubt(_UNCHANGED, "the text came back unchanged")
     sure = math.exp(draft.logprob or 0) if size(source.prose) > 2 * LABEL_SIZE else 1.0
     return Doubt(_USUALLY_SURE - sure, f"the model is only {sure:.0%} sure of its tokens")

@@ -16,7 +16,7 @@ _FIRM = re.compile(rf"{TOKEN.pattern}|\d+|[?!(]|[.:…]\Z")
 _STEMS = re.compile(r"\b[^\W\d]{4}")
 _WIDE_MARKS = str.maketrans("。؟", ".?")
 _FAR_TOO_LONG = 3.2
-_CLEARLY_BETTER = 2.0
+_CLEARLY_BETTER = 4.0
 _TELLING_LENGTH = 12
 _UNLIKE = 60
 

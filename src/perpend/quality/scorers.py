@@ -93,11 +93,12 @@ def _texts(pool: Pool) -> list[str]:
 
 def _sureness(pool: Pool) -> list[float]:
     """A model is always sure of a copy, so that counts as a doubtful draft."""
-    if not pool.drafts or any(draft.logprob is None for draft in pool.drafts):
-        return [0.0] * len(pool.candidates)
+    logprobs = [draft.logprob for draft in pool.drafts]
+    if not logprobs or None in logprobs:
+        logprobs = [0.0] * len(pool.candidates)
     return [
-        _SURE_OF_A_COPY if draft.text == pool.source.shown else math.exp(draft.logprob or 0)
-        for draft in pool.drafts
+        _SURE_OF_A_COPY if text == pool.source.shown else math.exp(logprob or 0)
+        for text, logprob in zip(_texts(pool), logprobs, strict=True)
     ]
 
 

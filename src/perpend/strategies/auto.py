@@ -31,7 +31,8 @@ async def auto(segment: Segment, run: Run) -> Choice:
         drafts = [await run.draft()]
         left = await _doubt(segment, drafts, run)
         if run.chat:
-            left = max(left, first_doubt(segment, drafts[0]))
+            same = run.source.code == run.target.code or "untranslated" in run.option("skip_checks")
+            left = max(left, first_doubt(segment, drafts[0], may_copy=same))
         if left.value >= threshold and not _beyond_help(drafts):
             run.explain(f"Drafted again: {left.reason}.")
             drafts.append(await run.sample(1))
