@@ -13,14 +13,26 @@ from pathlib import Path
 
 from babel.messages.pofile import read_po
 
-from benchmarks.pools import DATA
+from benchmarks.pools import DATA, rows
 from perpend.languages import language
 from perpend.masks import protect
 from perpend.quality.base import Pair
 from perpend.quality.checker import Checker
+from perpend.settings import Options
 from perpend.storage import read_text, split_lines
+from perpend.sync.comparing import translations
 
 DIRECTIONS = ("en-de", "de-en", "en-zh", "zh-en")
+# No threshold was set on these.
+HELD_OUT = ("ted21-mqm.en-de", "wmt24-esa.en-zh")
+HELD_OUT_FILES = (
+    ("android/firebaseui.{}.strings.xml", "pl"),
+    ("android/sunflower.{}.strings.xml", "de"),
+    ("arb/gallery_{}.arb", "ar"),
+    ("arb/gallery_{}.arb", "pl"),
+    ("json/icu-ipfs-files.{}.json", "pl"),
+    ("strings/sparkle.{}.strings", "ja"),
+)
 
 
 def references(direction: str, data: Path = DATA) -> list[Pair]:
@@ -48,6 +60,21 @@ def catalogs() -> list[Pair]:
     )
     texts += [(text, german[key], "de") for key, text in english.items() if german.get(key)]
     return [Pair(protect(a), protect(b), language("en"), language(to)) for a, b, to in texts]
+
+
+def held_out(name: str) -> list[Pair]:
+    langs = [language(code) for code in name.split(".")[1].split("-")]
+    return [Pair(protect(row["source"]), protect(row["reference"]), *langs) for row in rows(name)]
+
+
+def held_out_catalogs() -> list[Pair]:
+    pairs = []
+    for name, to in HELD_OUT_FILES:
+        paths = (DATA / "files" / name.format(code) for code in ("en", to))
+        found = translations(*paths, Options(source="en", to=to))
+        langs = found.source_lang, found.target_lang
+        pairs += [Pair(a, b, *langs, plural=a.plural) for a, b in found.pairs if b and a.has_words]
+    return pairs
 
 
 def _strings(node, path=()):
@@ -104,6 +131,9 @@ def main() -> None:
     for direction in DIRECTIONS:
         report(f"WMT22 {direction}", references(direction))
     report("Catalogs in ar, de, ja, pl", catalogs())
+    for name in HELD_OUT:
+        report(f"Held out: {name}", held_out(name))
+    report("Held out: catalogs in ar, de, ja, pl", held_out_catalogs())
     report_misses([pair for direction in DIRECTIONS for pair in references(direction)[::8]])
 
 

@@ -142,3 +142,10 @@ def test_help_loads_nothing_heavy():
     code = "import sys, perpend.cli; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"asyncio", "numpy", "rich", "babel", "jinja2", "fastapi"} & set(loaded)
+
+
+def test_check_flags_the_rarer_form_of_address_in_a_catalog(perpend):
+    texts = {"Your boat": "Das ist dein Boot", "Your oar": "Dein Ruder", "Wait": "Warten Sie"}
+    Path("de.po").write_text("".join(f'msgid "{a}"\nmsgstr "{b}"\n\n' for a, b in texts.items()))
+    rows = perpend("check", "de.po", *PAIR, "--json").rows
+    assert [[f["check"] for f in row["findings"]] for row in rows] == [[], [], ["address"]]

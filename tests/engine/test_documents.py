@@ -21,13 +21,13 @@ def prompts_about(chat, words):
 
 
 def test_a_name_gets_one_rendering_kept_in_an_editable_glossary(perpend, chat):
-    write_story(60)
+    write_story(90)
     command = ("translate", "a.txt", "-o", "zh.txt", "--to", "zh", *chat.flags)
     assert perpend(*command, "--save-terms", "terms.csv").status == 0
     settled = f"Orvane Tull={pseudo_text('Orvane Tull')}"
     assert len(chat.asked("document")) == 1
     assert all(settled in prompt for prompt in prompts_about(chat, "Orvane"))
-    assert not any(settled in prompt for prompt in prompts_about(chat, "day 00059"))
+    assert not any(settled in prompt for prompt in prompts_about(chat, "day 00089"))
     assert all("is about: Travel" in prompt for prompt in prompts_about(chat, ""))
 
     terms = Path("terms.csv")

@@ -51,6 +51,13 @@ def test_chatter_and_wrapping_go(reply):
         ("Yes or no", '"Ja" oder "Nein"', "de"),
         ("Fertig. Sag Bescheid.", "Done. Let me know.", "en"),
         ("Steps:\nOpen it.\n\nNote: it sticks.", "Schritte:\nÖffnen.\n\nHinweis: Es klemmt.", "de"),
+        ("Translated by Jo Marsh", "Übersetzung: Jo Marsh", "de"),
+        (
+            "Thanks for the order. Have fun",
+            "Danke für die Bestellung. Ich hoffe, du magst es",
+            "de",
+        ),
+        ("Thanks, bye. Hope it helps.", "Danke. Bis bald. Ich hoffe, dass es hilft.", "de"),
         ("Run:\n```\nls\n```", "Ausführen:\n```\nls\n```", "de"),
     ],
 )

@@ -157,7 +157,6 @@ def test_a_doubtful_translation_is_flagged_and_still_usable(check, langs, source
             )
         ),
         ("en-US en-GB", FERRY, FERRY),
-        ("en en", FERRY, FERRY),
         ("en en", f"{FERRY} About 340 people wait. " * 5, "The ferry is late."),
         ("zh ja", "東京大学", "東京大学"),
         ("en zh-TW", "Update the software.", "更新軟體。"),
@@ -347,3 +346,63 @@ def test_human_references_rarely_raise_an_alarm(direction, data):
 def test_the_form_of_address(to, formality, source, text, flagged):
     pair = Pair(protect(source), protect(text), language("en"), language(to), formality=formality)
     assert len(Checker(["address"])(pair)) == flagged
+
+
+SOLD = "The ferry leaves at noon and the tickets are sold on board only."
+CITED = "Marsh, J. (2019). Tides of the northern coast. Journal of Marine Science, 12(3), 45-67."
+
+
+@pytest.mark.parametrize(
+    ("check", "severity", "source", "target"),
+    [
+        ("numbers", "major", "Cool it to -20 °C.", "Auf 20 °C kühlen."),
+        ("numbers", "major", "Cool it to 4 °C.", "Auf −4 °C kühlen."),
+        ("numbers", "major", "Heat it to 90 °F.", "Auf 90 °C erhitzen."),
+        ("numbers", "major", "Take 5 mg daily.", "Täglich 5 g nehmen."),
+        ("numbers", "major", "Take 2.5 mg daily.", "Täglich 2,5 Gramm nehmen."),
+        ("numbers", "major", "It is 50 miles away.", "Es ist 50 Kilometer entfernt."),
+        ("untranslated", "major", SOLD, "Die Fähre legt mittags ab" + SOLD[24:]),
+        ("untranslated", "critical", *["THE FERRY IS CANCELLED TODAY"] * 2),
+        ("untranslated", "major", CITED, CITED),
+        ("untranslated", "major", *["sudo apt install build-essential libgomp1"] * 2),
+        ("omission", "major", "Terms and Conditions of Sale and Delivery", "AGB"),
+        ("symbols", "critical", "The pier is open.", "Der Steg ist geÃ¶ffnet."),
+        ("symbols", "major", "Well done 👍🏿", "Gut gemacht 👍🏻"),
+        ("symbols", "major", "Welcome 🇩🇪", "Willkommen 🇫🇷"),
+        ("symbols", "major", "Welcome 👩\u200d🚀", "Willkommen 👩🚀"),
+        ("symbols", "major", "Hello.\nGoodbye.", "Hallo. Tschüss."),
+    ],
+)
+def test_a_fault_of_form_gets_just_its_finding(check, severity, source, target):
+    assert found("en de", source, target) == {(check, severity)}
+
+
+@pytest.mark.parametrize(
+    ("to", "source", "target"),
+    [
+        ("de", "It is 5 miles away.", "Es ist 5 Meilen entfernt."),
+        ("de", "It is -20 °C outside.", "Draußen sind es minus 20 °C."),
+        ("de", "Allow 10 to 20 ml.", "Rechne mit 10 -20 mL."),
+        ("de", "Mix 5 g with 5 ml.", "Gib in 5 ml etwa 5 g."),
+        ("fr", "The file has 50 MB.", "Le fichier fait 50 Mo."),
+        ("de", 'We read "Down to the sea in ships".', "Wir lasen „Down to the sea in ships“."),
+        ("pl", "{n} oar|{n} oars", "{n} wiosło|{n} wiosła|{n} wioseł"),
+        ("de", "USB HDMI VGA", "USB HDMI VGA"),
+        ("de", "Thanks ❤\ufe0f", "Danke ❤"),
+        ("pt", "NO, SISTER!", "NÃO, IRMÃ!"),
+    ],
+)
+def test_the_controls_of_those_faults_pass(to, source, target):
+    assert found(f"en {to}", source, target) == set()
+
+
+def test_a_label_may_stay_only_if_the_model_is_sure_of_that():
+    assert found("en de", "Bad Token", "Bad Token", logprob=-0.5) == {("untranslated", "major")}
+    assert found("en de", "Bluetooth", "Bluetooth", logprob=-0.01) == set()
+    assert found("en de", "PDF", "PDF", logprob=-0.5) == set()
+
+
+def test_a_rewrite_that_returns_its_input_is_flagged_unless_it_is_a_heading():
+    assert found("en en", FERRY, FERRY) == {("untranslated", "major")}
+    assert found("en en", "Getting started", "Getting started") == set()
+    assert found("en-US en-GB", FERRY, FERRY) == set()

@@ -67,6 +67,7 @@ def test_checking_calls_no_model(client, model):
         {"model": "gguf:weights.gguf"},
         {"model": "pseudo"},
         {"strategy": "unknown"},
+        {"strategy": "mine.py:terse"},
     ],
 )
 def test_a_request_names_no_path_and_no_other_model(client, model, field):

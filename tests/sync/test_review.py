@@ -66,7 +66,8 @@ async def test_rows_hold_the_runs_knowledge_and_candidates(work):
     row = (await work.review()).rows[0].as_dict()
     assert (row["source"], row["text"]) == ("The ferry is late.", pseudo_text(row["source"]))
     assert row["knowledge"]["topics"]
-    assert [each["origin"] for each in row["candidates"]] == ["baseline", "topics", "demonstration"]
+    origins = [each["origin"] for each in row["candidates"]]
+    assert origins == ["baseline", "keywords", "topics", "demonstration"]
 
 
 async def test_without_the_journal_findings_are_worked_out_again(work):
@@ -161,12 +162,12 @@ async def test_another_candidate_can_be_picked(work):
     work.says(lambda seen, text: "Die Fähre ist spät." if "Topics:" in seen.prompt else text)
     await work.translate("a.txt", "The ferry is late.\n", strategy="maps")
     review = await work.review()
-    assert ("added", "Die Fähre ist spät") in review.rows[0].as_dict()["candidates"][1]["diff"]
-    review.pick(0, 1)
+    assert ("added", "Die Fähre ist spät") in review.rows[0].as_dict()["candidates"][2]["diff"]
+    review.pick(0, 2)
     await review.save()
     assert work.output.read_text() == "Die Fähre ist spät.\n"
-    with pytest.raises(InputError, match="3 candidate"):
-        review.pick(0, 3)
+    with pytest.raises(InputError, match="4 candidate"):
+        review.pick(0, 4)
 
 
 async def test_a_retry_follows_the_instruction_and_lasts(work):
@@ -184,9 +185,9 @@ async def test_a_retry_follows_the_instruction_and_lasts(work):
 async def test_a_retry_without_an_instruction_deliberates(work):
     await work.translate()
     review = await work.review()
-    assert len((await review.retry(0)).candidates) == 3
+    assert len((await review.retry(0)).candidates) == 4
     await review.save()
-    assert len((await work.review()).rows[0].candidates) == 3
+    assert len((await work.review()).rows[0].candidates) == 4
 
 
 async def test_a_failed_segment_can_be_typed_but_not_approved(work):

@@ -15,6 +15,7 @@ from perpend.languages import Language
 from perpend.masks import Masked
 from perpend.quality.base import Pair
 from perpend.quality.checker import Checker, with_accepted
+from perpend.quality.checks.address import prevailing_formality
 from perpend.quality.risk import risk
 from perpend.remask import remask
 from perpend.resolving import load_glossary
@@ -63,6 +64,7 @@ async def check_pairs(
             return Verdict(segment.id, segment.shown, text.shown, (), 0.0)
         terms = glossary.find(segment.prose)
         pair = Pair(segment, text, source, target, terms=terms, plural=segment.plural)
+        pair = replace(pair, formality=options.formality or "")
         findings = with_accepted(checker(pair), (accepted or {}).get(segment.shown, ()))
         estimates = await estimators.risks(segment.shown, text.shown) if estimators else ()
         return Verdict(
@@ -79,6 +81,9 @@ async def check_files(
     output = target or source
     lock = read_lock(lock_path(output)) or read_lock(lock_path(output, found.target_lang.tag))
     accepted = {e.source: e.accepted for e in lock.entries if e.accepted} if lock else {}
+    if found.kind == "catalog" and not options.formality:  # People in a story may use both forms.
+        texts = (text.prose for _, text in found.pairs if text)
+        options = replace(options, formality=prevailing_formality(found.target_lang, texts) or None)
     languages = found.source_lang, found.target_lang
     return await check_pairs(services, found.pairs, *languages, options, qe, accepted)
 

@@ -9,7 +9,7 @@ from perpend.engine.job import Item, Job
 from perpend.engine.mining import Miner
 from perpend.engine.requests import Requests, fits
 from perpend.masks import Masked
-from perpend.models.base import CallFailed, Overflow, Refused, Request
+from perpend.models.base import CallFailed, Overflow, Refused, Reply, Request
 from perpend.prompts.render import Messages, knowledge_lines
 from perpend.prompts.replies import read_choice, without_reasoning
 from perpend.prompts.shots import Shot
@@ -23,6 +23,7 @@ from perpend.types import Candidate, Example, Finding, Knowledge, Result, Status
 
 SAMPLE_TEMPERATURE = 0.3
 _JUDGE_TOKENS = 16
+_NO_REPLY = Reply("")
 _FAILURES = {Refused: "refused", Overflow: "overflow", CallFailed: "no-reply"}
 _THINKING_ALOUD = Finding("reasoning", "critical", "The model's reasoning never ended.")
 _BROKEN_MARKUP = Finding("markup", "critical", "Each tag must appear once, properly nested.")
@@ -118,19 +119,21 @@ class SegmentRun(Steps):
         self._reasons.append(reason)
 
     def findings(
-        self, text: Masked, knowledge: Knowledge = Knowledge(), cut: bool = False
+        self, text: Masked, knowledge: Knowledge = Knowledge(), reply: Reply = _NO_REPLY
     ) -> tuple[Finding, ...]:
         """What the checks say. Sibling drafts are often equal, so each text is checked once."""
-        pair = replace(self._pair(text), knowledge=knowledge, truncated=cut)
+        pair = replace(
+            self._pair(text), knowledge=knowledge, truncated=reply.truncated, logprob=reply.logprob
+        )
         if pair not in self._checked:
             self._checked[pair] = with_accepted(self.job.checker(pair), self.item.accepted)
         return self._checked[pair]
 
     def verdict(
-        self, text: Masked, knowledge: Knowledge = Knowledge(), cut: bool = False
+        self, text: Masked, knowledge: Knowledge = Knowledge(), reply: Reply = _NO_REPLY
     ) -> tuple[Finding, ...]:
         """The findings, and one that cannot be switched off: a text must fit back into its file."""
-        findings = self.findings(text, knowledge, cut)
+        findings = self.findings(text, knowledge, reply)
         told = any(f.check in MASK_CHECKS and f.severity == "critical" for f in findings)
         whole = intact(self._sent, text) if self._sent.masks else True
         return findings if whole or told else (_BROKEN_MARKUP, *findings)
@@ -210,7 +213,7 @@ class SegmentRun(Steps):
             return Candidate(origin, Masked(""), (_THINKING_ALOUD,), model=reply.model)
         error_type, text = read(text) if read else ("", text)
         masked = remask(self.segment, self.job.clean(text, source))
-        findings = self.verdict(masked, request.knowledge, reply.truncated)
+        findings = self.verdict(masked, request.knowledge, reply)
         return Candidate(origin, masked, findings, None, error_type, reply.model, reply.logprob)
 
     async def _judge(self, options: Sequence[str]) -> int | None:

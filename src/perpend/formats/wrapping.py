@@ -16,6 +16,8 @@ _BREAK = re.compile(
     rf"(?<! ) +(?=[^\W\d_]|[\"'(„“«¿¡]\w|\d+ |$)"
     rf"|(?<=[{_HAN_KANA}、。，！？；：])(?=[{_HAN_KANA}「（])(?![ーぁぃぅぇぉっゃゅょァィゥェォッャュョ・])"
 )
+# A title, an initial or an ordinal belongs with the next word: `Dr. Marsh`, `z. B.`, `3. Mai`.
+_ABBREVIATION = re.compile(r"\b(?:\d{1,2}|[^\W\d]|[A-Z][b-df-hj-np-tv-xz]{1,2}|Prof|[DS]ra)\.\Z")
 _PAUSES = tuple(",.;:!?、。，！？；：،؟")
 _PAUSE_WORTH = 6
 """How many columns a line may be off balance in order to end at a pause."""
@@ -109,7 +111,8 @@ def _cuts(row: list[Piece], ends: list[int]) -> list[_Cut]:
             column, at = ends[index], 0
             for gap in _BREAK.finditer(piece):
                 column, at = column + width(piece[at : gap.start()]), gap.start()
-                if 0 < column < ends[-1] - len(gap[0]):
+                joined = _ABBREVIATION.search(piece, max(0, at - 5), at)
+                if 0 < column < ends[-1] - len(gap[0]) and not joined:
                     cuts.append(_Cut(column, index, *gap.span(), piece.endswith(_PAUSES, 0, at)))
     return cuts
 

@@ -15,7 +15,8 @@ _FENCE = re.compile(r"^ *(`{3,})[\w-]* *\n(.*?)\n? *\1 *$|\A(`{3})([^\n]+)\3\Z",
 _NOISE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]|(?:<\|\w{1,20}\|>|</s>|<end_of_turn>)\s*\Z")
 _TAGGED = re.compile(r"<(translation|answer|output|result|summary)>(.*)</\1>", re.S | re.I)
 _COURTESY = r"(?:sure|certainly|of course|okay|ok|absolutely|no problem|gerne?|natürlich|好的)"
-_PRODUCT = r"(?:translat|übersetzung|tradu|перевод|翻译|翻譯|翻訳|summary|rewrit|version|paraphras)"
+_TRANSLATION = "translat|übersetz|tradu|перев[ео]д|翻译|翻譯|翻訳"
+_PRODUCT = rf"(?:{_TRANSLATION}|summary|rewrit|version|paraphras)"
 _OPENER = re.compile(
     rf"\W{{0,3}}(?:{_COURTESY}\W{{1,3}})?(?:here|below|the|this|my|hier|voici|aquí|以下)"
     rf"[^:：\n]{{0,60}}{_PRODUCT}[^:：\n]{{0,80}}[:：]\**\s*",
@@ -32,6 +33,7 @@ _CLOSING = (
     r"would you like\b|ich hoffe, d|j'espère que|espero que (?:esto|te|le)\b|希望这|"
     r"(?:hinweis|anmerkung|注)[:：]"
 )
+_WISH = re.compile(r"\b(?:hop(?:e|ing)|wish|hoff|esp[eéè]r|sper[oi]|наде[юе])|希望", re.I)
 _ENGLISH_COURTESY = re.compile(r"(sure|certainly|of course|absolutely)[!.] +(?=\S)", re.I)
 _CLOSING_LINE = re.compile(rf"[\s(\[*_>]*(?:{_CLOSING}|-{{3,}}$)", re.I)
 _CLOSING_INLINE = re.compile(rf"(?<=[.!?。\"”“»]) \(?(?:{_CLOSING}).*\Z", re.I)
@@ -131,9 +133,15 @@ def _is_opener(line: str, source: str) -> bool:
 
 
 def _covers(lines: list[str], source: str) -> bool:
+    """Whether the lines can be all of the translation, so that what follows has no counterpart."""
     text = "\n".join(lines)
-    ends, wanted = (len(_SENTENCE_END.findall(each)) for each in (text, source))
-    return ends >= wanted and 2 * len(text.encode()) >= len(source.encode())
+    ours, theirs = (
+        [part for part in _SENTENCE_END.split(each) if re.search(r"\w", part)]
+        for each in (text, source)
+    )
+    if theirs and _WISH.search(theirs[-1]) and not _WISH.search(text):
+        return False
+    return len(ours) >= len(theirs) and 2 * len(text.encode()) >= len(source.encode())
 
 
 def _count_filled(lines: list[str]) -> int:
@@ -154,7 +162,13 @@ def _without_label(text: str, source: str, target: Language) -> str:
         or re.match(courtesy, text, re.I)
         or re.match(rf"{label}\**\s?[:：]\**\s*", text, re.I)
     )
-    return text[found.end() :] if found else text
+    if not found:
+        return text
+    # `Translated by Jo Marsh` may well become `Übersetzung: Jo Marsh`.
+    rest, whole, wanted = (
+        len(re.findall(_TRANSLATION, each, re.I)) for each in (text[found.end() :], text, source)
+    )
+    return text if rest < whole <= wanted else text[found.end() :]
 
 
 def _without_quotes(text: str) -> str:

@@ -31,6 +31,8 @@ class Pair:
     """The CLDR category when this is one plural form, which may leave its count out."""
     formality: str = ""
     """`formal` or `informal`, where the file's form of address is settled."""
+    logprob: float | None = None
+    """The mean over the tokens of the model that wrote it, where it tells."""
 
     @property
     def same_language(self) -> bool:

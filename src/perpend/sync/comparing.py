@@ -20,6 +20,7 @@ class Translations:
     """None stands for a catalog entry that is not translated yet."""
     source_lang: Language
     target_lang: Language
+    kind: str
 
 
 def translations(source: Path, target: Path | None, options: Options) -> Translations:
@@ -61,4 +62,4 @@ def translations(source: Path, target: Path | None, options: Options) -> Transla
         lang = document.target_language or guess_language(filter(None, texts))
     source_lang = how.source or document.language or guess_language(document.segments, lang)
     pairs = list(zip(document.segments, texts, strict=True))
-    return Translations(pairs, source_lang, lang or source_lang)
+    return Translations(pairs, source_lang, lang or source_lang, format.kind)

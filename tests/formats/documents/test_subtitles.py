@@ -25,6 +25,8 @@ def test_wraps_are_joined_and_dialogue_keeps_its_lines(name):
     [
         ("- Go?\n- Go.", "Los? <x1/> Los.", "- Los?\n- Los."),
         ("If the tide turns\nbefore noon", "Falls ja", "Falls ja"),
+        ("Ask for\nthe doctor", "Frag nach Dr. Marsh am Steg", "Frag nach\nDr. Marsh am Steg"),
+        ("We sail\nin May", "Wir segeln am 3. Mai nach Kiel", "Wir segeln\nam 3. Mai nach Kiel"),
         ("If the tide\nturns", "Wenn es ebbt, dann segeln wir", "Wenn es ebbt,\ndann segeln wir"),
         (
             "Go",

@@ -63,15 +63,20 @@ def usual_formality(lang: Language, translations: Iterable[str], *, casual_text:
     forms = _FORMS.get(lang.code)
     if forms is None:
         return ""
+    usual = "informal" if forms.casual and casual_text else "formal"
+    return prevailing_formality(lang, translations) or usual
+
+
+def prevailing_formality(lang: Language, translations: Iterable[str]) -> str:
+    """The form that more of the translations use. Empty if neither is."""
+    forms = _FORMS.get(lang.code)
     votes = Counter(
         name
         for text in translations
         for name in ("formal", "informal")
-        if _first(getattr(forms, name), text, at_start=False)
+        if forms and _first(getattr(forms, name), text, at_start=False)
     )
-    if votes["formal"] != votes["informal"]:
-        return max(votes, key=votes.__getitem__)
-    return "informal" if forms.casual and casual_text else "formal"
+    return max(votes, key=votes.__getitem__) if votes["formal"] != votes["informal"] else ""
 
 
 def _first(words: str, text: str, *, at_start: bool) -> str:

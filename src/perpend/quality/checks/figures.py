@@ -7,10 +7,12 @@ import regex
 
 from perpend.quality.base import Pair
 from perpend.quality.numerals import Number, read_numbers, spelled_values
+from perpend.quality.quantities import changed_quantities
 from perpend.types import Finding
 
 _DIGIT = re.compile(r"\d")
-_KEPT_SYMBOL = regex.compile(r"[\p{Extended_Pictographic}§¶±≤≥≠→←⌘]")
+# A whole grapheme, with its skin tone and whatever is joined to it.
+_KEPT_SYMBOL = regex.compile(r"(?=[\p{Extended_Pictographic}\p{Regional_Indicator}§¶±≤≥≠→←⌘])\X")
 _CURRENCY = regex.compile(r"[$€£¥₹₽₩]")
 _QUESTION = re.compile(r"[?？؟;\u037e՞፧]|[か吗嗎呢]\W*$")
 _ROUND_WORD = re.compile(
@@ -31,12 +33,14 @@ _SCALED = {"de", "en", "es", "fr", "it", "ja", "ko", "nl", "pt", "ru", "zh"}
 
 
 def numbers(pair: Pair) -> Iterator[Finding]:
-    """Each number keeps its value, whatever the digits, separators and words of scale."""
+    """Each number keeps its value, sign and unit, whatever the digits and words of scale."""
     source, target = pair.source.prose, pair.target.prose
     if not (_DIGIT.search(source) or _DIGIT.search(target)):
         return
     want, got = read_numbers(source, pair.source_lang), read_numbers(target, pair.target_lang)
     exact = {pair.source_lang.code, pair.target_lang.code} <= _SCALED
+    for was, now in changed_quantities(source, target):
+        yield Finding("numbers", "major", f"{was} in the source has become {now}.", now)
     missing = _unmatched(want, got, target, exact=exact)
     extra = _unmatched(got, want, source, exact=exact)
     if missing and extra:
@@ -52,14 +56,16 @@ def numbers(pair: Pair) -> Iterator[Finding]:
 
 
 def symbols(pair: Pair) -> Iterator[Finding]:
-    """Emoji, marks such as ®, currencies and brackets survive, and a question stays one."""
+    """Emoji, marks such as ®, currencies and line breaks survive, and a question stays one."""
+    source, target = pair.source.prose, pair.target.prose
+    if _garbled(target) and not _garbled(source):
+        yield Finding("symbols", "critical", "Its letters are garbled, as by a wrong encoding.")
     if pair.rewrite:
         return
-    source, target = pair.source.prose, pair.target.prose
-    if not source.isascii():
-        for symbol in dict.fromkeys(_KEPT_SYMBOL.findall(source)):
-            if symbol not in target:
-                yield Finding("symbols", "major", f"{symbol} is missing.", symbol)
+    for symbol in sorted(_symbols(source) - _symbols(target)) if not source.isascii() else ():
+        yield Finding("symbols", "major", f"{symbol} is missing.", symbol)
+    if pair.target.shown.strip().count("\n") < pair.source.shown.strip().count("\n"):
+        yield Finding("symbols", "major", "A line break is missing.")
     if had := set(_CURRENCY.findall(source)):
         for sign in sorted(set(_CURRENCY.findall(target)) - had):
             yield Finding("symbols", "major", f"The currency changed to {sign}.", sign)
@@ -74,6 +80,18 @@ def symbols(pair: Pair) -> Iterator[Finding]:
         yield Finding("symbols", "minor", "A bracket has no partner.")
     if "\ufffd" in target and "\ufffd" not in source:
         yield Finding("symbols", "major", "It holds a broken character.", "\ufffd")
+
+
+def _symbols(text: str) -> set[str]:
+    return set(_KEPT_SYMBOL.findall(text.replace("\ufe0f", "").replace("\ufe0e", "")))
+
+
+def _garbled(text: str) -> bool:
+    if text.isascii():
+        return False
+    from ftfy import fix_encoding
+
+    return fix_encoding(text) != text
 
 
 def _unmatched(these: list[Number], those: list[Number], text: str, *, exact: bool) -> list[Number]:

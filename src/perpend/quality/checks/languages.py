@@ -1,8 +1,10 @@
 """The translation is in the language and the script that were asked for."""
 
+import math
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import groupby, pairwise
 
 import regex
 from rapidfuzz import fuzz
@@ -35,18 +37,30 @@ _CODE = re.compile(r"(?<!\S)(?:[-@#/$.][!-~]+|[!-~]*?[A-Za-z\d][_/\\=.@][A-Za-z\
 _ALSO_IN_HONG_KONG = "着户税悦脱温兑葱卧叙蜕"
 _KANA = re.compile("[\u3040-\u30ff]")
 _SENTENCE_END = regex.compile(r"\p{STerm}\p{P}{0,3}\s*$")
+_QUOTED = re.compile(r"[\"„“«»`(][^\"„“”«»`()]*[\"“”«»`)]|(?<!\w)['‘‚].*?['’‘](?!\w)")
+_CITATION = re.compile(r"\A\W*(?:\d+\W+)?[A-Z][\w'-]+(?:, [A-Z]\.| et al\b)|\d\(\d+\)[,:] ?\d")
+_HEADING = 24
+"""Characters. A rewrite may leave so short a text as it is."""
+_SURE_OF_A_COPY = 0.9
 
 
 def untranslated(pair: Pair) -> Iterator[Finding]:
     """The source did not come back as it was. Names, and words such as `OK`, may."""
+    source, target = pair.source.prose, pair.target.prose
+    if pair.rewrite and folded_words(source) == folded_words(target) and size(source) > _HEADING:
+        yield Finding("untranslated", "major", "The text came back unchanged.")
     if pair.same_language:
         return
-    source, target = pair.source.prose, pair.target.prose
     if fuzz.ratio(source.casefold(), target.casefold(), score_cutoff=60) and (
         fuzz.ratio(folded_words(source), folded_words(target), score_cutoff=90)
     ):
         if severity := _echo_severity(pair):
             yield Finding("untranslated", severity, "The source came back untranslated.")
+        elif math.exp(pair.logprob or 0) < _SURE_OF_A_COPY and _has_ordinary_words(pair):
+            message = "It stayed as it was, and the model was unsure of that."
+            yield Finding("untranslated", "major", message)
+    elif stretch := _stretch_left(pair):
+        yield Finding("untranslated", "major", "A part of it is untranslated.", stretch)
     elif left := _left_over(pair):
         severity = "major" if len(left) >= 4 and _share(left, target) > 0.2 else "minor"
         yield Finding("untranslated", severity, "Some words are untranslated.", " ".join(left[:8]))
@@ -80,7 +94,8 @@ def language(pair: Pair) -> Iterator[Finding]:
     """The language is the right one. Short text defeats the detector, and so always passes."""
     lang = pair.target_lang
     text = _CODE.sub(" ", pair.target.prose[:2000])
-    if size(text) < 24 or _plainly(text, lang):
+    copied = pair.target.prose == pair.source.prose  # That is for `untranslated` to judge.
+    if size(text) < 24 or copied or _plainly(text, lang):
         return
     names = {word for word in words(pair.source.prose) if not word.islower() and word.isascii()}
     if lang.spaced:
@@ -116,12 +131,17 @@ def _echo_severity(pair: Pair) -> Severity | None:
         return "critical" if len(all_words) >= 10 else None
     ordinary = sum(word == word.lower() and len(word) > 2 for word in all_words)
     sentence = bool(_SENTENCE_END.search(text))
-    if text.isupper() and sentence and len(all_words) >= 4:
-        ordinary = len(all_words)
-    # Without a full stop, a few words in lower case may be a command, as in "npm install tide".
-    phrase = ordinary >= (4 if text.islower() else 3) and ordinary * 2 >= len(all_words)
+    grammar = bool(_markers(pair.source_lang.code).intersection(folded_words(text)))
+    if text.isupper():  # Short words in capitals may be acronyms.
+        plain = (sentence or grammar) and len(all_words) >= 4
+        ordinary = sum(plain or len(word) > 5 for word in all_words)
+    phrase = ordinary >= 3 and ordinary * 2 >= len(all_words)
     if phrase or (sentence and ordinary * 4 >= len(all_words) > 1):
-        return _sentence_echo(text, pair)
+        # Words in lower case, with no grammar or full stop, may be a command: "npm install tide".
+        command = text.lstrip()[:1].islower() and not (sentence or grammar)
+        if command or _CITATION.search(pair.source.prose):
+            return "major"
+        return "critical" if grammar else _sentence_echo(text, pair)
     if len(all_words) >= 7 or (ordinary and ordinary * 2 >= len(all_words) > 1):
         return "major"
     return None
@@ -129,14 +149,34 @@ def _echo_severity(pair: Pair) -> Severity | None:
 
 def _sentence_echo(text: str, pair: Pair) -> Severity:
     """Critical, unless the source is in the target language already, or quotes a third one."""
-    if _markers(pair.source_lang.code).intersection(folded_words(text)):
-        return "critical"
     odds = language_odds(text)
     source, target = (_odds_of(lang, odds) for lang in (pair.source_lang, pair.target_lang))
     if target and target > max(0.5, source or 0):
         return "minor" if target > 0.95 else "major"
     quoted = source is not None and source < 0.01 and max(odds.values()) > 0.5
     return "major" if quoted else "critical"
+
+
+def _has_ordinary_words(pair: Pair) -> bool:
+    """Whether it holds more than acronyms, code and the glossary's own words."""
+    given = {word for term in pair.terms for word in words(term.target)}
+    found = words(_CODE.sub(" ", pair.target.prose))
+    return any(len(word) > 2 and word[1:].islower() and word not in given for word in found)
+
+
+def _stretch_left(pair: Pair) -> str:
+    """Words in a row, outside quotation marks, that are the source's and read as its language."""
+    theirs = set(pairwise(words(pair.source.prose)))
+    ours = pairwise(words(_CODE.sub(" ", _QUOTED.sub(" ", pair.target.prose))))
+    for copied, steps in groupby(ours, theirs.__contains__):
+        first, *rest = steps
+        stretch = [*first, *(word for _, word in rest)]
+        if copied and sum(map(str.islower, stretch)) >= 4:
+            odds = language_odds(" ".join(stretch))
+            source, target = (_odds_of(lang, odds) for lang in (pair.source_lang, pair.target_lang))
+            if (source or 0) > 0.5 and (target or 0) < 0.05:
+                return " ".join(stretch[:8])
+    return ""
 
 
 def _share(some: list[str], text: str) -> float:

@@ -61,7 +61,7 @@ def omission(pair: Pair) -> Iterator[Finding]:
     message = f"The translation has only {ratio:.0%} of the expected length."
     if has < had and surprise < -2:
         yield Finding("omission", "critical", f"Only {has} of {had} paragraphs came back.")
-    elif (
+    elif not _is_title(source) and (
         (ratio < 0.3 and surprise < -4.6)
         or (ratio < 0.45 and one_word)
         or (ratio < 0.45 and surprise < -4.6 and (lost_lines or lost_sentences))
@@ -109,6 +109,11 @@ def loop(pair: Pair) -> Iterator[Finding]:
         source or "1"
     ):
         yield Finding("loop", "major", f"A phrase is repeated {count} times.", phrase)
+
+
+def _is_title(source: str) -> bool:
+    """A title may shrink to one compound or an abbreviation."""
+    return size(source) <= 60 and "\n" not in source and not _FULL_STOP.search(source[-6:])
 
 
 def _commonest_phrase(words: tuple[str, ...]) -> tuple[str, int]:

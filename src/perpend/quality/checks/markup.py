@@ -29,6 +29,9 @@ def placeholders(pair: Pair) -> Iterator[Finding]:
         return
     want, got = _placeholders(pair.source, pair.target), _placeholders(pair.target, pair.source)
     wanted, found = (Counter(map(_unnumbered, names)) for names in (want, got))
+    if pair.source.text.count("|") not in (0, pair.target.text.count("|")):
+        # Plural forms, as Symfony writes them. The languages have different numbers of them.
+        wanted, found, want, got = Counter(set(wanted)), Counter(set(found)), [], []
     missing, extra = wanted - found, found - wanted
     changes = [*missing.elements(), *extra.elements()]
     alone = len(wanted | found) == 1
