@@ -1,3 +1,4 @@
+import asyncio
 import math
 import time
 from email.utils import formatdate
@@ -247,6 +248,33 @@ async def test_the_base_url_belongs_to_the_first_provider_of_a_chain(server, con
         await second.complete(request())
     [judge] = open_models("anthropic:n", Connection(server.url), after="openai:m")
     assert judge.fingerprint(request()) == second.fingerprint(request())
+
+
+async def test_the_key_does_not_reach_a_proxy(server, connect, monkeypatch):
+    heard = []
+
+    async def refuse(reader, writer):
+        heard.append((await reader.readuntil(b"\r\n\r\n")).decode())
+        writer.write(b"HTTP/1.1 403 Forbidden\r\n\r\n")
+        writer.close()
+
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    async with await asyncio.start_server(refuse, "127.0.0.1") as proxy:
+        address = f"http://127.0.0.1:{proxy.sockets[0].getsockname()[1]}"
+        monkeypatch.setattr(http, "_proxy", lambda url: address)
+        with pytest.raises(Unreachable, match="proxy refused"):
+            await connect(base_url=server.url.replace("http:", "https:")).complete(request())
+    assert heard[0].startswith("CONNECT")
+    assert KEY not in heard[0]
+
+
+async def test_a_redirect_is_not_followed(server, connect, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    with Server() as other:
+        server.script = lambda seen: Answer(status=307, headers={"Location": other.url}, body={})
+        with pytest.raises(SetupError, match="307"):
+            await connect().complete(request())
+    assert (server.requests[0].headers["authorization"], other.requests) == (f"Bearer {KEY}", [])
 
 
 def test_the_proxy_comes_from_the_environment(monkeypatch):

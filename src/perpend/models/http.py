@@ -80,9 +80,10 @@ class Endpoint:
         import aiohttp
 
         try:
-            # A redirect could carry the key or the text to another host.
+            # A redirect could carry the key or the text to another host, and a header of the
+            # session would go to a proxy in clear text, with CONNECT.
             async with self._open().post(
-                self._url.geturl(), json=body, allow_redirects=False
+                self._url.geturl(), json=body, headers=self._headers, allow_redirects=False
             ) as response:
                 self.answered = True
                 data = await _read(response)
@@ -116,7 +117,7 @@ class Endpoint:
             self._loop = asyncio.get_running_loop()
             self._session = aiohttp.ClientSession(
                 connector=aiohttp.TCPConnector(limit=0),
-                headers=self._headers | {"User-Agent": "perpend"},
+                headers={"User-Agent": "perpend"},
                 timeout=aiohttp.ClientTimeout(total=self._timeout, sock_connect=_CONNECT_SECONDS),
                 proxy=_proxy(self._url),
             )
