@@ -36,6 +36,10 @@ install-extras:
 
 demo: install
 	$(BIN)/perpend translate examples/harbour.txt --from en --to de --model $(MODEL) --strategy maps --explain
+# The starter cannot follow DTG.
+ifneq ($(MODEL),starter)
+	$(BIN)/perpend translate examples/harbour.txt --from en --to de --model $(MODEL) --strategy dtg --explain
+endif
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
