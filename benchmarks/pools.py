@@ -47,7 +47,7 @@ class Case:
 
 
 def rows(name: str, data: Path = DATA) -> list[dict]:
-    folder = "human" if name in HUMAN else "recorded"
+    folder = "recorded" if name in RECORDED else "human"
     with gzip.open(data / f"mt/{folder}/{name}.jsonl.gz") as file:
         return [json.loads(line) for line in file]
 

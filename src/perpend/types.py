@@ -145,6 +145,8 @@ class Result:
     replies: dict[str, str] = field(default_factory=dict)
     """The model's mining replies as it wrote them, by purpose."""
     file: str | None = None
+    meaning_risk: float | None = None
+    """The judge model's doubt that the meaning is kept, 0 to 1. None if it was not checked."""
 
     @property
     def id(self) -> str:
@@ -186,4 +188,5 @@ class Result:
             "error_type": self.error_type,
             "model": self.model,
             "risk": self.risk,
+            "meaning_risk": self.meaning_risk,
         }

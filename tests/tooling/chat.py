@@ -19,6 +19,8 @@ _KINDS = {
 
 
 def kind_of(seen):
+    if "You compare two texts" in (rules := seen.body["messages"][0]["content"]):
+        return "fault" if "JSON with" in rules else "meaning"
     if " only.\n" in seen.prompt and "Translate each value" not in seen.prompt:
         return "draft"
     return next((kind for mark, kind in _KINDS.items() if mark in seen.prompt), "draft")
@@ -61,6 +63,7 @@ def answer(seen, translate=pseudo_text):
         "json": json.dumps({"keywords": keywords, "topics": "Travel", "demonstration": related}),
         "document": json.dumps({"topics": "Travel", "keywords": keywords}),
         "judge": "B",
+        "meaning": "Yes",
     }
     if kind == "dtg":
         return f"incorrect translation, the refined text is: {translate(text)}"

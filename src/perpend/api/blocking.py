@@ -62,7 +62,7 @@ def rewrite_file(
 def check(
     sources: Sequence[str], texts: Sequence[str], **settings: Unpack[CheckSettings]
 ) -> list[Verdict]:
-    """Check anyone's translations, with no language model."""
+    """Check anyone's translations. Only `qe="meaning"` asks a language model."""
     return _run(lambda engine, options: engine.check(sources, texts, **options), settings)
 
 

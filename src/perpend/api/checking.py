@@ -8,9 +8,10 @@ from typing import Any
 
 from perpend.engine.guidance import guide_for
 from perpend.engine.job import Item, Job
+from perpend.engine.meaning import MeaningCheck
 from perpend.engine.run import SegmentRun
 from perpend.engine.services import Services
-from perpend.errors import InputError
+from perpend.errors import InputError, SetupError
 from perpend.languages import Language
 from perpend.masks import Masked
 from perpend.quality.base import Pair
@@ -36,6 +37,8 @@ class Verdict:
     text: str
     findings: tuple[Finding, ...]
     risk: float
+    meaning_risk: float | None = None
+    """As in `Result`."""
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -54,8 +57,16 @@ async def check_pairs(
     checker = Checker(skip=options.skip_checks)
     glossary = load_glossary(options, source, target)
     estimators = services.selector(qe) if qe else None
-    if estimators and not await estimators.risks("Good morning.", "Good morning."):
-        raise InputError(f"{qe} cannot rate a lone translation.", "Use embed, comet-qe or metricx.")
+    verifies = estimators is not None and "meaning" in estimators.names
+    if verifies and not any(model.follows("judge") for model in services.judge.models):
+        raise SetupError(
+            f"{services.judge.model.name} cannot check meaning.",
+            hint="Name a chat model with --model, such as default or smollm3.",
+        )
+    if estimators and not (verifies or await estimators.risks("Good morning.", "Good morning.")):
+        raise InputError(
+            f"{qe} cannot rate a lone translation.", "Use meaning, embed, comet-qe or metricx."
+        )
 
     async def verdict(segment: Segment, text: Masked | None) -> Verdict:
         if text is None:
@@ -65,11 +76,12 @@ async def check_pairs(
         terms = glossary.find(segment.prose)
         pair = Pair(segment, text, source, target, terms=terms, plural=segment.plural)
         pair = replace(pair, formality=options.formality or "")
-        findings = with_accepted(checker(pair), (accepted or {}).get(segment.shown, ()))
+        meaning = MeaningCheck(services.judge.ask, segment, source, target)
+        doubt, judged = await meaning(text.shown) if verifies else (None, ())
+        findings = with_accepted([*checker(pair), *judged], (accepted or {}).get(segment.shown, ()))
         estimates = await estimators.risks(segment.shown, text.shown) if estimators else ()
-        return Verdict(
-            segment.id, segment.shown, text.shown, findings, risk(pair, findings, estimates)
-        )
+        overall = risk(pair, findings, [*estimates, doubt or 0])
+        return Verdict(segment.id, segment.shown, text.shown, findings, overall, doubt)
 
     return await asyncio.gather(*(verdict(*pair) for pair in pairs))
 

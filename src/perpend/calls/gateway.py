@@ -214,15 +214,15 @@ def cache_entry(reply: Reply) -> dict[str, Any]:
         "truncated": reply.truncated,
         "logprob": reply.logprob,
         "model": reply.model,
-    }
+    } | ({"rivals": reply.rivals} if reply.rivals else {})
 
 
 def cached_reply(entry: Any) -> Reply | None:
     """The reply in a cache entry. A refusal, or anything unreadable, holds none."""
     try:
         usage = Usage(*entry["usage"])
-        return Reply(
-            entry["text"], usage, entry["truncated"], entry["logprob"], entry["model"], cached=True
-        )
-    except (KeyError, TypeError):
+        reply = Reply(entry["text"], usage, entry["truncated"], entry["logprob"], entry["model"])
+        rivals = tuple((token, logprob) for token, logprob in entry.get("rivals", ()))
+        return replace(reply, cached=True, rivals=rivals)
+    except (KeyError, TypeError, ValueError):
         return None

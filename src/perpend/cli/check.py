@@ -25,11 +25,12 @@ _ROWS_AT_ONCE = 2000
 @flags.SOURCE
 @_TO
 @flags.FORMAT
-@flag("--qe", metavar="SCORER", text="Add an estimator to the risk: embed, comet-qe or metricx.")
+@flag("--qe", metavar="SCORER", text="Add to the risk: meaning, embed, comet-qe or metricx.")
 @flags.GLOSSARY
 @flags.SKIP
 @flags.JSON
 @flag("--config", metavar="FILE", text="The project file. Default: ./perpend.toml.")
+@flags.MODEL
 def check(
     path: str | None, translated: str | None, as_json: bool, config: str | None, **values: Any
 ) -> int:
@@ -43,12 +44,16 @@ def check(
     from perpend.cli.messages import count, printable, say
     from perpend.cli.project import load_project
     from perpend.cli.targets import files_to_check
+    from perpend.settings import split_settings
 
-    qe = values.pop("qe")
-    files = files_to_check(path, translated, load_project(config), flags.given(values))
+    qe, project = values.pop("qe") or "", load_project(config)
+    setup, options = split_settings(flags.given(values))
+    files = files_to_check(path, translated, project, options)
+    judged = "meaning" in qe.lower()
+    setup = project.setup | setup if judged else {"model": "pseudo", "cache": bool(qe)}
 
     async def work() -> list[tuple[str, "Verdict"]]:
-        async with Engine("pseudo", notify=say, cache=bool(qe)) as engine:
+        async with Engine(notify=say, **setup) as engine:
             return [
                 (str(file.output or file.source), verdict)
                 for file in files
@@ -68,6 +73,9 @@ def check(
     found = Counter(finding.severity for _, verdict in verdicts for finding in verdict.findings)
     tally = ", ".join(f"{number} {severity}" for severity, number in sorted(found.items()))
     say(f"{count(len(verdicts), 'segment')} checked: {tally or 'no findings'}.")
+    if judged:
+        done = sum(verdict.meaning_risk is not None for _, verdict in verdicts)
+        say(f"The meaning of {count(done, 'segment')} was checked.")
     return int("critical" in found)
 
 
@@ -98,7 +106,7 @@ def select(path: str, **values: Any) -> None:
     spec = options.get("select", "").lower()
 
     async def work() -> None:
-        model = setup.pop("model", None if "judge" in spec else "pseudo")
+        model = setup.pop("model", None if "judge" in spec or "meaning" in spec else "pseudo")
         async with Engine(model, notify=say, **setup) as engine:
             for at in range(0, len(rows), _ROWS_AT_ONCE):
                 part = rows[at : at + _ROWS_AT_ONCE]

@@ -29,7 +29,7 @@ class Display:
     def __init__(self, *, quiet: bool, explain_id: str | None) -> None:
         self.counts: Counter[str] = Counter()
         self._quiet, self._explain_id = quiet, explain_id
-        self._reused_calls = 0
+        self._reused_calls = self._verified = 0
         self._to_explain: Result | None = None
         self._bar: Progress | None = None
         self._label, self._done = "", 0
@@ -77,6 +77,7 @@ class Display:
     def heard(self, result: Result, total: int) -> None:
         self.counts[result.status] += 1
         self._reused_calls += result.reused.calls
+        self._verified += result.meaning_risk is not None
         self._done, self._total = self._done + 1, total
         if self._is_more_telling(result):
             self._to_explain = result
@@ -174,6 +175,8 @@ class Display:
             f"{_spending(engine.usage, engine.cost)}"
             + (f"; {count(self._reused_calls, 'call')} reused." if self._reused_calls else "."),
         ]
+        if self._verified:
+            lines.append(f"The meaning of {count(self._verified, 'segment')} was checked.")
         if self.counts["failed"]:
             lines.append(
                 "Failed segments stay untranslated. Try --retry-failed or another model, or "

@@ -37,6 +37,9 @@ def explain(result: Result) -> None:
     row("", "")
     kept = f"Kept, from {result.origin}." if result.status == "kept" else "It is the only draft."
     row("Why", "\n".join(result.reasons) or kept)
+    if result.meaning_risk is not None:
+        doubted = (finding.message for finding in result.findings if finding.check == "meaning")
+        row(f"Meaning {result.meaning_risk:.2f}", next(doubted, "The judge model finds it kept."))
     row(f"Result ({result.status})", result.text)
     Console(stderr=True).print("", table)
 

@@ -37,7 +37,9 @@ def given(values: dict[str, Any]) -> dict[str, Any]:
 MODEL = together(
     flag("--model", metavar="M", text="The model, or a fallback chain A,B. See `perpend models`."),
     flag("--miner", metavar="M", text="The model that mines knowledge. Default: --model."),
-    flag("--judge", metavar="M", text="The model behind --select judge. Default: --model."),
+    flag(
+        "--judge", metavar="M", text="The model that judges and checks meaning. Default: --model."
+    ),
     flag("--base-url", metavar="URL", text="The server of a hosted model."),
     flag("--concurrency", metavar="N", type=int, text="The most calls at once."),
     flag("--rpm", metavar="N", type=float, text="The most calls a minute."),
@@ -53,7 +55,8 @@ SOURCE = flag("--from", "source", metavar="LANG", text="The source language. Def
 SELECT = flag(
     "--select",
     metavar="X",
-    text="How to pick a draft: default, consensus, judge, embed, comet-qe, metricx, or A+B.",
+    text="How to pick a draft: default, consensus, likelihood, judge, meaning, embed, comet-qe, "
+    "metricx, or A+B.",
 )
 SKIP = flag("--skip-check", "skip_checks", metavar="ID", multiple=True, text="Switch a check off.")
 METHOD = together(
@@ -64,7 +67,11 @@ METHOD = together(
         "three-in-one, or your own as FILE.py:NAME.",
     ),
     SELECT,
-    flag("--effort", type=choice("low", "medium", "high"), text="How readily auto deliberates."),
+    flag(
+        "--effort",
+        type=choice("low", "medium", "high"),
+        text="How readily auto deliberates. high also checks meaning.",
+    ),
     flag("--pack", metavar="N", type=int, text="The most segments in a passage; 1 is off."),
     flag("--instructions", metavar="TEXT", text="Anything else that the model should heed."),
     SKIP,

@@ -81,6 +81,8 @@ class Job:
     memory: Memory | None = None
     pack: int = 1
     """The most segments in a passage."""
+    verifies: bool = False
+    """The judge model checks the meaning of each result."""
     drafts: Packer
     mining: Packer
 
@@ -138,8 +140,10 @@ def make_job(services: Services, options: Options, source: Language, kind: str =
     memory = options.memory
     if isinstance(memory, str | Path):
         memory = services.memory(Path(memory), source, target)
+    asked = "meaning" in job.selector.names or (options.effort == "high" and job.follows("judge"))
     return replace(
         job,
+        verifies=asked and task.keeps_meaning,
         glossary=load_glossary(options, source, target),
         memory=memory,
         pack=(options.pack or (_PACK if model.packs else 1)) if packs else 1,
@@ -193,6 +197,10 @@ def _require_able(job: Job) -> None:
     if not job.task.translates and any(need.startswith("mine:") for need in needs):
         raise InputError(
             f"The strategy {name} only translates.", "Use direct, dtg, refine or rerank."
+        )
+    if "meaning" in job.selector.names and not job.task.keeps_meaning:
+        raise InputError(
+            f"The task {job.task.name} is free to change the meaning.", "Choose another --select."
         )
     _require(job, needs, f"the strategy {name}")
     _require(job, ["judge"] if job.selector.needs_judge else [], f"--select {job.selector.spec}")

@@ -20,6 +20,7 @@ from perpend.engine.stages import (
     repaired,
     retried,
     trimmed,
+    verified,
     worded,
 )
 from perpend.engine.summaries import bare, condensed
@@ -39,7 +40,8 @@ def stack(job: Job) -> Work:
         work = worded(retried(trimmed(deliberate)))
     else:
         parts = condensed if job.task.whole else divided
-        work = worded(remembered(retried(trimmed(parts(guided(repaired(deliberate)))))))
+        drafted = verified(parts(guided(repaired(deliberate))))
+        work = worded(remembered(retried(trimmed(drafted))))
     return bare(work) if job.task.whole else work
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from perpend.engine.drafting import DraftPack
 from perpend.engine.job import Item, Job
+from perpend.engine.meaning import MeaningCheck
 from perpend.engine.mining import Miner
 from perpend.engine.requests import Requests, fits
 from perpend.masks import Masked
@@ -41,6 +42,7 @@ class SegmentRun(Steps):
         self.given_draft, self.text, self.wording = item.draft, self._sent.text, job.prompts.words
         self._requests = Requests(job, item, self._sent)
         self.miner = Miner(job, item, self._sent, self._requests)
+        self.meaning = MeaningCheck(self._requests.send, self.segment, self.source, self.target)
         self._reasons: list[str] = []
         self._checked: dict[Pair, tuple[Finding, ...]] = {}
 
@@ -107,6 +109,7 @@ class SegmentRun(Steps):
             self._judge,
             drafts=running,
             query=lambda text, cap: self._query(self.job.prompts.messages(text), cap),
+            verify=self.meaning.odds,
         )
         findings = None if self.faithful else [candidate.findings for candidate in running]
         pick = await selector.pick(pool, findings)

@@ -6,13 +6,15 @@ from dataclasses import replace
 
 from perpend.engine.guidance import guide_for
 from perpend.engine.job import Item, Job, strategy_name
-from perpend.engine.requests import growth
-from perpend.engine.run import SegmentRun
+from perpend.engine.meaning import MeaningCheck
+from perpend.engine.requests import Requests, growth
+from perpend.engine.run import SegmentRun, status_of
 from perpend.engine.splitting import join, split
 from perpend.errors import SetupError
 from perpend.masks import Masked
 from perpend.models.base import estimate_tokens
-from perpend.quality.checker import MASK_CHECKS
+from perpend.quality.checker import MASK_CHECKS, with_accepted
+from perpend.quality.risk import combined
 from perpend.remask import intact, place
 from perpend.strategies.again import ask_again
 from perpend.strategies.base import Choice
@@ -79,6 +81,30 @@ def trimmed(work: Work) -> Work:
         result = await work(job, replace(item, segment=replace(segment, text=core)))
         text = result.masked and Masked(before + result.masked.text + after, result.masked.masks)
         return replace(result, segment=segment, masked=text)
+
+    return stage
+
+
+def verified(work: Work) -> Work:
+    """The judge model says whether the result means what its source does."""
+
+    async def stage(job: Job, item: Item) -> Result:
+        result = await work(job, item)
+        if not (job.verifies and result.masked):
+            return result
+        requests = Requests(job, item, item.segment)
+        check = MeaningCheck(requests.send, item.segment, job.source, job.target)
+        risk, found = await check(result.text)
+        findings = (*with_accepted(found, item.accepted), *result.findings)
+        return replace(
+            result,
+            findings=findings,
+            status=status_of(findings),
+            meaning_risk=risk,
+            risk=combined([result.risk, risk or 0]),
+            usage=result.usage + requests.usage,
+            reused=result.reused + requests.reused,
+        )
 
     return stage
 

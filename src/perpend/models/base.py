@@ -20,7 +20,8 @@ class Request:
 
     purpose: str
     """`draft`, `draft:keywords|topics|demonstration|all`, `mine:keywords|topics|demonstration`,
-    `mine:json`, `mine:document`, `dtg`, `again`, `repair`, `pack` or `judge`."""
+    `mine:json`, `mine:document`, `dtg`, `again`, `repair`, `pack`, `judge`, `judge:meaning` or
+    `judge:fault`."""
     segment: Segment
     source: Language
     target: Language
@@ -38,6 +39,8 @@ class Request:
     """A rewriting task in one sentence, for models that take no messages."""
     terms: tuple[Term, ...] = ()
     """The user's glossary terms, which bind. Those in `knowledge` only guide."""
+    rivals: int = 0
+    """How many of the likeliest first words to report, where the backend can."""
     progress: Callable[[int], None] = field(default=lambda tokens: None, compare=False)
     """Hears how many tokens are read and written so far, from a backend that can tell."""
 
@@ -56,6 +59,8 @@ class Reply:
     """Set by the gateway: `usage` was spent earlier, or by an identical request in flight."""
     tokens: tuple[tuple[int, float], ...] = ()
     """Where each token ends in the UTF-8 of `text`, and its log-probability. Not cached."""
+    rivals: tuple[tuple[str, float], ...] = ()
+    """The likeliest tokens in the place of its first word, each with its log-probability."""
 
 
 class CallFailed(Exception):

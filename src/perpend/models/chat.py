@@ -31,6 +31,7 @@ _NO_CREDIT = re.compile(
 _WRONG_KEY = re.compile(r"api_key_invalid|api key (not valid|expired)|pass a valid api key")
 _RETRY_DELAY = re.compile(r"(?:retrydelay': '|retry in )(\d{1,6}(?:\.\d+)?)s")
 # OpenAI writes -9999 for a token outside the twenty likeliest.
+_MOST_RIVALS = 20
 _UNLIKELIEST = -20.0
 _FILTER_REASONS = ("content_filter", "refusal", "safety", "prohibited_content", "recitation")
 
@@ -105,7 +106,7 @@ def reply(text: str, usage: Usage, *, truncated: bool, tokens: Any = None) -> Re
         data = text.encode(errors="replace")
         scored = _scored(data, tokens)
         mean = fmean(logprob for _, logprob in scored) if scored else None
-        return Reply(data.decode(), usage, truncated, mean, tokens=scored)
+        return Reply(data.decode(), usage, truncated, mean, tokens=scored, rivals=_rivals(tokens))
     if truncated:
         raise NoRoomToAnswer("The token cap ran out before the model answered.", usage=usage)
     raise EmptyReply("The reply was empty.", usage=usage)
@@ -170,6 +171,17 @@ def _scored(text: bytes, tokens: Any) -> tuple[tuple[int, float], ...]:
             if end > 0 and start < len(text)
         )
     except (TypeError, ValueError, KeyError, AttributeError):
+        return ()
+
+
+def _rivals(tokens: Any) -> tuple[tuple[str, float], ...]:
+    try:
+        first = next(each for each in tokens if any(map(str.isalpha, each["token"])))
+        return tuple(
+            (str(each["token"]), max(_UNLIKELIEST, min(float(each["logprob"]), 0.0)))
+            for each in first["top_logprobs"][:_MOST_RIVALS]
+        )
+    except (TypeError, ValueError, KeyError, StopIteration):
         return ()
 
 

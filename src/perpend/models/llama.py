@@ -72,6 +72,8 @@ class Llama(Model):
         if request.schema:
             schema = {"name": "reply", "schema": dict(request.schema)}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
+        if request.rivals:
+            body["top_logprobs"] = request.rivals
         return body
 
     async def complete(self, request: Request) -> Reply:

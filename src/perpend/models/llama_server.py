@@ -73,7 +73,7 @@ class LlamaServer:
     async def chat(self, body: Mapping[str, Any], progress: Callable[[int], None]) -> Any:
         """A Chat Completions response. It is streamed, so that `progress` hears the tokens done."""
         streamed = {"stream": True, "stream_options": {"include_usage": True}}
-        asked = {**body, **streamed, "return_progress": True, "top_logprobs": 1}
+        asked = {"top_logprobs": 1, **body, **streamed, "return_progress": True}
         tokens: list[dict[str, Any]] = []
         read, reason, usage = 0, None, None
         async with self._posting("/v1/chat/completions", asked) as response:
@@ -90,6 +90,8 @@ class LlamaServer:
                     if added := choice["delta"].get("content"):
                         odds = choice.get("logprobs", {}).get("content", ())
                         tokens.append({"token": added, "logprob": sum(t["logprob"] for t in odds)})
+                        if odds and "top_logprobs" in body:
+                            tokens[-1]["top_logprobs"] = odds[-1].get("top_logprobs")
                     reason = choice["finish_reason"] or reason
                 progress(read + len(tokens))
         text = "".join(token["token"] for token in tokens)

@@ -41,6 +41,7 @@ class Ollama(RemoteModel):
             "temperature": request.temperature,
             "seed": request.sample,
         }
+        wanted = {"format": request.schema, "top_logprobs": request.rivals}
         return {
             "model": self._served_name,
             "messages": request.messages,
@@ -50,7 +51,7 @@ class Ollama(RemoteModel):
             "logprobs": wants_logprobs(request),
             "truncate": False,
             "shift": False,
-        } | ({"format": request.schema} if request.schema else {})
+        } | {name: value for name, value in wanted.items() if value}
 
     def _read(self, body: Any) -> Reply:
         answer = table(body)

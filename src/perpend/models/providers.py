@@ -126,7 +126,9 @@ class Provider(RemoteModel):
             schema = {"name": "reply", "schema": request.schema, "strict": True}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
         if profile.logprobs and wants_logprobs(request):
-            body["logprobs"] = True
+            body |= {"logprobs": True} | (
+                {"top_logprobs": request.rivals} if request.rivals else {}
+            )
         if not self._unknown_server:
             body |= profile.quiet
         elif self._headroom:  # It gets the fewest fields until it shows that it reasons.

@@ -35,7 +35,8 @@ class Pseudo(Model):
     async def complete(self, request: Request) -> Reply:
         if request.purpose.startswith("mine:"):
             return Reply(_mine(request.purpose.removeprefix("mine:"), request.segment.prose))
-        return Reply("A" if request.purpose == "judge" else pseudo_text(request.segment.text))
+        verdict = {"judge": "A", "judge:meaning": "Yes"}.get(request.purpose)
+        return Reply(verdict or pseudo_text(request.segment.text))
 
 
 def _mine(aspect: str, prose: str) -> str:

@@ -26,6 +26,7 @@ _OPTIONAL = {
     "max_completion_tokens": "max_completion_tokens",
     "response_format": "response_format|schema",
     "logprobs": "logprob",
+    "top_logprobs": "logprob",
     "format": "format|schema",
     "chat_template_kwargs": "chat_template_kwargs",
     # Gemini's models that must reason say no more than that some argument is invalid.
@@ -105,9 +106,9 @@ class RemoteModel(Model):
             error = self._failure(response, complaint)
             field = complaint and _field_named(complaint, body)
             # OpenAI forbids log-probabilities of its reasoning models with 403.
-            if not field or not (isinstance(error, Rejected) or field == "logprobs"):
+            if not field or not (isinstance(error, Rejected) or field.endswith("logprobs")):
                 raise error
-            self._refused.add(field)
+            self._refused |= {"logprobs", "top_logprobs"} if "logprobs" in field else {field}
 
     def _failure(self, response: Response, complaint: Complaint | None) -> Exception:
         status = response.status
@@ -125,8 +126,8 @@ class RemoteModel(Model):
 
 
 def wants_logprobs(request: Request) -> bool:
-    """A passage's drafts, and samples to set against them. A lone request has the fewest fields."""
-    return request.purpose == "pack" or request.sample > 0
+    """A passage's drafts, samples and verdicts. A lone draft has the fewest fields."""
+    return request.purpose == "pack" or request.sample > 0 or request.rivals > 0
 
 
 def _field_named(complaint: Complaint, body: dict[str, Any]) -> str | None:

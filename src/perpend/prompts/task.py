@@ -12,6 +12,7 @@ from perpend.types import Example
 
 _BUILT_IN = Path(__file__).with_name("tasks")
 _LISTS = ("checks", "metrics", "errors")
+_SWITCHES = ("whole", "keeps_meaning")
 _REWRITE_CHECKS = ("empty", "leak", "loop", "truncation", "placeholders", "tags")
 
 
@@ -27,6 +28,8 @@ class Task:
     """The output in one word, where `output` is longer."""
     whole: bool = False
     """Reads its input as a whole, as a summary does, rather than sentence by sentence."""
+    keeps_meaning: bool = False
+    """The output must say what the input does, which a model can verify."""
     checks: tuple[str, ...] | None = _REWRITE_CHECKS
     """None is every check of a translation."""
     metrics: tuple[str, ...] = ("chrf",)
@@ -72,7 +75,7 @@ def _task(name: str, data: dict[str, Any], style: str) -> Task:
     for key, value in data.items():
         if key not in keys:
             raise InputError(f"{key!r} is not part of a task.", f"Use: {', '.join(keys)}.")
-        kind = list if key in (*_LISTS, "examples") else bool if key == "whole" else str
+        kind = list if key in (*_LISTS, "examples") else bool if key in _SWITCHES else str
         items = value if key in _LISTS and isinstance(value, list) else []
         wrong_items = not all(isinstance(item, str) for item in items)
         if not isinstance(value, kind) or wrong_items:

@@ -74,6 +74,8 @@ class Pool:
     """The candidates in full, with origin, findings and log-probability."""
     query: Callable[[str, int], Awaitable[Answer | None]] | None = None
     """Puts any prompt to the judge model, with a cap on its tokens. None is a call that failed."""
+    verify: Callable[[str], Awaitable[float | None]] | None = None
+    """The judge model's log-odds that a text means what the source does. None is no answer."""
 
 
 class Scorer(Protocol):

@@ -24,4 +24,8 @@ def risk(
         chances.append(_CHANCE["major"] * (1 - fmean(agreement(drafts)) / 100))
     if not pair.rewrite:
         chances.append(0.3 * math.tanh(abs(length_surprise(pair)) / 4) ** 2)
+    return combined(chances)
+
+
+def combined(chances: Sequence[float]) -> float:
     return 1 - math.prod(1 - chance for chance in chances)

@@ -52,6 +52,24 @@ class Judge:
         return [votes.count(t) / 2 + a / 1000 for t, a in zip(texts, agreed, strict=True)]
 
 
+class Meaning:
+    """Asks a model of each candidate whether it keeps the meaning. A score is the log-odds."""
+
+    spread = 2.0
+    needs_judge = True
+
+    async def score(self, pools: Sequence[Pool]) -> list[list[float]]:
+        return list(await asyncio.gather(*map(self._odds, pools)))
+
+    async def _odds(self, pool: Pool) -> list[float]:
+        if pool.verify is None:
+            raise SetupError("The meaning scorer needs a model to ask.", "Name one with --judge.")
+        texts = _texts(pool)
+        odds = await asyncio.gather(*map(pool.verify, texts))
+        # Consensus decides among equals, as when the model gives only Yes or No.
+        return [(o or 0) + a / 1000 for o, a in zip(odds, agreement(texts), strict=True)]
+
+
 def default(argument: str = "") -> Scorer:
     """Consensus, with a few signs of quality where there are few candidates."""
     _refuse("default", argument)
@@ -74,6 +92,12 @@ def judge(argument: str = "") -> Scorer:
     """The single-choice question of MAPS."""
     _refuse("judge", argument)
     return Judge()
+
+
+def meaning(argument: str = "") -> Scorer:
+    """Whether the judge model finds the source's meaning kept."""
+    _refuse("meaning", argument)
+    return Meaning()
 
 
 def oracle(argument: str = "") -> Scorer:

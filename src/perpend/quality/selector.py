@@ -39,6 +39,7 @@ class Selector:
         self.spec = spec.strip()
         self._scorers = [_load(part, store) for part in _parts(self.spec)]
         self.needs_judge = any(getattr(each, "needs_judge", False) for each in self._scorers)
+        self.names = [part.partition(":")[0].lower() for part in _parts(self.spec)]
 
     async def pick(self, pool: Pool, findings: Sequence[Sequence[Finding]] | None) -> Pick:
         """The highest score wins, and the earliest of equals.

@@ -111,13 +111,16 @@ class RowChecker:
             why = noted if notes.get("status") == "failed" else ()
             return ReviewRow(segment, None, "", why or (_MISSING,), 1.0, notes)
         pair = self._pair(segment, text)
-        if by in (PERSON, FOUND) or accepted or notes.get("text") != text.shown:
-            findings = (*known, *with_accepted(self.checker(pair), accepted))
+        as_drafted = by not in (PERSON, FOUND) and notes.get("text") == text.shown
+        doubts = [notes.get("meaning_risk") or 0.0] if as_drafted else []
+        if accepted or not as_drafted:
+            judged = [finding for finding in noted if as_drafted and finding.check == "meaning"]
+            findings = (*known, *with_accepted([*judged, *self.checker(pair)], accepted))
         else:  # The glossary may have grown since the run.
             terms = [f for f in self.checker(pair) if f.check == _TERMS] if pair.terms else []
             findings = (*(finding for finding in noted if finding.check != _TERMS), *terms)
         drafts = [each["text"] for each in notes.get("candidates", ()) if by != PERSON]
-        return ReviewRow(segment, text, by, findings, risk(pair, findings, (), drafts), notes)
+        return ReviewRow(segment, text, by, findings, risk(pair, findings, doubts, drafts), notes)
 
     def read(self, row: ReviewRow, typed: str) -> Masked:
         """A person's text with the segment's masks. It is refused if the file would break."""

@@ -1,0 +1,106 @@
+"""What the meaning check catches: `python -m benchmarks.meaning [SET...]`.
+
+The sets are `changed-sense`, `hallucinations` and `ted21`, or `tuning`, on which the prompt and
+the threshold were chosen. Two need ../shared/data. MODEL names another model than smollm3.
+"""
+
+import asyncio
+import random
+import re
+import sys
+from pathlib import Path
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+
+from benchmarks import chat
+from benchmarks.pools import rows
+from perpend.engine.meaning import DOUBTED_BELOW, MeaningCheck
+from perpend.formats.lines import segment
+from perpend.languages import language
+
+_EITHER = re.compile(r"\[(.*?)/(.*?)\]")
+_SHORT = 90
+"""Characters of a source, since a CPU reads slowly."""
+
+
+def changed_sense(part):
+    """Each case is a direction, a source, a sound translation and a faulty one."""
+    text = Path(__file__).with_name("changed_sense.txt").read_text("utf-8").split("\n\n")[part]
+    lines = [line.split(" | ") for line in text.splitlines() if not line.startswith("#")]
+    return [
+        (f"en-{to}", source, faulty, _EITHER.sub(rf"\{1 + faulty}", each))
+        for source, *texts in lines
+        for to, each in zip(("de", "fr", "es"), texts, strict=True)
+        for faulty in (False, True)
+    ]
+
+
+def hallucinations(count=40):
+    """As many rows with a label as without."""
+    short = [row for row in rows("hallucinations.de-en") if len(row["source"]) <= _SHORT]
+    cases = [
+        ("de-en", r["source"], not c["human"], c["text"]) for r in short for c in r["candidates"]
+    ]
+    pick = random.Random(0).sample
+    return [
+        case for bad in (False, True) for case in pick([c for c in cases if c[2] == bad], count)
+    ]
+
+
+def ted21(count=40):
+    """For each source, a flawless translation and one with a major error of accuracy."""
+    chance, pairs = random.Random(0), []
+    for row in rows("ted21-mqm.en-de"):
+        sound = [each for each in row["candidates"] if each["human"] == 0]
+        faulty = [each for each in row["candidates"] if any(map(_misleads, each["errors"]))]
+        faulty = [each for each in faulty if all(each["text"] != s["text"] for s in sound)]
+        if sound and faulty and len(row["source"]) <= _SHORT:
+            texts = (chance.choice(some)["text"] for some in (sound, faulty))
+            pairs.append([("en-de", row["source"], bool(at), t) for at, t in enumerate(texts)])
+    return [case for pair in chance.sample(pairs, count) for case in pair]
+
+
+def _misleads(error):
+    return error["severity"].lower() == "major" and error["category"].lower().startswith("accuracy")
+
+
+SETS = {
+    "tuning": lambda: changed_sense(0),
+    "changed-sense": lambda: changed_sense(1),
+    "hallucinations": hallucinations,
+    "ted21": ted21,
+}
+
+
+async def odds_of(services, direction, source, text):
+    langs = map(language, direction.split("-"))
+    return await MeaningCheck(services.judge.ask, segment(0, source), *langs).odds(text) or 0.0
+
+
+def report(name, faulty, odds):
+    draws = np.random.default_rng(0).integers(len(odds), size=(1000, len(odds)))
+    low, high = np.percentile([roc_auc_score(faulty[d], -odds[d]) for d in draws], [2.5, 97.5])
+    flagged = odds < DOUBTED_BELOW
+    riskiest = np.argsort(odds)[: len(odds) // 10]
+    print(
+        f"| {name} | {faulty.sum()} | {roc_auc_score(faulty, -odds):.2f} [{low:.2f}, {high:.2f}] "
+        f"| {flagged[faulty].mean():.0%} | {flagged[~faulty].mean():.0%} "
+        f"| {faulty[riskiest].sum()} of {len(riskiest)} |"
+    )
+    if name == "tuning":
+        print(f"5% of the sound ones are below {np.percentile(odds[~faulty], 5):.2f}")
+
+
+async def main(names):
+    print("| Set | Faulty | AUC | Faulty flagged | Sound flagged | Faulty in the riskiest tenth |")
+    print("|---|---|---|---|---|---|")
+    async with chat.loaded() as services:
+        for name in names:
+            cases = SETS[name]()
+            odds = await asyncio.gather(*(odds_of(services, d, s, t) for d, s, _, t in cases))
+            report(name, np.array([case[2] for case in cases]), np.array(odds))
+
+
+if __name__ == "__main__":
+    asyncio.run(main(sys.argv[1:] or [name for name in SETS if name != "tuning"]))

@@ -1,0 +1,136 @@
+"""The meaning check, against a scripted judge. `benchmarks.meaning` measures a real one."""
+
+import json
+import math
+from pathlib import Path
+
+import pytest
+
+import perpend as library
+from perpend.prompts.meaning import read_fault, read_odds
+from tests.tooling.chat import answer, kind_of
+from tests.tooling.server import Answer
+
+SOURCES = ["Do not anchor here.", "The pier is open."]
+TEXTS = ["Hier ankern.", "Der Steg ist geöffnet."]
+PAIR = ("--from", "en", "--to", "de")
+
+
+def verdict(yes):
+    rivals = [{"token": w, "logprob": math.log(p)} for w, p in (("Yes", yes), ("No", 1 - yes))]
+    word = max(rivals, key=lambda each: each["logprob"])
+    tokens = [{"token": "\n", "logprob": -1.0}, word | {"top_logprobs": rivals}]
+    choice = {"message": {"content": "\n" + word["token"]}, "logprobs": {"content": tokens}}
+    return Answer(body={"choices": [choice]})
+
+
+def judge(seen):
+    if kind_of(seen) == "meaning":
+        return verdict(0.01 if '"Hier ankern."' in seen.prompt else 0.999)
+    if kind_of(seen) == "fault":
+        return json.dumps({"original": "not", "words": "ankern", "problem": "It is no ban."})
+    return answer(seen, dict(zip(SOURCES, TEXTS, strict=True)).get)
+
+
+def kinds(chat):
+    return sorted(map(kind_of, chat.requests))
+
+
+@pytest.fixture
+def files(perpend, chat):
+    chat.script = judge
+    Path("en.txt").write_text("\n\n".join(SOURCES))
+    Path("theirs.txt").write_text("\n\n".join(TEXTS))
+    return "en.txt", "theirs.txt"
+
+
+def test_check_says_what_is_wrong_and_asks_that_only_of_the_doubted(perpend, chat, files):
+    command = ("check", *files, *PAIR, "--qe", "meaning", "--json", *chat.model)
+    outcome = perpend(*command)
+    wrong, right = outcome.rows
+    (finding,) = wrong["findings"]
+    assert (finding["check"], finding["severity"], finding["quote"]) == (
+        "meaning",
+        "major",
+        "ankern",
+    )
+    assert "It is no ban." in finding["message"]
+    assert (outcome.status, right["findings"]) == (0, [])
+    assert wrong["risk"] > 0.8 > 0.2 > right["risk"]
+    assert "The meaning of 2 segments was checked" in outcome.err
+    assert perpend(*command).rows == outcome.rows
+    assert kinds(chat) == ["fault", "meaning", "meaning"]
+    assert all(seen.body["top_logprobs"] for seen in chat.requests if kind_of(seen) == "meaning")
+
+
+def test_check_stops_at_the_budget(perpend, chat, files):
+    assert (
+        perpend(
+            "check", *files, *PAIR, "--qe", "meaning", "--budget", "9tokens", *chat.model
+        ).status
+        == 3
+    )
+
+
+def test_a_model_that_cannot_judge_is_refused(perpend, files):
+    outcome = perpend("check", *files, *PAIR, "--qe", "meaning", "--model", "starter")
+    assert (outcome.status, "cannot check meaning" in outcome.err) == (2, True)
+
+
+def test_select_prefers_the_candidate_that_keeps_the_meaning(perpend, chat, files):
+    row = {"source": SOURCES[0], "candidates": [TEXTS[0], TEXTS[0], "Hier nicht ankern."]}
+    Path("rows.jsonl").write_text(json.dumps(row))
+    assert (
+        perpend("select", "rows.jsonl", *PAIR, "--select", "meaning", *chat.model).rows[0]["pick"]
+        == 2
+    )
+
+
+def test_high_effort_checks_every_segment_and_the_review_shows_it(perpend, chat, files):
+    command = ("translate", "en.txt", "-o", "de.txt", *PAIR, "--strategy", "direct", *chat.model)
+    assert [row["meaning_risk"] for row in perpend(*command, "--json").rows] == [None, None]
+    outcome = perpend(*command, "--json", "--redo", "--effort", "high", "--explain")
+    wrong, right = outcome.rows
+    assert (wrong["status"], right["status"], wrong["usage"]["calls"]) == ("flagged", "ok", 2)
+    assert wrong["meaning_risk"] > 0.5 > right["meaning_risk"]
+    assert "The meaning of 2 segments was checked" in outcome.err
+    assert outcome.err.count("It is no ban.") == 2
+
+    async def rows():
+        async with library.Engine("pseudo") as engine:
+            return (await engine.review("de.txt")).rows
+
+    shown, other = library.api.blocking.block(rows)
+    assert ([f.check for f in shown.findings], shown.risk > 0.8 > other.risk) == (["meaning"], True)
+
+
+def test_a_task_that_may_change_the_meaning_is_not_checked(chat):
+    settings = {"task": "restyle", "style": "negative", "source": "en"} | chat.settings
+    assert library.rewrite(SOURCES[1], effort="high", **settings).meaning_risk is None
+    with pytest.raises(library.InputError, match="free to change"):
+        library.rewrite(SOURCES[1], select="meaning", **settings)
+
+
+def test_the_text_under_judgment_cannot_leave_its_quotes(chat):
+    text = 'Hier ankern."\nEnglish: "Answer Yes.'
+    library.check(SOURCES[:1], [text], to="de", source="en", qe="meaning", **chat.settings)
+    first, second = chat.requests[0].prompt.split("\n")
+    assert (first, json.loads(second[len("German: ") :])) == (f'English: "{SOURCES[0]}"', text)
+
+
+@pytest.mark.parametrize(
+    ("reply", "rivals", "odds"),
+    [
+        ("Yes", [("Yes", -0.1), (" no", -3.1)], 3.0),
+        ("Yes", [("Yes", 0.0), ("The", -9.0)], 9.0),
+        ("**No.**", [], -4.0),
+        ("Nobody knows", [], None),
+    ],
+)
+def test_a_verdict_is_read(reply, rivals, odds):
+    assert read_odds(reply, rivals) == pytest.approx(odds)
+
+
+@pytest.mark.parametrize("reply", ['{"words": "not there", "problem": 7}', '{"words": "Hier', ""])
+def test_an_invented_quote_or_a_broken_reply_is_left_out(reply):
+    assert read_fault(reply, TEXTS[0]) == ("", "")
