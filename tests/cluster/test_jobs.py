@@ -13,10 +13,11 @@ import pytest
 from perpend.calls.budget import BudgetSpent
 from perpend.cluster.coordinator import Allowance, Coordinator
 from perpend.cluster.worker import Worker
+from perpend.models.pseudo import pseudo_text
 from perpend.storage import home
 from perpend.types import Usage
 from tests.tooling.calls import request
-from tests.tooling.chat import answer, source_of
+from tests.tooling.chat import answer
 from tests.tooling.server import Answer, error
 
 pa = pytest.importorskip("pyarrow")
@@ -66,7 +67,7 @@ def without_ray(monkeypatch):
 
 @pytest.fixture
 def corpus(perpend, chat):
-    """Runs a job on `TEXTS` with no reply cache, so that only checkpoints can save a call."""
+    """Runs a job of one call a line with no reply cache, so that only checkpoints save a call."""
     Path("in.txt").write_text("\n".join(TEXTS) + "\n")
     flags = ("--format", "lines", "--to", "de", "--strategy", "direct", "-o", "out.txt")
 
@@ -74,9 +75,13 @@ def corpus(perpend, chat):
         for path in home().glob("cache.sqlite*"):
             path.unlink()
         chat.requests.clear()
-        return perpend("translate", "in.txt", *flags, *chat.flags, *RAY, *more)
+        return perpend("translate", "in.txt", *flags, "--pack", 1, *chat.flags, *RAY, *more)
 
     return run
+
+
+def echoing_one(seen):
+    return answer(seen, lambda text: text if text == TEXTS[70] else pseudo_text(text))
 
 
 def both(perpend, *arguments):
@@ -118,11 +123,12 @@ def test_an_empty_corpus_gives_an_empty_output(perpend, name):
 
 
 def test_failures_findings_and_terms_are_those_of_one_process(perpend, chat):
-    chat.script = lambda seen: TEXTS[70] if source_of(seen) == TEXTS[70] else answer(seen)
+    chat.script = echoing_one
     Path("in.txt").write_text("\n".join(TEXTS))
     Path("terms.csv").write_text("en,de\nnumber 99,Nummer 99\n")
     flags = ("--format", "lines", "--to", "de", "--glossary", "terms.csv", "--strategy", "direct")
-    outcome = both(perpend, "translate", "in.txt", *flags, *chat.flags)
+    # With passages that end where parts do, each row has the same share of the tokens.
+    outcome = both(perpend, "translate", "in.txt", *flags, "--pack", 25, *chat.flags)
     assert outcome.status == 1
     assert "in.txt, segment 70 (de) failed" in outcome.err
     assert [finding["check"] for finding in outcome.rows[99]["findings"]] == ["glossary"]
@@ -143,7 +149,7 @@ def test_the_source_language_is_settled_once(perpend):
 
 @pytest.mark.parametrize("kind", [pa.string(), pa.dictionary(pa.int8(), pa.string())], ids=str)
 def test_parquet_keeps_its_other_columns_and_gains_one_of_errors(perpend, chat, kind):
-    chat.script = lambda seen: TEXTS[70] if source_of(seen) == TEXTS[70] else answer(seen)
+    chat.script = echoing_one
     texts = pa.array([*TEXTS, None, "1840"], kind)
     source = pa.table({"id": range(122), "text": texts, "tags": [["a"]] * 122})
     pq.write_table(source, "in.parquet", row_group_size=35)
@@ -207,7 +213,7 @@ def test_checkpoints_serve_only_the_same_input_and_settings(corpus, chat):
 
 
 def test_retry_failed_asks_only_for_what_failed(corpus, chat):
-    chat.script = lambda seen: TEXTS[70] if source_of(seen) == TEXTS[70] else answer(seen)
+    chat.script = echoing_one
     assert corpus().status == 1
     chat.script = answer
     assert (corpus().status, chat.asked()) == (1, [])

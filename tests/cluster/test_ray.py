@@ -22,6 +22,7 @@ psutil = pytest.importorskip("psutil")
 
 TEXTS = [f"The ferry number {n} is late." for n in range(300)]
 LINES = ("translate", "in.txt", "--format", "lines", "--to", "de", "--strategy", "direct")
+LINES += ("--pack", 1)
 LOCAL = ("--ray", "local", "--workers", 2)
 HEAD = """
 import sys
