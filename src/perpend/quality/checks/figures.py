@@ -30,6 +30,7 @@ _SIGN_WORDS = {
 _BRACKETS = (("(（", ")）"), ("[【", "]】"))
 # Languages whose words for thousand and million `numerals` knows.
 _SCALED = {"de", "en", "es", "fr", "it", "ja", "ko", "nl", "pt", "ru", "zh"}
+_LETTER_THEN_SIGN = re.compile("[\xc2-\xf0][\x80-\xbf€]")
 
 
 def numbers(pair: Pair) -> Iterator[Finding]:
@@ -87,7 +88,7 @@ def _symbols(text: str) -> set[str]:
 
 
 def _garbled(text: str) -> bool:
-    if text.isascii():
+    if not _LETTER_THEN_SIGN.search(text):  # ftfy alone mistakes a run of accents, as in `éšš`.
         return False
     from ftfy import fix_encoding
 
