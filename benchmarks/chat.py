@@ -103,10 +103,7 @@ async def _ours(services, sample, strategy):
     items = [Item(each) for each in sample.segments]
     job = await informed(make_job(services, chosen, ENGLISH, sample.kind), items)
     done = [result async for result in results(job, items)]
-    details = [
-        result.as_dict() | {"logprobs": [candidate.logprob for candidate in result.candidates]}
-        for result in done
-    ]
+    details = [result.as_dict() for result in done]
     return [each.text for each in done], sum(each.reused.tokens for each in done), details
 
 

@@ -176,6 +176,7 @@ class Result:
                     "origin": c.origin,
                     "text": c.text,
                     "score": c.score,
+                    "logprob": c.logprob,
                     "findings": [asdict(finding) for finding in c.findings],
                 }
                 for c in self.candidates

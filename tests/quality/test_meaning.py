@@ -104,6 +104,25 @@ def test_high_effort_checks_every_segment_and_the_review_shows_it(perpend, chat,
     assert ([f.check for f in shown.findings], shown.risk > 0.8 > other.risk) == (["meaning"], True)
 
 
+def test_auto_checks_only_what_the_model_was_unsure_of_and_ranks_it_first(perpend, chat):
+    sources = [f"The {name} ferry leaves from the northern pier." for name in ("early", "late")]
+
+    def script(seen):
+        if kind_of(seen) == "meaning":
+            return verdict(0.999)
+        token = {"token": answer(seen), "logprob": math.log(0.6 if "late f" in seen.prompt else 1)}
+        choice = {"message": {"content": answer(seen)}, "logprobs": {"content": [token]}}
+        return Answer(body={"choices": [choice]})
+
+    chat.script = script
+    Path("en.txt").write_text("\n".join(sources))
+    command = ("translate", "en.txt", "--format", "lines", "--pack", 1, *PAIR, *chat.flags)
+    sure, unsure = perpend(*command, "--json").rows
+    assert (sure["meaning_risk"], unsure["meaning_risk"] < 0.5) == (None, True)
+    sure, unsure = perpend(*command, "--json", "--effort", "low").rows
+    assert (unsure["meaning_risk"], unsure["risk"] > sure["risk"] + 0.1) == (None, True)
+
+
 def test_a_task_that_may_change_the_meaning_is_not_checked(chat):
     settings = {"task": "restyle", "style": "negative", "source": "en"} | chat.settings
     assert library.rewrite(SOURCES[1], effort="high", **settings).meaning_risk is None

@@ -116,7 +116,13 @@ def _restored(stored: dict[str, Any]) -> Result:
         masked=text and Masked(text[0], tuple(Mask(**each) for each in text[1])),
         findings=findings(stored),
         candidates=tuple(
-            Candidate(each["origin"], Masked(each["text"]), findings(each), each["score"])
+            Candidate(
+                each["origin"],
+                Masked(each["text"]),
+                findings(each),
+                each["score"],
+                logprob=each.get("logprob"),
+            )
             for each in stored["candidates"]
         ),
         knowledge=Knowledge(

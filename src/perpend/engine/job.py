@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Literal
 
 from perpend import plugins
 from perpend.calls.packing import Packer
@@ -81,8 +82,8 @@ class Job:
     memory: Memory | None = None
     pack: int = 1
     """The most segments in a passage."""
-    verifies: bool = False
-    """The judge model checks the meaning of each result."""
+    verifies: Literal["all", "unsure", "none"] = "none"
+    """The results whose meaning the judge model checks."""
     drafts: Packer
     mining: Packer
 
@@ -140,10 +141,9 @@ def make_job(services: Services, options: Options, source: Language, kind: str =
     memory = options.memory
     if isinstance(memory, str | Path):
         memory = services.memory(Path(memory), source, target)
-    asked = "meaning" in job.selector.names or (options.effort == "high" and job.follows("judge"))
     return replace(
         job,
-        verifies=asked and task.keeps_meaning,
+        verifies=_verifies(job),
         glossary=load_glossary(options, source, target),
         memory=memory,
         pack=(options.pack or (_PACK if model.packs else 1)) if packs else 1,
@@ -153,6 +153,14 @@ def make_job(services: Services, options: Options, source: Language, kind: str =
 
 def strategy_name(strategy: Strategy) -> str:
     return str(getattr(strategy, "__name__", "given")).replace("_", "-")
+
+
+def _verifies(job: Job) -> Literal["all", "unsure", "none"]:
+    effort = job.options.effort if job.follows("judge") else "low"
+    if job.task.keeps_meaning and (effort == "high" or "meaning" in job.selector.names):
+        return "all"
+    wanted = effort == "medium" and job.task.translates and getattr(job.strategy, "verifies", False)
+    return "unsure" if wanted else "none"
 
 
 def _as_it_is(reply: str, source: str) -> str:

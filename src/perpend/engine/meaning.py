@@ -19,8 +19,8 @@ from perpend.prompts.render import Messages
 from perpend.prompts.replies import without_reasoning
 from perpend.types import Finding, Segment
 
-DOUBTED_BELOW = 0.0
-"""Log-odds. `benchmarks.meaning tuning` chooses it."""
+DOUBTED_BELOW = 2.0
+"""Log-odds. It lies a little under the sound texts of `benchmarks.meaning tuning`."""
 
 _VERDICT_TOKENS = 4
 _FAULT_TOKENS = 120

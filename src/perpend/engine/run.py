@@ -143,6 +143,7 @@ class SegmentRun(Steps):
 
     def result(self, choice: Choice) -> Result:
         best, drafts = choice.best, [each.text for each in choice.candidates if each.usable]
+        pair = replace(self._pair(best.masked), logprob=best.logprob)
         return Result(
             self.segment,
             self.target.tag,
@@ -155,7 +156,7 @@ class SegmentRun(Steps):
             reasons=(*self.miner.failures, *self._reasons),
             error_type=best.error_type,
             model=best.model,
-            risk=risk(self._pair(best.masked), best.findings, (), drafts) if best.usable else 1.0,
+            risk=risk(pair, best.findings, (), drafts) if best.usable else 1.0,
             usage=self._requests.usage,
             reused=self._requests.reused,
             replies=self.miner.replies,

@@ -14,6 +14,7 @@ from perpend.errors import SetupError
 from perpend.masks import Masked
 from perpend.models.base import estimate_tokens
 from perpend.quality.checker import MASK_CHECKS, with_accepted
+from perpend.quality.doubt import is_unsure
 from perpend.quality.risk import combined
 from perpend.remask import intact, place
 from perpend.strategies.again import ask_again
@@ -90,7 +91,8 @@ def verified(work: Work) -> Work:
 
     async def stage(job: Job, item: Item) -> Result:
         result = await work(job, item)
-        if not (job.verifies and result.masked):
+        unsure = job.verifies == "unsure" and is_unsure(item.segment, _chosen(result))
+        if not (result.masked and (unsure or job.verifies == "all")):
             return result
         requests = Requests(job, item, item.segment)
         check = MeaningCheck(requests.send, item.segment, job.source, job.target)
@@ -131,7 +133,7 @@ def repaired(work: Work) -> Work:
             return first
         run = SegmentRun(job, item)
         run.explain(f"Retried, since no draft passed: {', '.join(sorted(faults(problems)))}.")
-        rejected = next((c for c in first.candidates if c.origin == first.origin), None)
+        rejected = _chosen(first)
         repair = await _repair(run, rejected.text if rejected else "", problems)
         tried = (*first.candidates, repair)
         best = repair if repair.usable else _placed(run, [*filter(None, [rejected]), *tried])
@@ -202,6 +204,10 @@ def following(earlier: Result, result: Result) -> Result:
 
 def faults(findings: Sequence[Finding]) -> set[str]:
     return {finding.check for finding in findings if finding.severity == "critical"}
+
+
+def _chosen(result: Result) -> Candidate | None:
+    return next((each for each in result.candidates if each.origin == result.origin), None)
 
 
 def _parts(job: Job, item: Item, findings: Sequence[Finding]) -> list[Item]:

@@ -23,6 +23,8 @@ _EXPECTED_RISK = 0.35
 # At medium effort, a draft is doubted below 75%.
 _USUALLY_SURE = 0.9
 _UNCHANGED = 0.2
+# As many verdicts as the limit on tokens in `benchmarks.bare` has room for.
+_UNSURE = 0.7
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -46,8 +48,18 @@ def first_doubt(source: Masked, draft: Candidate, *, may_copy: bool) -> Doubt:
     """What speaks for a second draft from a chat model, whose first one passes the checks."""
     if not may_copy and draft.text == source.shown and len(words(source.prose)) > 1:
         return Doubt(_UNCHANGED, "the text came back unchanged")
-    sure = math.exp(draft.logprob or 0) if size(source.prose) > 2 * LABEL_SIZE else 1.0
+    sure = _sureness(source, draft)
     return Doubt(_USUALLY_SURE - sure, f"the model is only {sure:.0%} sure of its tokens")
+
+
+def is_unsure(source: Masked, draft: Candidate | None) -> bool:
+    """Whether a draft is worth the meaning check, where not every draft gets it."""
+    return draft is not None and _sureness(source, draft) < _UNSURE
+
+
+def _sureness(source: Masked, draft: Candidate) -> float:
+    """The mean probability of its tokens. In a few words, one synonym would decide that."""
+    return math.exp(draft.logprob or 0) if size(source.prose) > 2 * LABEL_SIZE else 1.0
 
 
 def _causes(source: Masked, drafts: list[Candidate], estimates: Sequence[float]) -> Iterator[Doubt]:

@@ -23,6 +23,7 @@ def risk(
     if len(set(drafts)) > 1:
         chances.append(_CHANCE["major"] * (1 - fmean(agreement(drafts)) / 100))
     if not pair.rewrite:
+        chances.append(_CHANCE["major"] * (1 - math.exp(pair.logprob or 0)))
         chances.append(0.3 * math.tanh(abs(length_surprise(pair)) / 4) ** 2)
     return combined(chances)
 

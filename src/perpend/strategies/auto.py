@@ -18,7 +18,7 @@ _GRAVE = 0.6
 _BEYOND_HELP = {"overflow", "refused", "no-reply", "truncation"}
 
 
-@needs(takes_draft=False, surveys=True, published=False)
+@needs(takes_draft=False, surveys=True, published=False, verifies=True)
 async def auto(segment: Segment, run: Run) -> Choice:
     """One draft where nothing casts doubt on it, and at most eight calls."""
     if not run.option("translates"):

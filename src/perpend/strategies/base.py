@@ -114,19 +114,23 @@ _S = TypeVar("_S", bound=Strategy)
 
 
 def needs(
-    *purposes: str, takes_draft: bool = True, surveys: bool = False, published: bool = True
+    *purposes: str,
+    takes_draft: bool = True,
+    surveys: bool = False,
+    published: bool = True,
+    verifies: bool = False,
 ) -> Callable[[_S], _S]:
     """Declare what a strategy needs, so that a job that cannot work is refused up front.
 
     `purposes` are the kinds of request that a model must follow. Without `takes_draft`, --draft is
     refused. With `surveys`, a long file is mined for its topics and terms first. Only a strategy
-    that is `published` can run with --faithful.
+    that is `published` can run with --faithful. With `verifies`, a translation that the model was
+    unsure of gets the meaning check.
     """
 
     def mark(strategy: _S) -> _S:
-        strategy.__dict__.update(
-            needs=purposes, takes_draft=takes_draft, surveys=surveys, published=published
-        )
+        strategy.__dict__.update(needs=purposes, takes_draft=takes_draft, surveys=surveys)
+        strategy.__dict__.update(published=published, verifies=verifies)
         return strategy
 
     return mark

@@ -119,8 +119,12 @@ class RowChecker:
         else:  # The glossary may have grown since the run.
             terms = [f for f in self.checker(pair) if f.check == _TERMS] if pair.terms else []
             findings = (*(finding for finding in noted if finding.check != _TERMS), *terms)
-        drafts = [each["text"] for each in notes.get("candidates", ()) if by != PERSON]
-        return ReviewRow(segment, text, by, findings, risk(pair, findings, doubts, drafts), notes)
+        drafts = notes.get("candidates", ()) if by != PERSON else ()
+        logprob = next((each.get("logprob") for each in drafts if each["text"] == text.shown), None)
+        overall = risk(
+            replace(pair, logprob=logprob), findings, doubts, [each["text"] for each in drafts]
+        )
+        return ReviewRow(segment, text, by, findings, overall, notes)
 
     def read(self, row: ReviewRow, typed: str) -> Masked:
         """A person's text with the segment's masks. It is refused if the file would break."""
