@@ -14,9 +14,23 @@ Kind = Literal["placeholder", "url", "email", "tag", "code"]
 TOKEN = re.compile(r"<x\d+/>|</?g\d+>")
 _PAIRING_DEPTH = 100
 # Whatever `_INLINE` matches holds one of these, and this search is many times faster.
-_CLUE = re.compile(r"[@{%$<]|://|www\.")
+_CLUE = re.compile(r"[@{%$<`\\]|:[/\w]|www\.")
+
+LATEX = r"""
+    \\begin\{(?P<environment>[A-Za-z]++\*?)\}
+        (?:(?!\\begin\{(?P=environment)\})[^`]){0,4000}?\\end\{(?P=environment)\}
+  | \\[(\[] (?= (?:(?!\\[()\[\]])[^`]){0,2000}? (?:\\[A-Za-z]|(?<!\\)[_^=])  # Not `\[an aside\]`,
+            | \ ?[A-Za-z][^\\A-Za-z`]{0,20}+\\\) )                        # but `\(x\)`.
+        (?:(?!\\[()\[\]]|\n\s*\n)(?:\\\\|[^`])){1,2000}+\\[)\]]
+"""
+"""A formula, for `re.VERBOSE`."""
+_ROLE = r"(?<![\w:])(?::[a-z][\w+.-]{0,30}){1,2}:"
 
 _INLINE = re.compile(
+    rf"""
+    (?P<titled>(?P<role>{_ROLE})?(?<!`)`(?P<title>[^`<>]{{1,200}}?)\s*<[^`<>]{{1,500}}>`(?(role)|__?))
+  | (?P<code>{LATEX} | (?<!`)``[^`\s][^`]{{0,500}}+``(?!`) | {_ROLE}`[^`]{{1,500}}`)
+  | """
     r"""
     (?P<url>(?<![A-Za-z0-9])(?:(?:https?|ftp)://|www\.)[A-Za-z0-9]
         (?:[!#-&*-;=?-Z_a-z~]|\([\w.%-]*\))*(?<![.,;:!?*]))
@@ -30,6 +44,8 @@ _INLINE = re.compile(
       | %<\w+>[-+#0]*\d*(?:\.\d+)?[a-z]                   # Ruby
       | %(?:\d+\$)?\#@\w+@                                # Apple substitutions
       | %\([\w.]+\)[-+#0]*\d*(?:\.\d+)?[a-zA-Z]           # Python
+      | (?<![A-Za-z\d%])%[A-Za-z_][\w.]{1,60}%(?![A-Za-z\d%@])  # Symfony
+      | (?<![A-Za-zÀ-ɏ\d:/]):[A-Za-z][A-Za-z\d_]++(?![À-ɏ])  # Laravel
       | %%
       | (?<!\d)%(?:\d+\$)?[-+#0']*(?:\d+|\*)?(?:\.(?:\d+|\*))?(?:hh?|ll?|[zjtqL])?[diuoxXfeEgGcsSp@]
       | %\d+\$[a-zA-Z@]
@@ -173,7 +189,11 @@ class MaskBuilder:
         for found in _INLINE.finditer(text):
             self._pieces.append(text[at : found.start()])
             value, at = found[0], found.end()
-            if found.lastgroup != "tag" or value.endswith("/>"):
+            if found["titled"]:  # A role or link of reStructuredText, with words of its own.
+                self.open(text[found.start() : found.start("title")], "`", verbatim=False)
+                self.text(found["title"])
+                self.close(text[found.end("title") : at], "`", verbatim=False)
+            elif found.lastgroup != "tag" or value.endswith("/>"):
                 self.single(value, cast(Kind, found.lastgroup), verbatim=False)
             else:
                 add = self.close if value.startswith("</") else self.open

@@ -1,5 +1,6 @@
 """What a caller can set: `Setup` for the models, `Options` for a piece of work."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from difflib import get_close_matches
@@ -52,6 +53,8 @@ class _Checked:
                 _require(name, value, isinstance(value, str), "text")
             elif field.type in (bool, bool | None):
                 _require(name, value, isinstance(value, bool), "true or false")
+            elif name == "keep":
+                object.__setattr__(self, name, _patterns(value))
             elif field.type == Sequence[str]:
                 items = value.split(",") if isinstance(value, str) else value
                 _require(name, value, isinstance(items, list | tuple | set), "a list")
@@ -104,6 +107,8 @@ class Options(_Checked):
     neighbours: int | None = None
     formality: str | None = None
     instructions: str = ""
+    keep: Sequence[str] = ()
+    """Regular expressions for text that must come through unchanged."""
 
     format: str | None = None
     columns: Sequence[str] = ()
@@ -134,6 +139,22 @@ def split_settings(values: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str,
     names = {field.name for field in fields(Setup)}
     setup = {name: value for name, value in values.items() if name in names}
     return setup, {name: value for name, value in values.items() if name not in names}
+
+
+def _patterns(value: Any) -> tuple[str, ...]:
+    """Commas and spaces are part of a pattern."""
+    patterns = [value] if isinstance(value, str) else value
+    texts = isinstance(patterns, list | tuple) and all(isinstance(p, str) for p in patterns)
+    _require("keep", value, texts, "a regular expression, or a list of them")
+    for pattern in patterns:
+        try:
+            re.compile(pattern)
+        except (re.error, RecursionError, OverflowError) as error:
+            raise InputError(
+                f"keep cannot be {pattern!r:.60}: {error}.",
+                hint="Give a regular expression, with a backslash before a literal bracket.",
+            ) from None
+    return tuple(patterns)
 
 
 def _require(name: str, value: object, valid: bool, wanted: str) -> None:

@@ -21,6 +21,8 @@ class Segment(Masked):
     """The CLDR category when this is one plural form, which may leave its count out."""
     existing: Masked | None = None
     """A translation that the file already holds, with masks of its own."""
+    max_length: int = 0
+    """The most characters that its place can show. 0 is no limit."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -51,6 +51,7 @@ class _Method(TypedDict, total=False):
     neighbours: int | None
     formality: str | None
     instructions: str
+    keep: Sequence[str]
     format: str | None
     columns: Sequence[str]
     bilingual: bool

@@ -74,6 +74,7 @@ METHOD = together(
     ),
     flag("--pack", metavar="N", type=int, text="The most segments in a passage; 1 is off."),
     flag("--instructions", metavar="TEXT", text="Anything else that the model should heed."),
+    flag("--keep", metavar="REGEX", multiple=True, text="Text that must come through unchanged."),
     SKIP,
 )
 GLOSSARY = flag("--glossary", metavar="FILE", text="Terms that must be used: CSV, TSV or TBX.")

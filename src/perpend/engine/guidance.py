@@ -30,6 +30,7 @@ def guide_for(job: Job, item: Item) -> Guide:
     manner = address_examples(job.source, job.target, formality)
     # Shown only how to address the reader, a model turns "Save file" into a command.
     label = job.kind == "catalog" and bool(_LABEL.fullmatch(segment.prose.strip()))
+    room = " " * bool(segment.note) + f"Use at most {segment.max_length} characters."
     memories = filter(None, (job.memory, job.peoples_work))
     near = [each for memory in memories for each in memory.near(segment.shown, _NEAR_MATCHES)]
     return Guide(
@@ -41,7 +42,7 @@ def guide_for(job: Job, item: Item) -> Guide:
         manner=manner[:1] if label else manner[1:],
         before=item.before,
         after=item.after,
-        note=" ".join(segment.note.split())[:_LONGEST_NOTE],
+        note=" ".join(segment.note.split())[:_LONGEST_NOTE] + room * bool(segment.max_length),
         required=required,
         preferred=tuple(preferred[:_MOST_LISTED]),
         marked=bool(segment.masks),

@@ -16,6 +16,7 @@ from perpend.engine.stages import (
     divided,
     following,
     guided,
+    in_whole_words,
     remembered,
     repaired,
     retried,
@@ -41,7 +42,7 @@ def stack(job: Job) -> Work:
     else:
         parts = condensed if job.task.whole else divided
         drafted = verified(parts(guided(repaired(deliberate))))
-        work = worded(remembered(retried(trimmed(drafted))))
+        work = worded(remembered(retried(trimmed(in_whole_words(drafted)))))
     return bare(work) if job.task.whole else work
 
 

@@ -10,6 +10,7 @@ from perpend.engine.meaning import MeaningCheck
 from perpend.engine.requests import Requests, growth
 from perpend.engine.run import SegmentRun, status_of
 from perpend.engine.splitting import join, split
+from perpend.engine.wholewords import simplified
 from perpend.errors import SetupError
 from perpend.masks import Masked
 from perpend.models.base import estimate_tokens
@@ -82,6 +83,25 @@ def trimmed(work: Work) -> Work:
         result = await work(job, replace(item, segment=replace(segment, text=core)))
         text = result.masked and Masked(before + result.masked.text + after, result.masked.masks)
         return replace(result, segment=segment, masked=text)
+
+    return stage
+
+
+def in_whole_words(work: Work) -> Work:
+    """The user's patterns are masked, and markers within words are out of the model's sight."""
+
+    async def stage(job: Job, item: Item) -> Result:
+        plain, restore = simplified(item.segment, job.options.keep, catalog=job.kind == "catalog")
+        if plain is item.segment:
+            return await work(job, item)
+        result = await worded(work)(job, replace(item, segment=plain))
+        return replace(
+            result,
+            segment=item.segment,
+            status="ok" if result.status == "kept" else result.status,
+            masked=result.masked and restore(result.masked),
+            candidates=tuple(replace(c, masked=restore(c.masked)) for c in result.candidates),
+        )
 
     return stage
 

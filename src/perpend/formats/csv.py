@@ -8,7 +8,7 @@ from perpend.formats import columns
 from perpend.formats.base import Document, Format, Reading, Texts, splice
 from perpend.formats.catalog import Ids, same_text, segment, well_formed
 from perpend.formats.delimited import guard_formula, quote, unguard_formula
-from perpend.formats.headers import from_header, read_headed_table
+from perpend.formats.headers import from_header, is_headless, read_headed_table
 from perpend.formats.spans import Edit
 from perpend.masks import protect
 from perpend.types import Segment
@@ -23,6 +23,8 @@ def read(usual: str, data: bytes, reading: Reading) -> Document:
         return Document([], lambda _: data)
     header, *rows = from_header(table, reading.columns)
     names = header.texts
+    if is_headless(header):  # Its columns go by their numbers.
+        names, rows = [""] * len(names), [header, *rows]
     cells = (
         (index, text)
         for row in rows
@@ -47,7 +49,7 @@ def read(usual: str, data: bytes, reading: Reading) -> Document:
 
     def edits(texts: Texts) -> Iterator[Edit]:
         for index in chosen:
-            if reading.bilingual:
+            if reading.bilingual and header not in rows[:1]:
                 name, end = (
                     columns.result_name(labels[index], names, reading),
                     header.cells[index].end,

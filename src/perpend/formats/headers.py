@@ -7,6 +7,7 @@ from perpend.formats.base import malformed
 from perpend.formats.delimited import Table, TableRow, read_table
 
 _HEADER_WITHIN = 10
+_SENTENCE = re.compile(r"\s*(?:(?:\S++\s++){2,}\S*\w\w[.!]|[^。]{4,}。)\s*")
 _FIGURE = re.compile(r"\W*\d[\W\d]*")
 
 
@@ -41,6 +42,11 @@ def from_header(table: Table, columns: Sequence[str]) -> list[TableRow]:
                 f"Put quotes around text that holds {table.separator!r}, or name every column.",
             )
     return [header, *body]
+
+
+def is_headless(first: TableRow) -> bool:
+    """Whether this is data: a sentence is no column's name, though a question may be."""
+    return any(map(_SENTENCE.fullmatch, first.texts))
 
 
 def _is_caption(rows: Sequence[TableRow]) -> bool:

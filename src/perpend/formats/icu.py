@@ -1,7 +1,7 @@
 """ICU messages: `You have {n, plural, one {# oar} other {# oars}} left.`
 
 The text around the choices is one segment, in which each choice is a mask, and each branch is
-another. So a model never sees the syntax, and the message keeps its structure.
+another. So a model never sees the syntax. `in_sentences` first moves that text into the branches.
 """
 
 import re
@@ -35,6 +35,8 @@ _LOOK_ALIKES = str.maketrans("{}#", "｛｝＃")
 _CONTEXT_CHARACTERS = 200
 _MAX_CHOICES = 100
 _MAX_DEPTH = 20
+_MOST_SPREAD = 3
+"""Choices in a message. Each multiplies the sentences to translate."""
 # Each plural within a plural multiplies the forms to translate by up to six.
 _MAX_PLURAL_DEPTH = 4
 
@@ -58,6 +60,10 @@ class Message:
     @property
     def choices(self) -> dict[str, "Choice"]:
         return {part.label: part for part in self.parts if isinstance(part, Choice)}
+
+    @property
+    def raw(self) -> str:
+        return "".join(map(_raw, self.parts))
 
     def escaper(self) -> Callable[[str], str]:
         """What turns plain text into this message's syntax."""
@@ -106,6 +112,37 @@ def parse(text: str, *, quoting: bool) -> Message:
     if parser.at < len(text):
         raise Invalid("a closing brace has no opening one")
     return message
+
+
+def in_sentences(message: Message) -> Message:
+    """The message with whole sentences in its branches. Itself, if there is nothing to move."""
+    if not message.choices or len(CHOICE.findall(message.raw)) > _MOST_SPREAD:
+        return message
+    try:
+        text = _spread(message)
+        return message if text == message.raw else parse(text, quoting=message.quoting)
+    except Invalid:
+        return message
+
+
+def _spread(message: Message) -> str:
+    """A `#` or an apostrophe at a seam would change its meaning by moving, and so prevents that."""
+    parts, choices = message.parts, list(message.choices.values())
+    first = min(choices, key=lambda choice: choice.kind != "select", default=None)
+    texts = [part for part in parts if isinstance(part, str)]
+    seams = [*texts, *(branch.raw for branch in first.branches.values())] if first else []
+    fixed = any("#" in text for text in texts) or any(text.strip("'") != text for text in seams)
+    if first is None or fixed or not (message.masked.has_words or len(choices) > 1):
+        return "".join(_raw(part, _spread) for part in parts)
+    at = parts.index(first)
+    before, after = ("".join(map(_raw, side)) for side in (parts[:at], parts[at + 1 :]))
+    return _raw(first, lambda each: _spread(parse(before + each.raw + after, quoting=each.quoting)))
+
+
+def _raw(part: str | Choice, write: Callable[[Message], str] = lambda each: each.raw) -> str:
+    if isinstance(part, str):
+        return part
+    return part.written({name: write(branch) for name, branch in part.branches.items()})
 
 
 class Translation:

@@ -6,7 +6,7 @@ writes a copy of the source in which each value is new, kept from the translatio
 
 import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from perpend.formats import icu, plurals
@@ -175,6 +175,7 @@ class _Pairing:
         self, key: str, entry: KeyedValue, old: KeyedValue | None, form: plurals.Form | None
     ) -> _Value:
         notes = [f"Key: {key}" * (not entry.masked or key != entry.masked.shown), entry.note]
+        entry, old = _in_sentences(entry, old)
         if form:
             key, notes = f"{key}[{form.name}]", [*notes, form.note]
         plural, existing = form.category if form else "", old.masked if old else None
@@ -241,6 +242,20 @@ class _Pairing:
         for name, item in plural.items.items():
             if name not in values:
                 yield *_with_separator(text, item.span, item.span < other.span), ""
+
+
+def _in_sentences(
+    entry: KeyedValue, old: KeyedValue | None
+) -> tuple[KeyedValue, KeyedValue | None]:
+    """A message that is already translated in fragments stays in them, and so keeps its ids."""
+    whole = entry.message and icu.in_sentences(entry.message)
+    if not whole or whole is entry.message or old is entry:
+        return entry, old
+    spread = replace(entry, message=whole, masked=Masked(whole.raw))
+    if old and old.masked == entry.masked:
+        return spread, replace(old, message=whole)
+    in_fragments = old and old.message and icu.in_sentences(old.message) is not old.message
+    return entry if in_fragments else spread, old
 
 
 def _choices(entry: KeyedValue) -> set[str]:

@@ -1,10 +1,12 @@
 """Finds a file's format."""
 
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import PurePath
 
 from perpend import plugins
 from perpend.errors import InputError
+from perpend.formats.attributes import with_attributes
 from perpend.formats.base import Format
 
 
@@ -13,7 +15,10 @@ def load_format(name: str) -> tuple[str, Format]:
     key = name.strip().lower().lstrip(".")
     if key not in plugins.names("formats"):
         key = next(iter(_by_suffix().get(f".{key}", ())), key)
-    return key, plugins.load("formats", key)
+    format: Format = plugins.load("formats", key)
+    if format.kind == "catalog":
+        return key, replace(format, read=partial(with_attributes, format.read))
+    return key, format
 
 
 def claims(path: PurePath) -> bool:

@@ -1,7 +1,7 @@
 """XLIFF 1.2 and 2.0. New targets get the state that asks for a review."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from perpend.formats import xliffunits, xml
 from perpend.formats.base import Approved, Document, Format, Reading, Texts, splice
@@ -123,7 +123,8 @@ class _Catalog:
                 elif existing and work.old:
                     existing = as_marked(existing, work.old.approved)
                 id = self._ids(key + suffix + f"[{mid}]" * (len(sources) > 1))
-                work.segments[mid] = segment(id, source, unit.notes, existing)
+                own = segment(id, source, unit.notes, existing)
+                work.segments[mid] = replace(own, max_length=unit.max_length)
             self.segments += work.segments.values()
         return works
 

@@ -67,6 +67,13 @@ class Unit:
     source_language: Language | None
     target_language: Language | None
 
+    @property
+    def max_length(self) -> int:
+        """XLIFF 1.2 counts `maxwidth` in pixels, unless it says otherwise."""
+        get = self.element.get
+        width = get("maxwidth") if get("size-unit") == "char" else ""
+        return int(width) if width.isdecimal() and len(width) < 10 else 0
+
 
 @dataclass(frozen=True)
 class File:

@@ -62,10 +62,16 @@ def test_ordinals_follow_their_own_rules():
 
 
 def test_a_model_sees_no_icu_syntax():
-    around, none, one, *_ = read("icu", to="de").segments
-    assert around.text == "You have <x1/> left, <x2/>."
-    assert (none.id, one.id, one.text, one.plural) == ("left[=0]", "left[one]", "<x1/> oar", "one")
-    assert "Part of: You have {n, plural, …} left, {name}." in one.note
+    none, one, *_ = read("icu", to="de").segments
+    assert (none.id, one.id, one.plural) == ("left[=0]", "left[one]", "one")
+    assert one.text == "You have <x1/> oar left, <x2/>."
+
+
+def test_text_that_cannot_move_into_the_branches_is_their_context():
+    text = json.dumps({"k": "Boat #1 has {n, plural, one {# oar} other {# oars}}."})
+    around, one, _ = read("icu", text, "de").segments
+    assert (around.text, one.text) == ("Boat #1 has <x1/>.", "<x1/> oar")
+    assert "Part of: Boat #1 has {n, plural, …}." in one.note
 
 
 def test_an_argument_within_a_tag_or_link_does_not_expose_it():
@@ -74,8 +80,8 @@ def test_an_argument_within_a_tag_or_link_does_not_expose_it():
 
 
 def test_an_apostrophe_does_not_swallow_an_argument():
-    icu = write(read("icu", to="fr"), {"left": "l'<x2/> a <x1/>"})
-    assert icu_tree(json.loads(icu)["left"])[0] == "l'"
+    icu = write(read("icu", to="fr"), {"left[one]": "l'<x2/> a <x1/>"})
+    assert icu_tree(json.loads(icu)["left"])[0]["options"]["one"][0] == "l'"
     assert json.loads(write(read("arb", to="fr"), {"hello": "d'<x1/>"}))["hello"] == "d’{name}"
 
 

@@ -43,15 +43,27 @@ def assert_translated(source, text):
     assert not re.search("[A-Za-z]", CODE.sub("", text))
 
 
+def for_other(tree):
+    """The text and the arguments of a message, when each choice takes its `other` branch."""
+    flat = []
+    for node in tree:
+        choice = isinstance(node, dict) and "options" in node
+        for each in for_other(node["options"]["other"]) if choice else [node]:
+            joins = flat and isinstance(each, str) and isinstance(flat[-1], str)
+            flat.append(flat.pop() + each if joins else each)
+    return flat
+
+
 def assert_message_translated(source, tree):
+    for node in tree:
+        if isinstance(node, dict) and node.get("type") == "plural":
+            assert {*language("pl").plurals} <= node["options"].keys()
+    source, tree = for_other(source), for_other(tree)
     assert len(source) == len(tree)
     for old, new in zip(source, tree, strict=True):
         if isinstance(old, str):
             assert new.translate(BACK) == old.translate(BACK)
             assert new != old or not re.search("[A-Za-z]", CODE.sub("", re.sub("<.*|.*>", "", old)))
-        elif old.get("type") == "plural":
-            assert {*language("pl").plurals} <= new["options"].keys()
-            assert_message_translated(old["options"]["other"], new["options"]["other"])
         else:
             assert (new["name"], new.get("type")) == (old["name"], old.get("type"))
 

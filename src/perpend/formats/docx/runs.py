@@ -14,7 +14,11 @@ from perpend.masks import Mask
 _LOOK = "rPr"
 _OPEN, _CLOSE = "<look>", "</look>"
 """In the value of a mask: where a look starts, followed by its properties, and where it ends."""
-_UNSEEN = re.compile(r"<w:(?:lang|noProof|rtl)\b[^>]*/>| w:hint=\"\w+\"")
+# With letter spacing under half a point, and the looks that Word keeps for other scripts.
+_UNSEEN = re.compile(
+    r'<w:(?:lang|noProof|rtl|kern|szCs|bCs|iCs)\b[^>]*/>|<w:spacing w:val="-?\d"/>'
+    r'| w:(?:hint|cs|cstheme|eastAsia|eastAsiaTheme)="[^"]*"'
+)
 _LABELS = {"b": "b", "i": "i", "u": "u", "strike": "s", "highlight": "mark", "color": "color"}
 _LINK = re.compile(r"<w:hyperlink\b")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")

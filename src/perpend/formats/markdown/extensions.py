@@ -7,12 +7,14 @@ positions are taken from the stand-in, so a line changed within a code block doe
 
 import re
 
+from perpend.masks import LATEX
+
 _CONTAINERS = r"^(?:[ \t>]|(?:[-*+:]|\d{1,9}[.)])(?=[ \t])|\[\^[^\]\n]{1,50}\]:)*+"
 _END = r"[ \t]*+(?=\r?$)"
 _DEFINITION = re.compile(r"^([ \t>]*+):(?=[ \t]+\S)", re.MULTILINE)
 _LINES = re.compile(
     rf"""{_CONTAINERS}(?P<line>
-        (?P<indented>(?:!!!|\?\?\?\+?)\ ?\w[\w -]*+|===[!+]{{0,2}}\ (?="))
+        (?P<indented>(?:!!!|\?\?\?\+?)\ ?\w[\w -]*+|===[!+]{{0,2}}\ ++(?="))
             (?:"(?P<quoted>[^\r\n]*)")?{_END}
       | :{{3,}}+[ \t]*+[\w-]++\[(?P<bracketed>[^\r\n]*)\](?:\{{[^{{}}\r\n]*\}})?{_END}
       | (?: :{{3,}}+[ \t]*+(?:[\w.-]++|\{{[^{{}}\r\n]*\}})?(?:[ \t]*\{{[^{{}}\r\n]*\}})?
@@ -40,12 +42,37 @@ INLINE = re.compile(
     )""",
     re.VERBOSE,
 )
+_CODE = r"(?:highlight|code(?:block)?|mermaid|katex|math|latex)\b"
+_OPENING = r"(?:\{\{[<%]|\{%-?)\ *+"
+FOREIGN = re.compile(
+    rf"""(?<!\\)(?:(?P<block>{LATEX}
+      | {_OPENING}{_CODE}(?:(?!{_OPENING}{_CODE}|```)[\s\S])*?
+            {_OPENING}(?:/\ ?|end){_CODE}\ *+(?:[>%]\}}|-?%)\}}
+    ) | \{{\{{<(?:(?!\{{\{{|>\}}\}})[^\n]){{1,500}}+>\}}\}}
+      | \{{\{{[^{{}}`\n]{{1,500}}+\}}\}} | \{{%[^{{}}`\n]{{1,500}}%\}})""",
+    re.VERBOSE,
+)
+"""Template tags and formulas, which are taken out before the Markdown is read."""
+_PRICE = re.compile(r"(?<!\$)\$(?=\d[\d.,]{0,20}\w? [^\W\d_]{2})")
+_LINE_START = re.compile(r"(?:\A|\n)[ \t>]*+\Z")
+_LINE_END = re.compile(r"[ \t]*+(?:[\r\n]|\Z)")
 BLOCK_START = r"!!!|\?\?\?|:::|///|:(?:\s|$)|import .{0,210}[\"']"
 """What a paragraph must not start with."""
 
 
 def stand_in(text: str) -> str:
-    return _DEFINITION.sub(r"\1-", _LINES.sub(_as_commonmark, text))
+    text = _PRICE.sub("%", FOREIGN.sub(_as_heading, text))
+    text = _DEFINITION.sub(r"\1-", _LINES.sub(_as_commonmark, text))
+    return FOREIGN.sub(lambda found: "." * len(found[0]), text)
+
+
+def _as_heading(found: re.Match[str]) -> str:
+    """Code or a formula with lines of its own is a block that holds no text."""
+    text, start = found.string, found.start()
+    alone = _LINE_END.match(text, found.end()) and _LINE_START.search(
+        text[max(0, start - 99) : start]
+    )
+    return "#".ljust(len(found[0])) if found["block"] and "\n" in found[0] and alone else found[0]
 
 
 def _as_commonmark(found: re.Match[str]) -> str:

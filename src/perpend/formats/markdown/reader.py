@@ -4,6 +4,8 @@ import html
 import re
 from array import array
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from itertools import accumulate
 from typing import Any
 
@@ -14,8 +16,8 @@ from perpend.formats.html.flow import Flow
 from perpend.formats.html.tags import TOKEN
 from perpend.formats.markdown import writer
 from perpend.formats.markdown.anchors import ANCHORS
-from perpend.formats.markdown.extensions import INLINE
-from perpend.formats.passages import Part, Passage, passages, text_parts
+from perpend.formats.markdown.extensions import FOREIGN, INLINE
+from perpend.formats.passages import Part, Passage, Style, passages, text_parts
 from perpend.formats.spans import line_at
 
 INLINES = {"Emphasis", "Strong", "Strikethrough", "Link", "Image"}
@@ -47,6 +49,8 @@ class Reader:
         """Where the text starts that is read up to `_at`, and not yet added."""
         self._words: list[str] = []
         self._html: list[str] = []
+        self._definitions = pyromark.reference_definitions(stand_in, options=writer.OPTIONS)
+        self._labels = {label.casefold() for label in self._definitions}
         # The parser counts bytes.
         starts = stand_in.encode().translate(_STARTS_CHARACTER)
         self._offsets = array("I", accumulate(starts, initial=0))
@@ -64,8 +68,7 @@ class Reader:
             else:
                 self._leaf(name, data, start, end)
             self._literal = self._at
-        definitions = pyromark.reference_definitions(self._stand_in, options=writer.OPTIONS)
-        for span in (each["span"] for each in definitions.values() if each["title"]):
+        for span in (each["span"] for each in self._definitions.values() if each["title"]):
             self._flow.found += self._title(
                 self._offsets[span["start"]], self._offsets[span["end"]]
             )
@@ -87,7 +90,7 @@ class Reader:
         if start != self._at or self._stand_in[start:end] != text:
             self._add_literal()
             if start > self._at and self._source[start - 1] == "\\":
-                self._add("text", start - 1, start + 1, text[0])
+                self._add("text", start - 1, start + 1, self._source[start])
                 start, text = start + 1, text[1:]
             elif self._stand_in[start:end] != text:
                 self._add("text", start, end, text)
@@ -97,7 +100,16 @@ class Reader:
 
     def _add_literal(self) -> None:
         """Add pending text. The parser cuts it at every bracket, so extensions are sought late."""
-        at, end, parts = self._literal, self._at, self._flow.parts
+        at, end = self._literal, self._at
+        for found in FOREIGN.finditer(self._source, at, end):
+            self._add_extended(at, found.start())
+            self._add("single", *found.span(), kind="code" if found["block"] else "placeholder")
+            at = found.end()
+        self._add_extended(at, end)
+        self._literal = self._at = end
+
+    def _add_extended(self, at: int, end: int) -> None:
+        parts = self._flow.parts
         for found in INLINE.finditer(self._source, at, end):
             self._add_text(at, found.start())
             at, last = found.end(), parts[-1] if parts else None
@@ -108,7 +120,6 @@ class Reader:
             else:
                 self._add("aside", *found.span())
         self._add_text(at, end)
-        self._literal = self._at = end
 
     def _add_text(self, start: int, end: int) -> None:
         for part in text_parts(self._source, start, end) if start < end else ():
@@ -191,6 +202,16 @@ class Reader:
         prefix = re.compile(rf"(?:[ \t]*>){{0,{quotes}}}[ \t]*").match(self._source, at)
         return prefix.end() if prefix else at
 
+    def _style(self, style: Style, parts: list[Part]) -> Style:
+        """The style, knowing which special characters this text has without an escape."""
+        texts = (part.value for part in parts if part.role == "text" and self._is_literal(part))
+        bare = writer.SPECIAL.intersection("".join(texts))
+        habits = writer.Habits(bare, self._labels)
+        return replace(style, write=partial(style.write, habits=habits)) if bare else style  # type: ignore[call-arg]
+
+    def _is_literal(self, part: Part) -> bool:
+        return part.value == self._source[part.start : part.end]
+
     def _flush(self) -> None:
         title, self._words = "".join(self._words), []
         if not self._flow.parts:
@@ -199,10 +220,10 @@ class Reader:
         name, _, start = self._open[-1]
         self._flow.end_paragraph(start)
         if name != "Heading":
-            style = writer.CELL if name == "TableCell" else writer.PARAGRAPH
+            style = self._style(writer.CELL if name == "TableCell" else writer.PARAGRAPH, parts)
             self._flow.found += passages(self._source, parts, style)
             return
-        style = writer.UNDERLINED if parts[0].start == start else writer.HEADING
+        style = writer.UNDERLINED if parts[0].start == start else self._style(writer.HEADING, parts)
         if parts[-1].role == "aside" and parts[-1].value.startswith("{"):
             parts.pop()  # {#id} must end the heading.
         anchored = parts and ANCHORS.match(self._source, parts[0].start)

@@ -2,18 +2,20 @@
 
 Whether `*` means emphasis depends on its neighbours, and those change in translation. So each text
 is written twice: as a person would, and in a cautious form that cannot be misread. The first is
-used if both render alike.
+used if both render alike. Characters that the source has without an escape are tried without one,
+since they may be the syntax of an extension.
 """
 
 import re
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Container, Iterator
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import pyromark
 
 from perpend.formats.html.flow import ONCE
-from perpend.formats.markdown.extensions import BLOCK_START, INLINE
+from perpend.formats.markdown.extensions import BLOCK_START, FOREIGN, INLINE, stand_in
 from perpend.formats.passages import Piece, Style, closes, opens, pair_of, rendered, unnested
 from perpend.masks import Mask
 
@@ -34,21 +36,41 @@ _ALWAYS = r"[\\`*\[\]{|]|(?<![^ ])#(?=#*$)"
 _USUAL = re.compile(rf"{_ALWAYS}|(?<![^\W_])_|_(?![^\W_])|<(?! )|&(?=#?\w+;)")
 _CAUTIOUS = re.compile(rf"{_ALWAYS}|[_<&~$]|^[(:]|!$")
 _ENTITIES = {"<": "&lt;", "&": "&amp;"}  # Python-Markdown has no backslash escape for these.
+_PIPE = re.compile(rf"{FOREIGN.pattern}|(?<!\\)\|", re.VERBOSE)
+# `\[a=b\]` would be a formula, even across paragraphs.
+_FORMULA = re.compile(r"\\\\|\\(\(|\[(?![^\\_^=]*\\\]))")
 _INVISIBLE = "&#8203;"
+SPECIAL = frozenset("\\*[]{|_<=+~#")
 
 
-def _escape(special: re.Pattern[str], text: str) -> str:
-    text = special.sub(lambda char: _ENTITIES.get(char[0], "\\" + char[0]), text)
-    return INLINE.sub(r"\\\g<0>", text)
+@dataclass(frozen=True, slots=True)
+class Habits:
+    bare: frozenset[str] = frozenset()
+    """Those of `SPECIAL` that the source has without an escape."""
+    labels: Container[str] = ()
+    """Of the page's link definitions."""
 
 
-def _write(starts_line: bool, pieces: list[Piece]) -> str:
+def _escape(special: re.Pattern[str], text: str, bare: Container[str]) -> str:
+    text = special.sub(lambda c: c[0] if c[0] in bare else _ENTITIES.get(c[0], "\\" + c[0]), text)
+    text = INLINE.sub(r"\\\g<0>", text)
+    return _FORMULA.sub(lambda found: f"&#{ord(found[1])};" if found[1] else found[0], text)
+
+
+def _write(starts_line: bool, pieces: list[Piece], habits: Habits = Habits()) -> str:
     pieces = _tidied(unnested(pieces, _LINK.match))
     usual = _joined(pieces, starts_line, cautious=False)
-    if all(isinstance(piece, str) for piece in pieces) and not re.search("[$~]", usual):
+    light = _joined(pieces, starts_line, cautious=False, bare=habits.bare) if habits.bare else usual
+    plain = all(isinstance(piece, str) for piece in pieces) and not re.search("[$~]", usual)
+    if plain and light == usual:
         return usual
     cautious = _joined(list(_as_html(pieces)), starts_line, cautious=True)
     lead = "" if starts_line else ". "
+    if (
+        light != usual
+        and len({_html(lead + each, habits.labels) for each in (light, cautious)}) == 1
+    ):
+        return light
     wanted = _html(lead + cautious)
     if not wanted.startswith("<p>"):  # A comment or a block's tag has moved to the front.
         cautious = _INVISIBLE + cautious
@@ -59,13 +81,20 @@ def _write(starts_line: bool, pieces: list[Piece]) -> str:
     return starred if _html(lead + starred) == wanted else cautious
 
 
-def _html(markdown: str) -> str:
-    text = _CONTINUATION.sub("\n", markdown)
-    page = pyromark.html(text, options=OPTIONS, broken_link_callback=lambda _: ("", ""))
+def _html(markdown: str, labels: Container[str] | None = None) -> str:
+    """Without `labels`, anything in brackets is taken for a link."""
+
+    def link(broken: Any) -> tuple[str, str] | None:
+        return ("", "") if labels is None or broken["reference"].casefold() in labels else None
+
+    text = stand_in(_CONTINUATION.sub("\n", markdown))
+    page = pyromark.html(text, options=OPTIONS, broken_link_callback=link)
     return page.replace("<br />\n", "<br />")
 
 
-def _joined(pieces: list[Piece], starts_line: bool, *, cautious: bool) -> str:
+def _joined(
+    pieces: list[Piece], starts_line: bool, *, cautious: bool, bare: Container[str] = ()
+) -> str:
     out = []
     for piece in pieces:
         if isinstance(piece, Mask) and piece.verbatim:
@@ -77,8 +106,10 @@ def _joined(pieces: list[Piece], starts_line: bool, *, cautious: bool) -> str:
             out.append(piece.value)
         else:
             special = _CAUTIOUS if cautious and isinstance(piece, str) else _USUAL
-            text = _escape(special, rendered([piece], str))
-            out.append(_AT_LINE_START.sub(r"\1\\", text.lstrip(), count=1) if starts_line else text)
+            text = _escape(special, rendered([piece], str), bare)
+            if starts_line and (text := text.lstrip()) and text[0] not in bare:
+                text = _AT_LINE_START.sub(r"\1\\", text, count=1)
+            out.append(text)
         starts_line = starts_line and not out[-1]
     return "".join(out)
 
@@ -151,8 +182,9 @@ def _as_html(pieces: list[Piece]) -> Iterator[Piece]:
             yield replace(piece, value=f"<{'/' * closes(piece)}{_ELEMENTS[piece.value]}>")
 
 
-def _write_cell(pieces: list[Piece]) -> str:
-    return re.sub(r"(?<!\\)\|", r"\\|", _write(False, pieces))
+def _write_cell(pieces: list[Piece], habits: Habits = Habits()) -> str:
+    text = _write(False, pieces, habits)
+    return _PIPE.sub(lambda found: r"\|" if found[0] == "|" else found[0], text)
 
 
 def _write_underlined(pieces: list[Piece]) -> str:

@@ -4,7 +4,7 @@ from perpend.quality.checks.address import address
 from perpend.quality.checks.figures import numbers, symbols
 from perpend.quality.checks.languages import language, script, untranslated
 from perpend.quality.checks.leaks import leak
-from perpend.quality.checks.lengths import addition, empty, loop, omission, truncation
+from perpend.quality.checks.lengths import addition, empty, length, loop, omission, truncation
 from perpend.quality.checks.markup import emails, placeholders, tags, urls
 from perpend.quality.checks.vocabulary import concepts, glossary
 
@@ -17,6 +17,7 @@ __all__ = [
     "glossary",
     "language",
     "leak",
+    "length",
     "loop",
     "numbers",
     "omission",

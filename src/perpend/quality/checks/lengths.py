@@ -9,13 +9,21 @@ import regex
 
 from perpend.quality.base import Pair
 from perpend.quality.text import folded_words, length_ratio, length_surprise, sentences, size
-from perpend.types import Finding, Severity
+from perpend.types import Finding, Segment, Severity
 
 _RUN = re.compile(r"(.{1,60}?)\1{2,}", re.DOTALL)
 _FULL_STOP = regex.compile(r"[\p{STerm}…;][\p{P}\s]*$")
 _OPEN_END = regex.compile(r"[\p{L}\p{M},，、]\s*$")
 _NO_FULL_STOP = {"Thai", "Laoo", "Tibt"}
 _PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
+
+
+def length(pair: Pair) -> Iterator[Finding]:
+    """The text fits its place, where the file says how much that holds."""
+    most = pair.source.max_length if isinstance(pair.source, Segment) else 0
+    shown = (p for p in pair.target.pieces() if isinstance(p, str) or p.kind != "tag")
+    if most and (count := sum(len(p if isinstance(p, str) else p.shown) for p in shown)) > most:
+        yield Finding("length", "major", f"It has {count} characters, and room for {most}.")
 
 
 def empty(pair: Pair) -> Iterator[Finding]:

@@ -1,0 +1,143 @@
+"""Shows the model whole, plain words, and puts back what was taken out of them.
+
+Each step gives the segment as the model is to see it, and the way back for its translation.
+"""
+
+import html
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import groupby
+
+from perpend.masks import TOKEN, Mask, Masked
+from perpend.remask import portable, remask
+from perpend.types import Segment
+
+_Step = tuple[Segment, Callable[[str], str]]
+
+_ENTITY = re.compile(r"&(?:[A-Za-z]\w{1,30}|#\d{1,7}|#x[\dA-Fa-f]{1,6});")
+_ANGLE = re.compile("&[lg]t;")
+_LETTER = r"[^\W\d_]"
+# Not `R&D`, `snake_case`, `_config.yml` or `~5`.
+_ACCELERATOR = re.compile(
+    rf"""(?<!&)(?!(?<=[A-Z])&[A-Z])&(?={_LETTER})
+      | (?<![^\s(])[_~](?={_LETTER}+(?![\w/]|\.\w))
+      | (?<![^\s(])[A-Z][a-z]{{0,5}}(?P<within>[_~])(?=[a-z]+(?![\w/]|\.\w))""",
+    re.VERBOSE,
+)
+_LONGEST_LABEL = 8
+"""Words."""
+_DROP_CAP = re.compile(rf"([^\w<]*)((?:<g\d+>)+)([^\w<]?{_LETTER})((?:</g\d+>)+)(?={_LETTER})")
+
+
+def simplified(
+    segment: Segment, keep: Sequence[str], *, catalog: bool
+) -> tuple[Segment, Callable[[Masked], Masked]]:
+    """`keep` holds the user's patterns."""
+    steps: list[Callable[[Segment], _Step]] = [partial(_kept, re.compile(each)) for each in keep]
+    steps += [partial(_kept, _ANGLE), _accelerator, _entities] if catalog else [_drop_cap]
+    plain, ways_back = segment, []
+    for step in steps:
+        plain, way_back = step(plain)
+        ways_back.append(way_back)
+
+    def restore(new: Masked) -> Masked:
+        text = portable(plain, new)
+        for way_back in reversed(ways_back):
+            text = way_back(text)
+        return remask(segment, text)
+
+    return plain, restore
+
+
+def _kept(pattern: re.Pattern[str], segment: Segment) -> _Step:
+    """A mask for each stretch of plain text that a match covers."""
+    covered = {at for found in pattern.finditer(segment.shown) for at in range(*found.span())}
+    if not covered:
+        return segment, str
+    last = max((int(mask.token.strip("<>/gx")) for mask in segment.masks), default=0)
+    text, start, values = "", 0, dict[str, str]()
+    for piece in segment.pieces():
+        if isinstance(piece, Mask):
+            text, start = text + piece.token, start + len(piece.shown)
+            continue
+        for hidden, group in groupby(enumerate(piece, start), lambda each: each[0] in covered):
+            run = "".join(character for _, character in group)
+            if hidden:
+                values[token := f"<x{last + len(values) + 1}/>"] = run
+            text += token if hidden else run
+        start += len(piece)
+    masks = (*segment.masks, *(Mask(*each, "placeholder") for each in values.items()))
+    way_back = partial(TOKEN.sub, lambda found: values.get(found[0], found[0]))
+    return replace(segment, text=text, masks=masks), way_back
+
+
+def _entities(segment: Segment) -> _Step:
+    """A string that its program reads as HTML keeps its way of spelling `&`."""
+    spelled = {html.unescape(each): each for each in _ENTITY.findall(segment.text)}
+    spelled = {sign: each for sign, each in spelled.items() if len(sign) == 1 and sign not in "<>"}
+    if not spelled:
+        return segment, str
+    signs, table = {each: sign for sign, each in spelled.items()}, str.maketrans(spelled)
+
+    def decoded(text: str) -> str:
+        return _ENTITY.sub(lambda found: signs.get(found[0], found[0]), text)
+
+    plain = replace(segment, text=decoded(segment.text))
+    return plain, lambda text: decoded(text).translate(table)
+
+
+def _accelerator(segment: Segment) -> _Step:
+    """The marker of a label's shortcut key: `Save &As`, `_Open`, `~Print`."""
+    text = segment.text
+    found = list(_ACCELERATOR.finditer(text))
+    if len(found) != 1 or _ENTITY.search(text) or len(text.split()) > _LONGEST_LABEL:
+        return segment, str
+    at = found[0].end() - 1
+    marker, key = text[at], text[at + 1]
+    rest = text[:at] + text[at + 1 :]
+    if re.search(f"[{marker}]", re.sub(f"{marker}{marker}| & ", "", rest)):
+        return segment, str
+    doubles = marker == "&" and " & " not in rest
+
+    def way_back(new: str) -> str:
+        return _marked(re.sub("&+", "&&", new) if doubles else new, marker, key)
+
+    return replace(segment, text=rest.replace("&&", "&")), way_back
+
+
+def _marked(text: str, marker: str, key: str) -> str:
+    """The same key if the text has it, else its first letter. A script without case gets `(&A)`."""
+    prose = TOKEN.sub(lambda token: " " * len(token[0]), text)
+    letters = [at for at, sign in enumerate(prose) if sign.lower() != sign.upper()]
+    same = [at for at in letters if _base(prose[at]) == _base(key)]
+    initials = [at for at in same if not prose[at - 1 : at].isalpha()]
+    if places := initials or same or letters:
+        return text[: places[0]] + marker + text[places[0] :]
+    end = len(text.rstrip(".…:： "))
+    return f"{text[:end]}({marker}{key.upper()}){text[end:]}"
+
+
+def _base(letter: str) -> str:
+    return unicodedata.normalize("NFD", letter)[0].lower()
+
+
+def _drop_cap(segment: Segment) -> _Step:
+    """Markup around the first letter alone goes to the new first letter."""
+    found = _DROP_CAP.match(segment.text)
+    if not found:
+        return segment, str
+    lead, opening, letter, closing = found.groups()
+    masks = tuple(mask for mask in segment.masks if mask.token not in opening + closing)
+    quote = r"[^\w<]?" * (len(letter) - 1)
+    first = re.compile(rf"{TOKEN.pattern}|(?P<letter>{quote}\w)")
+
+    def way_back(text: str) -> str:
+        new = next((each for each in first.finditer(text) if each["letter"]), None)
+        start, end = new.span() if new else (0, 0)
+        return text[:start] + opening + text[start:end] + closing + text[end:]
+
+    text = lead + letter + segment.text[found.end() :]
+    return replace(segment, text=text, masks=masks), way_back
