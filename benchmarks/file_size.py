@@ -1,7 +1,8 @@
 """How time and memory grow from a 1 MB to a 10 MB file, to extract and merge.
 
 Run as `python -m benchmarks.file_size [FORMAT...]`. Linear growth is a ratio of 10. Each file is
-generated, and measured in a process of its own. For DOCX and EPUB, the size is that of the XML.
+generated, and measured in a process of its own. For an archive, the size is that of the XML.
+A PDF has a tenth of the size, in drawing instructions: about 40 and 400 pages.
 """
 
 import io
@@ -13,6 +14,8 @@ import zipfile
 from concurrent.futures import ProcessPoolExecutor
 from itertools import count
 from multiprocessing import get_context
+
+import pikepdf
 
 from perpend.formats.base import Reading
 from perpend.formats.registry import load_format
@@ -38,6 +41,26 @@ FILES: dict[str, tuple[str, str, str]] = {
         '<w:document xmlns:w="w"><w:body>',
         f"<w:p>{RUN('', LEAD)}{RUN('<w:b/>', STRESS)}{RUN('', REST)}</w:p>",
         "</w:body></w:document>",
+    ),
+    "mdx": ("", f"<Tip n={{@}}>\n\n{LEAD}<b>{STRESS}</b>{REST} {PLAIN}\n\n</Tip>\n\n", ""),
+    "rst": ("", f"Ferry @\n==========\n\n{LEAD}**{STRESS}**{REST}\n{PLAIN}\n\n", ""),
+    "notebook": ('{"cells": [', f'{{"cell_type": "markdown", "source": ["{PLAIN}"]}},', "{}]}"),
+    "odt": ("<office:text>", f"<text:p>{PLAIN} {PLAIN}</text:p>", "</office:text>"),
+    "pptx": ("<p:sld>", f"<p:sp><a:p><a:r><a:t>{PLAIN}</a:t></a:r></a:p></p:sp>", "</p:sld>"),
+    "xlsx": (
+        "<worksheet><sheetData>",
+        f'<row><c r="A@" t="inlineStr"><is><t>{PLAIN}</t></is></c></row>',
+        "</sheetData></worksheet>",
+    ),
+    "pdf": ("", f"({PLAIN}) '\n({PLAIN}) '\n(Ahoy.) ' T*\n", ""),
+    "properties": ("", f"key@ = {PLAIN}\n", ""),
+    "resx": ("<root>", f'<data name="key@"><value>{PLAIN}</value></data>\n', "</root>"),
+    "qt": ("<TS><context>", f"<message><source>{PLAIN}</source></message>\n", "</context></TS>"),
+    "fluent": ("", f"key@ = {PLAIN}\n", ""),
+    "stringsdict": (
+        "<plist><dict>",
+        f"<key>@</key><dict><key>other</key><string>{PLAIN}</string></dict>\n",
+        "</dict></plist>",
     ),
     "srt": ("", f"@\n00:00:01,000 --> 00:00:02,000\n{LEAD}\n<i>{STRESS}</i>{REST}\n\n", ""),
     "vtt": ("WEBVTT\n\n", f"00:01.000 --> 00:02.000\n{LEAD}\n<i>{STRESS}</i>{REST}\n\n", ""),
@@ -68,8 +91,28 @@ BOOK = {
 }
 
 
+def package(folder: str, root: str, listed: str, text: str) -> dict[str, str]:
+    return {
+        f"{folder}/{root}.xml": f'<{root}><{listed} r:id="a"/></{root}>',
+        f"{folder}/_rels/{root}.xml.rels": '<all><Relationship Id="a" Target="a.xml"/></all>',
+        f"{folder}/a.xml": text,
+    }
+
+
+def pages(lines: list[str]) -> bytes:
+    file, name = pikepdf.new(), pikepdf.Name
+    font = file.make_indirect({"/Subtype": name.Type1, "/BaseFont": name.Helvetica})
+    for at in range(0, len(lines), 42):
+        page, shown = file.add_blank_page(), "\n".join(lines[at : at + 42])
+        page.Resources = pikepdf.Dictionary(Font={"/F": font})
+        page.Contents = file.make_stream(f"BT /F 10 Tf 12 TL 50 750 Td {shown} ET".encode())
+    file.save(out := io.BytesIO())
+    return out.getvalue()
+
+
 def generate(name: str, size: int) -> bytes:
     start, entry, end = FILES[name]
+    size //= 10 if name == "pdf" else 1
     out = io.StringIO()
     out.write(start)
     for number in count(1):
@@ -77,7 +120,15 @@ def generate(name: str, size: int) -> bytes:
         if out.tell() >= size:
             break
     text = out.getvalue() + end
-    members = {"docx": {"word/document.xml": text}, "epub": BOOK | {"a.xhtml": text}}.get(name)
+    if name == "pdf":
+        return pages(text.splitlines())
+    members = {
+        "docx": {"word/document.xml": text},
+        "epub": BOOK | {"a.xhtml": text},
+        "odt": {"content.xml": text},
+        "pptx": package("ppt", "presentation", "sldId", text),
+        "xlsx": package("xl", "workbook", "sheet", text),
+    }.get(name)
     if not members:
         return text.encode()
     packed = io.BytesIO()

@@ -104,6 +104,12 @@ class Masked:
         return "".join(p if isinstance(p, str) else p.shown for p in self.pieces())
 
     @property
+    def visible(self) -> str:
+        """What takes up room: the text with its placeholders, and without its tags."""
+        pieces = (p for p in self.pieces() if isinstance(p, str) or p.kind != "tag")
+        return "".join(piece if isinstance(piece, str) else piece.shown for piece in pieces)
+
+    @property
     def prose(self) -> str:
         """The words alone: each mask is a space."""
         return TOKEN.sub(" ", self.text) if self.masks else self.text

@@ -113,6 +113,7 @@ class Options(_Checked):
     format: str | None = None
     columns: Sequence[str] = ()
     bilingual: bool = False
+    font: str | Path | None = None
     anchors: Sequence[str] = ()
     """Slugs of Markdown headings that other files link to. The command finds them itself."""
 

@@ -55,6 +55,7 @@ class _Method(TypedDict, total=False):
     format: str | None
     columns: Sequence[str]
     bilingual: bool
+    font: str | Path | None
     anchors: Sequence[str]
 
 

@@ -17,7 +17,7 @@ from perpend.sync.naming import Source, find_sources
 
 NAME = "perpend.toml"
 _ALIASES = {"from": "source", "column": "columns", "skip_check": "skip_checks"}
-_PATHS = ("path", "output", "glossary", "memory", "examples", "save_terms")
+_PATHS = ("path", "output", "glossary", "memory", "examples", "font", "save_terms")
 _OWN = ("to", "path", "output", "save_terms")
 
 

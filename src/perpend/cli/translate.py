@@ -20,6 +20,7 @@ _INPUT = together(
     ),
     flags.FORMAT,
     flag("--bilingual", text="Keep the source beside each new text."),
+    flag("--font", metavar="FILE", text="For a PDF: the font of new text. Default: the system's."),
 )
 _RUNNING = together(
     flag("--shots", metavar="N", type=int, text="How many examples direct and dtg show."),

@@ -1,6 +1,7 @@
 """What a segment's prompts hold besides the segment."""
 
 import re
+from math import inf
 
 from perpend.engine.job import Item, Job
 from perpend.prompts.render import Guide
@@ -31,6 +32,8 @@ def guide_for(job: Job, item: Item) -> Guide:
     # Shown only how to address the reader, a model turns "Save file" into a command.
     label = job.kind == "catalog" and bool(_LABEL.fullmatch(segment.prose.strip()))
     room = " " * bool(segment.note) + f"Use at most {segment.max_length} characters."
+    # A box on a page mostly has room to spare, and the sentence would only cost tokens.
+    tight = 0 < segment.max_length < (inf if job.kind == "catalog" else 1.5 * len(segment.shown))
     memories = filter(None, (job.memory, job.peoples_work))
     near = [each for memory in memories for each in memory.near(segment.shown, _NEAR_MATCHES)]
     return Guide(
@@ -42,7 +45,7 @@ def guide_for(job: Job, item: Item) -> Guide:
         manner=manner[:1] if label else manner[1:],
         before=item.before,
         after=item.after,
-        note=" ".join(segment.note.split())[:_LONGEST_NOTE] + room * bool(segment.max_length),
+        note=" ".join(segment.note.split())[:_LONGEST_NOTE] + room * tight,
         required=required,
         preferred=tuple(preferred[:_MOST_LISTED]),
         marked=bool(segment.masks),

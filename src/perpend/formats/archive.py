@@ -1,4 +1,4 @@
-"""The ZIP archives that DOCX and EPUB are, read within limits and written member by member."""
+"""The ZIP archives of office files and EPUB, read within limits and written member by member."""
 
 import copy
 import io
@@ -73,7 +73,7 @@ def _check(entries: list[zipfile.ZipInfo], size: int) -> None:
             f"The archive would expand past its limit of {limit >> 20} MB.",
             hint="If you trust it, split it or remove its largest media.",
         )
-    # Neither format allows other methods, and their decoders cannot be held to a size.
+    # No such format allows other methods, and their decoders cannot be held to a size.
     if any(e.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for e in entries):
         raise zipfile.BadZipFile("a member is not compressed with Deflate")
 

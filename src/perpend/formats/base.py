@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from perpend.errors import InputError
@@ -40,6 +41,8 @@ class Reading:
     """Markdown: the headings that other files link to, by slug."""
     task: str = "new"
     """Tables: what a new column is named after when there is no target language."""
+    font: Path | None = None
+    """PDF: the font to try first for new text."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,8 @@ class Format:
     """For a suffix that other files share (`.xml`): whether these bytes are this format."""
     binary: bool = False
     """Its files are no text, so they are not printed unasked."""
+    as_markdown: Callable[[bytes], bytes] | None = None
+    """Its text as a Markdown page, which is translated when the output is named so."""
 
 
 def splice(text: str, edits: Iterable[tuple[int, int, str]]) -> str:

@@ -8,7 +8,7 @@ from perpend.errors import InputError
 from perpend.formats.base import Reading
 from perpend.masks import protect
 
-_IDENTIFIER = re.compile(r"(?=.*[\d_])[\w.:/+-]+|true|false", re.ASCII | re.IGNORECASE)
+IDENTIFIER = re.compile(r"(?=.*[\d_])[\w.:/+-]+|true|false", re.ASCII | re.IGNORECASE)
 _LISTED = 30
 
 
@@ -59,6 +59,6 @@ def _prose_columns(cells: Iterable[tuple[int, str]]) -> list[int]:
     prose: Counter[int] = Counter()
     for index, text in cells:
         filled[index] += bool(text.strip())
-        if not _IDENTIFIER.fullmatch(text.strip()) and protect(text).has_words:
+        if not IDENTIFIER.fullmatch(text.strip()) and protect(text).has_words:
             prose[index] += 1
     return [index for index in prose if 2 * prose[index] > filled[index]] or list(prose)

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import ClassVar
 
 from perpend.formats import plurals
 from perpend.formats.base import Texts
@@ -56,6 +57,8 @@ class Message:
     """Whether apostrophes quote syntax. In Flutter they do so only on request."""
     counted: bool
     """Whether `#` stands for a count here."""
+    moves_text: ClassVar[bool] = True
+    """Whether `in_sentences` can rewrite it."""
 
     @property
     def choices(self) -> dict[str, "Choice"]:
@@ -116,7 +119,10 @@ def parse(text: str, *, quoting: bool) -> Message:
 
 def in_sentences(message: Message) -> Message:
     """The message with whole sentences in its branches. Itself, if there is nothing to move."""
-    if not message.choices or len(CHOICE.findall(message.raw)) > _MOST_SPREAD:
+    if (
+        not (message.choices and message.moves_text)
+        or len(CHOICE.findall(message.raw)) > _MOST_SPREAD
+    ):
         return message
     try:
         text = _spread(message)

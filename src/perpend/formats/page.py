@@ -29,7 +29,10 @@ class Page:
         self.spans = {passage.segment.id: passage.core for passage in found}
 
     def merged(self, texts: Texts) -> str:
-        return splice(self.source, self._edits(self._passages, texts))
+        return splice(self.source, self.edits(texts))
+
+    def edits(self, texts: Texts) -> Iterator[Edit]:
+        return self._edits(self._passages, texts)
 
     def _edits(self, found: Iterable[Passage], texts: Texts) -> Iterator[Edit]:
         for passage in found:
@@ -41,7 +44,7 @@ class Page:
             if (new.text, new.masks, before, after) == (old.text, old.masks, old.before, old.after):
                 yield from (edit for _, edits in within for edit in edits)
                 continue
-            pieces = [*before, *_writable(new), *after]
+            pieces = [*before, *writable(new), *after]
             if self._bilingual and passage.style.between is not None:
                 edits = [edit for _, edits in within for edit in edits]
                 lead = (
@@ -76,7 +79,7 @@ def _flattened(found: Iterable[Passage]) -> Iterator[Passage]:
             yield from _flattened(part.inner)
 
 
-def _writable(text: Masked) -> list[Piece]:
+def writable(text: Masked) -> list[Piece]:
     """The pieces of a text on one line, without control characters or space at its ends."""
     text = Masked(_UNWRITABLE.sub("", _LINE_ENDS.sub(" ", text.text)).strip(), text.masks)
     pieces = list(text.pieces())

@@ -7,7 +7,7 @@ says how new text is written.
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
 from typing import Literal
@@ -141,6 +141,13 @@ def passages(source: str, parts: Sequence[Part], style: Style, note: str = "") -
     segment = Excerpt(core.text, core.masks, note=note, before=before, after=after)
     span = parts[low].start, parts[high - 1].end
     return [Passage(parts[0].start, parts[-1].end, segment, style, span, holders or ())]
+
+
+def with_room(passage: Passage, growth: float) -> None:
+    """Note how many times its present width a text may take."""
+    text = passage.segment.visible
+    length = len(text) + len(re.findall(f"[{UNSPACED}]", text))
+    passage.segment = replace(passage.segment, max_length=int(length * growth))
 
 
 def _bare_markup(source: str, part: Part) -> str:

@@ -1,5 +1,6 @@
 """Finds a file's format."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import PurePath
@@ -48,6 +49,12 @@ def format_of(path: PurePath, data: bytes, named: str | None = None) -> tuple[st
             hint=f"Name one with --format: {', '.join(plugins.names('formats'))}.",
         )
     return load_format(name)
+
+
+def to_markdown(source: PurePath, output: PurePath | None) -> Callable[[bytes], bytes] | None:
+    """What turns `source` into Markdown, if `output` asks for that and its format can."""
+    names = formats_by_suffix(source) if output and "markdown" in formats_by_suffix(output) else ()
+    return load_format(names[0])[1].as_markdown if names else None
 
 
 @cache

@@ -8,7 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from perpend.errors import InputError
-from perpend.formats.registry import claims, detect_format, formats_by_suffix, load_format
+from perpend.formats.registry import (
+    claims,
+    detect_format,
+    formats_by_suffix,
+    load_format,
+    to_markdown,
+)
 from perpend.languages import Language, find_language
 from perpend.resolving import task_of
 from perpend.settings import Options
@@ -68,7 +74,10 @@ def output_path(
         folder = source.folder.resolve() if source.folder.name in ("", "..") else source.folder
         return folder.with_name(_labelled(folder.name, label, source_lang)) / inside
     if pattern is None:
-        return path.with_name(_labelled(path.stem, label, source_lang) + suffix)
+        stem = _labelled(path.stem, label, source_lang)
+        if suffix.lower() == ".properties" and stem == f"{path.stem}.{label}":
+            stem = f"{path.stem}_{label.replace('-', '_')}"  # As Java looks for it.
+        return path.with_name(stem + suffix)
     region = f"-r{lang.region}" if lang and lang.region else ""
     simple = lang and not lang.given_script and not lang.region.isdigit()
     values = {
@@ -95,7 +104,7 @@ def refuse_conversion(source: Path, output: Path, options: Options) -> None:
     if options.format or not (own and other) or set(own) & set(other) or task_of(options).whole:
         return
     as_text = other == ["text"] and not load_format(own[0])[1].binary
-    if not (as_text or (own, other) == (["text"], ["markdown"])):
+    if not (as_text or to_markdown(source, output) or (own, other) == (["text"], ["markdown"])):
         raise InputError(
             f"perpend keeps a file's format, so it cannot make {output.name} from {source.name}.",
             hint=f"End -o with {source.suffix}, and convert the result afterwards.",

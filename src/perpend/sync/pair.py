@@ -8,9 +8,8 @@ from pathlib import Path
 
 from perpend.errors import InputError
 from perpend.formats.base import Document, Reading
-from perpend.formats.registry import format_of, load_format
+from perpend.formats.registry import format_of, load_format, to_markdown
 from perpend.languages import find_language
-from perpend.masks import Masked
 from perpend.remask import unmasked
 from perpend.resolving import named_source, source_language, target_language, task_of
 from perpend.settings import Options
@@ -34,6 +33,8 @@ class FilePair:
         self.data = read_bytes(source)
         with reading(source):
             self.format_name, self.format = format_of(source, self.data, options.format)
+            if convert := to_markdown(source, output):
+                self.data, (self.format_name, self.format) = convert(self.data), load_format("md")
         self.keyed = self.format.kind == "catalog"
         self._whole = task_of(options).whole
         self.summary = self._whole and self.format.kind in ("document", "subtitles")
@@ -59,6 +60,7 @@ class FilePair:
             tuple(options.columns),
             anchors=anchors,
             task=self._task,
+            font=Path(options.font) if options.font else None,
         )
         self.document = self._for_task(self._read_source())
         """The source. A catalog's segments have the output's texts as `existing`."""
@@ -163,7 +165,7 @@ class FilePair:
             return _as_one(decode(self.data).text)
         if self.summary:
             gap = "\n" if self.format.kind == "subtitles" else "\n\n"
-            return _as_one(gap.join(map(_without_markup, document.segments)))
+            return _as_one(gap.join(each.visible for each in document.segments))
         if self._whole:
             return replace(document, segments=list(map(unmasked, document.segments)))
         return document
@@ -187,8 +189,3 @@ def _all_by_models(data: bytes, lock: Lock) -> bool:
 def _as_one(text: str) -> Document:
     whole = Segment("\n".join(split_lines(text)).strip())
     return Document([whole], lambda texts: f"{texts.get(whole.id, whole).shown}\n".encode())
-
-
-def _without_markup(text: Masked) -> str:
-    pieces = (p for p in text.pieces() if isinstance(p, str) or p.kind != "tag")
-    return "".join(piece if isinstance(piece, str) else piece.shown for piece in pieces)

@@ -7,6 +7,8 @@ import re
 import shutil
 import subprocess
 
+import fluent.syntax
+import javaproperties
 import lxml.etree
 import polib
 import pyicumessageformat
@@ -130,6 +132,69 @@ msgstr ""
     one: an oar
     other: "%{count} oars"
 """,
+    "properties": r"""# On the quay
+hello = It''s {0}, at {1,time,short}
+key\ 2: Row \
+    home\u0021
+oars={0,choice,0#no oars|1<{0} oars} left
+empty
+""",
+    "resx": """<root>
+  <data name="hello" xml:space="preserve"><value>Hello {0,-9} &amp; {{you}}</value>
+    <comment>On the quay</comment></data>
+  <data name="ok.Size" type="System.Drawing.Size"><value>Wide</value></data>
+  <data name="&gt;&gt;ok.Name"><value>okButton</value></data>
+  <data name="ok.Text"><value>Row</value></data>
+</root>
+""",
+    "qt": """<!DOCTYPE TS>
+<TS version="2.1">
+<context>
+    <name>Quay</name>
+    <message>
+        <source>Open &lt;b&gt;%1&lt;/b&gt;</source>
+        <extracomment>On a button</extracomment>
+        <translation type="unfinished"></translation>
+    </message>
+    <message numerus="yes">
+        <source>%n oar(s)</source>
+        <translation type="unfinished"><numerusform></numerusform></translation>
+    </message>
+    <message><source>Gone</source><translation type="vanished"></translation></message>
+</context>
+</TS>
+""",
+    "fluent": """### On the quay
+
+-boat = Ferry
+    .gender = neuter
+# A greeting
+hello = Hello { $name }, from
+    the { -boat } {"{"}
+    .title = Row
+oars = { $n ->
+    [0] No oars
+    [one] { $n } oar
+   *[other] { $n } oars
+}
+who = It is { $g ->
+    [she] hers
+   *[they] theirs
+} now
+""",
+    "stringsdict": """<plist version="1.0"><dict>
+  <key>oars</key>
+  <dict>
+    <key>NSStringLocalizedFormatKey</key><string>Take %#@n@</string>
+    <key>n</key>
+    <dict>
+      <key>NSStringFormatSpecTypeKey</key><string>NSStringPluralRuleType</string>
+      <key>one</key><string>%d oar</string>
+      <key>other</key><string>%d oars</string>
+    </dict>
+  </dict>
+</dict></plist>
+""",
     "csv": 'id,text\n1,"Row, then rest"\n2,Tie up\n',
     "tsv": "id\ttext\n1\tRow, then rest\n2\tTie up\n",
     "jsonl": '{"id": 1, "text": "Row, then rest"}\n\n{"id": 2, "text": "Tie up"}\n',
@@ -215,12 +280,27 @@ def _icu_names(tree):
     )
 
 
+def fluent_shape(node):
+    """A Fluent tree without its text."""
+    if isinstance(node, list):
+        return [shape for each in node if (shape := fluent_shape(each))]
+    if not isinstance(node, dict):
+        return node
+    assert node["type"] != "Junk"
+    text = node.get("expression", node)["type"] in ("TextElement", "StringLiteral")
+    return None if text else {key: fluent_shape(value) for key, value in node.items()}
+
+
 def structure(name, text):
     """What no translation may change."""
     if name == "po":
         msgfmt(text)
         return re.findall(r"(?m)^(?:msg\S+|#.*)", text)
-    if name in {"xliff", "xliff2", "android"}:
+    if name == "properties":
+        return list(javaproperties.loads(text))
+    if name == "fluent":
+        return fluent_shape(fluent.syntax.parse(text, with_spans=False).to_json())
+    if name in {"xliff", "xliff2", "android", "resx", "qt", "stringsdict"}:
         return [(element.tag, dict(element.attrib)) for element in xml_tree(text).iter("*")]
     if name in {"icu", "arb"}:
         messages = {key: text for key, text in json.loads(text).items() if key[0] != "@"}

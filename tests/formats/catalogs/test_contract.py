@@ -50,7 +50,7 @@ def test_merging_nothing_keeps_the_bytes(name):
     assert read(name).merge({}) == SAMPLES[name].encode()
 
 
-@pytest.mark.parametrize("name", [n for n in SAMPLES if n[:2] not in {"po", "xl", "xc"}])
+@pytest.mark.parametrize("name", [n for n in SAMPLES if n[:2] not in {"po", "xl", "xc", "qt"}])
 def test_unchanged_text_keeps_its_bytes(name):
     document = read(name)
     assert document.merge({s.id: s for s in document.segments}) == SAMPLES[name].encode()
@@ -100,7 +100,7 @@ def test_windows_files_read_as_clean_ones_do(name, encoding):
     assert output == translate(name, to="ar").replace("\n", "\r\n")
 
 
-@pytest.mark.parametrize("name", CATALOGS)
+@pytest.mark.parametrize("name", [name for name in CATALOGS if name != "properties"])
 def test_a_broken_translation_is_not_blamed_on_the_source(name):
     with pytest.raises(InputError, match=r"^its translation, line \d+: "):
         read(name, to="de", previous='<a>\n"b": [')
@@ -150,6 +150,8 @@ def test_a_damaged_file_is_refused_or_gives_a_readable_output(name, rounds):
         ("jsonl", '{"a":' * 100_000),
         ("yaml", "[" * 500),
         ("xliff", "<xliff>" + "<group>" * 100_000),
+        ("fluent", "a = " + "{" * 100_000),
+        ("fluent", "a = " + "{ $n ->\n *[other] " * 9 + "x" + "\n }" * 9),
         ("arb", '{"a": "' + "{g, select, other {" * 10_000 + '"}'),
         ("arb", '{"a": "' + "{n, plural, other {" * 9 + "x" + "}}" * 9 + '"}'),
         (
@@ -176,6 +178,10 @@ def test_input_past_a_limit_is_refused(name, text):
         ("strings", '"a" = "b";\n"c" = "d"\n', "line 2: .*semicolon"),
         ("android", "<resources>\n<string>a & b</string>", "line 2: the XML is broken"),
         ("xliff", "<html/>", "line 1: .*<xliff>"),
+        ("properties", "a=b\nc=\\u12", "line 2: .*four hexadecimal digits"),
+        ("fluent", "a = b\nc = { $n\n", "line 3: Expected token"),
+        ("qt", "<html/>", "line 1: .*<TS>"),
+        ("stringsdict", "<plist>\n<dict><key/></dict></plist>", "line 2: .*one value"),
         ("xcstrings", "{}", "sourceLanguage"),
         ("csv", 'id,text\n1,"Row\n', "line 2: .*quote is not closed"),
         ("csv", "id,text\n1,Row, rest\n2,Moor\n", "line 2: .*more cells than the header"),

@@ -3,9 +3,17 @@
 import io
 import re
 import zipfile
-from importlib import import_module
+from collections import Counter
+
+import docutils.core
+import nbformat
+import openpyxl
+import pptx
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
 
 from perpend.formats.base import Reading
+from perpend.formats.registry import load_format
 from perpend.languages import language
 from perpend.masks import Masked
 from perpend.models.pseudo import pseudo_text
@@ -14,7 +22,7 @@ from perpend.models.pseudo import pseudo_text
 def read(name, data, to=None, **options):
     data = data.encode() if isinstance(data, str) else data
     reading = Reading(target=to and language(to), **options)
-    return import_module(f"perpend.formats.{name}").FORMAT.read(data, reading)
+    return load_format(name)[1].read(data, reading)
 
 
 def sources(name, data):
@@ -96,6 +104,113 @@ def epub(body, **more):
     )
 
 
+def rst_elements(text):
+    """The kinds of element that docutils finds. What only Sphinx knows is a problem to it."""
+    quiet = {"report_level": 5, "halt_level": 5, "syntax_highlight": "none"}
+    tree = docutils.core.publish_doctree(text, settings_overrides=quiet)
+    for remark in [
+        each for each in tree.findall(docutils.nodes.system_message) if each["level"] < 2
+    ]:
+        remark.parent.remove(remark)
+    return Counter(node.tagname for node in tree.findall(docutils.nodes.Element))
+
+
+def saved(document):
+    document.save(out := io.BytesIO())
+    return out.getvalue()
+
+
+def slides(text="Turn ", width=6):
+    """One box, so many inches wide and half an inch high, and a speaker's note."""
+    deck = pptx.Presentation()
+    slide = deck.slides.add_slide(deck.slide_layouts[6])
+    paragraph = slide.shapes.add_textbox(0, 0, width * 914_400, 457_200).text_frame.paragraphs[0]
+    paragraph.add_run().text = text
+    (bold := paragraph.add_run()).text, bold.font.bold = "the lamp", True
+    slide.notes_slide.notes_text_frame.text = "Speak up"
+    return saved(deck)
+
+
+def workbook(*rows):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    return saved(book)
+
+
+def odt(body):
+    spaces = " ".join(f'xmlns:{name}="urn:{name}"' for name in ("office", "text", "style", "fo"))
+    style = '<style:style style:name="{}"><style:text-properties {}/></style:style>'.format
+    styles = style("B", 'fo:font-weight="bold"') + style("R", 'office:rsid="1"')
+    return zipped(
+        {
+            "mimetype": "application/vnd.oasis.opendocument.text",
+            "content.xml": f"<office:document-content {spaces}><office:automatic-styles>{styles}"
+            f"</office:automatic-styles><office:body>{body}</office:body></office:document-content>",
+        }
+    )
+
+
+RST = """\
+Tide *tables*
+=============
+
+See `Tide rules`_, :ref:`the ferries <f>` and ``code`` in **bold**
+text [1]_, or `a chart <https://a.org/x_y>`_. For example::
+
+    keep this
+
+- First *item*
+
+  1. Second item
+
+.. note:: Mind the gap.
+
+   Inside the note.
+
+.. code-block:: python
+   :caption: Some code
+
+   keep = this
+
++-------+----------+
+| Port  | When     |
++=======+==========+
+| Dover | At noon  |
+|       | or later |
++-------+----------+
+
+=====  =====
+Boat   Oars
+=====  =====
+Skiff  Two
+=====  =====
+
+Tide rules
+----------
+
+.. [1] The footnote.
+"""
+
+MDX = """\
+import {Tip} from "./tip"
+export const keep = {a: "Keep this"}
+
+# Tide *tables*
+
+<Tip kind={a > b ? "Keep this" : `{`}>
+    Press <Key name="go" /> or <b>the {thing}</b> now.
+
+    ```js
+    keep(this)
+    ```
+</Tip>
+
+| Port | When |
+|---|---|
+| Dover | At `{noon` sharp |
+"""
+
 MARKDOWN = """\
 ---
 title: Tide tables
@@ -151,6 +266,24 @@ SAMPLES = {
         f'{run(" or ")}<w:hyperlink w:anchor="b">{run("later")}</w:hyperlink>'
         f"{run(', see ')}{field('REF a', 'Table one')}{run(' on page ')}{field('PAGE', '3')}"
         f"{run('.')}</w:p><w:p>{run('Tides', '<w:b/>')}</w:p>"
+    ),
+    "rst": RST.encode(),
+    "mdx": MDX.encode(),
+    "notebook": nbformat.writes(
+        nbformat.v4.new_notebook(
+            cells=[
+                nbformat.v4.new_markdown_cell("# Tide table\n\nSee *this* now.", id="a"),
+                nbformat.v4.new_code_cell("print('Keep this')", id="b"),
+                nbformat.v4.new_markdown_cell("Go [up](#Tide-table).", id="c"),
+            ]
+        )
+    ).encode(),
+    "pptx": slides(),
+    "xlsx": workbook(["Port", CellRichText("Open ", TextBlock(InlineFont(b=True), "now"))]),
+    "odt": odt(
+        '<text:h>Tides</text:h><text:p>Tu<text:span text:style-name="R">rn</text:span> '
+        '<text:span text:style-name="B">the <text:a>lamp</text:a></text:span> off<text:note>'
+        "<text:note-body><text:p>A note</text:p></text:note-body></text:note>.</text:p>"
     ),
     "srt": b"1\n00:00:01,000 --> 00:00:02,000\n{\\an8}If the <i>tide</i>\nturns\n\n"
     b"2\n00:00:03,000 --> 00:00:04,000\n- Do we sail?\n- We sail.\n",

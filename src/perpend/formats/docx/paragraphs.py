@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from perpend.formats import xml
 from perpend.formats.base import MAX_NESTING, malformed
 from perpend.formats.docx import runs
-from perpend.formats.passages import Part, Passage, Style, has_words, passages, rendered, text_parts
+from perpend.formats.office import description
+from perpend.formats.passages import Part, Passage, has_words, passages
+from perpend.formats.runs import run_parts
 
 _WRAPPERS = {
     "hyperlink": "link",
@@ -32,18 +34,14 @@ _IN_SENTENCE = {
     "ruby": "ruby",
 }
 _HEADING = re.compile(r'<w:pStyle w:val="(?:Heading|Title)')
-_SHOWS = re.compile(r"<w:(?:u|strike|highlight|shd)\b")
-_ATTRIBUTE = Style(lambda pieces: rendered(pieces, xml.escape_attribute))
 
 
 def passages_within(file: xml.Xml, element: xml.Element) -> Iterator[Passage]:
     for child in element.elements():
         if child.tag == "w:p":
             yield from _Paragraph(file).read(child)
-        elif child.name == "docPr" and child.get("descr"):
-            start, end, _ = file.set_attribute(child, "descr", "")
-            part = Part("text", start, end, " ".join(child.get("descr").split()))
-            yield from passages(file.text, [part], _ATTRIBUTE, "image description")
+        elif child.name == "docPr":
+            yield from description(file, child)
         else:
             yield from passages_within(file, child)
 
@@ -60,47 +58,11 @@ class _Paragraph:
         content = [child for child in paragraph.elements() if child.name != "pPr"]
         for child in content:
             self._child(child)
-        looks = [part.name for part in self._parts if part.role == "text"]
-        if not looks:
-            return [passage for part in self._parts for passage in part.inner]
-        plain = min(looks, key=lambda look: len(runs.visible(look)))
-        opening, closing = runs.look_parts(plain, plain, content[0].start, content[-1].end)
-        parts = runs.fused(self._with_looks(plain))
-        runs.distinct_labels(parts)
-        note = "heading" if _HEADING.search(self._file.text, paragraph.start, opening.start) else ""
-        return passages(self._file.text, [opening, *parts, closing], runs.STYLE, note)
-
-    def _with_looks(self, plain: str) -> Iterator[Part]:
-        """The parts, with a pair around each stretch of text that does not look plain."""
-        usual = current = runs.visible(plain)
-        closing = None
-        for part, look in zip(self._parts, self._looks(usual), strict=True):
-            if look != current:
-                if closing:
-                    yield closing
-                current, closing = look, None
-                if look != usual:
-                    opening, closing = runs.look_parts(part.name, plain, part.start, part.end)
-                    yield opening
-            yield part
-        if closing:
-            yield closing
-
-    def _looks(self, usual: str) -> list[str]:
-        """A space shows no look but a line or a fill, so it needs no masks of its own."""
-        looks: list[str | None] = []
-        for part in self._parts:
-            look = runs.visible(part.name) if part.role in ("text", "space") else usual
-            looks.append(None if part.role == "space" and not _SHOWS.search(look) else look)
-        settled: list[str] = []
-        spaces, last = 0, usual
-        for known in [*looks, usual]:
-            if known is None:
-                spaces += 1
-            else:
-                settled += [known if known == last else usual] * spaces + [known]
-                spaces, last = 0, known
-        return settled[:-1]
+        if not content:
+            return []
+        parts = runs.RUNS.with_looks(self._parts, content[0].start, content[-1].end)
+        heading = _HEADING.search(self._file.text, paragraph.start, content[0].start)
+        return passages(self._file.text, parts, runs.STYLE, "heading" if heading else "")
 
     def _child(self, child: xml.Element) -> None:
         if child.tag == "w:r":
@@ -132,8 +94,7 @@ class _Paragraph:
     def _run_item(self, item: xml.Element, look: str) -> None:
         if item.name in ("t", "noBreakHyphen"):
             text = item.text.replace("\n", " ") if item.name == "t" else "\u2011"
-            for part in text_parts(text, 0, len(text)):
-                self._parts.append(Part(part.role, item.start, item.end, part.value, look))
+            self._parts += run_parts(text, look, item.start, item.end)
         elif item.name not in _NOISE:
             self._markup(item, runs.run(look, self._file.raw(item)))
             if item.name == "fldChar":

@@ -24,16 +24,18 @@ def links_out(text: str) -> list[tuple[str, str]]:
     return [(unquote(path), unquote(unescape(name))) for path, name in links]
 
 
+def links_within(text: str) -> set[str]:
+    return {unquote(unescape(name)) for path, name in _LINKED.findall(text) if not path}
+
+
 def keep_anchors(
     text: str, headings: Iterable[tuple[str, Passage | None]], linked_elsewhere: Iterable[str]
 ) -> None:
     """Give an anchor to each heading, by its title, that `text` or another file links to."""
-    linked = {unquote(unescape(name)) for path, name in _LINKED.findall(text) if not path}
-    linked.update(linked_elsewhere)
-    linked -= set(_NAMED.findall(text))
+    linked = links_within(text).union(linked_elsewhere) - set(_NAMED.findall(text))
     seen: Counter[tuple[str, str]] = Counter()
     for title, passage in headings if linked else ():
-        names = set()
+        names = {title.replace(" ", "-")}  # Jupyter's.
         for slug, joint in ((_github_slug(title), "-"), (_mkdocs_slug(title), "_")):
             repeats = seen[slug, joint]
             seen[slug, joint] += 1

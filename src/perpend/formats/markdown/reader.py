@@ -3,8 +3,9 @@
 import html
 import re
 from array import array
-from collections.abc import Iterator
-from dataclasses import replace
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate
 from typing import Any
@@ -35,10 +36,21 @@ def tag_of(data: Any) -> tuple[str, Any]:
     return (data, None) if isinstance(data, str) else next(iter(data.items()))
 
 
-class Reader:
-    """Reads `source` by parsing `stand_in`, which has the same length."""
+@dataclass(frozen=True)
+class Body:
+    """How a dialect shows a text to the parser."""
 
-    def __init__(self, source: str, stand_in: str) -> None:
+    stand_in: str
+    """CommonMark of the same length."""
+    islands: Sequence[Part] = ()
+    """The dialect's own markup, in order. It is plain text in the stand-in."""
+    restyled: Callable[[Style], Style] = lambda style: style
+    always_escaped: frozenset[str] = frozenset()
+
+
+class Reader:
+    def __init__(self, source: str, body: Body) -> None:
+        self._body, stand_in = body, body.stand_in
         self.headings: list[tuple[str, Passage | None]] = []
         self._source, self._stand_in = source, stand_in
         self._flow = Flow(source)
@@ -100,13 +112,23 @@ class Reader:
 
     def _add_literal(self) -> None:
         """Add pending text. The parser cuts it at every bracket, so extensions are sought late."""
-        at, end = self._literal, self._at
+        at, end, islands = self._literal, self._at, self._body.islands
+        first, last = (
+            bisect_left(islands, each, key=lambda part: part.start) for each in (at, end)
+        )
+        for island in islands[first:last]:
+            self._add_foreign(at, island.start)
+            self._flow.add(island)
+            at = island.end
+        self._add_foreign(at, end)
+        self._literal = self._at = end
+
+    def _add_foreign(self, at: int, end: int) -> None:
         for found in FOREIGN.finditer(self._source, at, end):
             self._add_extended(at, found.start())
             self._add("single", *found.span(), kind="code" if found["block"] else "placeholder")
             at = found.end()
         self._add_extended(at, end)
-        self._literal = self._at = end
 
     def _add_extended(self, at: int, end: int) -> None:
         parts = self._flow.parts
@@ -205,9 +227,11 @@ class Reader:
     def _style(self, style: Style, parts: list[Part]) -> Style:
         """The style, knowing which special characters this text has without an escape."""
         texts = (part.value for part in parts if part.role == "text" and self._is_literal(part))
-        bare = writer.SPECIAL.intersection("".join(texts))
-        habits = writer.Habits(bare, self._labels)
-        return replace(style, write=partial(style.write, habits=habits)) if bare else style  # type: ignore[call-arg]
+        bare = writer.SPECIAL.intersection("".join(texts)) - self._body.always_escaped
+        if bare and style is not writer.UNDERLINED:
+            write = partial(style.write, habits=writer.Habits(bare, self._labels))  # type: ignore[call-arg]
+            style = replace(style, write=write)
+        return self._body.restyled(style)
 
     def _is_literal(self, part: Part) -> bool:
         return part.value == self._source[part.start : part.end]
@@ -223,7 +247,7 @@ class Reader:
             style = self._style(writer.CELL if name == "TableCell" else writer.PARAGRAPH, parts)
             self._flow.found += passages(self._source, parts, style)
             return
-        style = writer.UNDERLINED if parts[0].start == start else self._style(writer.HEADING, parts)
+        style = self._style(writer.UNDERLINED if parts[0].start == start else writer.HEADING, parts)
         if parts[-1].role == "aside" and parts[-1].value.startswith("{"):
             parts.pop()  # {#id} must end the heading.
         anchored = parts and ANCHORS.match(self._source, parts[0].start)

@@ -21,8 +21,7 @@ _PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
 def length(pair: Pair) -> Iterator[Finding]:
     """The text fits its place, where the file says how much that holds."""
     most = pair.source.max_length if isinstance(pair.source, Segment) else 0
-    shown = (p for p in pair.target.pieces() if isinstance(p, str) or p.kind != "tag")
-    if most and (count := sum(len(p if isinstance(p, str) else p.shown) for p in shown)) > most:
+    if most and (count := len(pair.target.visible)) > most:
         yield Finding("length", "major", f"It has {count} characters, and room for {most}.")
 
 

@@ -1,0 +1,111 @@
+"""MDX: Markdown with components, expressions and imports, which all keep their bytes."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+import pyromark
+
+from perpend.formats.base import malformed, splice
+from perpend.formats.markdown import writer
+from perpend.formats.markdown.extensions import stand_in
+from perpend.formats.markdown.reader import Body, tag_of
+from perpend.formats.passages import Part, Piece, Style
+from perpend.formats.spans import Edit, line_at
+from perpend.masks import Mask
+
+_START = re.compile(
+    r"""(?P<lines>
+          ^[ \t>]*+(?:(?:[-*+]|\d+[.)])[ \t]++)?(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+)
+              (?s:.*?)(?:\n[ \t>]*+(?P=fence)[`~]*+[ \t]*+(?=\r?$)|\Z)
+        | (?:\A|(?<=\n\n)|(?<=\n\r\n)|(?<=\ \n))(?:import|export)\x20
+              (?:[^\r\n]++|\r?\n(?![ \t]*\r?$))*+
+      )
+      | \\. | (?P<ticks>`++)(?:(?:(?!\n\s*\n)[\s\S]){1,2000}?(?<!`)(?P=ticks)(?!`))?
+      | \$\$[^$]{1,4000}+\$\$ | \$[^\s$][^$\n]{0,200}+(?<!\s)\$ | <!--(?s:.*?)(?:-->|\Z)
+      | (?P<code><(?P<element>code|pre|kbd|script|style)\b[^<>]*>(?s:.{0,4000}?)</(?P=element)>)
+      | (?P<tag></?(?P<name>[A-Za-z][\w.-]*+(?=[\s/>])|(?=>)))
+      | (?P<expression>\{)(?![\#/:]\w)""",
+    re.VERBOSE | re.MULTILINE,
+)
+_SCRIPT = re.compile(r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`[^`]*+`|/\*(?s:.*?)\*/|[{}]""")
+_ATTRIBUTES = re.compile(r"""(?:[^<>{"']++|"[^"]*+"|'[^']*+')*+""")
+_ONLY_ISLANDS = re.compile(r"^[ \t]*+\0[\0 \t]*+(?=\r?$)", re.MULTILINE)
+_STAND_IN = re.compile(r"<x-(\d+)/>")
+
+
+def body(text: str) -> Body:
+    islands = list(_islands(text))
+    marked = splice(
+        text.replace("\0", "."), ((p.start, p.end, "\0" * (p.end - p.start)) for p in islands)
+    )
+    marked = _ONLY_ISLANDS.sub(lambda line: "#".ljust(len(line[0])), marked).replace("\0", ".")
+    marked = stand_in(marked)
+    return Body(splice(marked, _without_indented_code(marked)), islands, _restyled, frozenset("<{"))
+
+
+def _islands(text: str) -> Iterator[Part]:
+    at = 0
+    while found := _START.search(text, at):
+        start, at = found.span()
+        if found["expression"]:
+            at = _after_braces(text, start)
+            yield Part("single", start, at, text[start:at], kind="placeholder")
+        elif found["lines"] or found["code"]:
+            yield Part("single", start, at, found[0], kind="code")
+        elif found["tag"] and (end := _after_tag(text, at)):
+            at, part = end, Part("open", start, end, text[start:end], found["name"])
+            if part.value.startswith("</"):
+                part.role = "close"
+            elif part.value.endswith("/>"):
+                part.role = "single"
+            yield part
+
+
+def _after_braces(text: str, start: int) -> int:
+    depth = 0
+    for token in _SCRIPT.finditer(text, start):
+        depth += (token[0] == "{") - (token[0] == "}")
+        if not depth:
+            return token.end()
+    raise malformed(line_at(text, start), "a brace is not closed", r"Close it, or write \{.")
+
+
+def _after_tag(text: str, at: int) -> int | None:
+    while (found := _ATTRIBUTES.match(text, at)) and text.startswith("{", at := found.end()):
+        at = _after_braces(text, at)
+    return at + 1 if text.startswith(">", at) else None
+
+
+def _without_indented_code(text: str) -> Iterator[Edit]:
+    """MDX has none, so the parser is shown a quotation there."""
+    # One byte for each character, so that the parser's offsets are the text's.
+    events = pyromark.events_with_range(re.sub("[^\0-\x7f]", "a", text), options=writer.OPTIONS)
+    for event, span in events:
+        if tag_of(event) == ("Start", {"CodeBlock": "Indented"}):
+            start = text.rfind("\n", 0, span["start"]) + 1
+            for indent in re.compile(r"(?m)^[ \t]+").finditer(text, start, span["end"]):
+                yield *indent.span(), indent[0].replace("\t", ">").replace("    ", ">   ")
+
+
+def _restyled(style: Style) -> Style:
+    between = "<br />" if style.between == "<br>" else style.between
+    return replace(style, write=partial(_write, style.write), between=between)
+
+
+def _write(write: Callable[[list[Piece]], str], pieces: list[Piece]) -> str:
+    """Markdown's writer does not know JSX, and so sees a neutral tag in its place."""
+    values: list[str] = []
+
+    def neutral(piece: Piece) -> Piece:
+        if isinstance(piece, str) or not piece.value.startswith(("<", "{")):
+            return piece
+        if not piece.verbatim:
+            return piece.value
+        values.append(piece.value)
+        return Mask(piece.token, f"<x-{len(values) - 1}/>", "tag", True)
+
+    text = write(list(map(neutral, pieces)))
+    text = re.sub(r"\A(import|export) ", r"\1&#32;", text)
+    return _STAND_IN.sub(lambda found: values[int(found[1])], text)

@@ -1,0 +1,115 @@
+"""OpenDocument text: body, tables, frames, notes, comments, headers and footers."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from perpend.errors import InputError
+from perpend.formats import xml
+from perpend.formats.base import Document, Format, Reading
+from perpend.formats.office import Package, plain_content
+from perpend.formats.passages import Part, Passage, Style, passages
+from perpend.formats.runs import Runs, run_parts
+from perpend.formats.xml import Element, Text
+from perpend.languages import Language
+
+_MANIFEST = "META-INF/manifest.xml"
+_SKIPPED = ("text:tracked-changes", "office:binary-data")
+_WRAPPERS = {"text:a": "link", "draw:a": "link", "text:meta": "tag"}
+_UNSEEN = re.compile("rsid|language|country|-asian|-complex")
+_STYLE_NAME = re.compile(r'<text:span\b[^>]*?(?:text:style-name="([^"]*)"[^>]*)?>')
+_LABELS = {
+    "b": "weight=bold|Strong",
+    "i": "style=italic|=Emphasis",
+    "u": "underline-style=(?!none)",
+}
+_ONCE = re.compile("<(?:text:(?:note|bookmark|reference-mark|change)|draw:|office:annotation)")
+_LANGUAGE = re.compile(r'fo:language="(?!zxx)\w*"(?: fo:country="\w*")?')
+
+
+def read(data: bytes, reading: Reading) -> Document:
+    package = Package(data, "ODT", reading)
+    if b"encryption-data" in package.members.get(_MANIFEST, b""):
+        raise InputError("The document has a password.", hint="Save a copy without one.")
+    for name in ["content.xml", *{"styles.xml"} & package.members.keys()]:
+        with package.part(name) as file:
+            if not file.root.tag.startswith("office:"):
+                raise InputError("This is not an OpenDocument text.", "Save it again as ODT.")
+            package.add(name, file, _Reader(file).within(file.root))
+    target = reading.target
+    return package.document(lambda _, text: _in_language(text, target) if target else text)
+
+
+class _Reader:
+    """A look is the start tags of the spans around a text."""
+
+    def __init__(self, file: xml.Xml) -> None:
+        automatic = file.root.find("automatic-styles")
+        shows = {
+            s.get("style:name"): _shown(s) for s in (automatic.elements() if automatic else ())
+        }
+        visible = partial(_STYLE_NAME.sub, lambda tag: shows.get(tag[1], f"name={tag[1]};"))
+        self._file = file
+        self._runs = Runs(_text_run, visible, _LABELS, _LABELS["u"], "<text:a ")
+        self._style = Style(self._runs.write, "<text:line-break/>", _ONCE, raw_space=False)
+
+    def within(self, element: Element) -> Iterator[Passage]:
+        for child in element.elements():
+            if child.tag in ("text:p", "text:h"):
+                parts = list(self._parts(child, ""))
+                parts = self._runs.with_looks(parts, child.inner_start, child.inner_end)
+                yield from passages(
+                    self._file.text, parts, self._style, "heading" * (child.name == "h")
+                )
+            elif child.tag in ("svg:title", "svg:desc"):
+                yield from plain_content(self._file, child, "image description")
+            elif child.tag not in _SKIPPED:
+                yield from self.within(child)
+
+    def _parts(self, element: Element, look: str) -> Iterator[Part]:
+        file = self._file
+        for node in element.children:
+            if isinstance(node, Text):
+                text = re.sub("[ \t\n]+", " ", node.text) if node.kind in ("text", "cdata") else ""
+                yield from run_parts(text, look, node.start, node.end)
+            elif node.tag == "text:span" and not node.self_closing:
+                yield from self._parts(node, look + file.start_tag(node))
+            elif node.tag == "text:s" and node.get("text:c", "1") == "1":
+                yield from run_parts(" ", look, node.start, node.end)
+            elif (label := _WRAPPERS.get(node.tag)) and not node.self_closing:
+                opening, closing = file.start_tag(node), file.end_tag(node)
+                yield Part("open", node.start, node.inner_start, opening, label, label=f"<{label}>")
+                yield from self._parts(node, look)
+                yield Part("close", node.inner_end, node.end, closing, label, label=f"</{label}>")
+            elif node.tag != "text:span":
+                value, inner = _spanned(look, file.raw(node)), list(self.within(node))
+                part = Part(
+                    "aside", node.start, node.end, value, label=f"<{node.name}/>", inner=inner
+                )
+                if node.name == "note" or (node.text and not inner):  # A field shows its value.
+                    part.role = "single"
+                yield part
+
+
+def _shown(style: Element) -> str:
+    """An automatic style without its name, and without what no reader sees."""
+    properties = (pair for each in style.elements() for pair in each.attributes.items())
+    return "".join(f"{name}={value};" for name, value in properties if not _UNSEEN.search(name))
+
+
+def _text_run(look: str, text: str) -> str:
+    return _spanned(look, xml.escape(text).replace("  ", " <text:s/>"))
+
+
+def _spanned(look: str, content: str) -> str:
+    return look + content + "</text:span>" * look.count("<text:span")
+
+
+def _in_language(text: str, target: Language) -> str:
+    tag = f'fo:language="{target.code}" fo:country="{target.region or "none"}"'
+    text = _LANGUAGE.sub(lambda found: tag if " " in found[0] else tag.split()[0], text)
+    direction = "rl-tb" if target.rtl else "lr-tb"
+    return re.sub('(?<=style:writing-mode=")(?:lr-tb|rl-tb)', direction, text)
+
+
+FORMAT = Format(read, "document", (".odt", ".ott"), binary=True)

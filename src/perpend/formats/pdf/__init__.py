@@ -1,0 +1,18 @@
+"""PDF: each paragraph's glyphs are taken out, and its new text is set in their place."""
+
+from perpend.formats.base import Document, Format, Reading
+
+
+def read(data: bytes, reading: Reading) -> Document:
+    from perpend.formats.pdf.document import read_pdf
+
+    return read_pdf(data, reading)
+
+
+def as_markdown(data: bytes) -> bytes:
+    from perpend.formats.pdf.markdown import markdown_of
+
+    return markdown_of(data).encode()
+
+
+FORMAT = Format(read, "document", (".pdf",), binary=True, as_markdown=as_markdown)

@@ -1,0 +1,157 @@
+"""Keeps a slide's text in its boxes. No font is at hand, so sizes are estimates."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from perpend.formats import xml
+from perpend.formats.base import splice
+from perpend.formats.office import Package
+from perpend.formats.passages import Passage, with_room
+from perpend.formats.spans import Edit
+from perpend.formats.wrapping import width
+from perpend.formats.xml import Element
+
+SMALLEST = 60
+"""Percent."""
+_UNITS_A_POINT = 12_700
+_MARGINS = 14.4, 7.2
+_LETTER_WIDTH, _LINE_HEIGHT = 0.52, 1.2
+_USUAL_SIZE = 1800
+_AUTOFITS = ("noAutofit", "normAutofit", "spAutoFit")
+
+
+class Templates:
+    """The layouts and masters, from which a placeholder takes its place and its size of type."""
+
+    def __init__(self, package: Package) -> None:
+        self._package, self._roots = package, dict[str, Element]()
+
+    def of(self, slide: str) -> list[Element]:
+        layouts = self._package.related(slide, "slideLayout")[:1]
+        names = layouts + [
+            m for each in layouts for m in self._package.related(each, "slideMaster")
+        ]
+        for name in set(names) - self._roots.keys():
+            with self._package.part(name) as file:
+                self._roots[name] = file.root
+        return [self._roots[name] for name in names]
+
+
+@dataclass(frozen=True)
+class _Box:
+    """In points."""
+
+    width: float
+    height: float
+    size: float
+
+    def need(self, shape: Element, percent: int) -> float:
+        """The height of the shape's text at this scale."""
+        total = 0.0
+        for paragraph in shape.descendants("p"):
+            sizes = (_number(each, "sz") / 100 for each in paragraph.descendants("rPr"))
+            size = (max(sizes, default=0) or self.size) * percent / 100
+            text = "".join(
+                "\n" if e.name == "br" else e.text for e in paragraph.descendants("t", "br")
+            )
+            lines = (width(line) * size * _LETTER_WIDTH / self.width for line in text.split("\n"))
+            total += sum(max(math.ceil(each), 1) for each in lines) * size * _LINE_HEIGHT
+        return total
+
+
+class Boxes:
+    def __init__(self, file: xml.Xml, templates: Sequence[Element]) -> None:
+        self._text, self._shapes = file.text, list(file.root.descendants("sp"))
+        self._boxes = [_box(shape, templates) for shape in self._shapes]
+
+    def limit(self, found: Sequence[Passage]) -> None:
+        """Tell each passage how long it may grow before the smallest type no longer fits."""
+        starts = [passage.start for passage in found]
+        for shape, box in zip(self._shapes, self._boxes, strict=True):
+            body = shape.find("txBody")
+            if (
+                box
+                and body
+                and (own := found[bisect_left(starts, body.start) : bisect_left(starts, body.end)])
+            ):
+                size = box.size * SMALLEST / 100
+                lines = max(box.height // (size * _LINE_HEIGHT), 1)
+                room = (
+                    lines
+                    * box.width
+                    / (size * _LETTER_WIDTH)
+                    / sum(len(p.segment.prose) for p in own)
+                )
+                for passage in own:
+                    with_room(passage, max(room, (100 / SMALLEST) ** 2))
+
+    def shrunk(self, text: str) -> str:
+        if text == self._text:
+            return text
+        return splice(text, self._edits(xml.parse(text.encode())))
+
+    def _edits(self, file: xml.Xml) -> Iterator[Edit]:
+        for old, new, box in zip(
+            self._shapes, file.root.descendants("sp"), self._boxes, strict=True
+        ):
+            properties = next(new.descendants("bodyPr"), None)
+            if not (box and properties):
+                continue
+            fit = next(iter(properties.elements(*_AUTOFITS)), None)
+            was = (_number(fit, "fontScale") // 1000 if fit else 0) or 100
+            room = max(box.height, box.need(old, was))
+            scales = [*range(min(was, 100), SMALLEST, -5), min(was, SMALLEST)]
+            percent = next((p for p in scales if box.need(new, p) <= room), scales[-1])
+            if percent < min(was, 100):
+                yield _autofit(properties, fit, f'<a:normAutofit fontScale="{percent}000"/>')
+
+
+def _autofit(properties: Element, old: Element | None, new: str) -> Edit:
+    if old:
+        return old.start, old.end, new
+    if properties.self_closing:
+        return properties.end - 2, properties.end, f">{new}</{properties.tag}>"
+    warp = properties.find("prstTxWarp")
+    at = warp.end if warp else properties.inner_start
+    return at, at, new
+
+
+def _box(shape: Element, templates: Sequence[Element]) -> _Box | None:
+    holder = next(shape.descendants("ph"), None)
+    shapes = [shape, *(each for root in templates for each in _inherited(holder, root))]
+    extent = next(
+        (e for s in shapes for x in s.descendants("xfrm") for e in x.elements("ext")), None
+    )
+    if extent is None:
+        return None
+    style = (
+        "otherStyle"
+        if holder is None
+        else "titleStyle"
+        if _role(holder) == "title"
+        else "bodyStyle"
+    )
+    styles = [*shapes, *(each for root in templates for each in root.descendants(style))]
+    sizes = (_number(each, "sz") for s in styles for each in s.descendants("rPr", "defRPr"))
+    sides = (_number(extent, name) / _UNITS_A_POINT for name in ("cx", "cy"))
+    across, down = (max(side - margin, 1) for side, margin in zip(sides, _MARGINS, strict=True))
+    return _Box(across, down, next(filter(None, sizes), _USUAL_SIZE) / 100)
+
+
+def _inherited(holder: Element | None, template: Element) -> list[Element]:
+    """A layout has a placeholder's shape by its index, and a master by its role."""
+    key = _role if template.name == "sldMaster" else lambda each: each.get("idx", "0")
+    shapes = template.descendants("sp") if holder else ()
+    return [s for s in shapes if holder and key(holder) in map(key, s.descendants("ph"))][:1]
+
+
+def _role(holder: Element) -> str:
+    kind = holder.get("type", "body")
+    return {"ctrTitle": "title", "subTitle": "body", "obj": "body"}.get(kind, kind)
+
+
+def _number(element: Element, name: str) -> int:
+    value = element.get(name)
+    return int(value) if value.isdecimal() and len(value) < 16 else 0

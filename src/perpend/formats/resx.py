@@ -1,0 +1,53 @@
+"""The string resources of .NET: `.resx` and `.resw`."""
+
+import re
+from functools import partial
+
+from perpend.formats import xml
+from perpend.formats.base import Document, Format, Reading, malformed
+from perpend.formats.catalog import protect_also
+from perpend.formats.keyed import Catalog, KeyedValue, read_keyed
+from perpend.formats.xml import Element
+from perpend.masks import Masked, protect
+
+_ARGUMENT = re.compile(r"\{\d+(?:,\s*-?\d+)?(?::[^{}]*)?\}")
+# What a form's designer stores as strings, and no user reads.
+_DESIGN = re.compile(r"^>>|\.(?:Image|SelectedImage)Key$|\.(?:Mask|Name|Tag)$")
+
+
+def read(data: bytes, reading: Reading) -> Document:
+    return read_keyed(_parse(data), reading, _parse)
+
+
+def _parse(data: bytes) -> Catalog:
+    file = xml.parse(data)
+    if file.root.tag != "root":
+        raise malformed(file.root.line, "a .NET resource file starts with <root>")
+    return Catalog(file.text, file.encode, list(map(_entry, file.root.elements("data"))))
+
+
+def _entry(data: Element) -> KeyedValue:
+    key, value, comment = data.get("name"), data.find("value"), data.find("comment")
+    typed = data.get("mimetype") or not data.get("type", "System.String").startswith(
+        "System.String"
+    )
+    if typed or value is None:  # A size or an image, which a translator may have set.
+        return KeyedValue(key, (data.start, data.end), None, Masked.render, setting="whole")
+    formats = bool(_ARGUMENT.search(value.text))
+    note = comment.text if comment else ""
+    masked = protect_also(value.text, _ARGUMENT) if formats else protect(value.text)
+    if formats:
+        masked = Masked(re.sub(r"([{}])\1", r"\1", masked.text), masked.masks)
+    entry = KeyedValue(key, (value.start, value.end), masked, partial(_write, formats), note)
+    entry.translatable, entry.printf = not (_DESIGN.search(key) or "{Locked}" in note), False
+    entry.setting = "value"
+    return entry
+
+
+def _write(formats: bool, masked: Masked) -> str:
+    """`string.Format` wants a literal brace doubled."""
+    text = re.sub("[{}]", r"\g<0>\g<0>", masked.text) if formats else masked.text
+    return f"<value>{xml.escape(Masked(text, masked.masks).render())}</value>"
+
+
+FORMAT = Format(read, "catalog", (".resx", ".resw"))

@@ -1,0 +1,49 @@
+"""reStructuredText, as Sphinx writes it. Roles, targets, options and code keep their bytes."""
+
+from itertools import groupby
+
+from perpend.formats.base import Document, Format, Reading, Texts, splice
+from perpend.formats.page import Page
+from perpend.formats.passages import Passage
+from perpend.formats.rst.blocks import blocks
+from perpend.formats.rst.tables import Table
+from perpend.formats.spans import Span
+from perpend.storage import decode
+from perpend.types import Segment
+
+
+def read(data: bytes, reading: Reading) -> Document:
+    file = decode(data)
+    segments: list[Segment] = []
+    spans: dict[str, Span] = {}
+    pages: list[Page] = []
+    tables: list[tuple[Table, list[Page]]] = []
+
+    def page_of(text: str, found: list[Passage | Table]) -> Page:
+        own = [each for each in found if isinstance(each, Passage)]
+        page = Page(text, own, reading.bilingual, len(segments))
+        segments.extend(page.segments)
+        return page
+
+    found = blocks(file.text, reading.bilingual)
+    for table, group in groupby(found, lambda each: each if isinstance(each, Table) else None):
+        if not isinstance(table, Table):
+            pages.append(page_of(file.text, list(group)))
+            spans |= pages[-1].spans
+            continue
+        first = len(segments)
+        tables.append((table, [page_of(c, blocks(c, reading.bilingual)) for c in table.cells]))
+        # A correction in any cell moves the rules, so the whole table counts as text.
+        spans |= {each.id: table.span for each in segments[first : first + 1]}
+
+    def merge(texts: Texts) -> bytes:
+        edits = [edit for page in pages for edit in page.edits(texts)]
+        for table, cells in tables:
+            if (new := [cell.merged(texts) for cell in cells]) != table.cells:
+                edits.append((*table.span, table.drawn(new)))
+        return file.encode(splice(file.text, edits))
+
+    return Document(segments, merge, spans=spans)
+
+
+FORMAT = Format(read, "document", (".rst", ".rest"))
