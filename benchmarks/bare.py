@@ -36,7 +36,7 @@ def row(name, some, system):
     german = ["\n".join(own) for own, each in zip(texts, some, strict=True) if each.to == "de"]
     cells = [
         f"{ours.score:.1f}" if system == "bare" else chat.gain(ours, bare),
-        *(chat.ratio(some, system, "bare", what) for what in ("seconds", "tokens")),
+        *(chat.ratio(some, system, "bare", what) for what in ("cpu_seconds", "tokens")),
         sum(map(misplaced, some, texts)),
         sum(bool(_DU.search(text) and _SIE.search(text)) for text in german),
     ]
@@ -48,7 +48,7 @@ async def main(chosen):
         for sample in chosen:
             for system in SYSTEMS:
                 await chat.run(services, sample, system)
-    print("| Text | System | chrF | Time | Tokens | Misplaced | Files with du and Sie |")
+    print("| Text | System | chrF | CPU time | Tokens | Misplaced | Files with du and Sie |")
     print("|---|---|---|---|---|---|---|")
     groups = {kind: [s for s in chosen if s.kind == kind] for kind in (s.kind for s in chosen)}
     for name, some in (groups | {"all": chosen}).items():

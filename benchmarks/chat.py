@@ -58,21 +58,21 @@ def stored(sample, system):
 
 
 async def run(services, sample, system):
-    """A system that reuses cached drafts is charged their tokens, and `direct`'s time for them."""
+    """A system that finds `direct`'s drafts in the cache is charged what they cost `direct`."""
     if known := stored(sample, system):
         return known
     before, start, cpu = services.budget.spent, time.perf_counter(), time.process_time()
     if system == "bare":
-        texts, reused, details = await _bare(services, sample)
+        texts, details = await _bare(services, sample)
     else:
-        texts, reused, details = await _ours(services, sample, system)
-    seconds, cpu = time.perf_counter() - start, time.process_time() - cpu
-    if reused and (direct := stored(sample, "direct")):
-        share = reused / direct.tokens
-        seconds, cpu = seconds + share * direct.seconds, cpu + share * direct.cpu_seconds
-    outcome = Outcome(
-        texts, services.budget.spent.tokens - before.tokens + reused, seconds, cpu, details
-    )
+        texts, details = await _ours(services, sample, system)
+    tokens = services.budget.spent.tokens - before.tokens
+    costs = tokens, time.perf_counter() - start, time.process_time() - cpu
+    if system != "bare" and (direct := stored(sample, "direct")):
+        share = _shared(details, direct.details)
+        theirs = direct.tokens, direct.seconds, direct.cpu_seconds
+        costs = (own + share * other for own, other in zip(costs, theirs, strict=True))
+    outcome = Outcome(texts, *map(round, costs), details)
     path = OUTPUT / f"{sample.name}.{system}.json"
     path.write_text(json.dumps(asdict(outcome), ensure_ascii=False, indent=1), "utf-8")
     say(f"{sample.name}, {system}: {outcome.tokens:,} tokens, {seconds:.0f} s, {cpu:.0f} s of CPU")
@@ -103,8 +103,14 @@ async def _ours(services, sample, strategy):
     items = [Item(each) for each in sample.segments]
     job = await informed(make_job(services, chosen, ENGLISH, sample.kind), items)
     done = [result async for result in results(job, items)]
-    details = [result.as_dict() for result in done]
-    return [each.text for each in done], sum(each.reused.tokens for each in done), details
+    return [each.text for each in done], [each.as_dict() for each in done]
+
+
+def _shared(ours, direct):
+    """The share of `direct`'s tokens that was spent on segments where `ours` reused a reply."""
+    paid = [each["usage"]["input_tokens"] for each in direct]
+    reused = (own["reused"]["input_tokens"] for own in ours)
+    return sum(map(min, paid, reused)) / sum(paid)
 
 
 async def _bare(services, sample):
@@ -116,7 +122,7 @@ async def _bare(services, sample):
     reply = await services.translator.ask(request, fresh=True)
     found = dict(re.findall(r"(?m)^\s*(\d+)\. *(.*)", reply.text))
     texts = [found.get(str(at + 1), "") for at in range(len(sample.segments))]
-    return [text.strip().replace("\\n", "\n") for text in texts], 0, [reply.text]
+    return [text.strip().replace("\\n", "\n") for text in texts], [reply.text]
 
 
 def _request(prompt, target, cap):

@@ -24,14 +24,10 @@ async def main():
 def report(runs):
     print(f"{sum(len(each.segments) for each in runs)} lines")
     direct = chat.chrf(runs, "direct")
-    print(
-        "| Strategy | chrF | Against direct | Time | CPU time | Tokens |\n|---|---|---|---|---|---|"
-    )
+    print("| Strategy | chrF | Against direct | CPU time | Tokens |\n|---|---|---|---|---|")
     for system in SYSTEMS:
         own = chat.chrf(runs, system)
-        costs = (
-            chat.ratio(runs, system, "direct", w) for w in ("seconds", "cpu_seconds", "tokens")
-        )
+        costs = (chat.ratio(runs, system, "direct", what) for what in ("cpu_seconds", "tokens"))
         print(f"| {system} | {own.score:.1f} | {chat.gain(own, direct)} | {' | '.join(costs)} |")
 
 

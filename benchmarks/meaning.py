@@ -1,7 +1,8 @@
 """What the meaning check catches: `python -m benchmarks.meaning [SET...]`.
 
-The sets are `changed-sense`, `hallucinations` and `ted21`, or `tuning`, on which the prompt and
-the threshold were chosen. Two need ../shared/data. MODEL names another model than smollm3.
+The sets are `changed-sense`, `hallucinations`, `ted21` and `wmt22`, or `tuning`, on which the
+threshold was chosen. The AUC is that of `risk`, with the checks of form.
+Most need ../shared/data. MODEL names another model than smollm3.
 """
 
 import asyncio
@@ -15,11 +16,17 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks import chat
 from benchmarks.pools import rows
-from perpend.engine.meaning import DOUBTED_BELOW, MeaningCheck
+from perpend.engine.meaning import DOUBTED_BELOW, MeaningCheck, risk_of
 from perpend.formats.lines import segment
 from perpend.languages import language
+from perpend.masks import protect
+from perpend.quality.base import Pair
+from perpend.quality.checker import Checker
+from perpend.quality.risk import risk
+from perpend.types import Finding
 
 _EITHER = re.compile(r"\[(.*?)/(.*?)\]")
+_CHECKER = Checker()
 _SHORT = 90
 """Characters of a source, since a CPU reads slowly."""
 
@@ -48,17 +55,17 @@ def hallucinations(count=40):
     ]
 
 
-def ted21(count=40):
+def judged(name, count=40):
     """For each source, a flawless translation and one with a major error of accuracy."""
     chance, pairs = random.Random(0), []
-    for row in rows("ted21-mqm.en-de"):
+    for row in rows(name):
         sound = [each for each in row["candidates"] if each["human"] == 0]
         faulty = [each for each in row["candidates"] if any(map(_misleads, each["errors"]))]
         faulty = [each for each in faulty if all(each["text"] != s["text"] for s in sound)]
         if sound and faulty and len(row["source"]) <= _SHORT:
             texts = (chance.choice(some)["text"] for some in (sound, faulty))
             pairs.append([("en-de", row["source"], bool(at), t) for at, t in enumerate(texts)])
-    return [case for pair in chance.sample(pairs, count) for case in pair]
+    return [case for pair in chance.sample(pairs, min(count, len(pairs))) for case in pair]
 
 
 def _misleads(error):
@@ -69,7 +76,8 @@ SETS = {
     "tuning": lambda: changed_sense(0),
     "changed-sense": lambda: changed_sense(1),
     "hallucinations": hallucinations,
-    "ted21": ted21,
+    "ted21": lambda: judged("ted21-mqm.en-de"),
+    "wmt22": lambda: judged("wmt22-mqm.en-de"),
 }
 
 
@@ -78,13 +86,20 @@ async def odds_of(services, direction, source, text):
     return await MeaningCheck(services.judge.ask, segment(0, source), *langs).odds(text) or 0.0
 
 
-def report(name, faulty, odds):
+def whole_risk(direction, source, text, odds):
+    """As `check --qe meaning` gives it, without the call that asks what is wrong."""
+    pair = Pair(protect(source), protect(text), *map(language, direction.split("-")))
+    doubted = [Finding("meaning", "major", "")] * int(odds < DOUBTED_BELOW)
+    return risk(pair, [*_CHECKER(pair), *doubted], [risk_of(odds)])
+
+
+def report(name, faulty, odds, risks):
     draws = np.random.default_rng(0).integers(len(odds), size=(1000, len(odds)))
-    low, high = np.percentile([roc_auc_score(faulty[d], -odds[d]) for d in draws], [2.5, 97.5])
+    low, high = np.percentile([roc_auc_score(faulty[d], risks[d]) for d in draws], [2.5, 97.5])
     flagged = odds < DOUBTED_BELOW
-    riskiest = np.argsort(odds)[: len(odds) // 10]
+    riskiest = np.argsort(-risks)[: len(odds) // 10]
     print(
-        f"| {name} | {faulty.sum()} | {roc_auc_score(faulty, -odds):.2f} [{low:.2f}, {high:.2f}] "
+        f"| {name} | {faulty.sum()} | {roc_auc_score(faulty, risks):.3f} [{low:.2f}, {high:.2f}] "
         f"| {flagged[faulty].mean():.0%} | {flagged[~faulty].mean():.0%} "
         f"| {faulty[riskiest].sum()} of {len(riskiest)} |"
     )
@@ -99,7 +114,8 @@ async def main(names):
         for name in names:
             cases = SETS[name]()
             odds = await asyncio.gather(*(odds_of(services, d, s, t) for d, s, _, t in cases))
-            report(name, np.array([case[2] for case in cases]), np.array(odds))
+            risks = [whole_risk(d, s, t, o) for (d, s, _, t), o in zip(cases, odds, strict=True)]
+            report(name, *map(np.array, ([case[2] for case in cases], odds, risks)))
 
 
 if __name__ == "__main__":

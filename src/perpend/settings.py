@@ -78,6 +78,7 @@ class Setup(_Checked):
     cache: bool = True
     budget: str | None = None
     price: str | None = None
+    batch: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -125,6 +125,37 @@ async def test_a_restored_prefix_gives_the_same_reply_as_a_computed_one(gemma):
     assert sum(reply.usage.cached_tokens > 0 for reply in replies) == 2
 
 
+async def test_a_prefix_after_a_restored_one_gives_the_same_odds_as_in_a_fresh_slot(gemma_file):
+    def asked(ending):
+        turns = (("user", "abcdefgh" * 80), ("assistant", ending * 5), ("user", "Why?"))
+        return request(messages=tuple({"role": r, "content": c} for r, c in turns), max_tokens=6)
+
+    async def last_of(*endings):
+        model = llama.gguf(str(gemma_file), Connection(context=1024, concurrency=1))
+        replies = [await model.complete(asked(ending)) for ending in endings]
+        await model.aclose()
+        return [logprob for _, logprob in replies[-1].tokens]
+
+    assert await last_of("xyz", "pqr", "xyz", "klm") == pytest.approx(
+        await last_of("klm"), abs=0.02
+    )
+
+
+async def test_translategemma_gets_its_language_codes(tmp_path):
+    # Model-written, after the fields that the real template reads.
+    template = (
+        "{% for turn in messages %}{% set content = turn['content'][0] %}"
+        "{% if false %}[source_lang_code][target_lang_code]{% endif %}"
+        "{{ content['source_lang_code'] }}>{{ content['target_lang_code'] }}:{{ content['text'] }}"
+        "{% endfor %}"
+    )
+    model = llama.gguf(str(tiny_gemma(tmp_path / "translategemma.gguf", template)), Connection())
+    server = (await model._slots.get()).server
+    assert (await server.post("/apply-template", model.body(request("Hi"))))["prompt"] == "en>de:Hi"
+    assert (await model.complete(request("Hi", max_tokens=3))).text
+    await model.aclose()
+
+
 async def test_more_prefixes_than_are_kept_still_get_answers(gemma):
     asked = [few_shot(f"{n} ", "Why?") for n in range(20)] * 2
     assert all(reply.text for reply in await asyncio.gather(*map(gemma.complete, asked)))

@@ -19,25 +19,6 @@ KEY = "sk-made-up-0123456789"
 SCHEMA = {"type": "object"}
 
 
-@pytest.fixture
-def server():
-    with Server() as server:
-        yield server
-
-
-@pytest.fixture
-async def connect(server):
-    opened = []
-
-    def connect(spec="openai:m", **settings):
-        opened.extend(open_models(spec, Connection(**{"base_url": server.url} | settings)))
-        return opened[-1]
-
-    yield connect
-    for model in opened:
-        await model.aclose()
-
-
 async def test_an_unknown_server_gets_the_fewest_fields_and_needs_no_key(server, connect):
     server.script = lambda seen: Answer(body={"choices": [{"message": {"content": "Hallo."}}]})
     assert (await connect().complete(request())).text == "Hallo."
@@ -51,7 +32,6 @@ async def test_an_unknown_server_gets_the_fewest_fields_and_needs_no_key(server,
     ("kind", "variable", "path", "fields"),
     [
         ("azure", "AZURE_OPENAI", "/openai/v1", "max_completion_tokens reasoning_effort"),
-        ("anthropic", "ANTHROPIC", "/v1", "max_tokens"),
         ("gemini", "GEMINI", "", "max_tokens reasoning_effort"),
         ("openrouter", "OPENROUTER", "", "max_tokens reasoning"),
     ],
@@ -67,7 +47,7 @@ async def test_each_provider_gets_its_own_fields_and_key(
     assert set(seen.body) - {"model", "messages", "temperature", "response_format"} == set(
         fields.split()
     )
-    assert ("response_format" in seen.body) == (kind != "anthropic")
+    assert "response_format" in seen.body
     assert seen.headers.get("api-key", seen.headers.get("authorization")).endswith(KEY)
 
 

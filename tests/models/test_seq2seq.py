@@ -257,6 +257,22 @@ async def test_ct2_checks_the_pair_before_it_fetches_the_weights(monkeypatch):
     await model.aclose()
 
 
+async def test_a_folder_with_only_a_tokenizer_json_runs(tmp_path):
+    for path in t5_folder(TRANSLATOR).iterdir():
+        if path.name != "spiece.model":
+            (tmp_path / path.name).symlink_to(path)
+    (tmp_path / "tokenizer.json").write_bytes(fetch(TRANSLATOR, "tokenizer.json").read_bytes())
+    model = ct2(str(tmp_path), Connection())
+    assert await written(model, "The house is small.") == "Das Haus ist klein."
+    await model.aclose()
+
+
+def test_marians_own_code_for_brazil_is_known(tmp_path):
+    family = families.recognize(model_folder(tmp_path, ">>por<< >>pob<<", "source.spm"))
+    tokens = [family(language("en"), language(tag)).before for tag in ("pt", "pt-BR")]
+    assert tokens == [(">>por<<",), (">>pob<<",)]
+
+
 def model_folder(folder, vocabulary, tokenizer="sentencepiece.model", **settings):
     (folder / "model.bin").write_bytes(b"not weights")
     (folder / tokenizer).write_bytes(fetch(TRANSLATOR, "spiece.model").read_bytes())
@@ -266,7 +282,7 @@ def model_folder(folder, vocabulary, tokenizer="sentencepiece.model", **settings
     return folder
 
 
-NLLB = "eng_Latn deu_Latn zho_Hans zho_Hant arb_Arab nob_Latn"
+NLLB = "eng_Latn deu_Latn zho_Hans zho_Hant arb_Arab nob_Latn kor_Hang tgl_Latn pbt_Arab quy_Latn"
 
 
 @pytest.mark.parametrize(
@@ -276,6 +292,10 @@ NLLB = "eng_Latn deu_Latn zho_Hans zho_Hant arb_Arab nob_Latn"
         (NLLB, "zh-TW", Frame(before=("eng_Latn",), prefix=("zho_Hant",))),
         (NLLB, "ar", Frame(before=("eng_Latn",), prefix=("arb_Arab",))),
         (NLLB, "no", Frame(before=("eng_Latn",), prefix=("nob_Latn",))),
+        *(
+            (NLLB, tag, Frame(before=("eng_Latn",), prefix=(token,)))
+            for tag, token in zip(("ko", "tl", "ps", "qu"), NLLB.split()[-4:], strict=True)
+        ),
         (NLLB, "ja", None),
         ("__en__ __de__", "de", Frame(before=("__en__",), prefix=("__de__",))),
         ("<2fr_CA> <2fr>", "fr", Frame("<2fr> ")),

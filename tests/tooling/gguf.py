@@ -30,7 +30,7 @@ def smollm_gguf():
     return converted("tests-smollm2", lambda folder: _write_smollm(folder / name)) / name
 
 
-def tiny_gemma(path):
+def tiny_gemma(path, template=GEMMA_TEMPLATE):
     """Write a Gemma 4 with random weights, shaped as E2B is, and return `path`.
 
     It has sliding-window and full layers, shared KV layers and per-layer embeddings. It reads and
@@ -52,6 +52,7 @@ def tiny_gemma(path):
     writer.add_sliding_window_pattern(sliding)
     writer.add_shared_kv_layers(2)
     tokens = _add_gemma_tokenizer(writer)
+    writer.add_chat_template(template)
 
     stacked = head * len(sliding)
     shapes = {
@@ -97,7 +98,6 @@ def _add_gemma_tokenizer(writer):
     writer.add_unk_token_id(3)
     writer.add_add_bos_token(True)
     writer.add_add_space_prefix(False)
-    writer.add_chat_template(GEMMA_TEMPLATE)
     return tokens
 
 

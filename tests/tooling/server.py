@@ -92,7 +92,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         server = self.server
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        body = json.loads(body) if body.startswith(b"{") else body
         headers = {name.lower(): value for name, value in self.headers.items()}
         with server.lock:
             server.in_flight += 1
@@ -109,7 +110,9 @@ class _Handler(BaseHTTPRequestHandler):
         if closed or answer.hang_up:
             self.close_connection = True
         else:
-            self._send(answer, _completion(seen, answer) if answer.body is None else answer.body)
+            self._send(answer, completion(seen, answer) if answer.body is None else answer.body)
+
+    do_GET = do_POST
 
     def _send(self, answer, body):
         data = body if isinstance(body, bytes) else json.dumps(body).encode()
@@ -132,7 +135,7 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-def _completion(seen, answer):
+def completion(seen, answer):
     counted = {
         "prompt_tokens": sum(len(m["content"]) for m in seen.body["messages"]) // 4 + 1,
         "completion_tokens": len(answer.text or "") // 4 + 1,

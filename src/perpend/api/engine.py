@@ -68,6 +68,11 @@ class Engine:
         """Dollars so far. None when a model's price is unknown."""
         return self._services.budget.cost
 
+    @property
+    def saving(self) -> float:
+        """Dollars that prompt caches and batches have saved."""
+        return self._services.budget.saving
+
     async def translate(self, text: str, **options: Unpack[TextKeywords]) -> Result:
         """Translate one text as one segment, or with `task=`, rewrite it."""
         return (await self.translate_all([text], **options))[0]

@@ -29,6 +29,7 @@ class SetupKeywords(TypedDict, total=False):
     cache: bool
     budget: str | None
     price: str | None
+    batch: bool
 
 
 class _Method(TypedDict, total=False):

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from perpend.calls.prices import Price, price_of
@@ -51,6 +51,9 @@ class Budget:
         self.unit = unit
         self.price = price
         self._history: dict[str, _History] = {}
+        self.batched: set[str] = set()
+        """The models whose calls go in batches, at half the price."""
+        self._extra = 0.0
         self._used = 0.0
         self._held = 0.0
         self._in_flight = 0
@@ -81,11 +84,23 @@ class Budget:
     def cost(self) -> float | None:
         """Dollars so far, or None when a model's price is unknown."""
         costs = [self.cost_of(name, history.usage) for name, history in self._history.items()]
-        return None if None in costs else sum(cost or 0.0 for cost in costs)
+        return None if None in costs else self._extra + sum(cost or 0.0 for cost in costs)
+
+    @property
+    def saving(self) -> float:
+        """Dollars that prompt caches and batches took off the list price."""
+        priced = ((price_of(name, self.price), each.usage) for name, each in self._history.items())
+        full = sum(price.of(replace(used, cached_tokens=0)) for price, used in priced if price)
+        return full - self.cost if self.cost else 0.0
 
     def cost_of(self, model_name: str, usage: Usage) -> float | None:
         price = price_of(model_name, self.price)
-        return price.of(usage) if price else None
+        return price.of(usage) / (1 + (model_name in self.batched)) if price else None
+
+    def pay_in_full(self, model_name: str, usage: Usage) -> None:
+        """Count the other half, for a batched model's call that went out at once."""
+        self._extra += (half := self.cost_of(model_name, usage) or 0.0)
+        self._used += half * (self.unit == "usd")
 
     def admit(self, model_name: str) -> None:
         """Refuse a model whose spending could not be measured against the cap."""

@@ -5,14 +5,17 @@ import hashlib
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
+from perpend.calls.batches import IN_FLIGHT, Batches
 from perpend.calls.budget import Budget, BudgetSpent
 from perpend.calls.cache import Cache, CacheError
 from perpend.calls.meter import Meter
 from perpend.calls.scheduler import Call, Scheduler
 from perpend.errors import InputError, PerpendError, SetupError, Stopped
 from perpend.models.base import CallFailed, Model, Refused, Reply, Request
+from perpend.models.remote import RemoteModel
 from perpend.types import Usage
 
 GRACE_SECONDS = 3.0
@@ -40,6 +43,7 @@ class Gateway:
         rpm: float | None = None,
         notify: Callable[[str], None] = lambda message: None,
         meter: Meter | None = None,
+        batch: bool = False,
     ) -> None:
         for flag, value in (("--concurrency", concurrency), ("--rpm", rpm)):
             if value is not None and not value > 0:
@@ -49,9 +53,12 @@ class Gateway:
         self.models = tuple(models)
         self._cache = cache
         self._meter = meter or Meter()
-        self._notify = notify
+        self._notify, self._budget = notify, budget
+        self._batches = self._in_batches(models[0]) if batch else None
         self._schedulers = [
             Scheduler(model, budget, concurrency=concurrency, rpm=rpm, notify=notify)
+            if model is not models[0] or not batch
+            else Scheduler(model, budget, notify=notify)
             for model in models
         ]
         self._flights: dict[str, _Flight] = {}
@@ -96,9 +103,23 @@ class Gateway:
         finally:
             for task in tasks:
                 task.cancel()
+            if self._batches:
+                self._batches.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
             for model in self.models:
                 await model.aclose()
+
+    def _in_batches(self, model: Model) -> Batches:
+        if not (isinstance(model, RemoteModel) and model.batches):
+            hint = "Use --batch with openai:NAME or anthropic:NAME."
+            raise InputError(f"{model.name} takes no batches.", hint)
+        if not self._cache:
+            raise InputError("--batch keeps track of its batches in the cache.", "Drop --no-cache.")
+        key_of = partial(cache_key, [model])
+        batches = Batches(model.batches, model.post, key_of, self._cache, self._notify)
+        model.post, model.concurrency = batches.post, IN_FLIGHT
+        self._budget.batched.add(model.name)
+        return batches
 
     async def _ask_chain(self, request: Request, fresh: bool) -> Reply:
         # With no model able, the first one's obstacle is the error.
@@ -149,6 +170,9 @@ class Gateway:
         finally:
             if (flight := self._flights.get(key)) and flight.call is call:
                 del self._flights[key]
+        if self._batches and key in self._batches.paid_in_full:
+            self._batches.paid_in_full.remove(key)
+            self._budget.pay_in_full(reply.model, reply.usage)
         if self._cache:
             self._cache.put(key, cache_entry(reply))
         return reply

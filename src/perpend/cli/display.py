@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 _LISTED = {"failed": 20, "flagged": 5}
 _FIRST_LOG_SECONDS, _LOG_EVERY_SECONDS = 5, 30
+_LEAST_SHOWN = 0.00005
+"""Dollars."""
 _TICK_SECONDS = 0.25
 
 
@@ -175,6 +177,8 @@ class Display:
             f"{_spending(engine.usage, engine.cost)}"
             + (f"; {count(self._reused_calls, 'call')} reused." if self._reused_calls else "."),
         ]
+        if engine.saving >= _LEAST_SHOWN:
+            lines.append(f"That is ${engine.saving:.4f} under the list price.")
         if self._verified:
             lines.append(f"The meaning of {count(self._verified, 'segment')} was checked.")
         if self.counts["failed"]:
@@ -188,7 +192,8 @@ class Display:
 
 
 def _spending(usage: Usage, cost: float | None) -> str:
-    tokens = f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
+    cached = f" ({usage.cached_tokens:,} cached)" * bool(usage.cached_tokens)
+    tokens = f"{usage.input_tokens:,} tokens in{cached}, {usage.output_tokens:,} out"
     return f"{count(usage.calls, 'call')}, {tokens}" + (f", ${cost:.4f}" if cost else "")
 
 

@@ -49,6 +49,13 @@ def _port(default: str) -> flags.Flag[Any]:
     multiple=True,
     text="Another model that requests may name.",
 )
+@flag(
+    "--allow-origin",
+    "allow_origins",
+    metavar="ORIGIN",
+    multiple=True,
+    text="A browser extension that may send requests: chrome-extension://ID.",
+)
 @flag("--max-queue", metavar="N", type=_COUNT, text="The most requests under way. Default: 1000.")
 @flag("--rate-limit", metavar="N", type=_COUNT, text="The most requests a minute. Default: 6000.")
 @flag("--max-upload", metavar="MB", type=click.IntRange(1, 100), text="Largest file. Default: 25.")

@@ -50,8 +50,9 @@ def run(values: dict[str, Any]) -> int:
     call = _Call(**{f.name: values.pop(f.name) for f in fields(_Call) if f.name in values})
     if call.workers and call.ray is None:
         raise InputError("--workers is for a job on Ray.", "Add --ray local, or use --concurrency.")
-    if call.ray is not None and (call.text is not None or call.frozen):
-        raise InputError("--ray takes a corpus, and no --text or --frozen.", "Leave one out.")
+    if call.ray is not None and (call.text is not None or call.frozen or values.get("batch")):
+        message = "--ray takes a corpus, and no --text, --frozen or --batch."
+        raise InputError(message, "Leave one out.")
     project = load_project(call.config)
     setup, given = split_settings(values)
     setup = project.setup | setup

@@ -45,6 +45,7 @@ _RUNNING = together(
     flag("--accept", metavar="CHECK[@ID]", multiple=True, text="Accept a finding for good."),
     flag("--ray", metavar="ADDRESS", text="Run a corpus on Ray: local, auto or HOST:PORT."),
     flag("--workers", metavar="N", type=click.IntRange(1, 10_000), text="Ray's workers."),
+    flag("--batch", text="Use the provider's batch API: half the price, within a day a round."),
     flag("--dry-run", text="Estimate calls, tokens and cost without calling."),
     flag("--explain", text="Show the reasoning behind the most doubtful segment."),
     flag("--explain-id", metavar="ID", text="Show the reasoning behind this segment."),

@@ -18,6 +18,8 @@ from perpend.storage import read_bytes, reading
 from perpend.types import Result, Segment
 
 _FILES = ("task", "examples", "glossary", "memory")
+_LATER_OPTIONS = ("keep", "font")
+"""They count only when set, so that checkpoints from before them are still found."""
 _WORDING = ("model", "miner", "judge", "base_url", "context_size")
 """The fields of `Setup` that bear on a result. The others may change between runs of a job."""
 
@@ -56,6 +58,9 @@ class JobSpec:
             content = hashlib.file_digest(file, "sha256").hexdigest()
         options = asdict(replace(self.options, source=self.source.tag, retry_failed=False))
         options |= {name: hashlib.sha256(data).hexdigest() for name, data in self.files.items()}
+        for name in _LATER_OPTIONS:
+            if not options[name]:
+                del options[name]
         setup = [getattr(self.setup, name) for name in _WORDING]
         shape = json.dumps(
             [content, options, setup, self.rerun.accept], sort_keys=True, default=str

@@ -27,6 +27,11 @@ _FAULT_TOKENS = 120
 _RIVALS = 5
 
 
+def risk_of(odds: float) -> float:
+    """From 0 to 1, and a half at the threshold."""
+    return (1 - math.tanh((odds - DOUBTED_BELOW) / 4)) / 2
+
+
 @dataclass(frozen=True)
 class MeaningCheck:
     send: Callable[[Request], Awaitable[Reply]]
@@ -45,7 +50,7 @@ class MeaningCheck:
         odds = await self.odds(text)
         if odds is None:
             return None, ()
-        risk = (1 - math.tanh((odds - DOUBTED_BELOW) / 4)) / 2
+        risk = risk_of(odds)
         if odds >= DOUBTED_BELOW:
             return risk, ()
         messages = ask_fault(self._compared(text))

@@ -86,8 +86,10 @@ class SegmentRun(Steps):
     ) -> Candidate:
         return await self._draft(origin, knowledge, 0)
 
-    async def sample(self, number: int, knowledge: Knowledge = Knowledge()) -> Candidate:
-        return await self._draft(f"sample{number}", knowledge, number)
+    async def sample(
+        self, number: int, knowledge: Knowledge = Knowledge(), *, alone: bool = False
+    ) -> Candidate:
+        return await self._draft(f"sample{number}", knowledge, number, alone)
 
     async def estimates(self, candidate: Candidate) -> list[float]:
         return await self.job.selector.risks(self.segment.shown, candidate.text)
@@ -167,7 +169,9 @@ class SegmentRun(Steps):
         pair = Pair(segment, text, self.source, self.target, terms=guide.required)
         return replace(pair, plural=segment.plural, formality=guide.formality)
 
-    async def _draft(self, origin: str, knowledge: Knowledge, sample: int) -> Candidate:
+    async def _draft(
+        self, origin: str, knowledge: Knowledge, sample: int, alone: bool = False
+    ) -> Candidate:
         guide, replies, lines = self.item.guide, self.miner.replies, knowledge_lines(knowledge)
         aspects = [a for a in ASPECTS if a in lines or origin in (a, "three-in-one")]
         if self.faithful:  # The paper passes each mining reply on as it stands.
@@ -186,7 +190,7 @@ class SegmentRun(Steps):
             sample=sample,
             temperature=SAMPLE_TEMPERATURE if sample else 0.0,
         )
-        passage = self.item.passage
+        passage = None if alone else self.item.passage
         pack = DraftPack(self.job, passage, purpose, sample) if passage else None
         return await self._candidate(origin, request, pack)
 

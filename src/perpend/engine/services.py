@@ -91,6 +91,7 @@ class Services:
                 rpm=setup.rpm,
                 notify=self.notify,
                 meter=self.meter,
+                batch=setup.batch and spec == setup.model,
             )
         return self._gateways[spec]
 

@@ -22,6 +22,7 @@ _TOO_LONG = re.compile(
     r"context[_ ](length|size|window)|(prompt|input) is too long|too many tokens"
     r"|string_above_max_length|exceeds the maximum number of tokens|request[_ ]too[_ ]large"
 )
+_OUTPUT_LIMIT = re.compile("output limit was reached")
 # Gemini's per-minute limit also speaks of "quota", so that word alone is not final.
 _NO_CREDIT = re.compile(
     r"insufficient[_ ](quota|credits|balance)|billing_hard_limit|credit balance is too low"
@@ -145,7 +146,10 @@ def failure(complaint: Complaint, status: int, retry_after: float | None = None)
         return Transient(said, retry_after=retry_after, rate_limited=True)
     if status == 413 or _TOO_LONG.search(complaint.details):
         return Overflow(said)
-    if _FILTERED.search(complaint.details):
+    if _OUTPUT_LIMIT.search(complaint.details):
+        return NoRoomToAnswer("The token cap ran out before the model answered.")
+    # OpenRouter answers 404 when the account's own guardrails rule out every provider.
+    if status != 404 and _FILTERED.search(complaint.details):
         return Refused(f"A content filter declined it: {said}")
     if status in {408, 409, 425} or status >= 500:
         return Transient(said, retry_after=retry_after)

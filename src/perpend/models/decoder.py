@@ -12,9 +12,7 @@ from pathlib import Path
 from perpend.batching import Batcher
 from perpend.errors import SetupError
 from perpend.models.local import cores
-
-TOKENIZERS = ("spiece.model", "sentencepiece.model", "sentencepiece.bpe.model", "source.spm")
-UNKNOWN = "<unk>"
+from perpend.models.vocabularies import vocabulary_in
 
 _MOST_JOBS = 4096
 # Padding included. Memory grows with the batch, and only a small model gains from twice as many.
@@ -51,13 +49,11 @@ class Decoder:
 
     def __init__(self, folder: Path, concurrency: int) -> None:
         import ctranslate2
-        from sentencepiece import SentencePieceProcessor
 
         # Small models gain more from several batches at once than from threads within one.
         workers = min(cores(), _MOST_WORKERS, concurrency)
-        tokenizer = next(path for name in TOKENIZERS if (path := folder / name).is_file())
         try:
-            self._pieces = SentencePieceProcessor(model_proto=tokenizer.read_bytes())
+            self._pieces = vocabulary_in(folder)
             self._translator = ctranslate2.Translator(
                 str(folder),
                 device="auto",
@@ -76,11 +72,11 @@ class Decoder:
         self.run = Batcher(self._run_all, _MOST_JOBS)
 
     def encode(self, text: str) -> tuple[str, ...]:
-        return tuple(self._pieces.encode(text, out_type=str))
+        return tuple(self._pieces.encode(text))
 
     def knows(self, text: str) -> bool:
         """Whether the vocabulary can spell `text`."""
-        return self._pieces.unk_id() not in self._pieces.encode(text)
+        return self._pieces.knows(text)
 
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)
@@ -119,7 +115,7 @@ class Decoder:
         # A batch runs to its longest cap. Each job is cut to its own, whatever its neighbours.
         kept = tokens[: job.most]
         words = [t for t in kept if not t.startswith(("<extra_id_", "<pad>"))]
-        text = self._pieces.decode(words).replace(" ⁇ ", UNKNOWN).replace("▁", " ")
+        text = self._pieces.decode(words)
         share = len(kept) / len(tokens) if tokens else 1
         return Output(" ".join(text.split()), len(kept), logprob * share, len(tokens) > job.most)
 

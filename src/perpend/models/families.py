@@ -20,6 +20,9 @@ _NLLB = r"([a-z]{3}_[A-Z][a-z]{3})"
 _M2M = r"__([a-z]{2,3})__"
 _MADLAD = r"<2([a-z]{2,3}(?:_\w+)?)>"
 _MARIAN = r">>([a-z]{2,3}(?:_\w+)?)<<"
+# Where NLLB and Marian name a variety or a script that people's tags do not.
+_OWN_CODES = {"kor_Hang": "ko", "pbt_Arab": "ps", "quy_Latn": "qu", "pob": "pt-BR"}
+_SAME = ({"nb", "no"}, {"tl", "fil"})
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,8 @@ def recognize(folder: Path) -> Family | None:
         return _madlad(tokens)
     if tokens := _tokens(_NLLB, vocabulary) or _tokens(_M2M, vocabulary):
         return _both_named(tokens, after)
-    return t5 if "<extra_id_0>" in vocabulary and (folder / "spiece.model").is_file() else None
+    readable = any((folder / name).is_file() for name in ("spiece.model", "tokenizer.json"))
+    return t5 if "<extra_id_0>" in vocabulary and readable else None
 
 
 def _both_named(tokens: dict[str, Language], after: tuple[str, ...]) -> Family:
@@ -97,12 +101,13 @@ def _marian(
 
 def _tokens(pattern: str, vocabulary: Collection[str]) -> dict[str, Language]:
     named = filter(None, map(re.compile(pattern).fullmatch, vocabulary))
-    return {found[0]: language for found in named if (language := find_language(found[1]))}
+    codes = {found[0]: _OWN_CODES.get(found[1], found[1]) for found in named}
+    return {token: language for token, code in codes.items() if (language := find_language(code))}
 
 
 def _token_of(wanted: Language, tokens: dict[str, Language]) -> tuple[str, ...]:
     """The token for that language and script, for its region if there is one; else nothing."""
-    codes = {"nb", "no"} if wanted.code in {"nb", "no"} else {wanted.code}
+    codes = next((same for same in _SAME if wanted.code in same), {wanted.code})
     fitting = [t for t, has in tokens.items() if has.code in codes and has.script == wanted.script]
     fitting.sort(key=lambda t: (tokens[t].region != wanted.region, bool(tokens[t].region)))
     return tuple(fitting[:1])

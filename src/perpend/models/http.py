@@ -31,7 +31,8 @@ class Response:
     status: int
     body: Any
     """JSON data, or None when it is anything else."""
-    retry_after: float | None
+    retry_after: float | None = None
+    data: bytes = b""
 
 
 def parse_url(url: str) -> SplitResult:
@@ -58,11 +59,15 @@ def read_key(variable: str) -> str:
 
 
 class Endpoint:
-    """One URL and a pool of connections to it, opened on first use."""
+    """A base URL, its usual route, and a pool of connections, opened on first use."""
 
-    def __init__(self, url: SplitResult, headers: Mapping[str, str], timeout: float) -> None:
-        self._url = url._replace(netloc=url.netloc.rpartition("@")[2])
-        self.shown = self._url._replace(query="").geturl()
+    def __init__(
+        self, url: SplitResult, route: str, headers: Mapping[str, str], timeout: float
+    ) -> None:
+        self._url, self._route = url._replace(netloc=url.netloc.rpartition("@")[2]), route
+        self.plain_headers: dict[str, str] = {}
+        """Those that hold no secret."""
+        self.shown = self._url._replace(path=url.path + route, query="").geturl()
         """Without credentials or query: fit for messages and cache keys."""
         self.answered = False
         self._timeout = timeout
@@ -77,16 +82,37 @@ class Endpoint:
         self._loop: asyncio.AbstractEventLoop | None = None
 
     async def post(self, body: Mapping[str, Any]) -> Response:
+        return await self.call("POST", self._route, body=body)
+
+    async def call(
+        self,
+        method: str,
+        route: str,
+        *,
+        body: Mapping[str, Any] | None = None,
+        form: Mapping[str, str | bytes] | None = None,
+        query: str = "",
+        limit: int | None = None,
+    ) -> Response:
+        """In `form`, bytes are a file."""
         import aiohttp
 
+        url = self._url._replace(
+            path=self._url.path + route, query="&".join(filter(None, (self._url.query, query)))
+        )
+        parts = aiohttp.FormData() if form else None
+        for name, value in form.items() if form else ():
+            file = f"{name}.jsonl" if isinstance(value, bytes) else None
+            parts.add_field(name, value, filename=file)  # type: ignore[union-attr]
+        headers = self._headers | self.plain_headers
         try:
             # A redirect could carry the key or the text to another host, and a header of the
             # session would go to a proxy in clear text, with CONNECT.
-            async with self._open().post(
-                self._url.geturl(), json=body, headers=self._headers, allow_redirects=False
+            async with self._open().request(
+                method, url.geturl(), json=body, data=parts, headers=headers, allow_redirects=False
             ) as response:
                 self.answered = True
-                data = await _read(response)
+                data = await _read(response, limit or MAX_RESPONSE_BYTES)
         except aiohttp.ClientSSLError as error:
             raise _distrust(self.shown, error.__cause__) from None
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError):
@@ -103,7 +129,7 @@ class Endpoint:
             for secret in self._secrets:
                 data = data.replace(secret, b"[hidden]")
             answer = _json(data)
-        return Response(response.status, answer, retry_after(response.headers))
+        return Response(response.status, answer, retry_after(response.headers), data)
 
     async def aclose(self) -> None:
         session, self._session = self._session, None
@@ -116,7 +142,7 @@ class Endpoint:
         if self._session is None or self._loop is not asyncio.get_running_loop():
             self._loop = asyncio.get_running_loop()
             self._session = aiohttp.ClientSession(
-                connector=aiohttp.TCPConnector(limit=0),
+                connector=aiohttp.TCPConnector(limit=0, ssl=self._url.scheme == "http" or _trust()),
                 headers={"User-Agent": "perpend"},
                 timeout=aiohttp.ClientTimeout(total=self._timeout, sock_connect=_CONNECT_SECONDS),
                 proxy=_proxy(self._url),
@@ -135,12 +161,12 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
     return None
 
 
-async def _read(response: "aiohttp.ClientResponse") -> bytes:
+async def _read(response: "aiohttp.ClientResponse", limit: int) -> bytes:
     data = bytearray()
     async for chunk in response.content.iter_any():
         data += chunk
-        if len(data) > MAX_RESPONSE_BYTES:
-            raise CallFailed(f"The response is larger than {MAX_RESPONSE_BYTES >> 20} MB.")
+        if len(data) > limit:
+            raise CallFailed(f"The response is larger than {limit >> 20} MB.")
     return bytes(data)
 
 
@@ -161,9 +187,19 @@ def _proxy(url: SplitResult) -> str | None:
     return proxy if "://" in proxy else f"http://{proxy}"
 
 
+def _trust() -> ssl.SSLContext:
+    """The system's own store, where a company puts the certificate of its proxy."""
+    import truststore
+
+    if os.environ.get("SSL_CERT_FILE"):
+        return ssl.create_default_context()
+    return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+
 def _distrust(url: str, cause: BaseException | None) -> SetupError:
     reason = f": {cause.reason}" if isinstance(cause, ssl.SSLError) else ""
     return SetupError(
         f"No secure connection to {url} could be made{reason}.",
-        hint="Check that the server speaks https. For a private certificate, set SSL_CERT_FILE.",
+        hint="Check that the server speaks https. Add a private certificate to the system, or set "
+        "SSL_CERT_FILE.",
     )

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from perpend.downloads import fetch
-from perpend.errors import InputError
+from perpend.errors import InputError, SetupError
+from perpend.languages import Language
 from perpend.models.base import (
     CallFailed,
     Connection,
@@ -96,12 +97,31 @@ class Llama(Model):
             await slots.server.aclose()
 
 
+class TranslateGemma(Llama):
+    """Its template takes two language codes and the text, and no instruction."""
+
+    chat = packs = False
+
+    def follows(self, purpose: str) -> bool:
+        return purpose == "draft"
+
+    def admit(self, source: Language, target: Language, task: str) -> None:
+        if task != "translate":
+            raise SetupError(f"{self.name} only translates.", "Use a chat model for this task.")
+
+    def body(self, request: Request) -> dict[str, Any]:
+        codes = {"source_lang_code": request.source.tag, "target_lang_code": request.target.tag}
+        turn = {"role": "user", "content": request.segment.text}
+        return super().body(request) | {"messages": [turn], "chat_template_kwargs": codes}
+
+
 def gguf(argument: str, connection: Connection) -> Model:
     name, path = f"gguf:{argument}", Path(argument).expanduser()
+    kind = TranslateGemma if re.search("translate.?gemma", argument, re.IGNORECASE) else Llama
     if path.is_file():
-        return Llama(name, file_identity(path), lambda: path, connection)
+        return kind(name, file_identity(path), lambda: path, connection)
     if _ON_HUB.fullmatch(argument):
-        return Llama(name, argument, lambda: download(argument, connection), connection)
+        return kind(name, argument, lambda: download(argument, connection), connection)
     raise InputError(
         f"{argument!r} is not a file, nor the name of one on the hub.",
         hint="Use gguf:PATH or gguf:OWNER/REPOSITORY/FILE.gguf.",

@@ -130,6 +130,8 @@ class SharedSlots:
         rendered = await self.server.post("/apply-template", {**body, "messages": messages})
         prompt = rendered.get("prompt", "").rpartition(_END_OF_PREFIX)[0].rstrip(" ")
         call = {"prompt": prompt, "n_predict": 0, "id_slot": slot.number}
+        # A restored slot holds only its last window, which would pass for the start of this one.
+        await self.server.post(f"/slots/{slot.number}?action=erase", {})
         done = await self.server.post("/completion", call) if prompt else {}
         return int(done.get("timings", {}).get("prompt_n", 0))
 

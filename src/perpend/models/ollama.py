@@ -22,7 +22,7 @@ class Ollama(RemoteModel):
         url = _address(connection.base_url or os.environ.get("OLLAMA_HOST") or "127.0.0.1")
         key = read_key("OLLAMA_API_KEY")
         headers = {"Authorization": f"Bearer {key}"} if key else {}
-        super().__init__("ollama", name, Endpoint(url, headers, connection.timeout))
+        super().__init__("ollama", name, Endpoint(url, "/api/chat", headers, connection.timeout))
         # Ollama serves one call at a time by default, and a queue there counts as a timeout here.
         self.concurrency = connection.concurrency or 2
         self.context = connection.context or DEFAULT_CONTEXT
@@ -73,11 +73,11 @@ class Ollama(RemoteModel):
 
 
 def _address(given: str) -> SplitResult:
-    """The chat URL. As for Ollama's own command, a bare host means http and the usual port."""
+    """As for Ollama's own command, a bare host means http and the usual port."""
     url = parse_url(given if "://" in given else f"http://{given}")
     if "://" not in given and url.port is None:
         url = url._replace(netloc=f"{url.netloc}:{_PORT}")
-    return url._replace(path=url.path.removesuffix("/v1").removesuffix("/api") + "/api/chat")
+    return url._replace(path=url.path.removesuffix("/v1").removesuffix("/api"))
 
 
 ollama = Ollama

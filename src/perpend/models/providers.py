@@ -1,6 +1,8 @@
 """Chat Completions over HTTP: one model class, and a profile of each provider."""
 
+import hashlib
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -8,13 +10,19 @@ from typing import Any
 from urllib.parse import SplitResult
 
 from perpend.errors import SetupError
-from perpend.models.base import Connection, Reply, Request
+from perpend.models.base import Connection, Reply, Request, estimate_tokens
+from perpend.models.batch_apis import OpenAiBatches
 from perpend.models.chat import read_completion
 from perpend.models.http import Endpoint, parse_url, read_key
-from perpend.models.remote import RemoteModel, wants_logprobs
+from perpend.models.remote import RemoteModel, wants_logprobs, with_mark
 
 _CAPS = ("max_tokens", "max_completion_tokens")
 _NO_EFFORT = {"reasoning_effort": "none"}
+_BREAKPOINT = {"prompt_cache_breakpoint": {"mode": "explicit"}}
+_CACHED_FROM = 1024
+"""Tokens. No provider caches a shorter start of a prompt."""
+# Google advises against lowering it from Gemini 3 on, since the model may then loop.
+_WARY_OF_TEMPERATURE = re.compile(r"gemini-[3-9]")
 # What llama-server and vLLM take to stop thinking.
 _OWN_SERVER_QUIET = _NO_EFFORT | {"chat_template_kwargs": {"enable_thinking": False}}
 
@@ -32,6 +40,7 @@ class Profile:
     """Fields that turn reasoning off. The strategies do their own deliberating."""
     schemas: bool = True
     logprobs: bool = False
+    cache_mark: Mapping[str, Any] = field(default_factory=dict)
 
     def hosts(self, url: SplitResult) -> bool:
         return any(f".{url.hostname}".endswith(f".{domain}") for domain in self.domains)
@@ -43,6 +52,7 @@ OPENAI = Profile(
     "OPENAI_BASE_URL",
     "https://api.openai.com/v1",
     ("openai.com",),
+    cache_mark=_BREAKPOINT,
     cap="max_completion_tokens",
     quiet=_NO_EFFORT,
     logprobs=True,
@@ -53,6 +63,7 @@ AZURE = Profile(
     "AZURE_OPENAI_ENDPOINT",
     "",
     ("openai.azure.com", "cognitiveservices.azure.com", "services.ai.azure.com"),
+    cache_mark=_BREAKPOINT,
     cap="max_completion_tokens",
     quiet=_NO_EFFORT,
     logprobs=True,
@@ -79,6 +90,7 @@ OPENROUTER = Profile(
     "OPENROUTER_BASE_URL",
     "https://openrouter.ai/api/v1",
     ("openrouter.ai",),
+    cache_mark={"cache_control": {"type": "ephemeral"}},
     quiet={"reasoning": {"enabled": False}},
 )
 PROFILES = (OPENAI, AZURE, ANTHROPIC, GEMINI, OPENROUTER)
@@ -88,7 +100,7 @@ class Provider(RemoteModel):
     packs = True
 
     def __init__(self, profile: Profile, name: str, connection: Connection) -> None:
-        url = _base_url(profile, connection)
+        url = base_url(profile, connection)
         host = next((each for each in PROFILES if each.hosts(url)), None)
         # A provider's host gets its own key and fields, whichever name led to it.
         self._profile = host or profile
@@ -96,11 +108,13 @@ class Provider(RemoteModel):
         key = read_key(self._profile.key_variable)
         self._key_missing = bool(host and not key)
         endpoint = Endpoint(
-            url._replace(path=f"{url.path}/chat/completions"),
+            url,
+            "/chat/completions",
             _authorization(self._profile, key),
             connection.timeout,
         )
         super().__init__(profile.kind, name, endpoint)
+        self.batches = OpenAiBatches(endpoint) if self._profile is OPENAI else None
         self.concurrency = connection.concurrency or self.concurrency
         self.context = connection.context
 
@@ -119,6 +133,17 @@ class Provider(RemoteModel):
             "messages": request.messages,
             "temperature": request.temperature,
         }
+        if _WARY_OF_TEMPERATURE.search(self._served_name):
+            del body["temperature"]
+        shared = "".join(turn["content"] for turn in request.messages[:-1])
+        if (
+            profile.cache_mark
+            and not self._unknown_server
+            and estimate_tokens(shared) >= _CACHED_FROM
+        ):
+            body["messages"] = with_mark(request.messages, profile.cache_mark, self._refused)
+            if "prompt_cache_breakpoint" in profile.cache_mark:
+                body["prompt_cache_key"] = hashlib.sha256(shared.encode()).hexdigest()[:32]
         names = _CAPS if self._unknown_server else (profile.cap, *_CAPS)
         if cap and (name := next((name for name in names if name not in self._refused), None)):
             body[name] = cap
@@ -139,12 +164,14 @@ class Provider(RemoteModel):
         return read_completion(body)
 
     def _hint(self, status: int) -> str:
+        if status == 404 and self._profile is OPENROUTER:
+            return "Check the model's name, and your account's privacy and guardrail settings."
         if status in {401, 403}:
             return f"Check the key in {self._profile.key_variable}, and that it may use this model."
         return "Check the model's name and the base URL, which usually ends in /v1."
 
 
-def _base_url(profile: Profile, connection: Connection) -> SplitResult:
+def base_url(profile: Profile, connection: Connection) -> SplitResult:
     given = connection.base_url or os.environ.get(profile.url_variable) or profile.url
     if not given:
         raise SetupError(
@@ -169,6 +196,5 @@ def _authorization(profile: Profile, key: str) -> dict[str, str]:
 
 openai = partial(Provider, OPENAI)
 azure = partial(Provider, AZURE)
-anthropic = partial(Provider, ANTHROPIC)
 gemini = partial(Provider, GEMINI)
 openrouter = partial(Provider, OPENROUTER)

@@ -2,10 +2,12 @@
 
 import re
 from abc import abstractmethod
+from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
 from perpend.errors import InputError, SetupError
-from perpend.models.base import Message, Model, Overflow, Reply, Request, Transient
+from perpend.models.base import Message, Model, Overflow, Reply, Request, Transient, estimate_tokens
+from perpend.models.batch_apis import BatchApi
 from perpend.models.chat import (
     Complaint,
     EmptyReply,
@@ -18,6 +20,8 @@ from perpend.models.http import Endpoint, Response
 
 HEADROOM_STEPS = (0, 2048, 8192, 32768)
 """Tokens added to the cap for a model whose reasoning counts towards it."""
+
+_FEW_TOKENS = 16
 
 # How complaints name each optional field, where not by its own name. `system` is the role.
 _OPTIONAL = {
@@ -33,12 +37,25 @@ _OPTIONAL = {
     "reasoning_effort": "reasoning|thinking|contains an invalid argument",
     "reasoning": "reasoning|thinking",
     "think": "think",
+    "thinking": "thinking",
+    "effort": "effort",
+    "output_config": "output_config(?!\\.)",
+    "cache_control": "cache_control",
+    "prompt_cache_key": "prompt_cache_key",
+    "prompt_cache_breakpoint": "prompt_cache_breakpoint",
     "system": r"system (role|message|instruction|prompt)|'system'|developer instruction",
+}
+# Dropping a refused value would leave the provider's default, which reasons at length.
+_NEXT_LEAST: dict[str, tuple[object, ...]] = {
+    "reasoning_effort": ("none", "minimal", "low"),
+    "reasoning": ({"enabled": False}, {"effort": "minimal"}, {"effort": "low"}),
 }
 
 
 class RemoteModel(Model):
     """Subclasses write a request's body and read the reply."""
+
+    batches: BatchApi | None = None
 
     def __init__(self, kind: str, name: str, endpoint: Endpoint) -> None:
         if not name:
@@ -49,6 +66,8 @@ class RemoteModel(Model):
         self._refused: set[str] = set()
         self._headroom = 0
         self._understood = False
+        self.post = self._post
+        """How a body goes out. A batch can take its place."""
 
     @abstractmethod
     def _body(self, request: Request, cap: int | None) -> dict[str, Any]:
@@ -83,6 +102,15 @@ class RemoteModel(Model):
     async def aclose(self) -> None:
         await self._endpoint.aclose()
 
+    async def _post(self, request: Request, body: Mapping[str, Any]) -> Response:
+        return await self._endpoint.post(body)
+
+    def _accepted(self, body: dict[str, Any]) -> dict[str, Any]:
+        for field in body.keys() & _NEXT_LEAST.keys():
+            left = (v for v in _NEXT_LEAST[field] if f"{field}={v}" not in self._refused)
+            body[field] = next(left, None)
+        return {k: v for k, v in body.items() if k not in self._refused and v is not None}
+
     async def _complete_within(self, request: Request, headroom: int) -> Reply:
         try:
             return await self._negotiate(request, request.max_tokens + headroom)
@@ -95,10 +123,10 @@ class RemoteModel(Model):
     async def _negotiate(self, request: Request, cap: int | None) -> Reply:
         """Send the request, and again without each field that is refused. Refusals are free."""
         while True:
-            body = {k: v for k, v in self._body(request, cap).items() if k not in self._refused}
+            body = self._accepted(self._body(request, cap))
             if "system" in self._refused:
                 body["messages"] = _without_system_role(request.messages)
-            response = await self._endpoint.post(body)
+            response = await self.post(request, body)
             complaint = read_complaint(response.body)
             if response.status == 200 and response.body is not None and not complaint:
                 self._understood = True
@@ -108,6 +136,7 @@ class RemoteModel(Model):
             # OpenAI forbids log-probabilities of its reasoning models with 403.
             if not field or not (isinstance(error, Rejected) or field.endswith("logprobs")):
                 raise error
+            field = f"{field}={body[field]}" if field in _NEXT_LEAST else field
             self._refused |= {"logprobs", "top_logprobs"} if "logprobs" in field else {field}
 
     def _failure(self, response: Response, complaint: Complaint | None) -> Exception:
@@ -130,9 +159,21 @@ def wants_logprobs(request: Request) -> bool:
     return request.purpose == "pack" or request.sample > 0 or request.rivals > 0
 
 
+def with_mark(
+    messages: Sequence[Message], mark: Mapping[str, Any], refused: Container[str]
+) -> list[dict[str, Any]]:
+    """Marks for the provider's cache where the turns that all such prompts share come to an end."""
+    turns: list[dict[str, Any]] = [dict(each) for each in messages]
+    if turns[1:] and not any(name in refused for name in mark):
+        turns[-2]["content"] = [{"type": "text", "text": turns[-2]["content"], **mark}]
+    return turns
+
+
 def _field_named(complaint: Complaint, body: dict[str, Any]) -> str | None:
     """The optional field of `body` that a complaint is about: the first that it names."""
-    sent = {*body, *(message["role"] for message in body["messages"])}
+    turns = body["messages"]
+    parts = [p for turn in turns if isinstance(turn["content"], list) for p in turn["content"]]
+    sent = {*body, *body.get("output_config", ()), *(turn["role"] for turn in turns)}.union(*parts)
     said = f"{complaint.param} {complaint.message}".lower()
     named = [
         (found.start(), field)
@@ -153,4 +194,6 @@ def _cut_by_reasoning(reply: Reply, request: Request) -> bool:
         return False
     inline = reply.text.lstrip().startswith("<think>") and "<think>" not in request.segment.text
     visible = reply.usage.output_tokens - reply.usage.reasoning_tokens
-    return inline or (reply.usage.reasoning_tokens > 0 and visible < request.max_tokens)
+    # Some providers bill thoughts as output without saying so. Then the text is far too short.
+    unseen = visible >= request.max_tokens > 2 * estimate_tokens(reply.text) + _FEW_TOKENS
+    return inline or unseen or (reply.usage.reasoning_tokens > 0 and visible < request.max_tokens)

@@ -12,9 +12,10 @@ from functools import partial
 
 from perpend.masks import TOKEN
 from perpend.models.base import Reply, Request
-from perpend.models.decoder import UNKNOWN, Decoder, Job
+from perpend.models.decoder import Decoder, Job
 from perpend.models.families import Frame
 from perpend.models.standins import Disguise, Restored, term_matches
+from perpend.models.vocabularies import UNKNOWN
 from perpend.types import Example, Term, Usage
 
 SENTENCE_TOKENS = 128

@@ -13,11 +13,12 @@ from perpend.errors import InputError, SetupError
 from perpend.languages import Language
 from perpend.models import families
 from perpend.models.base import CallFailed, Connection, Model, Reply, Request
-from perpend.models.decoder import TOKENIZERS, Decoder
+from perpend.models.decoder import Decoder
 from perpend.models.families import Family, Frame
 from perpend.models.local import DOWNLOAD_HINT, Lazy, file_identity
 from perpend.models.sentences import SENTENCE_TOKENS, Writer, Written, split
 from perpend.models.standins import term_matches
+from perpend.models.vocabularies import TOKENIZERS
 from perpend.types import Term
 
 TRANSLATOR = "google-t5/t5-small"
@@ -181,7 +182,7 @@ class Converted(Seq2Seq):
         vocabulary = self._first(*families.VOCABULARIES)
         if not (vocabulary and self._first(*TOKENIZERS)):
             raise SetupError(
-                f"{self._place} lacks a CTranslate2 vocabulary or a SentencePiece tokenizer.",
+                f"{self._place} lacks a CTranslate2 vocabulary or a tokenizer.",
                 hint="Convert it with ct2-transformers-converter, and name its tokenizer "
                 f"({', '.join(TOKENIZERS)}) after --copy_files.",
             )

@@ -76,6 +76,7 @@ def worth_showing(knowledge: Knowledge) -> Knowledge:
         term
         for term in knowledge.keywords
         if not set(re.findall(r"\w+", term.source.lower())) <= _FUNCTION_WORDS
+        and any(map(str.isalpha, term.target))
     )
     return replace(knowledge, keywords=tuple(keywords))
 

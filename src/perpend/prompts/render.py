@@ -121,9 +121,9 @@ class Prompts:
         )
 
     def mining(self, aspect: str, text: str, most: int = 0) -> Messages:
-        """One aspect after five examples; all three as JSON after one; a document after none."""
+        """One aspect after five examples; several as JSON after one."""
         if aspect not in self._mining_shots:
-            count = {"json": 1, "document": 0}.get(aspect, 5)
+            count = 1 if aspect in ("json", "document") else 5
             self._mining_shots[aspect] = [
                 Example(self.render(aspect, shot), _mined(aspect, shot.knowledge))
                 for shot in built_in_shots(self._source, self._target)[:count]
@@ -157,6 +157,8 @@ class Prompts:
 
 def _mined(aspect: str, knowledge: Knowledge) -> str:
     lines = knowledge_lines(knowledge)
+    if aspect == "document":
+        return json.dumps({key: lines[key] for key in ("topics", "keywords")}, ensure_ascii=False)
     if aspect != "json":
         return lines[aspect]
     source, translation = lines["demonstration"].split("\t")

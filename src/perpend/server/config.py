@@ -19,6 +19,7 @@ class Config:
     allow_models: tuple[str, ...] = ()
     host: str = "127.0.0.1"
     allow_hosts: tuple[str, ...] = ()
+    allow_origins: tuple[str, ...] = ()
     api_key: str | None = field(default=None, repr=False)
     max_queue: int = 1000
     rate_limit: int = 6000

@@ -16,7 +16,7 @@ from perpend.server.schemas import Text, Texts
 from perpend.server.service import Served
 from perpend.types import Term
 
-router = APIRouter(prefix="/v2", include_in_schema=False)
+router = APIRouter(include_in_schema=False)
 
 _NO_LIMIT = 10**12
 _FORMALITY = {
@@ -70,7 +70,7 @@ class _Translate(BaseModel):
         return [t for id in ids for t in glossaries.load(id).terms(self.source_lang, target.tag)]
 
 
-@router.api_route("/translate", methods=["GET", "POST"])
+@router.api_route("/v2/translate", methods=["GET", "POST"])
 async def translate(request: Request, fields: Fields, service: Served) -> dict[str, Any]:
     asked = _Translate.model_validate(fields)
     target = language(asked.target_lang)
@@ -97,7 +97,7 @@ async def translate(request: Request, fields: Fields, service: Served) -> dict[s
     }
 
 
-@router.api_route("/languages", methods=["GET", "POST"])
+@router.api_route("/v2/languages", methods=["GET", "POST"])
 async def languages(fields: Fields, service: Served) -> list[dict[str, Any]]:
     engine = service.engine()
     if fields.get("type") != "target":
@@ -111,12 +111,34 @@ async def languages(fields: Fields, service: Served) -> list[dict[str, Any]]:
     ]
 
 
-@router.api_route("/usage", methods=["GET", "POST"])
+@router.get("/v3/languages")
+async def languages_of_resource(fields: Fields, service: Served) -> list[dict[str, Any]]:
+    """Other resources, such as `write`, are not offered in any language."""
+    if fields.get("resource", "translate_text") not in ("translate_text", "glossary"):
+        return []
+    engine = service.engine()
+    sources = {source.code for source, targets in engine.pairs.items() if targets}
+    own = {target.tag for each in engine.pairs.values() for target in each}
+    targets = {tag for each in own for tag in (each, *_TARGET_CODES.get(each, ()))}
+    features = {name: {"status": "stable"} for name in ("glossary", *["formality"] * engine.chat)}
+    return [
+        {
+            "lang": tag,
+            "name": _name(tag),
+            "usable_as_source": tag in sources,
+            "usable_as_target": tag in targets,
+            "features": features,
+        }
+        for tag in sorted(sources | targets)
+    ]
+
+
+@router.api_route("/v2/usage", methods=["GET", "POST"])
 async def usage(_: Fields, service: Served) -> dict[str, int]:
     return {"character_count": service.characters, "character_limit": _NO_LIMIT}
 
 
-@router.get("/glossary-language-pairs")
+@router.get("/v2/glossary-language-pairs")
 async def glossary_pairs(_: Fields, service: Served) -> dict[str, Any]:
     pairs = {(a.code, b.code) for a, each in service.engine().pairs.items() for b in each}
     listed = [{"source_lang": a, "target_lang": b} for a, b in sorted(pairs) if a != b]

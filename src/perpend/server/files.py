@@ -2,11 +2,13 @@
 
 import asyncio
 from collections.abc import AsyncIterator
+from tempfile import SpooledTemporaryFile
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request
 from fastapi.responses import StreamingResponse
 
+from perpend.server.config import MAX_BODY_BYTES
 from perpend.server.jobs import Job, Jobs
 from perpend.server.schemas import NewJob
 from perpend.server.service import Served
@@ -34,8 +36,14 @@ async def create_job(
 ) -> Job:
     """Start translating a file. The body is the file's bytes."""
     service.admission.admit()
-    with jobs.receiving():
-        return await jobs.create(asked, await request.body())
+    jobs.require_room()
+    # An upload waits on disk, and takes a place in the queue only once it is whole.
+    with SpooledTemporaryFile(MAX_BODY_BYTES) as upload:
+        async for chunk in request.stream():
+            upload.write(chunk)
+        upload.seek(0)
+        with jobs.receiving():
+            return await jobs.create(asked, upload.read())
 
 
 @router.get("")

@@ -1,5 +1,6 @@
-"""Turns away other sites' pages and oversized bodies, before any route sees them."""
+"""Turns away other sites' pages and oversized or stalled bodies, before any route sees them."""
 
+import asyncio
 import socket
 from urllib.parse import urlsplit
 
@@ -9,6 +10,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from perpend.server.config import MAX_BODY_BYTES, Config, address, is_loopback
 from perpend.server.refusals import Refusal, reply
 
+PATIENCE_SECONDS = 30.0
+_SLOWEST = 10_000
+"""Bytes a second that a body must keep up."""
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
     "img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
@@ -26,6 +30,7 @@ class Guard:
         self._app, self._config = app, config
         self._exposed = not is_loopback(config.host)
         self._proxies = {name.lower() for name in config.allow_hosts}
+        self._origins = {origin.lower().rstrip("/") for origin in config.allow_origins}
         own = {config.host.lower(), socket.gethostname().lower()} if self._exposed else set()
         self._names = own | self._proxies
 
@@ -33,11 +38,18 @@ class Guard:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         limit = self._config.max_upload << 20 if scope["path"] == "/api/jobs" else MAX_BODY_BYTES
-        received = 0
+        received, complete, started = 0, False, asyncio.get_running_loop().time()
 
         async def counted() -> Message:
-            nonlocal received
-            message = await receive()
+            nonlocal received, complete
+            allowed = started + PATIENCE_SECONDS + received / _SLOWEST
+            deadline = min(allowed, asyncio.get_running_loop().time() + PATIENCE_SECONDS)
+            try:
+                async with asyncio.timeout_at(None if complete else deadline):
+                    message = await receive()
+            except TimeoutError:
+                raise Refusal(408, "The request's body stalled.", "Send it again.") from None
+            complete = complete or not message.get("more_body")
             received += len(message.get("body", b""))
             _check_size(received, limit)
             return message
@@ -69,14 +81,15 @@ class Guard:
     def _check_origin(self, headers: Headers, path: str) -> None:
         if origin := headers.get("origin"):
             own = origin.partition("://")[2].lower() == headers["host"].lower()
-            allowed = own or _host_name(origin) in self._proxies
+            allowed = own or origin.lower() in self._origins or _host_name(origin) in self._proxies
         else:  # Browsers send no origin for an image or a link, and a link may lead to the page.
             allowed = path == "/" or headers.get("sec-fetch-site") not in (
                 "cross-site",
                 "same-site",
             )
         if not allowed:
-            raise Refusal(403, "Other sites' pages cannot use this server.", "Use its own page.")
+            hint = "Use its own page. Its operator can admit an extension with --allow-origin."
+            raise Refusal(403, "Other sites' pages cannot use this server.", hint)
 
 
 def _host_name(url: str) -> str:

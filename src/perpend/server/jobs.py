@@ -101,11 +101,14 @@ class Jobs:
     def __contains__(self, id: str) -> bool:
         return id in self._jobs
 
-    @contextmanager
-    def receiving(self) -> Iterator[None]:
-        """Hold a place in the queue for a job that is on its way, or refuse it."""
+    def require_room(self) -> None:
         if self._arriving + sum(job.active for job in self._jobs.values()) >= MAX_UNFINISHED:
             raise Refusal(429, f"{MAX_UNFINISHED} files are waiting.", "Try again later.", 10)
+
+    @contextmanager
+    def receiving(self) -> Iterator[None]:
+        """Hold a place in the queue for a job that is being opened, or refuse it."""
+        self.require_room()
         self._arriving += 1
         try:
             yield

@@ -35,7 +35,9 @@ async def auto(segment: Segment, run: Run) -> Choice:
             left = max(left, first_doubt(segment, drafts[0], may_copy=same))
         if left.value >= threshold and not _beyond_help(drafts):
             run.explain(f"Drafted again: {left.reason}.")
-            drafts.append(await run.sample(1))
+            # In the same company, a flagged draft mostly comes out the same.
+            flagged = any(finding.severity == "major" for finding in drafts[0].findings)
+            drafts.append(await run.sample(1, alone=flagged))
     least = _GRAVE if run.chat and run.effort != "high" else 0
     for aspect, multiple in () if _beyond_help(drafts) else _STEPS:
         left = await _doubt(segment, drafts, run)

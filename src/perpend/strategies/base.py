@@ -83,8 +83,13 @@ class Run(Protocol):
     async def draft(self, origin: str = "baseline", knowledge: Knowledge = ...) -> Candidate:
         """Draft at temperature 0. The origin of a MAPS draft is its aspect, or `three-in-one`."""
 
-    async def sample(self, number: int, knowledge: Knowledge = ...) -> Candidate:
-        """Draft at temperature 0.3. Each number, from 1, is another sample."""
+    async def sample(
+        self, number: int, knowledge: Knowledge = ..., *, alone: bool = False
+    ) -> Candidate:
+        """Draft at temperature 0.3. Each number, from 1, is another sample.
+
+        With `alone`, the segment has a request of its own, outside its passage.
+        """
 
     async def deliberate(self, flawed: str | None = None) -> Candidate:
         """DTG's exchange about `flawed`, or about the candidate that the options name."""

@@ -1,0 +1,76 @@
+"""What mends a draft whose meaning is doubted: `python -m benchmarks.steps`.
+
+It takes the drafts of `benchmarks.llama` that the meaning check doubts most, and tries each step
+on them. Plain sampling is the rival at the same cost. Needs ../shared/data.
+"""
+
+import asyncio
+
+from benchmarks import chat, samples
+from perpend.engine.job import Item, make_job
+from perpend.engine.meaning import DOUBTED_BELOW, MeaningCheck
+from perpend.engine.pipeline import results
+from perpend.evaluation.metrics import score
+from perpend.languages import language
+from perpend.settings import Options
+from perpend.strategies.base import Choice
+
+LINES = 20
+GERMAN = language("de")
+FUSE = (
+    "English: {}\nGerman drafts:\n{}\nWrite the best German translation from the best parts of "
+    "these drafts. Reply with the translation only."
+)
+
+
+async def written(services, segment, draft=None, **options):
+    job = make_job(services, Options(to="de", **options), chat.ENGLISH)
+    (result,) = [each async for each in results(job, [Item(segment, draft)])]
+    return result.text
+
+
+async def tried(services, check, known):
+    """Each step's text. `known` has the results of the stored runs for this line."""
+    segment, draft = check.segment, known["direct"]["text"]
+    drafts = [each["text"] for each in known["rerank"]["candidates"]]
+    _, findings = await check(draft)
+    finding = " ".join(each.message for each in findings)
+
+    async def fuse(segment, run):
+        listed = "\n".join(f"- {text}" for text in dict.fromkeys(drafts))
+        return Choice.only(await run.ask(FUSE.format(segment.text, listed)))
+
+    return {
+        "One more sample": drafts[1],
+        "DTG's refining, told the finding": await written(
+            services, segment, draft, strategy="refine", instructions=finding
+        ),
+        "Three more samples": known["rerank"]["text"],
+        "MAPS": known["maps"]["text"],
+        "A draft from the best parts of four": await written(services, segment, strategy=fuse),
+    }
+
+
+async def main():
+    async with chat.loaded() as services:
+        lines = []
+        for sample in samples.wmt22():
+            runs = {s: await chat.run(services, sample, s) for s in ("direct", "rerank", "maps")}
+            for at, segment in enumerate(sample.segments):
+                check = MeaningCheck(services.judge.ask, segment, chat.ENGLISH, GERMAN)
+                known = {name: run.details[at] for name, run in runs.items()}
+                lines.append((check, known, sample.references[at]))
+        odds = await asyncio.gather(*(c.odds(known["direct"]["text"]) for c, known, _ in lines))
+        print(f"{sum(each < DOUBTED_BELOW for each in odds)} of {len(odds)} drafts are flagged")
+        worst = [lines[at] for at in sorted(range(len(odds)), key=odds.__getitem__)[:LINES]]
+        texts = await asyncio.gather(*(tried(services, check, known) for check, known, _ in worst))
+        references = [[reference] for _, _, reference in worst]
+        drafts = score([known["direct"]["text"] for _, known, _ in worst], references, "chrf")
+        print(f"The drafts have chrF {drafts.score:.1f}\n| Step | chrF |\n|---|---|")
+        for step in texts[0]:
+            own = score([each[step] for each in texts], references, "chrf")
+            print(f"| {step} | {chat.gain(own, drafts)} |")
+
+
+if __name__ == "__main__":
+    asyncio.run(main())

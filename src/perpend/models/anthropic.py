@@ -1,0 +1,91 @@
+"""Claude through the Messages API, which has schemas and a prompt cache."""
+
+from typing import Any
+
+from perpend.errors import SetupError
+from perpend.models.base import Connection, Model, Overflow, Reply, Request
+from perpend.models.batch_apis import AnthropicBatches
+from perpend.models.chat import Declined, count, reply, table
+from perpend.models.http import Endpoint, read_key
+from perpend.models.providers import ANTHROPIC, PROFILES, Provider, base_url
+from perpend.models.remote import RemoteModel, with_mark
+from perpend.types import Usage
+
+_VERSION = "2023-06-01"
+_USUAL_CAP = 4096
+
+
+class Claude(RemoteModel):
+    packs = True
+
+    def __init__(self, name: str, connection: Connection) -> None:
+        url, key = base_url(ANTHROPIC, connection), read_key(ANTHROPIC.key_variable)
+        self._key_missing = ANTHROPIC.hosts(url) and not key
+        headers = {"x-api-key": key} if key else {}
+        endpoint = Endpoint(url, "/messages", headers, connection.timeout)
+        endpoint.plain_headers["anthropic-version"] = _VERSION
+        super().__init__("anthropic", name, endpoint)
+        self.batches = AnthropicBatches(endpoint)
+        self.concurrency = connection.concurrency or self.concurrency
+        self.context = connection.context
+
+    async def complete(self, request: Request) -> Reply:
+        if self._key_missing:
+            hint = f"Set {ANTHROPIC.key_variable} to it."
+            raise SetupError(f"{self.name} needs a key.", hint)
+        return await super().complete(request)
+
+    def fingerprint(self, request: Request) -> object:
+        """With the address of the Chat Completions layer, under which stored replies are found."""
+        address = self._endpoint.shown.removesuffix("/messages") + "/chat/completions"
+        return [address, Model.fingerprint(self, request)]
+
+    def _body(self, request: Request, cap: int | None) -> dict[str, Any]:
+        turns = with_mark(request.messages, {"cache_control": {"type": "ephemeral"}}, self._refused)
+        output: dict[str, Any] = {}
+        if request.schema:
+            output["format"] = {"type": "json_schema", "schema": request.schema}
+        if "thinking" in self._refused:  # It must think, so it is to think little.
+            output["effort"] = "low"
+        optional = {
+            "system": next((turn["content"] for turn in turns if turn["role"] == "system"), ""),
+            "output_config": {k: v for k, v in output.items() if k not in self._refused},
+        }
+        return {
+            "model": self._served_name,
+            "max_tokens": cap or _USUAL_CAP,
+            "messages": [turn for turn in turns if turn["role"] != "system"],
+            "temperature": request.temperature,
+            "thinking": {"type": "disabled"},
+        } | {name: value for name, value in optional.items() if value}
+
+    def _read(self, body: Any) -> Reply:
+        used, reason = table(table(body).get("usage")), table(body).get("stop_reason")
+        fresh, written, cached = (
+            count(used.get(f"{kind}input_tokens"))
+            for kind in ("", "cache_creation_", "cache_read_")
+        )
+        thought = count(table(used.get("output_tokens_details")).get("thinking_tokens"))
+        usage = Usage(
+            1, fresh + written + cached, count(used.get("output_tokens")), cached, thought
+        )
+        if reason == "refusal":
+            raise Declined("The model declined.", usage)
+        if reason == "model_context_window_exceeded":
+            raise Overflow("The reply ran into the end of the context.")
+        blocks = table(body).get("content")
+        texts = (table(each).get("text") for each in (blocks if isinstance(blocks, list) else ()))
+        text = "".join(each for each in texts if isinstance(each, str))
+        return reply(text, usage, truncated=reason == "max_tokens")
+
+    def _hint(self, status: int) -> str:
+        if status in {401, 403}:
+            return f"Check the key in {ANTHROPIC.key_variable}, and that it may use this model."
+        return "Check the model's name. A base URL must serve Anthropic's Messages API."
+
+
+def anthropic(name: str, connection: Connection) -> Model:
+    """Another provider's host gets that provider's key and fields."""
+    url = base_url(ANTHROPIC, connection)
+    elsewhere = any(each.hosts(url) for each in PROFILES if each is not ANTHROPIC)
+    return Provider(ANTHROPIC, name, connection) if elsewhere else Claude(name, connection)
