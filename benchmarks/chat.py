@@ -75,7 +75,7 @@ async def run(services, sample, system):
     outcome = Outcome(texts, *map(round, costs), details)
     path = OUTPUT / f"{sample.name}.{system}.json"
     path.write_text(json.dumps(asdict(outcome), ensure_ascii=False, indent=1), "utf-8")
-    say(f"{sample.name}, {system}: {outcome.tokens:,} tokens, {seconds:.0f} s, {cpu:.0f} s of CPU")
+    say(f"{sample.name}, {system}: {outcome.tokens:,} tokens, {outcome.cpu_seconds} s of CPU")
     return outcome
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.formats.documents.test_pdf import needs_a_font
 from tests.tooling.chat import answer
 
 PSEUDO = ("--model", "pseudo")
@@ -205,6 +206,22 @@ def test_every_sample_goes_through_and_is_then_up_to_date(perpend, data):
     assert outcome.status == 0, outcome.err
     assert len(list(Path("out").rglob("[!.]*.*"))) == len(list(Path("in").rglob("*.*")))
     assert perpend(*command, "--frozen").status == 0
+
+
+@needs_a_font
+def test_every_further_sample_goes_through_is_up_to_date_and_passes_check(perpend, data):
+    others = ("licences", "README.md", "sources.json", "*password*", "*images-only*")
+    ignored = shutil.ignore_patterns(*others)
+    shutil.copytree(data / "more-files", "in", ignore=ignored, copy_function=shutil.copyfile)
+    flags = ("--from", "en", "--to", "de")
+    command = ("translate", "in", *flags, "-o", "out", "--strategy", "direct", *PSEUDO)
+    outcome = perpend(*command)
+    assert outcome.status == 0, outcome.err
+    assert perpend(*command, "--frozen").status == 0
+    skipped = ("--skip-check", "language", "--skip-check", "script", "--skip-check", "untranslated")
+    for source in (path for path in Path("in").rglob("*.*") if path.suffix != ".pdf"):
+        outcome = perpend("check", source, "out" / source.relative_to("in"), *flags, *skipped)
+        assert outcome.status == 0, (source, outcome.out)
 
 
 def test_a_link_from_another_page_still_reaches_its_heading(perpend):

@@ -9,6 +9,9 @@ from perpend.settings import split_settings
 from perpend.storage import home
 from perpend.sync.journal import exclusive
 from perpend.sync.locating import locate
+from tests.formats.catalogs.support import SAMPLES as CATALOGS
+from tests.formats.documents.support import SAMPLES
+from tests.formats.documents.test_pdf import needs_a_font, pdf
 from tests.server.support import CUES
 from tests.tooling.chat import ChatServer, answer, kind_of, source_of
 
@@ -300,3 +303,30 @@ async def test_an_offered_update_can_be_picked(work):
     assert review.pick(0, 0).status == "approved"
     await review.save()
     assert work.output.read_text() == pseudo_text("The ferry is very late.\n")
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        *((f"a.{name}", SAMPLES[name]) for name in ("mdx", "rst", "pptx", "xlsx", "odt")),
+        *((f"a.{name}", CATALOGS[name].encode()) for name in ("properties", "resx", "stringsdict")),
+        ("a.ipynb", SAMPLES["notebook"]),
+        ("a.ts", CATALOGS["qt"].encode()),
+        ("a.ftl", CATALOGS["fluent"].encode()),
+        pytest.param("a.pdf", pdf(), marks=needs_a_font),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+async def test_a_correction_outlives_a_redo_in_each_format(tmp_path, name, content):
+    source, output = tmp_path / name, tmp_path / f"de.{name}"
+    source.write_bytes(content)
+    async with Engine("pseudo") as engine:
+        await engine.translate_file(source, output, to="de", source="en")
+        before, review = output.read_bytes(), await engine.review(output)
+        theirs = f"Ja {review.rows[0].text}"
+        review.edit(0, theirs)
+        await review.save()
+        assert output.read_bytes() != before
+        report = await engine.translate_file(source, output, to="de", source="en", redo=True)
+        assert (report.results[0].origin, report.results[0].text) == ("person", theirs)
+        assert (await engine.review(output)).rows[0].text == theirs

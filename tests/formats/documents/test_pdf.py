@@ -51,10 +51,10 @@ def text_of(data, *area):
     return " ".join(" ".join(page.get_text_bounded(*area) for page in pages).split())
 
 
-@pytest.fixture(autouse=True)
-def with_a_font():
-    if not fonts.Fonts(None, None).for_text(ps("abdhmpqvx") + "مש", False, False, False):
-        pytest.skip("needs a font such as DejaVu Sans")
+pytestmark = needs_a_font = pytest.mark.skipif(
+    not fonts.Fonts(None, None).for_text(ps("abdhmpqvx") + "سلام", False, False, False),
+    reason="needs a font such as DejaVu Sans",
+)
 
 
 def test_lines_are_joined_across_hyphens_and_columns_and_code_is_left_alone():
