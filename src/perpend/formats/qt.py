@@ -29,6 +29,11 @@ _ARGUMENT = re.compile(r"%L?(?:n|\d\d?)")
 _ONE_FORM = "nplurals=1; plural=0;"
 # Where Qt's plural rules are not gettext's.
 _RULES = dict.fromkeys(("fa", "hu", "id", "ms", "tr", "tt", "yo"), _ONE_FORM) | {
+    "cy": "nplurals=5; plural=(n==0 ? 0 : n==1 ? 1 : n<=5 ? 2 : n==6 ? 3 : 4);",
+    "lv": "nplurals=3; plural=(n%10==1 && n%100!=11 ? 0 : n!=0 ? 1 : 2);",
+    "mk": "nplurals=3; plural=(n%10==1 ? 0 : n%10==2 ? 1 : 2);",
+    "mt": "nplurals=4; plural=(n==1 ? 0 : n==0 || n%100>0 && n%100<11 ? 1 "
+    ": n%100>10 && n%100<20 ? 2 : 3);",
     "ga": "nplurals=3; plural=(n==1 ? 0 : n==2 ? 1 : 2);",
     "he": "nplurals=2; plural=(n != 1);",
 }
@@ -146,6 +151,7 @@ def _segments(
             form,
         )
         for at, (form, counts) in enumerate(rule.forms)
+        if at < len(rule.everyday)  # Qt has no form for millions.
     ]
 
 

@@ -120,11 +120,12 @@ def saved(document):
     return out.getvalue()
 
 
-def slides(text="Turn ", width=6):
+def slides(text="Turn ", width=6, wraps=True):
     """One box, so many inches wide and half an inch high, and a speaker's note."""
     deck = pptx.Presentation()
     slide = deck.slides.add_slide(deck.slide_layouts[6])
     paragraph = slide.shapes.add_textbox(0, 0, width * 914_400, 457_200).text_frame.paragraphs[0]
+    slide.shapes[0].text_frame.word_wrap = wraps
     paragraph.add_run().text = text
     (bold := paragraph.add_run()).text, bold.font.bold = "the lamp", True
     slide.notes_slide.notes_text_frame.text = "Speak up"

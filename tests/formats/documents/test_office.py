@@ -68,6 +68,14 @@ def test_text_that_outgrows_its_box_shrinks_and_past_the_floor_is_too_long():
     assert 30 < read("pptx", slides(width=2)).segments[0].max_length < 60
 
 
+def test_a_box_that_does_not_wrap_gets_smaller_type():
+    new = translate(
+        "pptx", slides(width=2, wraps=False), ["Schalte <g1>die Lampe</g1> aus", "Laut"]
+    )
+    runs = pptx.Presentation(io.BytesIO(new)).slides[0].shapes[0].text_frame.paragraphs[0].runs
+    assert [10 < run.font.size.pt < 15 for run in runs] == [True] * 3
+
+
 def test_real_workbooks(data):
     for path in samples(data, "xlsx"):
         new = openpyxl.load_workbook(io.BytesIO(translate("xlsx", path.read_bytes())))

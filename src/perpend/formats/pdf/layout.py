@@ -250,11 +250,9 @@ def _widen(block: Block, blocks: Sequence[Block], drawing: Drawing) -> None:
             walls += other.extent
     high = min([high, *(x - size / 4 for x in walls if x > right - 1)])
     low = max([low, *(x + size / 4 for x in walls if x < left + 1)])
-    if (
-        y == lowest
-        and left - low > size
-        and min(abs(left + right - s) for s in (low + high, drawing.width)) < size / 2
-    ):
+    middles = low + high, drawing.width, min(e[0] for e in extents) + max(e[1] for e in extents)
+    centred = min(abs(left + right - each) for each in middles) < size / 2
+    if y == lowest and left - low > size and centred:
         spare = max(min(left - low, high - right), 0)
         block.left, block.right, block.align = left - spare, right + spare, "centre"
     else:

@@ -46,46 +46,43 @@ class _Box:
     width: float
     height: float
     size: float
+    wraps: bool = True
 
-    def need(self, shape: Element, percent: int) -> float:
-        """The height of the shape's text at this scale."""
-        total = 0.0
+    def fill(self, shape: Element, percent: int) -> float:
+        """The share of the box that the shape's text takes at this scale."""
+        height = widest = 0.0
         for paragraph in shape.descendants("p"):
             sizes = (_number(each, "sz") / 100 for each in paragraph.descendants("rPr"))
             size = (max(sizes, default=0) or self.size) * percent / 100
-            text = "".join(
-                "\n" if e.name == "br" else e.text for e in paragraph.descendants("t", "br")
-            )
-            lines = (width(line) * size * _LETTER_WIDTH / self.width for line in text.split("\n"))
-            total += sum(max(math.ceil(each), 1) for each in lines) * size * _LINE_HEIGHT
-        return total
+            pieces = ("\n" if e.name == "br" else e.text for e in paragraph.descendants("t", "br"))
+            for line in "".join(pieces).split("\n"):
+                across = width(line) * size * _LETTER_WIDTH / self.width
+                height += max(math.ceil(across), 1) * size * _LINE_HEIGHT
+                widest = max(widest, across)
+        return height / self.height if self.wraps else widest
+
+    def growth(self, characters: int) -> float:
+        """How many times so many characters it holds in the smallest type."""
+        size = self.size * SMALLEST / 100
+        room = max(self.height // (size * _LINE_HEIGHT), 1) * self.width / (size * _LETTER_WIDTH)
+        return max(room / characters, (100 / SMALLEST) ** 2) if self.wraps else 100 / SMALLEST
 
 
 class Boxes:
     def __init__(self, file: xml.Xml, templates: Sequence[Element]) -> None:
-        self._text, self._shapes = file.text, list(file.root.descendants("sp"))
-        self._boxes = [_box(shape, templates) for shape in self._shapes]
+        self._text, self._shapes = file.text, list(file.root.descendants("sp", "tc"))
+        cells = dict(each for table in file.root.descendants("tbl") for each in _cells(table))
+        self._boxes = [cells.get(shape) or _box(shape, templates) for shape in self._shapes]
 
     def limit(self, found: Sequence[Passage]) -> None:
         """Tell each passage how long it may grow before the smallest type no longer fits."""
         starts = [passage.start for passage in found]
         for shape, box in zip(self._shapes, self._boxes, strict=True):
-            body = shape.find("txBody")
-            if (
-                box
-                and body
-                and (own := found[bisect_left(starts, body.start) : bisect_left(starts, body.end)])
-            ):
-                size = box.size * SMALLEST / 100
-                lines = max(box.height // (size * _LINE_HEIGHT), 1)
-                room = (
-                    lines
-                    * box.width
-                    / (size * _LETTER_WIDTH)
-                    / sum(len(p.segment.prose) for p in own)
-                )
+            if box and (body := shape.find("txBody")):
+                own = found[bisect_left(starts, body.start) : bisect_left(starts, body.end)]
+                characters = sum(len(passage.segment.prose) for passage in own)
                 for passage in own:
-                    with_room(passage, max(room, (100 / SMALLEST) ** 2))
+                    with_room(passage, box.growth(characters))
 
     def shrunk(self, text: str) -> str:
         if text == self._text:
@@ -93,19 +90,43 @@ class Boxes:
         return splice(text, self._edits(xml.parse(text.encode())))
 
     def _edits(self, file: xml.Xml) -> Iterator[Edit]:
-        for old, new, box in zip(
-            self._shapes, file.root.descendants("sp"), self._boxes, strict=True
-        ):
+        shapes = file.root.descendants("sp", "tc")
+        for old, new, box in zip(self._shapes, shapes, self._boxes, strict=True):
             properties = next(new.descendants("bodyPr"), None)
             if not (box and properties):
                 continue
             fit = next(iter(properties.elements(*_AUTOFITS)), None)
-            was = (_number(fit, "fontScale") // 1000 if fit else 0) or 100
-            room = max(box.height, box.need(old, was))
-            scales = [*range(min(was, 100), SMALLEST, -5), min(was, SMALLEST)]
-            percent = next((p for p in scales if box.need(new, p) <= room), scales[-1])
-            if percent < min(was, 100):
+            was = min((_number(fit, "fontScale") // 1000 if fit else 0) or 100, 100)
+            room = max(1, box.fill(old, was))
+            scales = [*range(was, SMALLEST, -5), min(was, SMALLEST)]
+            percent = next((p for p in scales if box.fill(new, p) <= room), scales[-1])
+            if percent < was and new.name == "sp" and box.wraps:
                 yield _autofit(properties, fit, f'<a:normAutofit fontScale="{percent}000"/>')
+            elif percent < was:  # Programs fit no text to a cell, or to a box that does not wrap.
+                yield from (_resized(file, run, box, percent) for run in new.descendants("r"))
+
+
+def _resized(file: xml.Xml, run: Element, box: _Box, percent: int) -> Edit:
+    look = run.find("rPr")
+    size = str(max(int(((look and _number(look, "sz")) or box.size * 100) * percent / 100), 100))
+    if look:
+        return file.set_attribute(look, "sz", size)
+    return run.inner_start, run.inner_start, f'<a:rPr sz="{size}"/>'
+
+
+def _cells(table: Element) -> Iterator[tuple[Element, _Box]]:
+    widths = [_number(each, "w") for each in table.descendants("gridCol")]
+    for row in table.elements("tr"):
+        for at, cell in enumerate(row.elements("tc")):
+            across = sum(widths[at : at + (_number(cell, "gridSpan") or 1)])
+            down = _number(row, "h") * (_number(cell, "rowSpan") or 1)
+            yield cell, _inside(across, down, [cell])
+
+
+def _inside(across: int, down: int, styles: Sequence[Element], wraps: bool = True) -> _Box:
+    sizes = (_number(each, "sz") for s in styles for each in s.descendants("rPr", "defRPr"))
+    sides = (max(s / _UNITS_A_POINT - m, 1) for s, m in zip((across, down), _MARGINS, strict=True))
+    return _Box(next(sides), next(sides), next(filter(None, sizes), _USUAL_SIZE) / 100, wraps)
 
 
 def _autofit(properties: Element, old: Element | None, new: str) -> Edit:
@@ -126,18 +147,10 @@ def _box(shape: Element, templates: Sequence[Element]) -> _Box | None:
     )
     if extent is None:
         return None
-    style = (
-        "otherStyle"
-        if holder is None
-        else "titleStyle"
-        if _role(holder) == "title"
-        else "bodyStyle"
-    )
-    styles = [*shapes, *(each for root in templates for each in root.descendants(style))]
-    sizes = (_number(each, "sz") for s in styles for each in s.descendants("rPr", "defRPr"))
-    sides = (_number(extent, name) / _UNITS_A_POINT for name in ("cx", "cy"))
-    across, down = (max(side - margin, 1) for side, margin in zip(sides, _MARGINS, strict=True))
-    return _Box(across, down, next(filter(None, sizes), _USUAL_SIZE) / 100)
+    role = "other" if holder is None else "title" if _role(holder) == "title" else "body"
+    styles = [*shapes, *(each for root in templates for each in root.descendants(f"{role}Style"))]
+    wraps = not any(each.get("wrap") == "none" for each in shape.descendants("bodyPr"))
+    return _inside(_number(extent, "cx"), _number(extent, "cy"), styles, wraps)
 
 
 def _inherited(holder: Element | None, template: Element) -> list[Element]:
