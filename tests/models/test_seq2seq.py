@@ -320,7 +320,7 @@ def test_marian_keeps_to_its_pair_or_names_its_target(tmp_path):
     ("vocabulary", "tokenizer", "message"),
     [
         ("", "sentencepiece.model", "known family"),
-        (NLLB, "tokenizer.json", "--copy_files"),
+        (NLLB, "vocab.txt", "--copy_files"),
         (NLLB, "sentencepiece.model", "could not be loaded"),
     ],
 )

@@ -1,5 +1,6 @@
 """PDF, as PDFium reads it."""
 
+import importlib
 import io
 import random
 import zlib
@@ -105,6 +106,10 @@ def test_a_missing_font_is_named(monkeypatch, tmp_path):
     assert not own or "Ebbe" in text_of(translate("pdf", pdf(), ["Ebbe", PARAGRAPH], font=own))
     with pytest.raises(InputError, match="is not a font"):
         read("pdf", pdf(), font=tmp_path / "none.ttf")
+
+
+def test_the_shaper_and_llama_cpp_load_together():
+    assert importlib.import_module("xllamacpp").Server and fonts.hb.Face
 
 
 def test_bilingual_pages_stand_beside_their_sources():

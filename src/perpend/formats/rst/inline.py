@@ -99,7 +99,8 @@ def _joined(runs: list[tuple[str, bool]]) -> str:
             text = text.lstrip()
             out = "\\" * bool(_BLOCK_START.match(text) and text[0] != "\\")
         elif out and markup:
-            out += "" if not after_markup and _parts_words(out[-1], "Pe") else "\\ "
+            quoted = not out[-1].isspace() and re.match(r"[*`]++\W", text)  # `(*)` opens nothing.
+            out += "\\ " if after_markup or quoted or not _parts_words(out[-1], "Pe") else ""
         elif after_markup and (re.match(r":\w", text) or not _parts_words(text[0], "Ps")):
             out += "\\ "
         out, after_markup = out + text, markup
