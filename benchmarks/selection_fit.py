@@ -46,7 +46,7 @@ class Sample:
     def faded(self, at: int, fade: float) -> np.ndarray:
         """A pool's features as they would be under another `consensus.FADE`."""
         features, count = self.features[at].copy(), len(self.places[at])
-        features[:, 2:] *= prior_weight(count, fade) / prior_weight(count)
+        features[:, 1:] *= prior_weight(count, fade) / prior_weight(count)
         return features
 
     def pick(self, at: int, fitted: Fit) -> int:

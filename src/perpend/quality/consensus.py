@@ -2,38 +2,27 @@
 
 import math
 from collections.abc import Sequence
-from itertools import pairwise
 from operator import mul
 from typing import NamedTuple
 
 from fastchrf import pairwise_chrf
 
-from perpend.quality.base import Pair, Pool
-from perpend.quality.text import folded_words, length_surprise, sentences
+from perpend.quality.base import Pool
+from perpend.quality.text import folded_words
 
 
 class RankingFeatures(NamedTuple):
     """What speaks for or against a candidate, besides its mean chrF against the others."""
 
-    phrasing: float
-    """The share of its pairs of words that another candidate has too, on average."""
     fullness: float
     """How much more it covers of the others than they cover of it, in chrF points."""
     copying: float
     """The share of its words that are the source's own."""
-    repetition: float
-    """The share of its pairs of words that it has used before."""
-    sentences: float
-    """The logarithm of their number: translators split what a model leaves run on."""
-    shortness: float
-    """How far it falls short of the expected length, in standard deviations past the first."""
 
 
 # In chrF points. Fitted by `python -m benchmarks.selection_fit`.
-WEIGHTS = RankingFeatures(
-    phrasing=40.0, fullness=1.6, copying=-219.2, repetition=-152.4, sentences=34.8, shortness=-17.4
-)
-FADE = 1.5
+WEIGHTS = RankingFeatures(fullness=1.1, copying=-149.4)
+FADE = 1.0
 
 
 def agreement(texts: Sequence[str]) -> list[float]:
@@ -50,25 +39,16 @@ def refined(pool: Pool) -> list[float]:
 
 
 def evidence(pool: Pool) -> list[tuple[float, RankingFeatures]]:
-    """Each candidate's agreement and features. All but phrasing are scaled by `prior_weight`."""
+    """Each candidate's agreement, and its features scaled by `prior_weight`."""
     matrix = _matrix([candidate.shown for candidate in pool.candidates])
     covers, covered = _means(matrix), _means(list(zip(*matrix, strict=True)))
-    words = [folded_words(candidate.prose) for candidate in pool.candidates]
-    pairs = [set(pairwise(("", *own, ""))) for own in words]
-    phrasing = _means([[len(own & other) / len(own) for other in pairs] for own in pairs])
-    source, weight = set(folded_words(pool.source.prose)), prior_weight(len(words))
+    source, weight = set(folded_words(pool.source.prose)), prior_weight(len(matrix))
     found = []
     for at, candidate in enumerate(pool.candidates):
-        surprise = length_surprise(Pair(pool.source, candidate, pool.source_lang, pool.target_lang))
-        priors = (
-            covers[at] - covered[at],
-            sum(word in source for word in words[at]) / (len(words[at]) + 1),
-            1 - len(pairs[at]) / (len(words[at]) + 1),
-            math.log(sentences(candidate.prose)),
-            min(max(-surprise - 1, 0), 3),
-        )
+        words = folded_words(candidate.prose)
+        copying = sum(word in source for word in words) / (len(words) + 1)
         found.append(
-            (covers[at], RankingFeatures(phrasing[at], *(weight * prior for prior in priors)))
+            (covers[at], RankingFeatures(weight * (covers[at] - covered[at]), weight * copying))
         )
     return found
 

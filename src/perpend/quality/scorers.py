@@ -71,7 +71,7 @@ class Meaning:
 
 
 def default(argument: str = "") -> Scorer:
-    """Consensus, with a few signs of quality where there are few candidates."""
+    """Consensus, with two signs of quality where there are few candidates."""
     _refuse("default", argument)
     return _EachPool(refined, DEFAULT_SPREAD)
 

@@ -18,7 +18,7 @@ from perpend.types import Finding
 
 # What a finding costs, in typical deviations of the score among drafts. Fitted with the weights
 # of `consensus`; a critical finding counts only when every candidate has one.
-PENALTY = {"minor": 1.6, "major": 2.3, "critical": 6.0}
+PENALTY = {"minor": 1.2, "major": 2.2, "critical": 6.0}
 _BATCH = 256
 _CACHE_VERSION = 1
 
