@@ -56,9 +56,26 @@ def sniff_encoding(data: bytes) -> str:
             hint="Save it as UTF-8 with a byte order mark, or name its --format.",
         )
     name = codecs.lookup(found["encoding"] or "utf-8").name
+    if not name.startswith(("utf", "ascii")):
+        _refuse_mixed(data)
     order = "le" if data.startswith(codecs.BOM_UTF16_LE) else "be"
     exact = {"ascii": "utf-8", "utf-8-sig": "utf-8"}
     return f"{name}-{order}" if name in {"utf-16", "utf-32"} else exact.get(name, name)
+
+
+def _refuse_mixed(data: bytes) -> None:
+    """Read in a code page for the sake of a stray byte, all the rest would be garbled."""
+    try:
+        data.decode()
+    except UnicodeDecodeError as error:
+        text = data.decode(errors="replace")
+        stray = text.count("\ufffd")
+        if len(text) - len(text.encode("ascii", "ignore")) - stray >= 2 * stray:
+            line = data.count(b"\n", 0, error.start) + 1
+            raise InputError(
+                f"line {line}: the byte 0x{data[error.start]:02X} is not UTF-8, as the rest is.",
+                hint="Type that character again, and save the file as UTF-8.",
+            ) from None
 
 
 def decode(data: bytes) -> Decoded:

@@ -1,5 +1,6 @@
 """The values that pass between the parts of perpend."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
@@ -7,6 +8,21 @@ from perpend.masks import Masked
 
 Severity = Literal["minor", "major", "critical"]
 Status = Literal["ok", "flagged", "failed", "kept"]
+
+
+@dataclass(frozen=True, slots=True)
+class Screen:
+    """How a cue is shown."""
+
+    seconds: float
+    lines: tuple[str, ...]
+    rows: int
+    """Its lines, counting only the breaks that have a meaning, as between two speakers."""
+    speed: float
+    line_length: int
+    """The user's limits. 0 is what is usual for the language."""
+    broken: Callable[[Masked], tuple[str, ...]] = field(compare=False, repr=False)
+    """The lines that another text would take."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -23,6 +39,7 @@ class Segment(Masked):
     """A translation that the file already holds, with masks of its own."""
     max_length: int = 0
     """The most characters that its place can show. 0 is no limit."""
+    screen: Screen | None = None
 
 
 @dataclass(frozen=True, slots=True)

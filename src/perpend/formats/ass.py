@@ -1,12 +1,13 @@
 """Advanced SubStation Alpha subtitles (ASS), and the older SSA."""
 
 import re
+from itertools import accumulate, pairwise
 
 from perpend.formats.base import Document, Format, Reading, malformed
-from perpend.formats.cues import Dialect, cue
-from perpend.formats.page import Page
-from perpend.formats.passages import JOINER, Passage
+from perpend.formats.cues import Dialect, subtitles
+from perpend.formats.passages import JOINER
 from perpend.formats.spans import line_at
+from perpend.formats.timing import Cue
 from perpend.storage import decode
 
 _USUAL_FIELDS = "layer,start,end,style,name,marginl,marginr,marginv,effect,text"
@@ -34,31 +35,31 @@ _DIALECT = Dialect(
 
 def read(data: bytes, reading: Reading) -> Document:
     file = decode(data)
-    found: list[Passage] = []
+    found: list[Cue] = []
     section, names = "", _USUAL_FIELDS.split(",")
     for entry in _ENTRY.finditer(file.text):
         if entry["section"]:
             section = entry["section"].lower()
         elif entry["key"].lower() == "dialogue":
-            found += _dialogue(entry, names)
+            found.append(_dialogue(entry, names))
         elif section == "events":
             names = [name.strip().lower() for name in entry["value"].split(",")]
             if names[-1] != "text":
                 raise malformed(line_at(file.text, entry.start()), "the last field must be Text")
     if not section and not found and file.text.strip():
         raise malformed(1, "expected a section such as [Script Info] or [Events]")
-    page = Page(file.text, found, reading.bilingual)
-    return Document(page.segments, lambda texts: file.encode(page.merged(texts)), spans=page.spans)
+    return subtitles(file, found, _DIALECT, r"\N", reading)
 
 
-def _dialogue(entry: re.Match[str], names: list[str]) -> list[Passage]:
+def _dialogue(entry: re.Match[str], names: list[str]) -> Cue:
     values = entry["value"].split(",", len(names) - 1)
     if len(values) < len(names):
         cause = f"this dialogue has {len(values)} fields, and its Format line names {len(names)}"
         raise malformed(line_at(entry.string, entry.start()), cause)
     speaker = dict(zip(names, values, strict=True)).get("name", "").strip()
-    start = entry.end() - len(values[-1])
-    return cue(entry.string, start, entry.end(), _DIALECT, r"\N", speaker)
+    starts = accumulate((len(value) + 1 for value in values), initial=entry.start("value"))
+    spans = {name: (a, b - 1) for name, (a, b) in zip(names, pairwise(starts), strict=True)}
+    return Cue(spans["text"], spans.get("start", (0, 0)), spans.get("end", (0, 0)), speaker)
 
 
 FORMAT = Format(read, "subtitles", (".ass", ".ssa"))

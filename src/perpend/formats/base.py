@@ -43,6 +43,11 @@ class Reading:
     """Tables: what a new column is named after when there is no target language."""
     font: Path | None = None
     """PDF: the font to try first for new text."""
+    reading_speed: float = 0
+    line_length: int = 0
+    """Subtitles: the user's limits. 0 is what is usual for the language."""
+    extend_cues: bool = False
+    """Subtitles: a cue that is too fast may run on into the gap after it."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +68,8 @@ class Document:
     """The previous translation's segments that the source lacks, or has in other forms."""
     spans: Mapping[str, tuple[int, int]] | None = None
     """Where each segment stands in the file's decoded text. One within markup may be left out."""
+    chapters: Sequence[int] = ()
+    """The index of each chapter's first segment, where headings do not tell."""
 
 
 @dataclass(frozen=True)

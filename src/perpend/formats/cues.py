@@ -1,18 +1,42 @@
-"""What the subtitle formats share: the text of one cue, with its styling and its lines."""
+"""What the subtitle formats share: the text of a cue, with its styling, its lines and its time."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
-from perpend.formats.passages import Part, Passage, Piece, Style, passages, rendered, text_parts
+from perpend.formats.base import Approved, Document, Reading, Texts, splice
+from perpend.formats.beats import Beat, lifted, spread
+from perpend.formats.page import Page, writable
+from perpend.formats.passages import (
+    Excerpt,
+    Part,
+    Passage,
+    Piece,
+    Style,
+    passages,
+    rendered,
+    text_parts,
+)
+from perpend.formats.spans import Edit
+from perpend.formats.timing import Cue, ending_at, latest_ends
 from perpend.formats.wrapping import Shape, wrapped
+from perpend.masks import Mask, Masked
+from perpend.storage import Decoded
+from perpend.subtitling import limits, screen_of, size
+from perpend.types import Screen
 
-LINE_COLUMNS = 42
+SAID = r"<(?P<said>[^\W\d][^<>\r\n=/]{0,200}+)>"
+"""Words in angle brackets that are no tag of the format: `<Door slams>`."""
 
-_DASH = re.compile(r"(?:[-–—‐](?!-)|>>|&gt;&gt;) *")
+_MARKS = "\u200e\u200f\u202a-\u202e\u2066-\u2069"
+_MARK = re.compile(f"[{_MARKS}]+")
+_RIGHT_TO_LEFT, _POP = "\u202b", "\u202c"
+_DASH = re.compile(rf"[{_MARKS}]*+((?:[-–—‐](?!-)|>>|&gt;&gt;) *)")
 _NEW_SPEAKER = re.compile(r"[-–—‐♪\[(（]|>>|[A-Z][A-Z .]{1,20}:")
 _ENDS_LABEL = tuple(":：])）♪")
+# A cue is placed and timed once, even when it shows two languages.
+_PLACING = re.compile(r"\\(?:an?\d|pos|move|fad|org|p[1-9]|[kK][fo]?\d)|^<[\d:.]+>$|^<v[ .]")
 
 
 @dataclass(frozen=True)
@@ -20,7 +44,8 @@ class Dialect:
     """The syntax of cue text in one format."""
 
     markup: re.Pattern[str]
-    """Finds tags, and line ends as the group `line`. The groups `open` and `close` name a pair."""
+    """Finds tags, and line ends as the group `line`. The groups `open` and `close` name a pair.
+    `said` holds words, and `unsaid` is left out of a translation."""
     escape: Callable[[str], str]
     unescape: Callable[[str], str] = str
     speaker: re.Pattern[str] | None = None
@@ -30,11 +55,91 @@ class Dialect:
         found = self.markup.match(value)
         return bool(found and found["line"])
 
+    def lines(self, written: str) -> tuple[str, ...]:
+        """What a viewer sees of a cue's text."""
+        bare = self.markup.sub(
+            lambda tag: "\n" if tag["line"] else tag[0] * (tag.lastgroup == "said"), written
+        )
+        lines = _MARK.sub("", self.unescape(bare)).split("\n")
+        return tuple(filter(None, map(str.strip, lines)))
 
-def cue(
-    source: str, start: int, end: int, dialect: Dialect, newline: str, speaker: str = ""
+
+def subtitles(
+    file: Decoded,
+    cues: Iterable[Cue],
+    dialect: Dialect,
+    newline: str,
+    reading: Reading,
+    edits: Sequence[Edit] = (),
+) -> Document:
+    """`edits` are made whenever the file is written."""
+    source, cues = file.text, list(cues)
+    times = [cue.times(source) for cue in cues]
+    ends = latest_ends(times) if reading.extend_cues else [end for _, end in times]
+    found = [
+        (cue, passage)
+        for cue, (begin, _), end in zip(cues, times, ends, strict=True)
+        for passage in _passages(source, cue, end - begin, dialect, newline, reading)
+    ]
+    page = Page(source, [passage for _, passage in found], reading.bilingual)
+
+    def extensions(texts: Texts) -> Iterator[Edit]:
+        target = reading.target
+        for cue, passage in found if reading.extend_cues and target else ():
+            screen, text = passage.segment.screen, texts.get(passage.segment.id)
+            if screen and text and target:
+                lines = own.lines if (own := screen_of(text)) else screen.broken(text)
+                needed = size(lines, target) / limits(target, screen.speed).speed
+                begin, end = cue.times(source)
+                if (wanted := begin + min(needed, screen.seconds)) > end + 1e-6:
+                    yield ending_at(source, cue, wanted)
+
+    def merge(texts: Texts) -> bytes:
+        return file.encode(splice(source, [*edits, *page.edits(texts), *extensions(texts)]))
+
+    return Document(page.segments, merge, spans=page.spans)
+
+
+def _passages(
+    source: str, cue: Cue, seconds: float, dialect: Dialect, newline: str, reading: Reading
 ) -> list[Passage]:
-    """The passage of the cue whose text is `source[start:end]`, if it has words."""
+    """The cue's passage, if it has words."""
+    lines = _lines(source, *cue.text, dialect)
+    beats = lifted([part for line in lines for part in line]) if any(map(_tagged, lines)) else ()
+    parts = _joined(lines, dialect)
+    lang = reading.target or reading.source
+    most = limits(lang, line=reading.line_length)
+    writer = _Writer(
+        dialect,
+        Shape.of(parts, most.line * (1 + most.wide), lang.code if lang else ""),
+        next((source[p.start : p.end] for p in parts if p.value == "\n"), newline),
+        beats,
+        bool(lang and lang.rtl),
+    )
+    voices = dialect.speaker.findall(source, *cue.text) if dialect.speaker else []
+    speaker = cue.speaker or ", ".join(voices)
+    style = Style(writer.write, newline, _PLACING, typed=writer.typed)
+    found = passages(source, parts, style, f"spoken by {speaker}" if speaker else "")
+    for passage in found:
+        shown = dialect.lines(source[slice(*cue.text)])
+        screen = Screen(
+            seconds,
+            shown,
+            len(writer.shape.rows),
+            reading.reading_speed,
+            reading.line_length,
+            partial(writer.lines, passage.segment, shown),
+        )
+        written = source[passage.start : passage.end]
+        passage.segment = replace(passage.segment, screen=screen, written=written)
+    return found
+
+
+def _tagged(line: list[Part]) -> bool:
+    return any(part.role == "aside" and not part.name for part in line)
+
+
+def _lines(source: str, start: int, end: int, dialect: Dialect) -> list[list[Part]]:
     lines: list[list[Part]] = [[]]
     at = start
     for found in dialect.markup.finditer(source, start, end):
@@ -42,6 +147,12 @@ def cue(
         at = found.end()
         if found["line"]:
             lines.append([Part("aside", *found.span(), found[0], "break")])
+        elif found.lastgroup == "said":
+            lines[-1].append(Part("open", found.start(), found.start() + 1, "<", "said"))
+            lines[-1] += text_parts(source, *found.span("said"), dialect.unescape)
+            lines[-1].append(Part("close", at - 1, at, ">", "said"))
+        elif found.lastgroup == "unsaid":
+            lines[-1].append(Part("text", *found.span(), ""))
         elif name := found["open"] or found["close"]:
             lines[-1].append(
                 Part("open" if found["open"] else "close", *found.span(), found[0], name.lower())
@@ -49,25 +160,18 @@ def cue(
         else:
             lines[-1].append(Part("aside", *found.span(), found[0]))
     lines[-1] += _text(source, at, end, dialect, lines[-1])
-    parts = _joined(lines, dialect)
-    wrap = next((source[p.start : p.end] for p in parts if p.value == "\n"), newline)
-    style = Style(partial(_write, dialect, Shape.of(parts, LINE_COLUMNS), wrap), newline, _PLACING)
-    voices = dialect.speaker.findall(source, start, end) if dialect.speaker else []
-    speaker = speaker or ", ".join(voices)
-    return passages(source, parts, style, f"spoken by {speaker}" if speaker else "")
-
-
-# A cue is placed and timed once, even when it shows two languages.
-_PLACING = re.compile(r"\\(?:an?\d|pos|move|fad|org|p[1-9])|^<[\d:.]+>$|^<v[ .]")
+    return lines
 
 
 def _text(source: str, start: int, end: int, dialect: Dialect, line: list[Part]) -> list[Part]:
-    """The parts of some text. A dialogue dash is markup."""
+    """The parts of some text. A dialogue dash is markup, and direction marks are left out."""
     first = len(line) < 10 and all(part.role != "text" and part.name != "dash" for part in line)
-    if first and (dash := _DASH.match(source, start, end)):
-        mark = Part("aside", start, dash.end(), dash[0], "dash")
-        return [mark, *text_parts(source, dash.end(), end, dialect.unescape)]
-    return text_parts(source, start, end, dialect.unescape)
+    dash = _DASH.match(source, start, end) if first else None
+    parts = text_parts(
+        source, dash.end() if dash else start, end, lambda raw: _MARK.sub("", dialect.unescape(raw))
+    )
+    parts = [part for part in parts if part.value]
+    return [Part("aside", start, dash.end(), dash[1], "dash"), *parts] if dash else parts
 
 
 def _joined(lines: list[list[Part]], dialect: Dialect) -> list[Part]:
@@ -95,13 +199,53 @@ def _words(line: list[Part]) -> str:
     return "".join(part.value for part in line if part.role == "text")
 
 
-def _write(dialect: Dialect, shape: Shape, wrap: str, pieces: list[Piece]) -> str:
-    out = []
-    for line in wrapped(pieces, shape, dialect.is_break):
-        text = rendered(line, dialect.escape)
-        found = dialect.markup.match(text)
-        end = found["line"] if found and found["line"] else ""
-        # An empty line would end the cue.
-        if words := text[len(end) :].strip():
-            out += [end or wrap, words]
-    return "".join(out[1:])
+@dataclass(frozen=True, slots=True)
+class _Writer:
+    """Writes new text for one cue."""
+
+    dialect: Dialect
+    shape: Shape
+    wrap: str
+    beats: Sequence[Beat]
+    rtl: bool
+
+    def write(self, pieces: list[Piece]) -> str:
+        out = []
+        for line in wrapped(spread(pieces, self.beats), self.shape, self.dialect.is_break):
+            text = rendered(line, lambda words: self.dialect.escape(_MARK.sub("", words)))
+            found = self.dialect.markup.match(text)
+            end = found["line"] if found and found["line"] else ""
+            # An empty line would end the cue.
+            if words := text[len(end) :].strip():
+                out += [end or self.wrap, self._directed(words) if self.rtl else words]
+        return "".join(out[1:])
+
+    def typed(self, pieces: list[Piece]) -> str:
+        """A person's lines stay as they are. One line is broken only if it is too long."""
+        end, lined = Mask("<n/>", self.wrap, "tag", verbatim=True), list[Piece]()
+        for piece in pieces:
+            for at, part in (
+                enumerate(piece.split("\n")) if isinstance(piece, str) else [(0, piece)]
+            ):
+                lined += [end, part] if at else [part]
+        limit = 0 if end in lined else self.shape.limit
+        return replace(self, shape=Shape(((0,),), limit, self.shape.language)).write(lined)
+
+    def lines(self, old: Excerpt, shown: tuple[str, ...], new: Masked) -> tuple[str, ...]:
+        if (new.text, new.masks) == (old.text, old.masks):
+            return shown
+        typed = isinstance(new, Approved)
+        pieces = [*old.before, *writable(new, lines=typed), *old.after]
+        return self.dialect.lines((self.typed if typed else self.write)(pieces))
+
+    def _directed(self, line: str) -> str:
+        """Most players lay a line out from the left. Tags at its ends stay there."""
+        start, end = 0, len(line)
+        tags = [tag for tag in self.dialect.markup.finditer(line) if tag.lastgroup != "said"]
+        for tag in tags:
+            start = tag.end() if tag.start() == start else start
+        for tag in reversed(tags):
+            end = tag.start() if tag.end() == end else end
+        if start >= end:
+            return line
+        return f"{line[:start]}{_RIGHT_TO_LEFT}{line[start:end]}{_POP}{line[end:]}"

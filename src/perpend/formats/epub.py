@@ -9,6 +9,7 @@ from perpend.formats import xml
 from perpend.formats.archive import Archive
 from perpend.formats.base import Document, Format, Reading, Texts, malformed, splice
 from perpend.formats.html import read_page
+from perpend.formats.html.direction import for_direction, runs_down
 from perpend.formats.page import Page
 from perpend.formats.passages import Part, Style, passages, rendered
 from perpend.formats.spans import Edit
@@ -28,19 +29,28 @@ def read(data: bytes, reading: Reading) -> Document:
     members = {package_name: _read_package(package, reading)}
     segments: list[Segment] = list(members[package_name].segments)
     locked = _encrypted(archive)
-    for name in _page_names(package.root, posixpath.dirname(package_name)):
+    folder, chapters = posixpath.dirname(package_name), []
+    for name, is_chapter in _page_names(package.root, folder):
         if name in locked:
             raise InputError("The book is encrypted (DRM).", hint="Use a copy without DRM.")
         if name in archive.members and name not in members:
             with archive.member(name) as content:
                 page = xml.parse(content).decoded
                 members[name] = read_page(page, reading, len(segments), xml=True)
+            chapters += [len(segments)] * bool(is_chapter and members[name].segments)
             segments += members[name].segments
 
     def merge(texts: Texts) -> bytes:
-        return archive.with_members({name: each.merge(texts) for name, each in members.items()})
+        pages = {name: each.merge(texts) for name, each in members.items()}
+        styles = (_path(folder, item) for item in _items(package.root, "text/css"))
+        for name in (name for name in styles if name in archive.members and name not in locked):
+            with archive.member(name) as content:
+                css = content.decode("latin-1")  # Every byte comes back, whatever it stands for.
+                if reading.target and (new := for_direction(css, reading.target, css=True)) != css:
+                    pages[name] = new.encode("latin-1")
+        return archive.with_members(pages)
 
-    return Document(segments, merge, members[package_name].language)
+    return Document(segments, merge, members[package_name].language, chapters=chapters)
 
 
 def _package_name(archive: Archive) -> str:
@@ -59,12 +69,19 @@ def _encrypted(archive: Archive) -> set[str]:
         return {unquote(reference.get("URI")) for reference in references}
 
 
-def _page_names(package: xml.Element, folder: str) -> list[str]:
-    """The members that hold text: the spine's, then the rest."""
+def _page_names(package: xml.Element, folder: str) -> list[tuple[str, bool]]:
+    """The members that hold text, and whether each is a chapter: the spine's, then the rest."""
     order = {ref.get("idref"): at for at, ref in enumerate(package.descendants("itemref"))}
-    items = [item for item in package.descendants("item") if item.get("media-type") in _PAGES]
-    items.sort(key=lambda item: order.get(item.get("id"), len(order)))
-    return [posixpath.normpath(posixpath.join(folder, unquote(i.get("href")))) for i in items]
+    items = sorted(_items(package, *_PAGES), key=lambda item: order.get(item.get("id"), len(order)))
+    return [(_path(folder, item), item.get("id") in order) for item in items]
+
+
+def _items(package: xml.Element, *kinds: str) -> list[xml.Element]:
+    return [item for item in package.descendants("item") if item.get("media-type") in kinds]
+
+
+def _path(folder: str, item: xml.Element) -> str:
+    return posixpath.normpath(posixpath.join(folder, unquote(item.get("href"))))
 
 
 def _read_package(package: xml.Xml, reading: Reading) -> Document:
@@ -96,9 +113,15 @@ def _retagged(package: xml.Xml, source: Language | None, target: Language) -> It
         for name, value in (("xml:lang", target.tag), ("dir", direction)):
             if element.get(name):
                 yield package.set_attribute(element, name, value)
+    for meta in () if runs_down(target) else root.descendants("meta"):
+        if meta.get("name") == "primary-writing-mode":
+            mode = "horizontal-rl" if target.rtl else "horizontal-lr"
+            yield package.set_attribute(meta, "content", mode)
     if spine := root.find("spine"):
+        was = spine.get("page-progression-direction")
         turned = target.rtl != bool(source and source.rtl)
-        if turned and (spine.get("page-progression-direction") or root.get("version") >= "3"):
+        laid_flat = was == "rtl" and not runs_down(target)
+        if laid_flat or (turned and (was or root.get("version") >= "3")):
             yield package.set_attribute(spine, "page-progression-direction", direction)
 
 

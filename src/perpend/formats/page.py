@@ -5,9 +5,9 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from perpend.formats.base import Texts, splice
+from perpend.formats.base import Approved, Texts, splice
 from perpend.formats.passages import JOINER, Excerpt, Part, Passage, Piece, pair_of
-from perpend.formats.spans import Edit, stretch
+from perpend.formats.spans import LINE_END, Edit, newline_of, stretch
 from perpend.masks import Mask, Masked, protect
 from perpend.types import Segment
 
@@ -44,7 +44,15 @@ class Page:
             if (new.text, new.masks, before, after) == (old.text, old.masks, old.before, old.after):
                 yield from (edit for _, edits in within for edit in edits)
                 continue
-            pieces = [*before, *writable(new), *after]
+            if excerpt.written not in ("", old.written) and not self._bilingual:
+                lines = re.split(LINE_END, excerpt.written)
+                yield passage.start, passage.end, newline_of(self.source).join(lines)
+                continue
+            if self._bilingual and passage.style.both:
+                yield from self._both(passage, new, [e for _, edits in within for e in edits])
+                continue
+            typed = passage.style.typed if isinstance(new, Approved) else None
+            pieces = [*before, *writable(new, lines=bool(typed)), *after]
             if self._bilingual and passage.style.between is not None:
                 edits = [edit for _, edits in within for edit in edits]
                 lead = (
@@ -53,9 +61,16 @@ class Page:
                 pieces = _repeatable(pieces, passage)
             else:
                 lead, pieces = "", self._with_inner_text(pieces, within)
-            text = lead + passage.style.write(pieces)
+            text = lead + (typed or passage.style.write)(pieces)
             preface = "" if passage.preface in text else passage.preface
             yield passage.start, passage.end, preface + text
+
+    def _both(self, passage: Passage, new: Masked, inner: list[Edit]) -> Iterator[Edit]:
+        assert passage.style.both
+        start, end = passage.core
+        yield from (edit for edit in inner if not start <= edit[0] < end)
+        source = stretch(self.source, start, end, (e for e in inner if start <= e[0] < end))
+        yield start, end, passage.style.both(source, _repeatable(writable(new), passage))
 
     def _with_inner_text(
         self, pieces: list[Piece], within: list[tuple[Part, list[Edit]]]
@@ -79,9 +94,11 @@ def _flattened(found: Iterable[Passage]) -> Iterator[Passage]:
             yield from _flattened(part.inner)
 
 
-def writable(text: Masked) -> list[Piece]:
-    """The pieces of a text on one line, without control characters or space at its ends."""
-    text = Masked(_UNWRITABLE.sub("", _LINE_ENDS.sub(" ", text.text)).strip(), text.masks)
+def writable(text: Masked, *, lines: bool = False) -> list[Piece]:
+    """A text's pieces, without control characters or outer space, on one line unless `lines`."""
+    rows = text.text.split("\n") if lines else [text.text]
+    clean = (_UNWRITABLE.sub("", _LINE_ENDS.sub(" ", row)).strip() for row in rows)
+    text = Masked("\n".join(clean).strip(), text.masks)
     pieces = list(text.pieces())
     read_back = "".join(p if isinstance(p, str) else " " if p.verbatim else p.value for p in pieces)
     return pieces if JOINER in read_back or protect(read_back).has_words else [JOINER, *pieces]

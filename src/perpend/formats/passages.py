@@ -7,7 +7,7 @@ says how new text is written.
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
 from typing import Literal
@@ -55,6 +55,10 @@ class Style:
     """Bilingual output: markup that a file may hold only once, such as an id."""
     raw_space: bool = True
     """Whether space at the edges goes back as the file spelled it."""
+    typed: Callable[[list[Piece]], str] | None = None
+    """Writes a person's text, which may hold line ends and markup of its own."""
+    both: Callable[[str, list[Piece]], str] | None = None
+    """Bilingual output: writes the source as it stands and the translation, within the edges."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -67,6 +71,8 @@ class Excerpt(Segment):
 
     before: tuple[Piece, ...] = ()
     after: tuple[Piece, ...] = ()
+    written: str = field(default="", compare=False)
+    """A cue as its file spells it, so that a person's lines and tags go back as they were."""
 
 
 @dataclass(slots=True)

@@ -9,7 +9,8 @@ Span = tuple[int, int]
 Edit = tuple[int, int, str]
 """A span, and the text that takes its place."""
 
-LINE_END = r"\r\n?|\n"
+LINE_END = r"\r{0,2}\n|\r"
+"""A file that was converted to CRLF twice has CR CR LF."""
 LINE = re.compile(rf"([^\r\n]*)({LINE_END}|\Z)")
 """A line's text and its end. The last match is always empty."""
 

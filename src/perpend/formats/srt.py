@@ -4,22 +4,23 @@ import re
 from collections.abc import Iterator
 
 from perpend.formats.base import Document, Format, Reading, malformed
-from perpend.formats.cues import Dialect, cue
-from perpend.formats.page import Page
+from perpend.formats.cues import SAID, Dialect, subtitles
 from perpend.formats.passages import JOINER
 from perpend.formats.spans import LINE_END, line_at, newline_of
+from perpend.formats.timing import Cue
 from perpend.storage import decode
 
 _TIME = r"-?\d{1,3}:\d{1,2}:\d{1,2}(?:[,.:]\d{1,4})?"
 _LINE_START = r"(?<![^\r\n])[ \t\ufeff]*+"
 _NUMBER = rf"\d++[ \t]*+(?:{LINE_END})[ \t]*+"
-_HEAD = re.compile(rf"{_LINE_START}(?:{_NUMBER})?{_TIME}[ \t]*-+>[ \t]*{_TIME}[^\r\n]*")
+_HEAD = re.compile(rf"{_LINE_START}(?:{_NUMBER})?({_TIME})[ \t]*-+>[ \t]*({_TIME})[^\r\n]*")
 _BROKEN_HEAD = re.compile(rf"{_LINE_START}{_NUMBER}(\d+:\d+:|[^\r\n]{{0,40}}\d *--> *\d)")
 _SYNTAX = re.compile(r"<(?=/?[A-Za-z])|\{(?=\\|[A-Za-z]:)|(?<=\d):(?=\d+:\d)|-(?=-> *\d)")
 
 _DIALECT = Dialect(
     re.compile(
         rf"(?P<line>{LINE_END})|\{{(?:\\|[A-Za-z]:)[^{{}}\r\n]*\}}"
+        rf"|(?!(?i:<(?:[ibus]|br|em|strong) *>|<(?:font|span)\b)){SAID}"
         r"|<(?:/(?P<close>[A-Za-z]++)|(?P<open>[A-Za-z]++))[^<>\r\n]*>"
     ),
     # SubRip has no escapes.
@@ -29,24 +30,23 @@ _DIALECT = Dialect(
 
 def read(data: bytes, reading: Reading) -> Document:
     file = decode(data)
-    newline = newline_of(file.text)
-    found = [p for span in _cue_texts(file.text) for p in cue(file.text, *span, _DIALECT, newline)]
-    page = Page(file.text, found, reading.bilingual)
-    return Document(page.segments, lambda texts: file.encode(page.merged(texts)), spans=page.spans)
+    return subtitles(file, _cues(file.text), _DIALECT, newline_of(file.text), reading)
 
 
-def _cue_texts(text: str) -> Iterator[tuple[int, int]]:
+def _cues(text: str) -> Iterator[Cue]:
     """A cue's text runs up to the next cue: real files lack blank lines, or have too many."""
-    heads = [head.span() for head in _HEAD.finditer(text)]
+    heads = list(_HEAD.finditer(text))
     if not heads and text.strip():
         raise _no_timing(text, len(text) - len(text.lstrip()))
-    starts = [0] + [end for _, end in heads]
-    for start, end in zip(starts, [start for start, _ in heads] + [len(text)], strict=True):
+    ends = [*(head.start() for head in heads), len(text)]
+    for head, end in zip([None, *heads], ends, strict=True):
+        start = head.end() if head else 0
         if broken := _BROKEN_HEAD.search(text, start, end):
             raise _no_timing(text, broken.start(1))
         words = text[start:end]
-        if start and words.strip():
-            yield end - len(words.lstrip()), start + len(words.rstrip())
+        if head and words.strip():
+            span = end - len(words.lstrip()), start + len(words.rstrip())
+            yield Cue(span, head.span(1), head.span(2))
 
 
 def _no_timing(text: str, at: int) -> Exception:

@@ -9,8 +9,9 @@ from perpend.formats.base import Document, Format, Reading
 from perpend.formats.page import Page
 from perpend.formats.passages import JOINER, Part, Passage, Piece, Style, passages, rendered
 from perpend.formats.spans import LINE, Span, newline_of
-from perpend.formats.wrapping import Shape, width, wrapped
+from perpend.formats.wrapping import Shape, wrapped
 from perpend.storage import decode
+from perpend.widths import width
 
 MAX_PARAGRAPH_LINES = 40
 """More lines than this without a blank one are a file with one paragraph to a line."""

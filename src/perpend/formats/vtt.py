@@ -3,22 +3,24 @@
 import html
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
-from perpend.formats.base import Document, Format, Reading, Texts, malformed
-from perpend.formats.cues import Dialect, cue
-from perpend.formats.page import Page
+from perpend.formats.base import Document, Format, Reading, malformed
+from perpend.formats.cues import SAID, Dialect, subtitles
 from perpend.formats.spans import LINE, LINE_END, line_at, newline_of
+from perpend.formats.timing import Cue
 from perpend.languages import find_language
 from perpend.storage import decode
 
 _TIME = r"(?:\d+:)?\d{1,2}:\d{1,2}(?:[.,]\d{1,3})?"
-_TIMING = re.compile(rf"[ \t]*{_TIME}[ \t]*-->[ \t]*{_TIME}")
-_HEADER = re.compile(r"\s*WEBVTT(?:[^\r\n]*+(?:\r\n?+|\n)(?![\r\n]))*[^\r\n]*")
+_TIMING = re.compile(rf"[ \t]*({_TIME})[ \t]*-->[ \t]*({_TIME})")
+_HEADER = re.compile(r"\s*WEBVTT(?:[^\r\n]*+(?>\r{0,2}\n|\r)(?![\r\n]))*[^\r\n]*")
 _LANGUAGE = re.compile(r"(?<=[\r\n])(lang(?:uage)?[ \t]*:[ \t]*)([\w-]+)", re.IGNORECASE)
 
 _DIALECT = Dialect(
     re.compile(
-        rf"(?P<line>{LINE_END})|<\d[\d:.]*>|<rt>[^<>\r\n]*</rt>"
+        rf"(?P<line>{LINE_END})|<\d[\d:.]*>|(?P<unsaid></?ruby>|<rt>[^<>\r\n]*(?:</rt>)?)"
+        rf"|(?!<(?:[ibu](?:\.[^<>]*)?>|(?:c|v|lang|ruby|rt|font|br)\b)){SAID}"
         r"|<(?:/(?P<close>[A-Za-z]++)|(?P<open>[A-Za-z]++))[^<>\r\n]*>"
     ),
     lambda text: html.escape(text, quote=False),
@@ -34,36 +36,30 @@ def read(data: bytes, reading: Reading) -> Document:
     if not header:
         raise malformed(1, "a WebVTT file starts with WEBVTT")
     declared = _LANGUAGE.search(header[0].partition("-->")[0])
-    found = [p for span in _cue_texts(text) for p in cue(text, *span, _DIALECT, newline)]
-    page = Page(text, found, reading.bilingual)
-
-    def merge(texts: Texts) -> bytes:
-        merged = page.merged(texts)
-        if declared and reading.target:
-            merged = merged[: declared.start(2)] + reading.target.tag + merged[declared.end(2) :]
-        return file.encode(merged)
-
+    retagged = [(*declared.span(2), reading.target.tag)] if declared and reading.target else []
+    document = subtitles(file, _cues(text), _DIALECT, newline, reading, retagged)
     language = find_language(declared[2]) if declared else None
-    return Document(page.segments, merge, language, spans=page.spans)
+    return replace(document, language=language)
 
 
-def _cue_texts(text: str) -> Iterator[tuple[int, int]]:
+def _cues(text: str) -> Iterator[Cue]:
     """A cue's text runs from its timing to the next empty line or timing."""
     start = end = 0
-    in_cue = in_note = False
+    in_cue: re.Match[str] | None = None
+    in_note = False
     for line in LINE.finditer(text):
         # Automatic captions open a cue with a line of one space.
         blank = not line[1] or (line[1].isspace() and end > start)
-        timing = _TIMING.match(line[1])
+        timing = _TIMING.match(text, *line.span(1))
         if "-->" in line[1] and not (timing or in_cue or in_note or line[1].startswith("NOTE")):
             cause = "expected a timing like 00:01.000 --> 00:02.500"
             if not line[1].startswith("WEBVTT"):
                 raise malformed(line_at(text, line.start()), cause)
         if blank or timing:
-            if end > start:
-                yield start, end
+            if in_cue and end > start:
+                yield Cue((start, end), in_cue.span(1), in_cue.span(2))
             start = end = line.end()
-            in_cue, in_note = bool(timing), False
+            in_cue, in_note = timing, False
         elif in_cue and line[1].isspace():
             start = end = line.end()
         elif in_cue:

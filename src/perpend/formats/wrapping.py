@@ -1,31 +1,37 @@
 """Line breaks in subtitles and plain text: joined for the model, and put back afterwards."""
 
 import re
-from bisect import bisect_left
-from collections.abc import Callable, Sequence
+import tomllib
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import accumulate
+from math import ceil
+from pathlib import Path
 
 from perpend.formats.passages import Part, Piece
 from perpend.masks import Mask
+from perpend.subtitling import MOST_LINES
+from perpend.widths import width
 
-_WIDE = re.compile("[\u2e80-\u9fff\uac00-\ud7a3\uf900-\ufaff\uff01-\uff60\U0001f300-\U0003ffff]")
 _HAN_KANA = "\u3040-\u30ff\u3400-\u9fff"
 # A line starts with neither a list marker, a dash, nor what Japanese forbids there.
 _BREAK = re.compile(
-    rf"(?<! ) +(?=[^\W\d_]|[\"'(„“«¿¡]\w|\d+ |$)"
+    rf"(?<![ «]) +(?=[^\W\d_]|[\"'(„“«¿¡] ?\w|\d+ |[<{{%])"
     rf"|(?<=[{_HAN_KANA}、。，！？；：])(?=[{_HAN_KANA}「（])(?![ーぁぃぅぇぉっゃゅょァィゥェォッャュョ・])"
 )
 # A title, an initial or an ordinal belongs with the next word: `Dr. Marsh`, `z. B.`, `3. Mai`.
-_ABBREVIATION = re.compile(r"\b(?:\d{1,2}|[^\W\d]|[A-Z][b-df-hj-np-tv-xz]{1,2}|Prof|[DS]ra)\.\Z")
-_PAUSES = tuple(",.;:!?、。，！？；：،؟")
-_PAUSE_WORTH = 6
-"""How many columns a line may be off balance in order to end at a pause."""
-
-
-def width(text: str) -> int:
-    """Columns on screen, where an East Asian character takes two."""
-    return len(text) + len(_WIDE.findall(text))
+_ABBREVIATION = re.compile(
+    r"\b(?:(?:\d{1,2}|[^\W\d]|[A-Z][b-df-hj-np-tv-xz]{1,2}|Prof|[DS]ra|Srta|Sig)\.|Mrs?|Ms|Dr|Mme)\Z"
+)
+_PAUSES = tuple(",.;:!?…、。，！？；：،؟")
+_FIRST_WORD, _LAST_WORD = re.compile(r" *(\w*)"), re.compile(r"(?<![\w-])\w*\Z")
+_PARTICLE_END = re.compile("[\u3040-\u309f][^\u3040-\u309f]")
+# What a place costs, in columns that a line may be off balance to have or avoid it.
+_AT_PAUSE, _BEFORE_JOINING, _AFTER_JOINING, _TOO_LONG, _AFTER_ARTICLE = -12, -5, 5, 40, 1000
+_REACH = 12
+"""Places on either side of the balanced one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,10 +40,11 @@ class Shape:
 
     rows: tuple[tuple[int, ...], ...]
     limit: int = 0
-    """A single line becomes two when it outgrows this. 0 for never."""
+    """The most columns of a cue's line. 0 for other text."""
+    language: str = ""
 
     @classmethod
-    def of(cls, parts: Sequence[Part], limit: int = 0) -> "Shape":
+    def of(cls, parts: Sequence[Part], limit: int = 0, language: str = "") -> "Shape":
         rows = [[0]]
         for part in parts:
             if part.name == "break":
@@ -46,14 +53,16 @@ class Shape:
                 rows[-1].append(0)
             elif part.role in ("text", "space"):
                 rows[-1][-1] += width(part.value)
-        return cls(tuple(map(tuple, rows)), limit)
+        return cls(tuple(map(tuple, rows)), limit, language)
 
     def lines(self, row: int, columns: int) -> int:
         """How many lines `columns` of text should take in place of a row."""
         old = self.rows[row] if row < len(self.rows) else (0,)
-        if columns <= max(old):
-            return 1
-        return max(len(old), 1 + (0 < self.limit < columns))
+        alike = 1 if columns <= max(old) else len(old)
+        if not self.limit:
+            return alike
+        needed = ceil((columns + 1) / (self.limit + 1))
+        return max(needed, min(alike, MOST_LINES + 1 - len(self.rows)))
 
 
 def wrapped(
@@ -71,28 +80,6 @@ def wrapped(
     return [line for number, row in enumerate(rows) for line in _balanced(row, shape, number)]
 
 
-def _balanced(row: list[Piece], shape: Shape, number: int) -> list[list[Piece]]:
-    ends = list(accumulate(map(_columns, row), initial=0))
-    count = shape.lines(number, ends[-1])
-    if count == 1:
-        return [row]
-    cuts = _chosen(_cuts(row, ends), ends[-1], count)
-    lines: list[list[Piece]] = [[]]
-    for index, piece in enumerate(row):
-        at = 0
-        while isinstance(piece, str) and cuts and cuts[0].piece == index:
-            cut = cuts.pop(0)
-            lines[-1].append(piece[at : cut.start])
-            lines.append([])
-            at = cut.end
-        lines[-1].append(piece[at:] if isinstance(piece, str) else piece)
-    return lines
-
-
-def _columns(piece: Piece) -> int:
-    return width(piece if isinstance(piece, str) else "" if piece.verbatim else piece.value)
-
-
 @dataclass(frozen=True, slots=True)
 class _Cut:
     """A place where a line may end."""
@@ -101,33 +88,81 @@ class _Cut:
     piece: int
     start: int
     end: int
-    pause: bool
+    cost: int
 
 
-def _cuts(row: list[Piece], ends: list[int]) -> list[_Cut]:
-    cuts = []
+def _balanced(row: list[Piece], shape: Shape, number: int) -> list[list[Piece]]:
+    texts = list(map(_visible, row))
+    columns = width("".join(texts).rstrip())
+    count = shape.lines(number, columns)
+    if count == 1:
+        return [row]
+    cuts = _chosen(list(_cuts(row, texts, shape.language)), columns, count, shape.limit or columns)
+    lines: list[list[Piece]] = [[]]
     for index, piece in enumerate(row):
-        if isinstance(piece, str):
-            column, at = ends[index], 0
-            for gap in _BREAK.finditer(piece):
-                column, at = column + width(piece[at : gap.start()]), gap.start()
-                joined = _ABBREVIATION.search(piece, max(0, at - 5), at)
-                if 0 < column < ends[-1] - len(gap[0]) and not joined:
-                    cuts.append(_Cut(column, index, *gap.span(), piece.endswith(_PAUSES, 0, at)))
-    return cuts
+        at = 0
+        while isinstance(piece, str) and cuts and cuts[-1].piece == index:
+            cut = cuts.pop()
+            lines[-1].append(piece[at : cut.start])
+            lines.append([])
+            at = cut.end
+        lines[-1].append(piece[at:] if isinstance(piece, str) else piece)
+    return lines
 
 
-def _chosen(cuts: list[_Cut], columns: int, count: int) -> list[_Cut]:
-    """The cuts that make `count` lines of about one width."""
-    chosen, first = [], 0
-    for line in range(1, count):
-        aim = columns * line / count
+def _visible(piece: Piece) -> str:
+    """Of a file's own markup, only a dialogue dash takes room."""
+    if isinstance(piece, str):
+        return piece
+    return piece.value if not piece.verbatim else "- " * piece.value.rstrip().endswith(tuple("-–—"))
+
+
+def _cuts(row: list[Piece], texts: list[str], language: str) -> Iterator[_Cut]:
+    text, starts = "".join(texts), list(accumulate(map(len, texts), initial=0))
+    column = at = 0
+    for gap in _BREAK.finditer(text):
+        column, at = column + width(text[at : gap.start()]), gap.start()
+        index = bisect_right(starts, at) - 1
+        before, after = text[max(0, at - 20) : at], text[at : at + 20]
+        if isinstance(row[index], str) and before.strip("- ") and not _ABBREVIATION.search(before):
+            start = starts[index]
+            yield _Cut(column, index, at - start, gap.end() - start, _cost(before, after, language))
+
+
+def _cost(before: str, after: str, language: str) -> int:
+    if before.endswith(_PAUSES):
+        return _AT_PAUSE
+    articles, joining = _words(language)
+    last, first = _LAST_WORD.search(before.lower()), _FIRST_WORD.match(after.lower())
+    if last and last[0] in articles:
+        return _AFTER_ARTICLE
+    if last and last[0] in joining:
+        return _AFTER_JOINING
+    starts_well = (first and first[1] in joining) or _PARTICLE_END.match(before[-1] + after)
+    return _BEFORE_JOINING if starts_well else 0
+
+
+@cache
+def _words(language: str) -> tuple[frozenset[str], ...]:
+    table = tomllib.loads(Path(__file__).with_name("linewords.toml").read_text("utf-8"))
+    own = table.get(language, {})
+    return tuple(frozenset(own.get(kind, "").split()) for kind in ("articles", "joining"))
+
+
+def _chosen(cuts: list[_Cut], columns: int, count: int, limit: int) -> list[_Cut]:
+    """The cuts, last first, that make `count` lines of about one width and within `limit`."""
+    chosen, first, start = [], 0, 0
+    for left in reversed(range(1, count)):
+        aim = start + (columns - start) / (left + 1)
         near = bisect_left(cuts, aim, first, key=lambda cut: cut.column)
-        costs = [
-            (abs(cuts[at].column - aim) - _PAUSE_WORTH * cuts[at].pause, at)
-            for at in range(max(first, near - 4), min(near + 4, len(cuts)))
-        ]
-        if costs:
+        costs = []
+        for at in range(max(first, near - _REACH), min(near + _REACH, len(cuts))):
+            cut = cuts[at]
+            rest = columns - cut.column - (cut.end - cut.start)
+            over = max(cut.column - start - limit, rest - left * limit, 0)
+            costs.append((abs(cut.column - aim) + cut.cost + over + _TOO_LONG * bool(over), at))
+        if costs and min(costs)[0] < _AFTER_ARTICLE:
             first = min(costs)[1] + 1
-            chosen.append(cuts[first - 1])
-    return chosen
+            chosen.append(cut := cuts[first - 1])
+            start = cut.column + cut.end - cut.start
+    return chosen[::-1]

@@ -26,7 +26,17 @@ class Pseudo(Model):
     name = "pseudo"
     chat = False
     cacheable = False
-    skipped_checks = frozenset({"language", "script", "untranslated", "glossary", "concepts"})
+    skipped_checks = frozenset(
+        {
+            "language",
+            "script",
+            "untranslated",
+            "glossary",
+            "concepts",
+            "reading-speed",
+            "line-length",
+        }
+    )
     concurrency = 256
 
     def follows(self, purpose: str) -> bool:

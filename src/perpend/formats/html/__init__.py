@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from perpend.formats.base import Document, Format, Reading, Texts, splice
+from perpend.formats.html.direction import for_direction
 from perpend.formats.html.flow import Flow
+from perpend.formats.html.sides import SOURCE, side_by_side
 from perpend.formats.html.tags import TOKEN, attributes
 from perpend.formats.page import Page
 from perpend.formats.spans import Edit
-from perpend.languages import Language, find_language
+from perpend.languages import Language, detect, find_language
 from perpend.storage import Decoded, decode
 
 _LANGUAGE_NAMES = ("lang", "xml:lang")
@@ -25,15 +28,25 @@ def read(data: bytes, reading: Reading) -> Document:
 
 def read_page(file: Decoded, reading: Reading, first: int = 0, *, xml: bool = False) -> Document:
     """A page whose segment ids count up from `first`."""
-    flow = Flow(file.text)
+    language = _declared(file.text)
+
+    @cache
+    def source_language() -> Language:
+        text = " ".join(each.prose for each in page.segments[:200])
+        return reading.source or language or detect(text)[0]
+
+    def both(source: str, new: str) -> str:
+        return side_by_side(source, source_language(), new, reading.target, xml=xml)
+
+    flow = Flow(file.text, both)
     flow.scan(file.text)
     page = Page(file.text, flow.found, reading.bilingual, first)
-    language = _declared(file.text)
 
     def merge(texts: Texts) -> bytes:
         text = page.merged(texts)
         if reading.target:
             text = splice(text, _retagged(text, language, reading.target, xml))
+            text = for_direction(text, reading.target, css=False)
         if text != file.text and (file.legacy or file.encoding == "utf-8"):
             return Decoded(text, bom=file.bom).encode(_CHARSET.sub(r"\1utf-8", text))
         return file.encode(text)
@@ -61,7 +74,8 @@ def _retagged(text: str, source: Language | None, target: Language, xml: bool) -
     """Edits for the root, the body, and any element that repeats the page's language."""
     for tag in _start_tags(text):
         name = tag["name"].lower()
-        if name not in ("html", "body") and "lang" not in tag["attributes"].lower():
+        tagged = "lang" in tag["attributes"].lower() and SOURCE not in tag["attributes"]
+        if name not in ("html", "body") and not tagged:
             continue
         given = {each.name: each for each in attributes(tag)}
         wanted = {key: target.tag for key in _LANGUAGE_NAMES if key in given}

@@ -6,7 +6,8 @@ elements are open, in order to know what must not be translated. Markdown feeds 
 
 import html
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
 from html.entities import html5
 
@@ -37,6 +38,8 @@ from perpend.formats.spans import line_at
 _SPACE = re.compile(r"[ \t\r\n\f]+")
 _ENTITY = re.compile(r"&([A-Za-z][\w.-]*;)")
 _LINK = re.compile(r"<a\s", re.IGNORECASE)
+_READINGS = ("rt", "rtc", "rp")
+_RUBY = ("ruby", "rb", *_READINGS)
 _NOTES = {"title": "page title"} | {f"h{level}": "heading" for level in range(1, 7)}
 ONCE = re.compile(
     r"^<(?:img|input|script|style|svg|textarea)|<\w[^<>]*\s(?:id|name)=", re.IGNORECASE
@@ -45,6 +48,10 @@ ONCE = re.compile(
 
 def _write(pieces: list[Piece]) -> str:
     return rendered(unnested(pieces, _LINK.match), lambda text: html.escape(text, quote=False))
+
+
+def _write_both(both: Callable[[str, str], str], source: str, pieces: list[Piece]) -> str:
+    return both(source, _write(pieces))
 
 
 def _write_attribute(unsafe: re.Pattern[str], pieces: list[Piece]) -> str:
@@ -69,11 +76,15 @@ class _Element:
     part: Part
     index: int
     """Where `part` stood among the run's parts."""
+    unsaid: bool
+    """It is a reading aid, or lies within one."""
 
 
 class Flow:
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, both: Callable[[str, str], str] | None = None) -> None:
+        """`both` writes a source and its translation together, for bilingual output."""
         self.source = source
+        self._body = replace(_BODY_TEXT, both=partial(_write_both, both)) if both else _BODY_TEXT
         self.found: list[Passage] = []
         self.parts: list[Part] = []
         self._open: list[_Element] = []
@@ -106,6 +117,8 @@ class Flow:
     def add(self, part: Part) -> None:
         """Add to the current run. All that lies in a kept element becomes one part."""
         if not self.kept:
+            if part.name in _RUBY or (self._open and self._open[-1].unsaid):
+                part = Part("text", part.start, part.end, "")
             self.parts.append(part)
             self._growing = None
         elif self._growing:
@@ -131,14 +144,15 @@ class Flow:
         """End the current run, and give its parts."""
         parts, self.parts, self._growing = self.parts, [], None
         for part in parts:
-            part.value = part.value or self.source[part.start : part.end]
+            if not part.value and part.role != "text":
+                part.value = self.source[part.start : part.end]
         return parts
 
     def flush(self) -> None:
         if not self.parts:
             return
         block = next((e.name for e in reversed(self._open) if e.name in BLOCKS), "")
-        style = _LABEL if block in ("title", "option", "text", "desc") else _BODY_TEXT
+        style = _LABEL if block in ("title", "option", "text", "desc") else self._body
         self.found += passages(self.source, self.take(), style, _NOTES.get(block, ""))
 
     def end_paragraph(self, start: int) -> None:
@@ -179,7 +193,9 @@ class Flow:
         kept = translate not in ("yes", "") and (refused or self.kept or part.name in CODE)
         if kept and not self.kept:
             self._growing = None
-        self._open.append(_Element(part.name, kept, part, len(self.parts)))
+        within = part.name != "rb" and bool(self._open) and self._open[-1].unsaid
+        unsaid = within or part.name in _READINGS
+        self._open.append(_Element(part.name, kept, part, len(self.parts), unsaid))
         self.add(part)
 
     def _end_implied(self, name: str) -> None:

@@ -10,8 +10,8 @@ from perpend.formats.base import splice
 from perpend.formats.office import Package
 from perpend.formats.passages import Passage, with_room
 from perpend.formats.spans import Edit
-from perpend.formats.wrapping import width
 from perpend.formats.xml import Element
+from perpend.widths import width
 
 SMALLEST = 60
 """Percent."""

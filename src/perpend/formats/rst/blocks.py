@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from perpend.formats.passages import Passage, Piece, Style, passages
 from perpend.formats.rst import inline
+from perpend.formats.rst.inline import width
 from perpend.formats.rst.tables import RULE, Table, read_table
 from perpend.formats.spans import LINE, newline_of
-from perpend.formats.wrapping import width
 
 _ADORNMENT = re.compile(r"([!-/:-@\[-`{-~])\1++")
 _MARKERS = re.compile(

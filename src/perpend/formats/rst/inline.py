@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from itertools import groupby
+from unicodedata import combining, east_asian_width
 
 from perpend.formats.passages import JOINER, Part, Piece, closes, opens, text_parts, unnested
 from perpend.masks import Mask
@@ -113,3 +114,8 @@ def _parts_words(sign: str, but: str) -> bool:
     if sign.isascii():
         return sign in (" -/'\"<([{" if but == "Pe" else " -.,:;!?/'\")]}>")
     return sign.isspace() or (category[0] == "P" and category not in (but, "Pc"))
+
+
+def width(text: str) -> int:
+    """Columns as docutils counts them."""
+    return sum(1 + (east_asian_width(sign) in "WF") - bool(combining(sign)) for sign in text)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise, zip_longest
 from textwrap import dedent
 
+from perpend.formats.rst.inline import width
 from perpend.formats.spans import Span
-from perpend.formats.wrapping import width
 
 RULE = re.compile(r"\+(?:-+\+)+|\+(?:=+\+)+|=+(?: +=+)+")
 

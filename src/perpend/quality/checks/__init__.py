@@ -6,6 +6,7 @@ from perpend.quality.checks.languages import language, script, untranslated
 from perpend.quality.checks.leaks import leak
 from perpend.quality.checks.lengths import addition, empty, length, loop, omission, truncation
 from perpend.quality.checks.markup import emails, placeholders, tags, urls
+from perpend.quality.checks.subtitles import line_length, reading_speed
 from perpend.quality.checks.vocabulary import concepts, glossary
 
 __all__ = [
@@ -18,10 +19,12 @@ __all__ = [
     "language",
     "leak",
     "length",
+    "line_length",
     "loop",
     "numbers",
     "omission",
     "placeholders",
+    "reading_speed",
     "script",
     "symbols",
     "tags",

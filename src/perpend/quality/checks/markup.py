@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from perpend.masks import Kind, Mask, Masked
 from perpend.quality.base import Pair
+from perpend.subtitling import screen_of
 from perpend.types import Finding
 
 _PRINTF = re.compile(r"%(?:(\d+)\$)?([-+#0']*[\d*.]*[hlzjtqL]*[a-zA-Z@])")
@@ -62,11 +63,14 @@ def tags(pair: Pair) -> Iterator[Finding]:
         yield Finding("tags", "critical", f"{token} stands for nothing in the source.", token)
     if not (pair.source.masks or pair.target.masks):
         return
+    # In a finished cue, breaks, dashes and lone tags are the subtitler's to place.
+    finished = screen_of(pair.target) is not None
     want, got = (
         Counter(
             _TRANSLATABLE.sub("", mask.shown).replace("'", '"')
             for mask in _masks(side, "tag")
             if mask.shown.strip()  # A translator may break lines elsewhere.
+            and not (finished and mask.verbatim and mask.token.startswith("<x"))
         )
         for side in (pair.source, pair.target)
     )
