@@ -19,6 +19,7 @@ from perpend.engine.survey import informed
 from perpend.evaluation.metrics import score
 from perpend.languages import language
 from perpend.models.base import Request, estimate_tokens
+from perpend.quality.checks.subtitles import CUE_CHECKS
 from perpend.settings import Options, Setup
 from perpend.types import Segment
 
@@ -46,7 +47,7 @@ async def loaded():
     os.environ["PERPEND_HOME"] = str(OUTPUT / "home")
     services = Services(Setup(model=MODEL), say)
     try:
-        await services.translator.model.complete(_request("Hello.", ENGLISH, 1))
+        await services.translator.model.complete(request("Hello.", ENGLISH, 1))
         yield services
     finally:
         await services.aclose()
@@ -98,8 +99,8 @@ def ratio(samples, system, baseline, what):
 
 
 async def _ours(services, sample, strategy):
-    """A failed segment is scored as empty."""
-    chosen = Options(to=sample.to, strategy=strategy)
+    """A failed segment is scored as empty. Cues are not condensed, as the references are not."""
+    chosen = Options(to=sample.to, strategy=strategy, skip_checks=CUE_CHECKS)
     items = [Item(each) for each in sample.segments]
     job = await informed(make_job(services, chosen, ENGLISH, sample.kind), items)
     done = [result async for result in results(job, items)]
@@ -118,13 +119,13 @@ async def _bare(services, sample):
     lines = (f"{n}. " + s.shown.replace("\n", "\\n") for n, s in enumerate(sample.segments, 1))
     target = language(sample.to)
     prompt = BARE.format(target.name, "\n".join(lines))
-    request = _request(prompt, target, 2 * estimate_tokens(prompt))
-    reply = await services.translator.ask(request, fresh=True)
+    asked = request(prompt, target, 2 * estimate_tokens(prompt))
+    reply = await services.translator.ask(asked, fresh=True)
     found = dict(re.findall(r"(?m)^\s*(\d+)\. *(.*)", reply.text))
     texts = [found.get(str(at + 1), "") for at in range(len(sample.segments))]
     return [text.strip().replace("\\n", "\n") for text in texts], [reply.text]
 
 
-def _request(prompt, target, cap):
+def request(prompt, target, cap):
     messages = ({"role": "user", "content": prompt},)
     return Request("draft", Segment(prompt), ENGLISH, target, messages, cap)

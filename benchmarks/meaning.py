@@ -1,7 +1,7 @@
 """What the meaning check catches: `python -m benchmarks.meaning [SET...]`.
 
 The sets are `changed-sense`, `hallucinations`, `ted21` and `wmt22`, or `tuning`, on which the
-threshold was chosen. The AUC is that of `risk`, with the checks of form.
+threshold was chosen. The AUC is that of `risk`, with the checks of form. `picks` tries selection.
 Most need ../shared/data. MODEL names another model than smollm3.
 """
 
@@ -16,13 +16,17 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks import chat
 from benchmarks.pools import rows
+from perpend.api.checking import choose
+from perpend.engine.job import Item, make_job
 from perpend.engine.meaning import DOUBTED_BELOW, MeaningCheck, risk_of
+from perpend.evaluation.significance import paired_bootstrap
 from perpend.formats.lines import segment
 from perpend.languages import language
 from perpend.masks import protect
 from perpend.quality.base import Pair
 from perpend.quality.checker import Checker
 from perpend.quality.risk import risk
+from perpend.settings import Options
 from perpend.types import Finding
 
 _EITHER = re.compile(r"\[(.*?)/(.*?)\]")
@@ -60,7 +64,7 @@ def judged(name, count=40):
     chance, pairs = random.Random(0), []
     for row in rows(name):
         sound = [each for each in row["candidates"] if each["human"] == 0]
-        faulty = [each for each in row["candidates"] if any(map(_misleads, each["errors"]))]
+        faulty = [each for each in row["candidates"] if _misleads(each)]
         faulty = [each for each in faulty if all(each["text"] != s["text"] for s in sound)]
         if sound and faulty and len(row["source"]) <= _SHORT:
             texts = (chance.choice(some)["text"] for some in (sound, faulty))
@@ -68,8 +72,28 @@ def judged(name, count=40):
     return [case for pair in chance.sample(pairs, min(count, len(pairs))) for case in pair]
 
 
-def _misleads(error):
-    return error["severity"].lower() == "major" and error["category"].lower().startswith("accuracy")
+async def picks(services, count=30):
+    """The human score of the pick among four translations, by consensus and by meaning."""
+    chance, scores = random.Random(0), {"consensus": [], "meaning": []}
+    short = [row for row in rows("ted21-mqm.en-de") if len(row["source"]) <= _SHORT]
+    for row in chance.sample(short, count):
+        pool = chance.sample(row["candidates"], 4)
+        for name, own in scores.items():
+            options = Options(to="de", strategy="direct", select=name)
+            job = make_job(services, options, chat.ENGLISH)
+            at, _ = await choose(job, Item(segment(0, row["source"])), [c["text"] for c in pool])
+            own.append(pool[at]["human"])
+    gap = paired_bootstrap(scores["meaning"], scores["consensus"])
+    print(f"Picks by consensus score {np.mean(scores['consensus']):.2f}, and by meaning")
+    print(f"{gap.difference:+.2f} [{gap.low:.2f}, {gap.high:.2f}] against that")
+
+
+def _misleads(candidate):
+    """WMT22 lists no errors. There, a major one of any kind costs 5."""
+    if "errors" not in candidate:
+        return candidate["human"] <= -5
+    kinds = (f"{each['severity']} {each['category']}".lower() for each in candidate["errors"])
+    return any(kind.startswith("major accuracy") for kind in kinds)
 
 
 SETS = {
@@ -112,6 +136,9 @@ async def main(names):
     print("|---|---|---|---|---|---|")
     async with chat.loaded() as services:
         for name in names:
+            if name == "picks":
+                await picks(services)
+                continue
             cases = SETS[name]()
             odds = await asyncio.gather(*(odds_of(services, d, s, t) for d, s, _, t in cases))
             risks = [whole_risk(d, s, t, o) for (d, s, _, t), o in zip(cases, odds, strict=True)]
@@ -119,4 +146,4 @@ async def main(names):
 
 
 if __name__ == "__main__":
-    asyncio.run(main(sys.argv[1:] or [name for name in SETS if name != "tuning"]))
+    asyncio.run(main(sys.argv[1:] or [*list(SETS)[1:], "picks"]))

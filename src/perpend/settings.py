@@ -29,8 +29,10 @@ _RANGES = {
     "shots": (0, 1000),
     "neighbours": (0, 10),
     "pack": (1, 100),
+    "reading_speed": (1, 1000),
+    "line_length": (5, 1000),
 }
-_FRACTIONAL = ("rpm", "timeout")
+_FRACTIONAL = ("rpm", "timeout", "reading_speed")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,6 +117,9 @@ class Options(_Checked):
     columns: Sequence[str] = ()
     bilingual: bool = False
     font: str | Path | None = None
+    reading_speed: float | None = None
+    line_length: int | None = None
+    extend_cues: bool = False
     anchors: Sequence[str] = ()
     """Slugs of Markdown headings that other files link to. The command finds them itself."""
 

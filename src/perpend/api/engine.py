@@ -120,7 +120,7 @@ class Engine:
         """Translate a file, or with `task=`, rewrite it. None as `output` writes nothing.
 
         A path as `output` gets a lock beside it, so that a later call does only what changed.
-        Further options: `redo`, `overwrite`, `accept` and `draft`, as the flags of those names.
+        It also takes `redo`, `overwrite`, `accept`, `draft`, `segments` and `chapters`.
         """
         rerun, rest = Rerun.split(options)
         source, chosen = Path(path), self._options(rest, rerun.draft is not None)

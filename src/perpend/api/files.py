@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
+from perpend.api.excerpts import excerpt
 from perpend.engine.job import Item, Job, make_job
 from perpend.engine.pipeline import results
 from perpend.engine.services import Services
@@ -15,6 +16,7 @@ from perpend.engine.survey import informed
 from perpend.languages import find_language, language_odds
 from perpend.remask import intact
 from perpend.settings import Options
+from perpend.storage import reading
 from perpend.sync import writer
 from perpend.sync.comparing import translations
 from perpend.sync.decisions import Keep, Propose, Retire, Translate
@@ -40,12 +42,15 @@ class Rerun:
     accept: Sequence[str] = ()
     """`CHECK@ID`, or `CHECK` for every segment that has this finding in this run."""
     draft: str | Path | None = None
+    segments: str | int | None = None
+    chapters: str | int | None = None
+    """Only these are translated, such as `1-50`."""
 
     @classmethod
     def split(cls, values: Mapping[str, Any]) -> tuple[Self, dict[str, Any]]:
         """Those of `values` that are its fields, and the rest."""
         names = {each.name for each in fields(cls)}
-        own = {name: value for name, value in values.items() if name in names and value}
+        own = {name: value for name, value in values.items() if name in names and value is not None}
         return cls(**own), {name: value for name, value in values.items() if name not in names}
 
     def accepted(self, segment: Segment) -> Iterator[tuple[str, bool]]:
@@ -95,13 +100,18 @@ async def work_on(
     for message in _what_is_kept(plan, services):
         services.notify(message)
     drafts = _drafts(rerun.draft, pair)
+    with reading(pair.source):
+        chosen = excerpt(pair.document, rerun.segments, rerun.chapters)
+    left = {s.id for at, s in enumerate(plan.segments) if at not in chosen and not plan.kept(s)}
+    if left:
+        services.notify(f"{pair.source}: {len(left):,} segment(s) are left for the full run.")
     updates = await _offer_updates(plan, job)
     items = [
         Item(
             each,
             draft=drafts.get(each.id),
             accepted=_accepted(each, plan, rerun),
-            kept=_context(plan, each),
+            kept=_untranslated(job, each) if each.id in left else _context(plan, each),
         )
         for each in plan.segments
     ]
@@ -111,6 +121,8 @@ async def work_on(
     async with aclosing(results(job, items)) as done:
         async for result in done:
             decision = plan[result.segment]
+            if result.id in left:
+                continue
             if decision.entry.protected:
                 paid = updates.get(result.id, result)
                 result = replace(
@@ -123,7 +135,7 @@ async def work_on(
             report.results.append(result)
             report.counts[result.status] += 1
             if progress:
-                progress(result, len(plan.segments))
+                progress(result, len(plan.segments) - len(left))
     return report
 
 
@@ -135,20 +147,19 @@ async def redo(
     drafts: Mapping[str, str] | None = None,
 ) -> list[Result]:
     """New results for some of a file's segments, with the rest as their context."""
-    pair, wanted = plan.pair, {segment.id for segment in segments}
+    pair, ids = plan.pair, {segment.id for segment in segments}
     pack = 1 if pair.format.kind == "subtitles" else options.pack  # No other cue may change.
     options = replace(options, document_terms=False, memory=None, pack=pack)
     job = make_job(services, options, pair.source_lang, pair.format.kind)
 
     def item(segment: Segment) -> Item:
-        if segment.id in wanted:
+        if segment.id in ids:
             return Item(segment, draft=(drafts or {}).get(segment.id))
-        untranslated = Result(segment, job.target.tag, "kept", segment, origin="source")
-        return Item(segment, kept=_context(plan, segment) or untranslated)
+        return Item(segment, kept=_context(plan, segment) or _untranslated(job, segment))
 
     items = list(map(item, plan.segments))
     async with aclosing(results(await informed(job, items, plan.survey), items)) as done:
-        return [unbroken(result) async for result in done if result.id in wanted]
+        return [unbroken(result) async for result in done if result.id in ids]
 
 
 async def deliver(plan: Plan, report: Report, services: Services, stream: BinaryIO | None) -> None:
@@ -252,6 +263,10 @@ def _context(plan: Plan, segment: Segment) -> Result | None:
     """To a model, text that was found in the output serves as a person's."""
     kept = plan.kept(segment)
     return replace(kept, origin=PERSON) if kept and kept.origin == FOUND else kept
+
+
+def _untranslated(job: Job, segment: Segment) -> Result:
+    return Result(segment, job.target.tag, "kept", segment, origin="source")
 
 
 def _models(services: Services) -> set[str]:

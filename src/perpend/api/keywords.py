@@ -57,6 +57,9 @@ class _Method(TypedDict, total=False):
     columns: Sequence[str]
     bilingual: bool
     font: str | Path | None
+    reading_speed: float | None
+    line_length: int | None
+    extend_cues: bool
     anchors: Sequence[str]
 
 
@@ -75,6 +78,8 @@ class _Rerun(TypedDict, total=False):
     overwrite: bool
     accept: Sequence[str]
     draft: str | Path | None
+    segments: str | int | None
+    chapters: str | int | None
 
 
 class TextKeywords(OptionKeywords, _Texts, total=False):

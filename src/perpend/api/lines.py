@@ -3,13 +3,14 @@
 A corpus has no lock: a rerun gets finished lines from the cache, and writes the output anew.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import aclosing
 from dataclasses import replace
-from itertools import repeat
+from itertools import islice, repeat
 from pathlib import Path
 from typing import BinaryIO
 
+from perpend.api.excerpts import numbers
 from perpend.api.files import Progress, Report, Rerun
 from perpend.engine.job import Item, make_job
 from perpend.engine.pipeline import results
@@ -67,22 +68,27 @@ async def work_on_lines(
         replace(item, draft=draft, accepted=frozenset(c for c, _ in rerun.accepted(item.segment)))
         for item, draft in zip(plain, _drafts(rerun.draft, total), strict=True)
     )
+    if rerun.chapters is not None:
+        raise InputError("Lines have no chapters.", "Use --segments.")
+    chosen = numbers(rerun.segments, "segments")
+    some = islice(items if rerun.draft or rerun.accept else plain, chosen.start, chosen.stop)
+    total = len(range(total)[chosen.start : chosen.stop])
     report = Report(job.source.tag, job.target.tag, terms=job.survey.keywords)
     lines = read_lines(source)
-    async with aclosing(
-        results(job, items if rerun.draft or rerun.accept else plain, total)
-    ) as done:
+
+    def write(some: Iterable[tuple[str, str]]) -> None:
+        if output:
+            output.writelines((line + end).encode(errors="replace") for line, end in some)
+
+    write(islice(lines, chosen.start))
+    async with aclosing(results(job, some, total)) as done:
         async for result in done:
             line, end = next(lines)
-            if output:
-                output.write(
-                    ((one_line(result.masked) if result.masked else line) + end).encode(
-                        errors="replace"
-                    )
-                )
+            write([(one_line(result.masked) if result.masked else line, end)])
             report.counts[result.status] += 1
             if progress:
                 progress(replace(result, file=str(source)), total)
+    write(lines)
     return report
 
 

@@ -27,6 +27,7 @@ _ROWS_AT_ONCE = 2000
 @flags.FORMAT
 @flag("--qe", metavar="SCORER", text="Add to the risk: meaning, embed, comet-qe or metricx.")
 @flags.GLOSSARY
+@flags.CUES
 @flags.SKIP
 @flags.JSON
 @flag("--config", metavar="FILE", text="The project file. Default: ./perpend.toml.")

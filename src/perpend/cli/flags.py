@@ -87,4 +87,8 @@ FORMAT = together(
     flag("--format", metavar="NAME", text="The files' format. Default: by suffix."),
     flag("--column", "columns", metavar="NAME", multiple=True, text="A table's column to work on."),
 )
+CUES = together(
+    flag("--reading-speed", metavar="N", type=float, text="Subtitles: characters a second."),
+    flag("--line-length", metavar="N", type=int, text="Subtitles: characters a line."),
+)
 JSON = flag("--json", "as_json", text="Print one JSON object for each segment.")

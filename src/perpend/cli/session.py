@@ -161,7 +161,16 @@ class _Session:
         return Cluster(call.ray, call.workers, **setup)
 
     async def _text(self, engine: Engine, values: dict[str, Any]) -> None:
-        for name in ("format", "columns", "bilingual", "redo", "overwrite", "save_terms"):
+        for name in (
+            "format",
+            "columns",
+            "bilingual",
+            "redo",
+            "overwrite",
+            "save_terms",
+            "segments",
+            "chapters",
+        ):
             values.pop(name, None)
         values["skip_checks"] = (*values.get("skip_checks", ()), *values.pop("accept", ()))
         draft = values.pop("draft", None)
@@ -194,9 +203,10 @@ class _Session:
                 output: Path | BinaryIO | None = target.output
                 if output is None and not self._call.as_json:
                     output = self._display.stdout(streaming=lines)
-                return engine.translate_file(
-                    target.source, output, progress=progress, **target.options
-                )
+                options, saved = dict(target.options), target.save_terms
+                if saved and not saved.exists() and Path(options.get("glossary", "")) == saved:
+                    del options["glossary"]  # The first episode starts it.
+                return engine.translate_file(target.source, output, progress=progress, **options)
 
             lines = str(target.options.get("format")).lower() == "lines"
             # Saved terms may be the next file's glossary.

@@ -20,7 +20,7 @@ from perpend.sync.naming import (
     refuse_conversion,
 )
 
-_CHECK_SETTINGS = {"source", "glossary", "skip_checks"}
+_CHECK_SETTINGS = {"source", "glossary", "skip_checks", "reading_speed", "line_length"}
 
 
 @dataclass(frozen=True)

@@ -93,6 +93,8 @@ class Cluster(Engine):
             ("--neighbours", options.neighbours),
             ("--document-terms", options.document_terms),
             ("--draft", rerun.draft),
+            ("--segments", rerun.segments),
+            ("--chapters", rerun.chapters),
         ):
             if value:
                 raise InputError(

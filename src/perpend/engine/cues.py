@@ -5,13 +5,16 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise
+from math import inf
 
 from perpend.calls.packing import usage_shares
+from perpend.engine.guidance import room_of
 from perpend.engine.job import Item, Job
 from perpend.engine.run import SegmentRun, status_of
 from perpend.engine.stages import faults
 from perpend.masks import TOKEN, Masked
 from perpend.remask import portable, remask
+from perpend.subtitling import limits
 from perpend.types import Result, Segment
 
 _MOST_CUES = 8
@@ -20,7 +23,7 @@ _OPEN_END = re.compile(r"(?:(\w+)|([,，、،])|\.\.\.|…|[;:])\Z")
 _PAUSES = ",.;:!?…、。，！？；：،؟"
 _ANCHORS = re.compile(rf"{TOKEN.pattern}|\d+")
 # What a place to cut costs, in characters away from where the source is cut.
-_MATCHING_PAUSE, _OTHER_PAUSE, _AFTER_SHORT_WORD, _MOVED_ANCHOR = -20, -6, 7, 12
+_MATCHING_PAUSE, _OTHER_PAUSE, _AFTER_SHORT_WORD, _MOVED_ANCHOR, _OVER = -20, -6, 7, 12, 16
 _SHORT_WORD = re.compile(r"(?<!\S)[a-zà-ÿ]{1,4}\s*\Z")
 
 
@@ -43,19 +46,19 @@ def as_sentences(job: Job, items: Iterable[Item]) -> Iterator[Item]:
 def shared_out(job: Job, sentence: Item, result: Result) -> list[Result] | None:
     """A result for each cue. None if the sentence failed, or a share would not fit its cue."""
     cues = [item.segment for item in sentence.cues]
-    shares = result.masked and _shares(job, sentence.segment, cues, result.masked)
-    if not shares:
+    texts = result.masked and shares(job, sentence, result.masked)
+    if not texts:
         return None
     if any(
-        faults(SegmentRun(job, c).verdict(s)) for c, s in zip(sentence.cues, shares, strict=True)
+        faults(SegmentRun(job, c).verdict(s)) for c, s in zip(sentence.cues, texts, strict=True)
     ):
         return None
-    drafts = [(c, _shares(job, sentence.segment, cues, c.masked)) for c in result.candidates]
-    both = [cue.shown + share.shown for cue, share in zip(cues, shares, strict=True)]
+    drafts = [(c, shares(job, sentence, c.masked)) for c in result.candidates]
+    both = [cue.shown + share.shown for cue, share in zip(cues, texts, strict=True)]
     spent, reused = (usage_shares(each, len(cues)) for each in (result.usage, result.reused))
     reason = f"Translated as one sentence, from cue {cues[0].id} to cue {cues[-1].id}."
     done = []
-    for at, (cue, share) in enumerate(zip(cues, shares, strict=True)):
+    for at, (cue, share) in enumerate(zip(cues, texts, strict=True)):
         findings = tuple(
             f for f in result.findings if f.quote in both[at] or not any(f.quote in b for b in both)
         )
@@ -111,11 +114,15 @@ def _shifted(text: Masked, by: int) -> Masked:
     return Masked(moved(text.text), masks) if masks else text
 
 
-def _shares(
-    job: Job, sentence: Segment, cues: Sequence[Segment], whole: Masked
-) -> list[Masked] | None:
-    """The translation cut where the source is, as near as its words and pauses allow."""
-    text = portable(sentence, whole).strip()
+def shares(job: Job, sentence: Item, whole: Masked) -> list[Masked] | None:
+    """The translation cut where the source is, as near as its pauses and the cues' room allow."""
+    cues, text = [cue.segment for cue in sentence.cues], portable(sentence.segment, whole).strip()
+    rooms, size = [room_of(job, cue) or inf for cue in sentence.cues], limits(job.target).size
+
+    def cramped(at: int, count: int) -> bool:
+        own, rest = (size(TOKEN.sub("", t).strip()) for t in (text[cuts[-1] : at], text[at:]))
+        return own > rooms[count - 1] or rest > sum(rooms[count:])
+
     sources = [_shifted(cue, by) for cue, by in zip(cues, _offsets(cues), strict=False)]
     unit = (
         r"\s+(?=[^\s!?:;»])" if job.target.spaced else rf"(?:{TOKEN.pattern}|[!-;=-~]+|.)(?=\w|<)"
@@ -129,7 +136,8 @@ def _shares(
             return None
         said = "".join(f"{each.text.strip()} " for each in sources[:count])
         aim = (len(text) + 1) * len(said) / total
-        cuts.append(min(left, key=lambda at: abs(at - aim) + _cost(said, text[:at])))
+        costs = (abs(at - aim) + _cost(said, text[:at]) + _OVER * cramped(at, count) for at in left)
+        cuts.append(min(zip(costs, left, strict=True))[1])
     parts = (text[start:end].strip() for start, end in pairwise([*cuts, len(text)]))
     return [
         _shifted(remask(source, part), -by) if source.masks else remask(source, part)

@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import TypeVar
 
+from perpend.engine.guidance import file_formality
 from perpend.engine.job import Item, Job, Passage
 from perpend.engine.requests import fits, reply_cap
 from perpend.models.base import Overflow, Reply, Request
 from perpend.prompts.pieces import numbered, numbered_schema, read_pieces
 from perpend.prompts.render import knowledge_lines
 from perpend.prompts.shots import address_examples
+from perpend.quality.checks.address import pronoun
 from perpend.quality.placement import misplaced
 from perpend.types import Example, Knowledge, Segment
 
@@ -48,8 +50,11 @@ class DraftPack:
     def _for_several(self, members: Sequence[tuple[Item, Request]]) -> Request:
         job = self.job
         guides, alone = [item.guide for item, _ in members], [request for _, request in members]
+        formality = file_formality(job, members[0][0])
         guide = replace(
             guides[0],
+            formality=formality,
+            pronoun=pronoun(job.target, formality),
             before="" if self.passage.so_far else guides[0].before,
             after=guides[-1].after,
             note="",
@@ -60,7 +65,8 @@ class DraftPack:
         )
         notes: dict[str, list[int]] = {}
         for number, (item, _) in enumerate(members, 1):
-            for note in filter(None, (_news(item), *item.guide.legend)):
+            you = item.guide.pronoun not in ("", guide.pronoun) and item.guide.pronoun
+            for note in filter(None, (_news(item), you and f'Say "{you}".', *item.guide.legend)):
                 notes.setdefault(note, []).append(number)
         knowledge = Knowledge(keywords=_merged(each.knowledge.keywords for each in alone))
         lines = knowledge_lines(knowledge | alone[0].knowledge)

@@ -3,10 +3,13 @@
 import re
 from math import inf
 
+from perpend.engine.cast import speaker_of
 from perpend.engine.job import Item, Job
+from perpend.prompts.cast import address_of, addressed, is_member
 from perpend.prompts.render import Guide
 from perpend.prompts.shots import address_examples
 from perpend.quality.checks.address import pronoun, usual_formality
+from perpend.subtitling import room
 
 _MOST_LISTED = 30
 _LONGEST_NOTE = 400
@@ -26,26 +29,37 @@ def guide_for(job: Job, item: Item) -> Guide:
         for term in job.mined_terms.find(segment.prose)
         if not any(term.source.casefold() in t or t in term.source.casefold() for t in taken)
     ]
-    # A stream is not read ahead, so only its kind can settle this. A lone text is left alone.
-    formality = job.formality or (settled_formality(job, []) if item.passage else "")
+    formality = file_formality(job, item)
+    about = f"{speaker_of(segment)} {segment.prose}"
+    named = {t.source: t for terms in (job.mined_terms, job.glossary) for t in terms.find(about)}
+    cast = list(filter(is_member, named.values()))
+    spoken_to = (address_of(each) for each in cast if addressed(each.source, segment.prose))
+    if not job.options.formality and job.model.chat:
+        formality = next(filter(None, spoken_to), formality)
     manner = address_examples(job.source, job.target, formality)
     # Shown only how to address the reader, a model turns "Save file" into a command.
     label = job.kind == "catalog" and bool(_LABEL.fullmatch(segment.prose.strip()))
-    room = " " * bool(segment.note) + f"Use at most {segment.max_length} characters."
+    most = segment.max_length or room_of(job, item)
     # A box on a page mostly has room to spare, and the sentence would only cost tokens.
-    tight = 0 < segment.max_length < (inf if job.kind == "catalog" else 1.5 * len(segment.shown))
+    tight = 0 < most < (inf if job.kind == "catalog" else 1.5 * len(segment.shown))
+    notes = [
+        " ".join(segment.note.split())[:_LONGEST_NOTE],
+        *(f"{each.source}: {each.note[:100]}." for each in cast[:_MOST_LISTED]),
+        f"Use at most {most} characters." * tight,
+    ]
     memories = filter(None, (job.memory, job.peoples_work))
     near = [each for memory in memories for each in memory.near(segment.shown, _NEAR_MATCHES)]
     return Guide(
         kind=job.kind,
         topics=job.survey.topics,
+        story=job.story.get(segment.id, ""),
         instructions=job.options.instructions,
         formality=formality,
         pronoun=pronoun(job.target, formality),
         manner=manner[:1] if label else manner[1:],
         before=item.before,
         after=item.after,
-        note=" ".join(segment.note.split())[:_LONGEST_NOTE] + room * tight,
+        note=" ".join(filter(None, notes)),
         required=required,
         preferred=tuple(preferred[:_MOST_LISTED]),
         marked=bool(segment.masks),
@@ -56,6 +70,17 @@ def guide_for(job: Job, item: Item) -> Guide:
         ),
         examples=tuple(reversed(near[:_NEAR_MATCHES])),
     )
+
+
+def room_of(job: Job, item: Item) -> int:
+    """The characters that fit a cue, or the cues of a sentence. 0 is no limit."""
+    screens = (cue.segment.screen for cue in item.cues or (item,)) if job.cue_checker.ids else ()
+    return sum(room(each, job.source, job.target) for each in screens if each)
+
+
+def file_formality(job: Job, item: Item) -> str:
+    """A stream is not read ahead, so only its kind can settle this. A lone text is left alone."""
+    return job.formality or (settled_formality(job, []) if item.passage else "")
 
 
 def settled_formality(job: Job, translations: list[str]) -> str:

@@ -1,7 +1,7 @@
 """A job: options resolved against the models, once and before any call is paid for."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -17,6 +17,7 @@ from perpend.prompts.replies import unwrap
 from perpend.prompts.shots import Shot, built_in_shots
 from perpend.prompts.task import Task, load_task
 from perpend.quality.checker import Checker
+from perpend.quality.checks.subtitles import CUE_CHECKS
 from perpend.quality.selector import Selector
 from perpend.resolving import load_examples, load_glossary, target_language
 from perpend.settings import Options
@@ -72,6 +73,8 @@ class Job:
     strategy: Strategy
     selector: Selector
     checker: Checker
+    cue_checker: Checker
+    """The checks of time and lines, which apply once a sentence is shared out over its cues."""
     shots: Sequence[Shot]
     """The user's examples, or else the built-in ones."""
     as_published: bool
@@ -84,12 +87,15 @@ class Job:
     """The most segments in a passage."""
     verifies: Literal["all", "unsure", "none"] = "none"
     """The results whose meaning the judge model checks."""
+    condenses: bool = False
     drafts: Packer
     mining: Packer
 
     # What a whole file tells of itself: see `survey.informed`.
     survey: Knowledge = Knowledge()
     mined_terms: Glossary
+    story: Mapping[str, str] = field(default_factory=dict)
+    """By a segment's id, a summary of what leads up to it."""
     peoples_work: Memory | None = None
     formality: str = ""
 
@@ -111,6 +117,9 @@ def make_job(services: Services, options: Options, source: Language, kind: str =
     target = target_language(options) or source
     model = _first_model(services, source, target, task)
     chatters = (model.chat or model.recorded) and not options.faithful
+    checks = Checker(
+        () if options.faithful else task.checks, (*options.skip_checks, *model.skipped_checks)
+    ).ids
     job = Job(
         services=services,
         options=options,
@@ -122,9 +131,8 @@ def make_job(services: Services, options: Options, source: Language, kind: str =
         prompts=Prompts(task, source, target, options.style),
         strategy=_strategy(options.strategy or "auto"),
         selector=services.selector(options.select),
-        checker=Checker(
-            () if options.faithful else task.checks, (*options.skip_checks, *model.skipped_checks)
-        ),
+        checker=Checker(checks, skip=CUE_CHECKS),
+        cue_checker=Checker(set(checks) & set(CUE_CHECKS)),
         shots=_shots(options, task, source, target),
         as_published=options.faithful or model.recorded,
         clean=partial(unwrap, target=target, keep_lines=task.whole) if chatters else _as_it_is,
@@ -144,6 +152,7 @@ def make_job(services: Services, options: Options, source: Language, kind: str =
     return replace(
         job,
         verifies=_verifies(job),
+        condenses=options.effort != "low" and job.follows("dtg") and job.follows("judge"),
         glossary=load_glossary(options, source, target),
         memory=memory,
         pack=(options.pack or (_PACK if model.packs else 1)) if packs else 1,

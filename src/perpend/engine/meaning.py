@@ -45,14 +45,18 @@ class MeaningCheck:
         reply = await self._ask("judge:meaning", messages, _VERDICT_TOKENS, rivals=_RIVALS)
         return read_odds(without_reasoning(reply.text) or "", reply.rivals)
 
-    async def __call__(self, text: str) -> tuple[float | None, tuple[Finding, ...]]:
-        """The risk from 0 to 1, and a finding. Only a doubted text costs a second call."""
+    async def __call__(
+        self, text: str, *, why: bool = True
+    ) -> tuple[float | None, tuple[Finding, ...]]:
+        """The risk from 0 to 1, and a finding. To say `why` a text is doubted takes a call."""
         odds = await self.odds(text)
         if odds is None:
             return None, ()
         risk = risk_of(odds)
         if odds >= DOUBTED_BELOW:
             return risk, ()
+        if not why:
+            return risk, (Finding("meaning", "major", "The meaning may differ."),)
         messages = ask_fault(self._compared(text))
         reply = await self._ask("judge:fault", messages, _FAULT_TOKENS, schema=FAULT_SCHEMA)
         problem, quote = read_fault(without_reasoning(reply.text) or "", text)

@@ -7,9 +7,9 @@ from contextlib import aclosing
 from dataclasses import replace
 
 from perpend.engine.cues import as_sentences, shared_out
+from perpend.engine.fitting import fitted, flagged_if_over
 from perpend.engine.job import Item, Job, strategy_name
 from perpend.engine.passages import in_passages, with_neighbours
-from perpend.engine.run import status_of
 from perpend.engine.stages import (
     Work,
     deliberate,
@@ -22,11 +22,11 @@ from perpend.engine.stages import (
     retried,
     trimmed,
     verified,
+    with_findings,
     worded,
 )
 from perpend.engine.summaries import bare, condensed
 from perpend.errors import InputError
-from perpend.quality.checker import with_accepted
 from perpend.quality.placement import repeats
 from perpend.types import Finding, Result
 
@@ -42,7 +42,7 @@ def stack(job: Job) -> Work:
     else:
         parts = condensed if job.task.whole else divided
         drafted = verified(parts(guided(repaired(deliberate))))
-        work = worded(remembered(retried(trimmed(in_whole_words(drafted)))))
+        work = worded(remembered(fitted(retried(trimmed(in_whole_words(drafted))))))
     return bare(work) if job.task.whole else work
 
 
@@ -56,8 +56,8 @@ async def results(job: Job, items: Iterable[Item], total: int = 0) -> AsyncGener
         async for item, done in worked:
             if previous and item.before and not item.cues:
                 done = [await _told_apart(job, item, done[0], previous)]
-            for previous in done:
-                yield previous
+            for cue, previous in zip(item.cues or [item], done, strict=True):
+                yield flagged_if_over(job, cue, previous)
 
 
 async def _worked(
@@ -118,5 +118,4 @@ async def _told_apart(job: Job, item: Item, result: Result, previous: Result) ->
     alone = following(result, await stack(job)(job, replace(item, before="", after="")))
     if not repeats(alone.source, alone.text, previous.source, previous.text):
         return alone
-    findings = (*alone.findings, *with_accepted([_REPEATED], item.accepted))
-    return replace(alone, findings=findings, status=status_of(findings), risk=max(alone.risk, 0.5))
+    return with_findings(alone, [_REPEATED], item)

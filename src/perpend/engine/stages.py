@@ -16,7 +16,7 @@ from perpend.masks import Masked
 from perpend.models.base import estimate_tokens
 from perpend.quality.checker import MASK_CHECKS, with_accepted
 from perpend.quality.doubt import is_unsure
-from perpend.quality.risk import combined
+from perpend.quality.risk import chance, combined
 from perpend.remask import intact, place
 from perpend.strategies.again import ask_again
 from perpend.strategies.base import Choice
@@ -112,23 +112,30 @@ def verified(work: Work) -> Work:
     async def stage(job: Job, item: Item) -> Result:
         result = await work(job, item)
         unsure = job.verifies == "unsure" and is_unsure(item.segment, _chosen(result))
-        if not (result.masked and (unsure or job.verifies == "all")):
-            return result
-        requests = Requests(job, item, item.segment)
-        check = MeaningCheck(requests.send, item.segment, job.source, job.target)
-        risk, found = await check(result.text)
-        findings = (*with_accepted(found, item.accepted), *result.findings)
-        return replace(
-            result,
-            findings=findings,
-            status=status_of(findings),
-            meaning_risk=risk,
-            risk=combined([result.risk, risk or 0]),
-            usage=result.usage + requests.usage,
-            reused=result.reused + requests.reused,
-        )
+        wanted = result.masked and (unsure or job.verifies == "all")
+        return await checked_meaning(job, item, result) if wanted else result
 
     return stage
+
+
+async def checked_meaning(job: Job, item: Item, result: Result, *, why: bool = True) -> Result:
+    """With `why`, the finding on a doubted text says what is wrong, for one more call."""
+    requests = Requests(job, item, item.segment)
+    check = MeaningCheck(requests.send, item.segment, job.source, job.target)
+    risk, found = await check(result.text, why=why)
+    return replace(
+        with_findings(result, found, item, risk or 0),
+        meaning_risk=risk,
+        usage=result.usage + requests.usage,
+        reused=result.reused + requests.reused,
+    )
+
+
+def with_findings(result: Result, found: Sequence[Finding], item: Item, risk: float = 0) -> Result:
+    found = with_accepted(found, item.accepted)
+    findings = (*found, *result.findings)
+    risk = combined([result.risk, risk, *map(chance, found)])
+    return replace(result, findings=findings, status=status_of(findings), risk=risk)
 
 
 def guided(work: Work) -> Work:

@@ -2,9 +2,10 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from perpend.engine.cast import as_script, with_cast
 from perpend.engine.guidance import settled_formality
 from perpend.engine.job import Item, Job
 from perpend.engine.passages import PASSAGE_TOKENS
@@ -40,18 +41,16 @@ async def informed(job: Job, items: Sequence[Item], mined: Knowledge | None = No
     return replace(job, formality=formality, peoples_work=Memory(entries) if able else None)
 
 
-def wants_survey(job: Job, pending: Iterable[Segment]) -> bool:
+def wants_survey(job: Job, pending: Sequence[Segment]) -> bool:
     """On request; else for running text of more than a passage, if the strategy asks for it."""
     if job.as_published or not job.task.translates:
         return False
     if job.options.document_terms is not None:
         return job.options.document_terms
     able = job.services.miner.model.chat and getattr(job.strategy, "surveys", False)
-    return (
-        able
-        and job.kind in ("document", "subtitles")
-        and sum(estimate_tokens(segment.text) for segment in pending) > PASSAGE_TOKENS
-    )
+    tokens = sum(estimate_tokens(segment.text) for segment in pending)
+    long = tokens > PASSAGE_TOKENS or len(pending) > job.pack > 1
+    return able and job.kind in ("document", "subtitles") and long
 
 
 def _knowing(job: Job, survey: Knowledge) -> Job:
@@ -60,7 +59,7 @@ def _knowing(job: Job, survey: Knowledge) -> Job:
 
 async def survey(job: Job, new: Sequence[Segment], whole: Sequence[Segment]) -> Knowledge:
     """Mine `new`, and keep the terms that recur in `whole`. What the job has settled stands."""
-    texts = list(dict.fromkeys(" ".join(segment.prose.split()) for segment in new))
+    texts = list(dict.fromkeys(map(as_script, new)))
     if job.services.miner.model.chat and job.follows("mine:document"):
         room = min(_EXCERPT_TOKENS, (job.context or 4096) // 3)
         asked = [_mine(job, "document", excerpt) for excerpt in _excerpts(texts, room)]
@@ -70,10 +69,11 @@ async def survey(job: Job, new: Sequence[Segment], whole: Sequence[Segment]) -> 
 
     terms = _settled([term for each in mined for term in each.keywords], job.survey.keywords)
     finder = Glossary(terms, job.source)
-    uses = Counter(term for segment in whole for term in finder.find(segment.prose))
+    uses = Counter(term for segment in whole for term in finder.find(as_script(segment)))
+    recurring = await with_cast(job, [term for term in terms if uses[term] > 1], whole)
     topics = Counter(topic for each in mined for topic in each.topics).most_common(_TOPICS)
     return Knowledge(
-        (*job.survey.keywords, *(term for term in terms if uses[term] > 1)),
+        (*job.survey.keywords, *recurring),
         job.survey.topics or tuple(topic for topic, _ in topics),
     )
 

@@ -5,7 +5,7 @@ says how new text is written.
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -24,6 +24,7 @@ any word ("42" for "forty-two"), which must still read back as a segment."""
 
 UNSPACED = "\u0e00-\u0eff\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef"
 _UNSPACED_WRAP = re.compile(f"(?<=[{UNSPACED}])\n(?=[{UNSPACED}])")
+_EDGE_NUMBERS = 10**5
 _WORD = re.compile(rf"[^\W\d_]|{JOINER}")
 
 
@@ -73,6 +74,24 @@ class Excerpt(Segment):
     after: tuple[Piece, ...] = ()
     written: str = field(default="", compare=False)
     """A cue as its file spells it, so that a person's lines and tags go back as they were."""
+
+    def with_edges_in(self, other: "Excerpt") -> "Excerpt":
+        """Itself, with as much of the markup at its edges as only `other` has within."""
+        lacking = Counter(m.shown for m in other.masks) - Counter(m.shown for m in self.masks)
+        if not (lacking and (self.before or self.after)):
+            return self
+        sides, masks = ["", ""], list(self.masks)
+        for side, edge in enumerate((self.before, self.after)):
+            for mask in edge:
+                if isinstance(mask, Mask) and lacking[mask.shown]:
+                    lacking[mask.shown] -= 1
+                    number = _EDGE_NUMBERS + int(mask.token.strip("</e>"))
+                    token = re.sub(
+                        r"e\d+", f"{'x' if mask.token[-2] == '/' else 'g'}{number}", mask.token
+                    )
+                    masks.append(replace(mask, token=token))
+                    sides[side] += token
+        return replace(self, text=self.text.join(sides), masks=tuple(masks))
 
 
 @dataclass(slots=True)

@@ -32,6 +32,8 @@ class Guide:
     instructions: str = ""
     formality: str = ""
     pronoun: str = ""
+    story: str = ""
+    """What has happened before, in short."""
     manner: tuple[Example, ...] = ()
     """Examples of that form of address."""
     before: str = ""
@@ -46,7 +48,7 @@ class Guide:
 
 
 NO_GUIDE = Guide()
-_UNLESS_GIVEN = {"labels": _LABELS, "knowledge": {}, "previous": "", "most": 0}
+_UNLESS_GIVEN = {"labels": _LABELS, "knowledge": {}, "previous": "", "most": 0, "error": ""}
 
 
 def pairs(terms: Iterable[Term]) -> str:

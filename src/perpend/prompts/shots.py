@@ -54,6 +54,19 @@ def address_examples(source: Language, target: Language, formality: str) -> tupl
     return tuple(Example(ours[key], theirs[key]) for key in ("label", formality))
 
 
+@cache
+def condensing_shots(source: Language, target: Language) -> tuple[tuple[Shot, str], ...]:
+    """Each has a short translation, and comes with a long one. Other languages may stand in."""
+    data, shots = _data("condensing"), []
+    from_key = source.code if source.code in data.keys() - {target.code} else "en"
+    spare = [key for key in _STAND_INS if key in data and key != from_key]
+    for at, (text, _) in enumerate(data[from_key]):
+        to_key = target.code if target.code in data.keys() - {from_key} else spare[at]
+        long, short = data[to_key][at]
+        shots.append((Shot(language(from_key), language(to_key), Example(text, short)), long))
+    return tuple(shots)
+
+
 def sentences(wanted: Language) -> list[str]:
     """The ten built-in sentences in a language, or in English where it has none."""
     return [row[column] for column in (0, 2) for row in _data()["rows"][_key(wanted) or "en"]]

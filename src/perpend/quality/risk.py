@@ -19,7 +19,7 @@ def risk(
     drafts: Sequence[str] = (),
 ) -> float:
     """From 0 to 1. `estimates` are `Estimator.risk` values; `drafts` may have disagreed."""
-    chances = [_CHANCE[finding.severity] for finding in findings] + list(estimates)
+    chances = [*map(chance, findings), *estimates]
     if len(set(drafts)) > 1:
         chances.append(_CHANCE["major"] * (1 - fmean(agreement(drafts)) / 100))
     if not pair.rewrite:
@@ -28,5 +28,9 @@ def risk(
     return combined(chances)
 
 
+def chance(finding: Finding) -> float:
+    return _CHANCE[finding.severity]
+
+
 def combined(chances: Sequence[float]) -> float:
-    return 1 - math.prod(1 - chance for chance in chances)
+    return 1 - math.prod(1 - each for each in chances)

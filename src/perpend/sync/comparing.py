@@ -5,6 +5,7 @@ from pathlib import Path
 
 from perpend.errors import InputError
 from perpend.formats.base import Reading
+from perpend.formats.passages import Excerpt
 from perpend.formats.registry import claims, format_of
 from perpend.languages import Language, language
 from perpend.masks import Masked
@@ -30,6 +31,9 @@ def translations(source: Path, target: Path | None, options: Options) -> Transla
     named = options.format or (None if claims(source) else "lines")
     lang = language(options.to) if options.to else None
     how = Reading(lang, named_source(options), columns=tuple(options.columns))
+    how = replace(
+        how, reading_speed=options.reading_speed or 0, line_length=options.line_length or 0
+    )
     with reading(source):
         _, format = format_of(source, data, named)
         document = format.read(data, how)
@@ -61,5 +65,12 @@ def translations(source: Path, target: Path | None, options: Options) -> Transla
     if lang is None and options.translates:
         lang = document.target_language or guess_language(filter(None, texts))
     source_lang = how.source or document.language or guess_language(document.segments, lang)
-    pairs = list(zip(document.segments, texts, strict=True))
+    pairs = list(map(_level, document.segments, texts))
     return Translations(pairs, source_lang, lang or source_lang, format.kind)
+
+
+def _level(source: Segment, text: Masked | None) -> tuple[Segment, Masked | None]:
+    """Markup that stands within one side may have come to stand at an edge of the other."""
+    if isinstance(source, Excerpt) and isinstance(text, Excerpt):
+        return source.with_edges_in(text), text.with_edges_in(source)
+    return source, text

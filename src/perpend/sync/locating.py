@@ -40,6 +40,9 @@ class Translated:
             "format": header.format,
             "columns": header.columns,
             "bilingual": header.bilingual,
+            "reading_speed": header.reading_speed or None,
+            "line_length": header.line_length or None,
+            "extend_cues": header.extend_cues,
         }
 
 

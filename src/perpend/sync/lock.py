@@ -72,6 +72,9 @@ class Header:
     task: str = ""
     columns: tuple[str, ...] = ()
     bilingual: bool = False
+    reading_speed: float = 0.0
+    line_length: int = 0
+    extend_cues: bool = False
     anchors: tuple[str, ...] = ()
     source_digest: str = ""
     """Only for a format that does not say where its segments stand, such as DOCX."""
@@ -104,7 +107,10 @@ class Lock:
         terms = sorted(self.terms, key=lambda term: term.source.casefold())
         rows = [
             {"perpend-lock": VERSION, **_filled(self.header)},
-            *({"term": term.source, "translation": term.target} for term in terms),
+            *(
+                {"term": t.source, "translation": t.target} | ({"note": t.note} if t.note else {})
+                for t in terms
+            ),
             *map(_filled, self.lines),
             *({"written": each} for each in self.written),
             *([{"ending": self.ending}] if self.ending else []),
@@ -133,7 +139,9 @@ def read_lock(path: Path) -> Lock | None:
                     raise InputError(f"{path} is from a newer perpend.", "Upgrade perpend.")
                 lock = Lock(_typed(Header, row), version_1=row if row["perpend-lock"] < 2 else None)
             elif "term" in row:
-                terms[row["term"]] = Term(str(row["term"]), str(row["translation"]))
+                terms[row["term"]] = Term(
+                    *map(str, (row["term"], row["translation"], row.get("note", "")))
+                )
             elif "written" in row:
                 written.append(str(row["written"]))
             elif "ending" in row:

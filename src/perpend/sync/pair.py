@@ -61,6 +61,9 @@ class FilePair:
             anchors=anchors,
             task=self._task,
             font=Path(options.font) if options.font else None,
+            reading_speed=float(options.reading_speed or 0),
+            line_length=options.line_length or 0,
+            extend_cues=options.extend_cues,
         )
         self.document = self._for_task(self._read_source())
         """The source. A catalog's segments have the output's texts as `existing`."""
@@ -106,6 +109,7 @@ class FilePair:
     def header(self) -> Header:
         """The part of a lock's header that describes the source and the settings."""
         folder = self.output.resolve().parent if self.output else Path()
+        timed = self.format.kind == "subtitles"
         return Header(
             Path(os.path.relpath(self.source.resolve(), folder)).as_posix(),
             self.format_name,
@@ -114,6 +118,9 @@ class FilePair:
             self._task,
             self._reading.columns,
             self._reading.bilingual,
+            self._reading.reading_speed * timed,
+            self._reading.line_length * timed,
+            self._reading.extend_cues and timed,
             self._reading.anchors,
             "" if self.keyed or self.document.spans is not None else self.source_digest,
         )

@@ -1,9 +1,11 @@
 """The decisions for one file, as a run or a review fills them in."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from perpend.formats.base import Approved
 from perpend.masks import Masked
+from perpend.prompts.cast import is_member
 from perpend.remask import portable, remask
 from perpend.resolving import load_glossary
 from perpend.sync import catalogs, documents
@@ -14,7 +16,7 @@ from perpend.sync.layout import outline
 from perpend.sync.lock import PERSON, PSEUDO, LockEntry, digest, fingerprint
 from perpend.sync.migration import upgraded
 from perpend.sync.pair import FilePair
-from perpend.types import Candidate, Finding, Knowledge, Result, Segment
+from perpend.types import Candidate, Finding, Knowledge, Result, Segment, Term
 
 OUTDATED, UNCLEAR, UPDATE = "outdated", "unclear", "update"
 
@@ -47,7 +49,10 @@ class Plan:
 
         def outworn(segment: Segment, entry: LockEntry) -> bool:
             unfit = entry.by == PSEUDO and not pseudo
-            return redo or unfit or self._guidance(segment) not in ("", entry.guidance)
+            if redo or unfit or self._guidance(segment) in ("", entry.guidance):
+                return redo or unfit
+            # Mined terms that come back in a glossary are news only where they were corrected.
+            return self._guidance(segment, self.survey.keywords) != entry.guidance
 
         rules = Rules() if as_it_stands else Rules(outworn)
         if pair.present and pair.output and not lock:
@@ -153,9 +158,14 @@ class Plan:
             decision = Keep(segment, entry, decision.text)
         self.decisions[self._at[segment.id]] = replace(decision, entry=entry)
 
-    def _guidance(self, segment: Segment) -> str:
-        options = self.pair.options
-        terms = [f"{term.source}={term.target}" for term in self._glossary.find(segment.prose)]
+    def _guidance(self, segment: Segment, mined: Collection[Term] = ()) -> str:
+        options, found = self.pair.options, self._glossary.find(segment.prose)
+        speakers = self._glossary.find(segment.note) if segment.screen else ()
+        terms = [
+            f"{term.source}={term.target}" + term.note * is_member(term)
+            for term in (*found, *filter(is_member, speakers))
+            if term not in mined
+        ]
         parts = [*terms, options.style, options.formality or "", options.instructions]
         return digest("\n".join(parts)) if any(parts) else ""
 

@@ -1,0 +1,62 @@
+"""Finds out who the names of a film or book are. English hides what most languages must choose."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sentencex import segment as sentences_of
+
+from perpend.engine.job import Job
+from perpend.models.base import CallFailed, Request
+from perpend.prompts.cast import addressed, ask_gender, bare_name, has_clue, read_gender
+from perpend.prompts.replies import without_reasoning
+from perpend.terms.glossary import Glossary
+from perpend.types import Segment, Term
+
+_MOST_CLUES = 3
+_LONGEST_CLUE = 400
+_ANSWER_TOKENS = 4
+
+
+def speaker_of(segment: Segment) -> str:
+    return segment.note.removeprefix("spoken by ") if segment.note.startswith("spoken by ") else ""
+
+
+def as_script(segment: Segment) -> str:
+    """Its words on one line, after the name of who speaks them."""
+    words = " ".join(segment.prose.split())
+    return f"{speaker}: {words}" if (speaker := speaker_of(segment)) else words
+
+
+async def with_cast(job: Job, terms: Sequence[Term], whole: Sequence[Segment]) -> list[Term]:
+    """Each name gets a note of what the text shows. One with no clue near it costs no call."""
+    if job.source.code != "en" or not job.services.miner.model.chat:
+        return list(terms)
+    names = {bare_name(term.source): term for term in terms if term.source[:1].isupper()}
+    finder = Glossary((Term(name, name) for name in names), job.source)
+    lines = [s.strip() for each in whole for s in sentences_of("en", as_script(each)) if s.strip()]
+    clues, forms = defaultdict[Term, list[str]](list), defaultdict[Term, set[str]](set)
+    for at, line in enumerate(lines):
+        for term in (names[found.source] for found in finder.find(line)):
+            near = " ".join(lines[at : at + 2])[:_LONGEST_CLUE]
+            clues[term] += [near] * (len(clues[term]) < _MOST_CLUES and has_clue(near))
+            forms[term] |= {addressed(term.source, line)} - {""}
+
+    async def noted(term: Term) -> Term:
+        notes = [await _gender(job, term, clues[term])] if clues[term] else []
+        notes += [f"addressed {form}ly" for form in forms[term] if len(forms[term]) == 1]
+        return replace(term, note=", ".join(filter(None, notes)))
+
+    return await asyncio.gather(*map(noted, terms))
+
+
+async def _gender(job: Job, term: Term, clues: list[str]) -> str:
+    messages = ask_gender(term.source, clues)
+    about = Segment(messages[-1]["content"])
+    request = Request("mine:cast", about, job.source, job.target, messages, _ANSWER_TOKENS)
+    try:
+        reply = await job.services.miner.ask(request)
+    except CallFailed:
+        return ""
+    return read_gender(without_reasoning(reply.text) or "", clues)
