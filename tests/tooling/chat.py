@@ -18,9 +18,14 @@ _KINDS = {
 }
 
 
+_SYSTEMS = {"You shorten subtitles": "condense", "A person's name is replaced": "cast"}
+
+
 def kind_of(seen):
     if "You compare two texts" in (rules := seen.body["messages"][0]["content"]):
         return "fault" if "JSON with" in rules else "meaning"
+    if kind := next((k for mark, k in _SYSTEMS.items() if rules.startswith(mark)), None):
+        return kind
     if " only.\n" in seen.prompt and "Translate each value" not in seen.prompt:
         return "draft"
     return next((kind for mark, kind in _KINDS.items() if mark in seen.prompt), "draft")
@@ -36,6 +41,7 @@ def source_of(seen):
         r"c=d\)\.\n\n(.*)\Z",
         r"\APrepare to[^\n]*\n[^:\n]+: (.*)",
         r"\A[^\n]*\n[^:\n]+: ([^\n]*)",
+        r"(.*)",
     )
     return next(found[1] for p in patterns if (found := re.search(p, seen.prompt, re.S)))
 
@@ -64,6 +70,7 @@ def answer(seen, translate=pseudo_text):
         "document": json.dumps({"topics": "Travel", "keywords": keywords}),
         "judge": "B",
         "meaning": "Yes",
+        "cast": "unknown",
     }
     if kind == "dtg":
         return f"incorrect translation, the refined text is: {translate(text)}"

@@ -20,7 +20,7 @@ from perpend.types import Result, Segment
 _MOST_CUES = 8
 _LONGEST_SENTENCE = 320
 _OPEN_END = re.compile(r"(?:(\w+)|([,，、،])|\.\.\.|…|[;:])\Z")
-_PAUSES = ",.;:!?…、。，！？；：،؟"
+PAUSES = ",.;:!?…、。，！？；：،؟"
 _ANCHORS = re.compile(rf"{TOKEN.pattern}|\d+")
 # What a place to cut costs, in characters away from where the source is cut.
 _MATCHING_PAUSE, _OTHER_PAUSE, _AFTER_SHORT_WORD, _MOVED_ANCHOR, _OVER = -20, -6, 7, 12, 16
@@ -92,13 +92,18 @@ def _goes_on(job: Job, first: Item, second: Item) -> bool:
 def _joined(job: Job, run: Sequence[Item]) -> Sequence[Item]:
     if len(run) < 2 or all(item.kept for item in run):
         return run
+    return [as_one(job, run)]
+
+
+def as_one(job: Job, run: Sequence[Item]) -> Item:
+    """Cues, as the sentence or clause that they make."""
     cues = [item.segment for item in run]
     shifted = [_shifted(cue, by) for cue, by in zip(cues, _offsets(cues), strict=False)]
     text = (" " if job.source.spaced else "").join(each.text.strip() for each in shifted)
     masks = tuple(mask for each in shifted for mask in each.masks)
     accepted = frozenset().union(*(item.accepted for item in run))
     sentence = Segment(text, masks, id=cues[0].id, note=cues[0].note)
-    return [Item(sentence, accepted=accepted, cues=tuple(run))]
+    return Item(sentence, accepted=accepted, cues=tuple(run))
 
 
 def _offsets(cues: Sequence[Masked]) -> Iterator[int]:
@@ -150,7 +155,7 @@ def _cost(source: str, text: str) -> int:
     ours, theirs = (Counter(_ANCHORS.findall(each)) for each in (source, text))
     moved = (ours - theirs) + (theirs - ours)
     cost = sum(_MOVED_ANCHOR * (100 if anchor[0] == "<" else 1) for anchor in moved)
-    if text.rstrip()[-1:] in _PAUSES:
-        return cost + (_MATCHING_PAUSE if source.rstrip()[-1] in _PAUSES else _OTHER_PAUSE)
+    if text.rstrip()[-1:] in PAUSES:
+        return cost + (_MATCHING_PAUSE if source.rstrip()[-1] in PAUSES else _OTHER_PAUSE)
     dangling = _SHORT_WORD.search(text[-8:]) and not _SHORT_WORD.search(source[-8:])
     return cost + _AFTER_SHORT_WORD * bool(dangling)

@@ -1,15 +1,15 @@
 """Makes subtitles fit their time and their lines, and flags those that still do not."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from perpend.engine.cues import shares
+from perpend.engine.cues import PAUSES, as_one, shared_out
 from perpend.engine.guidance import room_of
 from perpend.engine.job import Item, Job
 from perpend.engine.run import SegmentRun
 from perpend.engine.stages import (
-    Work,
     checked_meaning,
     following,
     guided,
@@ -17,43 +17,47 @@ from perpend.engine.stages import (
     trimmed,
     with_findings,
 )
-from perpend.masks import Masked
 from perpend.quality.base import Pair
 from perpend.strategies.base import Choice
 from perpend.strategies.condense import condense
 from perpend.types import Finding, Result
 
-_AIMS = (0.9, 0.7)
-"""The share of the room that each try asks for. Models overshoot, and lines never break even."""
+_AIMS = (0.95, 0.7)
+"""The share of the room that each try asks for."""
 
 
-def fitted(work: Work) -> Work:
-    """A shorter text replaces the draft if more of its cues fit, and it still means the same."""
-
-    async def stage(job: Job, item: Item) -> Result:
-        result = draft = await work(job, item)
-        for aim in _AIMS if job.condenses and draft.masked and room_of(job, item) else ():
-            if not (over := _cues_over(job, item, result)):
-                break
-            shorten = trimmed(in_whole_words(guided(partial(_shorter, aim))))
-            new = await shorten(job, replace(item, draft=draft.text, before="", after=""))
-            better = _no_worse(new, draft) and _cues_over(job, item, new) < over
-            if better:
-                new = await checked_meaning(job, item, new, why=False)
-            tried = (*result.candidates, *new.candidates)
-            if better and _no_worse(new, draft):
-                new = replace(new, knowledge=draft.knowledge, reasons=("Condensed to fit.",))
-                result = replace(following(result, new), candidates=tried)
-            else:
-                result = replace(following(new, result), candidates=tried)
-        return result
-
-    return stage
+async def fitted(job: Job, cues: Sequence[Item], drafts: list[Result]) -> list[Result]:
+    """The results of a sentence's cues. It is condensed by clauses: whole, it loses too much."""
+    if not (job.condenses and _over(job, cues, drafts)):
+        return drafts
+    clauses = (_condensed(job, cues[each], drafts[each]) for each in _clauses(drafts))
+    return [result for clause in await asyncio.gather(*clauses) for result in clause]
 
 
 def flagged_if_over(job: Job, cue: Item, result: Result) -> Result:
-    found = result.masked and result.status != "kept" and _findings(job, cue, result.masked)
+    found = _findings(job, cue, result)
     return with_findings(result, found, cue) if found else result
+
+
+async def _condensed(job: Job, cues: Sequence[Item], drafts: list[Result]) -> list[Result]:
+    """A shorter text is taken if more of its cues fit, and it still means the same."""
+    text = (" " * job.target.spaced).join(each.text for each in drafts)
+    whole = as_one(job, cues) if len(cues) > 1 else cues[0]
+    whole, best = replace(whole, draft=text, before="", after=""), list(drafts)
+    known = {finding.check for each in drafts for finding in each.findings} - {"meaning"}
+    for aim in _AIMS:
+        if not (over := _over(job, cues, best)):
+            break
+        new = await trimmed(in_whole_words(guided(partial(_shorter, aim))))(job, whole)
+        if gains := _is_sound(new, known) and _over(job, cues, _shared(job, whole, new)) < over:
+            new = await checked_meaning(job, whole, new, why=False)
+        if gains and _is_sound(new, known):
+            best = list(map(_replaced, best, _shared(job, whole, new)))
+            continue
+        best[0] = following(new, best[0])
+        if new.meaning_risk is not None:  # A still shorter text would lose still more.
+            break
+    return best
 
 
 async def _shorter(aim: float, job: Job, item: Item) -> Result:
@@ -62,25 +66,39 @@ async def _shorter(aim: float, job: Job, item: Item) -> Result:
     return run.result(Choice.only(await condense(run, item.draft or "", int(aim * room))))
 
 
-def _findings(job: Job, cue: Item, text: Masked) -> Sequence[Finding]:
-    if not cue.segment.screen:
+def _shared(job: Job, whole: Item, result: Result) -> list[Result]:
+    return shared_out(job, whole, result) or [] if whole.cues else [result]
+
+
+def _replaced(old: Result, new: Result) -> Result:
+    new = replace(new, reasons=("Condensed to fit its time and lines.",), knowledge=old.knowledge)
+    return replace(following(old, new), candidates=(*old.candidates, *new.candidates))
+
+
+def _clauses(cues: Sequence[Result]) -> Iterator[slice]:
+    start = 0
+    for end, cue in enumerate(cues, 1):
+        if end == len(cues) or (cue.source[-1:] in PAUSES and cue.text[-1:] in PAUSES):
+            yield slice(start, end)
+            start = end
+
+
+def _findings(job: Job, cue: Item, result: Result) -> Sequence[Finding]:
+    if not (cue.segment.screen and result.masked) or result.status == "kept":
         return ()
-    return job.cue_checker(Pair(cue.segment, text, job.source, job.target))
+    return job.cue_checker(Pair(cue.segment, result.masked, job.source, job.target))
 
 
-def _cues_over(job: Job, item: Item, result: Result) -> int:
-    cues = item.cues or (item,)
-    texts = result.masked and (shares(job, item, result.masked) if item.cues else [result.masked])
+def _over(job: Job, cues: Sequence[Item], results: Sequence[Result]) -> int:
+    """How many cues do not fit. A text that could not be shared out fits none."""
+    if not results:
+        return len(cues)
     return sum(
-        any(finding.check not in cue.accepted for finding in _findings(job, cue, texts[at]))
-        if texts
-        else 1
-        for at, cue in enumerate(cues)
+        any(finding.check not in cue.accepted for finding in _findings(job, cue, result))
+        for cue, result in zip(cues, results, strict=True)
     )
 
 
-def _no_worse(new: Result, draft: Result) -> bool:
-    """It is meant to be short, so only a model can tell whether it leaves out too much."""
-    had = {"omission", *(finding.check for finding in draft.findings)} - {"meaning"}
-    grave = {finding.check for finding in new.findings if finding.severity != "minor"}
-    return new.masked is not None and grave <= had
+def _is_sound(result: Result, known: set[str]) -> bool:
+    grave = {finding.check for finding in result.findings if finding.severity != "minor"}
+    return result.masked is not None and grave <= known

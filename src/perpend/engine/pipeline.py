@@ -42,7 +42,7 @@ def stack(job: Job) -> Work:
     else:
         parts = condensed if job.task.whole else divided
         drafted = verified(parts(guided(repaired(deliberate))))
-        work = worded(remembered(fitted(retried(trimmed(in_whole_words(drafted))))))
+        work = worded(remembered(retried(trimmed(in_whole_words(drafted)))))
     return bare(work) if job.task.whole else work
 
 
@@ -99,6 +99,7 @@ async def _unit(job: Job, work: Work, item: Item) -> list[Result]:
         singly = (_ready(cue.kept) if cue.kept else work(job, cue) for cue in item.cues)
         first, *rest = await asyncio.gather(*singly)
         done = [first if item.cues[0].kept else following(whole, first), *rest]
+    done = await fitted(job, item.cues or [item], done)
     meter.finished += count
     return done
 

@@ -83,8 +83,11 @@ class Excerpt(Segment):
         sides, masks = ["", ""], list(self.masks)
         for side, edge in enumerate((self.before, self.after)):
             for mask in edge:
-                if isinstance(mask, Mask) and lacking[mask.shown]:
-                    lacking[mask.shown] -= 1
+                if isinstance(mask, str):
+                    continue
+                # A pair with no word in it is one mask.
+                if name := next((n for n in +lacking if mask.shown.startswith(n)), None):
+                    lacking[name] -= 1
                     number = _EDGE_NUMBERS + int(mask.token.strip("</e>"))
                     token = re.sub(
                         r"e\d+", f"{'x' if mask.token[-2] == '/' else 'g'}{number}", mask.token

@@ -25,7 +25,7 @@ _BREAK = re.compile(
 _ABBREVIATION = re.compile(
     r"\b(?:(?:\d{1,2}|[^\W\d]|[A-Z][b-df-hj-np-tv-xz]{1,2}|Prof|[DS]ra|Srta|Sig)\.|Mrs?|Ms|Dr|Mme)\Z"
 )
-_PAUSES = tuple(",.;:!?…、。，！？；：،؟")
+_PAUSES = (*",.;:!?…、。，！？；：،؟", " -", " –", " —")
 _FIRST_WORD, _LAST_WORD = re.compile(r" *(\w*)"), re.compile(r"(?<![\w-])\w*\Z")
 _PARTICLE_END = re.compile("[\u3040-\u309f][^\u3040-\u309f]")
 # What a place costs, in columns that a line may be off balance to have or avoid it.

@@ -1,5 +1,7 @@
 """DTG's refining step, with the error named: a subtitle is too long."""
 
+from functools import partial
+
 from perpend.languages import Language
 from perpend.prompts.shots import condensing_shots
 from perpend.strategies.base import Run
@@ -16,7 +18,20 @@ async def condense(run: Run, draft: str, room: int) -> Candidate:
     error = _too_long(draft, room, run.target)
     question = run.render("dtg", flawed=run.masked(draft), detection="fixed", error=error)
     system = run.render("condense")
-    return await run.generate("dtg", question, origin="condensed", system=system, shots=shots)
+    read = partial(_with_ends_of, draft)
+    return await run.generate(
+        "dtg", question, origin="condensed", system=system, shots=shots, read=read
+    )
+
+
+def _with_ends_of(draft: str, reply: str) -> tuple[str, str]:
+    """A model makes a sentence of a clause, which must go on as it did."""
+    text = reply.strip()
+    if draft[:1].islower() and text.partition(" ")[0].lower() in draft.split():
+        text = text[:1].lower() + text[1:]
+    if not draft.endswith(tuple(".!?。！？")):
+        text = text.rstrip(".。,，") + draft[-1] * draft.endswith(tuple(",，"))
+    return "too long", text
 
 
 def _too_long(text: str, room: int, lang: Language) -> str:

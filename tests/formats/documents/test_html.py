@@ -2,7 +2,14 @@ import lxml.etree
 import pytest
 
 from perpend.errors import InputError
-from tests.formats.documents.support import epub, read, sources, translate, unzipped, zipped
+from tests.formats.documents.support import (
+    epub,
+    read,
+    sources,
+    translate,
+    unzipped,
+    zipped,
+)
 
 
 def test_a_sentence_split_by_tags_is_one_segment():
@@ -72,9 +79,50 @@ def test_deep_nesting_is_refused():
 
 def test_bilingual_output_repeats_no_id_or_image():
     page = '<p>A <a id="n" href="#x">note</a> <img src="a"> and <b>more</b></p>'
-    assert translate("html", page, ["Eine <g1>Notiz</g1><x2/> <g3>mehr</g3>"], bilingual=True) == (
-        page[:-4] + "<br/>Eine Notiz <b>mehr</b></p>"
+    new = ["Eine <g1>Notiz</g1><x2/> <g3>mehr</g3>"]
+    assert translate("html", page, new, to="de", bilingual=True) == (
+        f'<p><span class="perpend-source" lang="en">{page[3:-4]}<br/></span>'
+        '<span class="perpend-translation" lang="de">Eine Notiz <b>mehr</b></span></p>'
     )
+
+
+def test_bilingual_sides_lie_within_a_link_and_keep_their_own_language():
+    page = '<html lang="en"><li><a href="a">Home</a></li>'
+    assert translate("html", page, ["בית"], to="he", bilingual=True) == (
+        '<html lang="he" dir="rtl"><li><a href="a">'
+        '<span class="perpend-source" lang="en" dir="ltr">Home<br/></span>'
+        '<span class="perpend-translation" lang="he" dir="rtl">בית</span></a></li>'
+    )
+
+
+@pytest.mark.parametrize(
+    "ruby",
+    [
+        "<ruby>海<rt>うみ</rt></ruby>",
+        "<ruby><rb>海</rb><rp>(</rp><rt><i>うみ</i></rt><rp>)</rp></ruby>",
+        "<ruby>海<rt>うみ</ruby>",
+    ],
+)
+def test_a_reading_is_no_part_of_the_sentence(ruby):
+    page = f"<p>{ruby}は<b>青い</b>。</p><p>{ruby}</p>"
+    assert sources("html", page) == ["海は<g1>青い</g1>。", "海"]
+    new = ["The sea is <g1>blue</g1>.", "Sea"]
+    assert translate("html", page, new) == "<p>The sea is <b>blue</b>.</p><p>Sea</p>"
+
+
+@pytest.mark.parametrize(("to", "flat"), [("en", True), ("zh-TW", False)])
+def test_a_vertical_book_is_laid_flat(to, flat):
+    members = unzipped(epub('<p style="writing-mode:vertical-rl">海 writing-mode:vertical-rl</p>'))
+    name = next(name for name in members if name.endswith(".opf"))
+    item = '<item id="css" href="s.css" media-type="text/css"/></manifest>'
+    package = members[name].decode().replace("</manifest>", item).replace(">en<", ">ja<")
+    members[name] = package.replace("<spine", '<spine page-progression-direction="rtl"')
+    members["b/s.css"] = "/* 縦 */ html { -epub-writing-mode: vertical-rl }".encode("cp932")
+    new = unzipped(translate("epub", zipped(members), str, to=to))
+    assert (b"writing-mode: horizontal-tb" in new["b/s.css"]) == flat
+    assert new["b/s.css"].startswith("/* 縦 */".encode("cp932"))
+    assert (b'page-progression-direction="ltr"' in new[name]) == flat
+    assert new["b/one a.xhtml"].count(b"vertical-rl") == 2 - flat
 
 
 def test_epub_language_tags():

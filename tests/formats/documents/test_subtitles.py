@@ -92,3 +92,99 @@ def test_subrip_as_people_type_it():
 def test_a_malformed_file_gets_its_line_and_cause(name, text, cause):
     with pytest.raises(InputError, match=cause):
         read(name, text)
+
+
+@pytest.mark.parametrize(
+    ("to", "written"),
+    [
+        ("de", "Wir bringen heute Abend\ndie Netze zum alten Hafen"),
+        ("de", "Wir segeln heute nicht hinaus\nweil es stark stürmt"),
+        ("fr", "Nous avons tous attendu\nle bateau du matin ici"),
+        ("en", "We all waited an hour\nfor old Dr. Marsh of Dover"),
+        ("de", "Das Boot dort drüben -\nes gehört uns allen seit Mai"),
+        ("ja", "明日の朝早くに港から\n小さな船で出発します"),
+        (
+            "de",
+            "Dieser Satz ist viel zu lang\nfür zwei Zeilen und muss deshalb\nauf drei verteilt werden, leider",
+        ),
+    ],
+)
+def test_lines_end_where_a_subtitler_would_end_them(to, written):
+    assert cue("srt", "Go", written.replace("\n", "" if to == "ja" else " "), to=to) == written
+
+
+def test_a_long_source_line_is_no_excuse():
+    line = "If the tide turns before noon today, we sail out to the bank."
+    assert cue("srt", line, line.upper(), to="en").count("\n") == 1
+    assert cue("srt", line, line.upper(), to="en", line_length=70).count("\n") == 0
+
+
+@pytest.mark.parametrize("name", HEADS)
+def test_right_to_left_lines_are_marked_and_read_back_without_marks(name):
+    line = "\\N" if name == "ass" else "\n"
+    written = cue(name, f"- Is Ann there?{line}- Yes.", "Ann שם?<x1/>כן.", to="he")
+    assert written == f"\u202b- Ann שם?\u202c{line}\u202b- כן.\u202c"
+    assert sources(name, HEADS[name] + written) == ["Ann שם?<x1/>כן."]
+    assert cue(name, written, "Da?<x1/>Ja.", to="de") == f"- Da?{line}- Ja."
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "written"),
+    [
+        (
+            "ass",
+            r"{\k9}The {\k20}har{\k15}bour {\k30}slept",
+            r"{\k9}Der {\k20}{\k15}Hafen {\k30}schlief",
+        ),
+        ("ass", r"The h{\c&H1&}arb{\c&H2&}our slept", r"Der H{\c&H1&}afe{\c&H2&}n schlief"),
+        (
+            "vtt",
+            "The<00:01.200><c> harbour</c><00:01.600><c> slept</c>",
+            "Der <00:01.200>Hafen <00:01.600>schlief",
+        ),
+    ],
+)
+def test_tags_that_time_or_paint_leave_words_whole(name, old, written):
+    assert sources(name, HEADS[name] + old) == ["The harbour slept"]
+    assert cue(name, old, "Der Hafen schlief") == written
+    assert sources(name, HEADS[name] + written) == ["Der Hafen schlief"]
+
+
+@pytest.mark.parametrize("name", ["srt", "vtt"])
+@pytest.mark.parametrize("words", ["Door slams shut", "Laughs", "I give up"])
+def test_words_in_angle_brackets_are_translated(name, words):
+    assert sources(name, f"{HEADS[name]}<{words}>") == [words]
+    assert cue(name, f"<{words}>", "Tür zu") == "<Tür zu>"
+
+
+@pytest.mark.parametrize("name", ["srt", "vtt"])
+def test_line_ends_that_were_converted_twice(name):
+    clean = SAMPLES[name].decode()
+    assert translate(name, clean.replace("\n", "\r\r\n")) == translate(name, clean).replace(
+        "\n", "\r\r\n"
+    )
+
+
+def test_a_stray_byte_is_named():
+    data = f"{HEADS['srt']}Schön, geöffnet\n".encode() + b"Caf\xe9\n"
+    with pytest.raises(InputError, match="line 4: the byte 0xE9"):
+        read("srt", data)
+
+
+def test_a_reading_in_a_cue_is_left_out():
+    assert cue("vtt", "<ruby>海<rt>うみ</rt></ruby>だ", "The sea") == "The sea"
+
+
+@pytest.mark.parametrize(
+    ("name", "second", "old", "new"),
+    [
+        ("srt", "\n\n2\n00:00:02,500 --> 00:00:04,000\nOn", "00:00:02,000", "00:00:02,410"),
+        ("vtt", "\n\n00:09.000 --> 00:10.000\nOn", "00:02.000", "00:03.000"),
+        ("ass", "\nDialogue: 0,0:00:09.00,0:00:10.00,A,,0,0,0,,On", "0:00:02.00", "0:00:03.00"),
+    ],
+)
+def test_a_cue_runs_into_the_gap_only_on_request(name, second, old, new):
+    texts, source = ["x" * 34, "Los"], HEADS[name] + "Go" + second
+    plain = translate(name, source, texts, to="de")
+    assert old in plain
+    assert translate(name, source, texts, to="de", extend_cues=True) == plain.replace(old, new)

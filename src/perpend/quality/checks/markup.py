@@ -7,12 +7,18 @@ from collections.abc import Iterator
 from perpend.masks import Kind, Mask, Masked
 from perpend.quality.base import Pair
 from perpend.subtitling import screen_of
-from perpend.types import Finding
+from perpend.types import Finding, Segment
 
 _PRINTF = re.compile(r"%(?:(\d+)\$)?([-+#0']*[\d*.]*[hlzjtqL]*[a-zA-Z@])")
 _COUNT = re.compile(r"^#$|^%.*[diuf]$|count|num|total|amount|quantity|\bn\b", re.IGNORECASE)
 _RESIDUE = re.compile(r"(?:<|&lt;|＜)\s*/?\s*[xg]\s*\d+\s*/?\s*(?:>|&gt;|＞)", re.IGNORECASE)
 _ARGUMENT = re.compile(r"<(?:[^\W\d]|[.-]){3,}>")
+_SYNTAX = re.compile(r"<[^<>]+>|!?\[|\].*|[*_~]+")
+_EMPHASIS = {"_": "*", "__": "**", "~": "~~"} | {
+    f"<{slash}{name}>": sign
+    for name, sign in (("em", "*"), ("strong", "**"), ("del", "~~"))
+    for slash in ("", "/")
+}
 _TRANSLATABLE = re.compile(
     r"""\s(?:alt|title|placeholder|label|summary|aria-[a-z]+|(?:xml:)?lang|dir)\s*=\s*
         (?:"[^"]*"|'[^']*'|[^\s>]+)
@@ -63,18 +69,13 @@ def tags(pair: Pair) -> Iterator[Finding]:
         yield Finding("tags", "critical", f"{token} stands for nothing in the source.", token)
     if not (pair.source.masks or pair.target.masks):
         return
-    # In a finished cue, breaks, dashes and lone tags are the subtitler's to place.
-    finished = screen_of(pair.target) is not None
-    want, got = (
-        Counter(
-            _TRANSLATABLE.sub("", mask.shown).replace("'", '"')
-            for mask in _masks(side, "tag")
-            if mask.shown.strip()  # A translator may break lines elsewhere.
-            and not (finished and mask.verbatim and mask.token.startswith("<x"))
-        )
-        for side in (pair.source, pair.target)
-    )
-    if want != got and _are_arguments(pair, (want - got) + (got - want)):
+    finished = isinstance(pair.target, Segment) and any(m.verbatim for m in pair.source.masks)
+    cue = screen_of(pair.target) is not None
+    ours, theirs = (_markup(side, cue=cue) for side in (pair.source, pair.target))
+    want, got = (Counter(map(_spelling, side)) for side in (ours, theirs))
+    if finished and want != got:
+        yield from _in_finished_file(ours, theirs)
+    elif want != got and _are_arguments(pair, (want - got) + (got - want)):
         yield Finding("tags", "major", "A name in angle brackets has changed.")
     elif want != got:
         yield from _differences("tags", want - got, got - want)
@@ -84,6 +85,33 @@ def tags(pair: Pair) -> Iterator[Finding]:
         yield Finding("tags", "critical", "The tags are not properly nested.")
     elif _hollow(pair.target) > _hollow(pair.source):
         yield Finding("tags", "major", "A pair of tags lost the text between them.")
+
+
+def _markup(text: Masked, *, cue: bool) -> list[Mask]:
+    """A translator may break lines elsewhere, and a subtitler move dashes and lone tags too."""
+    masks = (mask for mask in _masks(text, "tag") if mask.shown.strip())
+    return [mask for mask in masks if not (cue and mask.verbatim and mask.token.startswith("<x"))]
+
+
+def _spelling(mask: Mask) -> str:
+    return _TRANSLATABLE.sub("", mask.shown).replace("'", '"')
+
+
+def _in_finished_file(ours: list[Mask], theirs: list[Mask]) -> Iterator[Finding]:
+    """Writing may have respelled emphasis, and an office file's looks are told by contrast."""
+
+    def pieces(mask: Mask) -> list[str]:
+        name = _spelling(mask)
+        hollow = mask.token.startswith("<x") and not _SYNTAX.sub("", name).strip()
+        return [_EMPHASIS.get(each, each) for each in (_SYNTAX.findall(name) if hollow else [name])]
+
+    want, got = (Counter(each for m in side for each in pieces(m)) for side in (ours, theirs))
+    looks = {mask.label for mask in (*ours, *theirs)} | {"<br>", *_EMPHASIS.values()}
+    changed = [name for name in (want - got) + (got - want) if not name.startswith("\\")]
+    if set(changed) - looks:
+        yield from _differences("tags", want - got, got - want)
+    elif set(changed) - {"<br>"}:
+        yield Finding("tags", "major", f"The styling differs from the source's: {changed[0]}.")
 
 
 def _masks(text: Masked, *kinds: Kind) -> list[Mask]:
