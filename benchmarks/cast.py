@@ -35,7 +35,7 @@ async def tried(services, scene, way):
     if way == "Summary":
         story = await summary(services, "\n".join(row[0] for row in rows[:PASSAGE]))
         job = replace(job, story={item.segment.id: story for item in items[PASSAGE:]})
-    print(way, job.survey.keywords, set(job.story.values()), file=sys.stderr)
+    print(way, *(f"{t.source}: {t.note}" for t in job.survey.keywords), file=sys.stderr)
     done = [each async for each in results(job, items if pack is None else items[PASSAGE:])]
     tests = [(rows[int(each.id)], each.text) for each in done if len(rows[int(each.id)]) > 1]
     print(*(text for _, text in tests), file=sys.stderr)

@@ -15,6 +15,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from benchmarks import chat
+from benchmarks.hallucinations import HELD_OUT, read
 from benchmarks.pools import rows
 from perpend.api.checking import choose
 from perpend.engine.job import Item, make_job
@@ -25,7 +26,7 @@ from perpend.languages import language
 from perpend.masks import protect
 from perpend.quality.base import Pair
 from perpend.quality.checker import Checker
-from perpend.quality.risk import risk
+from perpend.quality.risk import combined, risk
 from perpend.settings import Options
 from perpend.types import Finding
 
@@ -48,15 +49,11 @@ def changed_sense(part):
 
 
 def hallucinations(count=40):
-    """As many rows with a label as without."""
-    short = [row for row in rows("hallucinations.de-en") if len(row["source"]) <= _SHORT]
-    cases = [
-        ("de-en", r["source"], not c["human"], c["text"]) for r in short for c in r["candidates"]
-    ]
-    pick = random.Random(0).sample
-    return [
-        case for bad in (False, True) for case in pick([c for c in cases if c[2] == bad], count)
-    ]
+    """As many hallucinations as other rows, from those that `embed` was not fitted on."""
+    sources, texts, labels, _ = read(HELD_OUT)
+    cases = [("de-en", s, bad, t) for s, bad, t in zip(sources, labels, texts, strict=True)]
+    short, pick = [case for case in cases if len(case[1]) <= _SHORT], random.Random(0).sample
+    return [c for bad in (False, True) for c in pick([c for c in short if c[2] == bad], count)]
 
 
 def judged(name, count=40):
@@ -142,7 +139,17 @@ async def main(names):
             cases = SETS[name]()
             odds = await asyncio.gather(*(odds_of(services, d, s, t) for d, s, _, t in cases))
             risks = [whole_risk(d, s, t, o) for (d, s, _, t), o in zip(cases, odds, strict=True)]
-            report(name, *map(np.array, ([case[2] for case in cases], odds, risks)))
+            faulty, odds = np.array([case[2] for case in cases]), np.array(odds)
+            report(name, faulty, odds, np.array(risks))
+            if name == "hallucinations":
+                alarm = [(await services.selector("embed").risks(c[1], c[3]))[0] for c in cases]
+                both = [combined(each) for each in zip(risks, alarm, strict=True)]
+                report("with embed", faulty, odds, np.array(both))
+                alone = [
+                    combined([whole_risk(c[0], c[1], c[3], 50), a])
+                    for c, a in zip(cases, alarm, strict=True)
+                ]
+                print(f"embed and the checks alone: {roc_auc_score(faulty, alone):.3f}")
 
 
 if __name__ == "__main__":

@@ -106,6 +106,9 @@ def language(name: "str | Language") -> Language:
 def find_language(name: str) -> Language | None:
     """Like `language()`, for text that may be no language at all."""
     key = " ".join(name.split()).casefold()
+    if spelled := re.fullmatch(r"([a-z]+)(.*)@(latin|cyrillic)", key):  # As gettext does.
+        key = f"{spelled[1]}-{'latn' if spelled[3] == 'latin' else 'cyrl'}{spelled[2]}"
+    key = key.removeprefix("b+").replace("+", "-")  # As Android does.
     if not key or len(key) > 60:
         return None
     return _from_tag(key) or _from_name(key)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 CHOICES = {
     "effort": ("low", "medium", "high"),
     "formality": ("formal", "informal"),
+    "mark": ("all", "flagged", "none"),
     "candidate": ("empty", "random", "fixed", "foreign"),
     "detection": ("free", "listed", "none", "wrong", "fixed"),
 }
@@ -115,6 +116,11 @@ class Options(_Checked):
 
     format: str | None = None
     columns: Sequence[str] = ()
+    keys: Sequence[str] = ()
+    exclude_keys: Sequence[str] = ()
+    """Patterns for a catalog's ids, with `*` for any text."""
+    mark: str | None = None
+    """Which of a model's entries await review. None marks new ones, and leaves the others."""
     bilingual: bool = False
     font: str | Path | None = None
     reading_speed: float | None = None

@@ -137,15 +137,15 @@ def test_the_cast_reaches_a_later_passage_and_no_name_is_guessed_from(perpend, c
     assert "my sister X" in question
     assert "Robin" not in question
     last = next(seen.prompt for seen in chat.requests if '"Robin is tired."' in seen.prompt)
-    assert "Robin: female." in last
-    assert "Kim:" not in last
+    assert "Robin is a woman" in last
+    assert "Kim is a " not in last
     assert 'saying "du"' in last
     assert 'Say "Sie".' in last
 
 
 def test_a_gender_that_the_text_does_not_show_is_dropped(perpend, chat):
     perpend(*film(chat, "male"))
-    assert not any("Robin: " in seen.prompt for seen in chat.requests)
+    assert not any("Robin is a " in seen.prompt for seen in chat.requests)
 
 
 def test_a_corrected_cast_redoes_only_its_cues(perpend, chat):
@@ -157,4 +157,4 @@ def test_a_corrected_cast_redoes_only_its_cues(perpend, chat):
     cast.write_text(cast.read_text("utf-8-sig").replace("Kim,Kim,", "Kim,Kim,male"))
     redone = [row["source"] for row in perpend(*command).rows if row["status"] != "kept"]
     assert redone == ["Kim is here.", "Kim is tired."]
-    assert "Kim: male." in chat.requests[-1].prompt
+    assert "Kim is a man" in chat.requests[-1].prompt

@@ -13,7 +13,7 @@ from perpend import Engine
 from perpend.models.pseudo import pseudo_text
 from perpend.settings import split_settings
 from perpend.sync.committing import current_lock
-from perpend.sync.lock import lock_path
+from perpend.sync.lockfiles import lock_path
 
 pytestmark = pytest.mark.anyio
 

@@ -22,7 +22,8 @@ from perpend.remask import remask
 from perpend.resolving import load_glossary
 from perpend.settings import Options
 from perpend.sync.comparing import translations
-from perpend.sync.lock import lock_path, read_lock
+from perpend.sync.lock import read_lock
+from perpend.sync.lockfiles import lock_path
 from perpend.types import Candidate, Finding, Segment
 
 _MISSING = Finding("missing", "major", "This entry is not translated yet.")

@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections.abc import AsyncGenerator, Callable, Iterable, Mapping, Sequence, Sized
 from contextlib import ExitStack, aclosing
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice, zip_longest
@@ -23,6 +24,7 @@ from perpend.formats.lines import segment
 from perpend.languages import language
 from perpend.masks import Masked
 from perpend.quality.checker import Checker
+from perpend.quality.checks.subtitles import CUE_CHECKS
 from perpend.resolving import guess_language, source_language
 from perpend.settings import Options, Setup, build
 from perpend.storage import replacing, require_writable
@@ -72,6 +74,30 @@ class Engine:
     def saving(self) -> float:
         """Dollars that prompt caches and batches have saved."""
         return self._services.budget.saving
+
+    def with_models(
+        self,
+        model: str | None = None,
+        *,
+        miner: str | None = None,
+        judge: str | None = None,
+        base_url: str | None = None,
+    ) -> Self:
+        """An engine for other models, on this one's cache and budget. It closes with this one."""
+        if not (model or miner or judge or base_url):
+            return self
+        setup, other = self._services.setup, copy(self)
+        same = (model or setup.model).partition(":")[0] == setup.model.partition(":")[0]
+        other._services = self._services.with_setup(
+            replace(
+                setup,
+                model=model or setup.model,
+                miner=miner or setup.miner,
+                judge=judge or setup.judge,
+                base_url=base_url or (setup.base_url if same else None),
+            )
+        )
+        return other
 
     async def translate(self, text: str, **options: Unpack[TextKeywords]) -> Result:
         """Translate one text as one segment, or with `task=`, rewrite it."""
@@ -230,7 +256,8 @@ class Engine:
             return options
         # An estimate has no real drafts to check or to score.
         select = "judge" if "judge" in options.select else "consensus"
-        return replace(options, skip_checks=plugins.names("checks"), select=select)
+        skipped = [*options.skip_checks, *set(plugins.names("checks")).difference(CUE_CHECKS)]
+        return replace(options, skip_checks=skipped, select=select)
 
 
 def _beside(items: Iterable[Item], texts: Iterable[str], what: str) -> Iterable[tuple[Item, str]]:

@@ -72,6 +72,8 @@ class Report:
     """Empty for the `lines` format, which streams: listen with `progress`."""
     terms: tuple[Term, ...] = ()
     """The terms mined from the document."""
+    marked: int = 0
+    """New texts that a catalog marks for review."""
 
 
 def plan_for(
@@ -102,9 +104,10 @@ async def work_on(
     drafts = _drafts(rerun.draft, pair)
     with reading(pair.source):
         chosen = excerpt(pair.document, rerun.segments, rerun.chapters)
-    left = {s.id for at, s in enumerate(plan.segments) if at not in chosen and not plan.kept(s)}
-    if left:
-        services.notify(f"{pair.source}: {len(left):,} segment(s) are left for the full run.")
+    later = {segment.id for at, segment in enumerate(plan.segments) if at not in chosen}
+    if later := later & {segment.id for segment in plan.pending}:
+        services.notify(f"{pair.source}: {len(later):,} segment(s) are left for the full run.")
+    left = later | plan.left_out
     updates = await _offer_updates(plan, job)
     items = [
         Item(
@@ -131,6 +134,8 @@ async def work_on(
             # A model's cue is made again with a changed cue of the same sentence.
             elif isinstance(decision, Translate) or result.status != "kept":
                 plan.record(result := unbroken(result))
+                marked = pair.format.mark and not plan[result.segment].entry.unmarked
+                report.marked += bool(marked and result.masked)
             result = replace(result, file=str(pair.source))
             report.results.append(result)
             report.counts[result.status] += 1
@@ -187,6 +192,7 @@ async def deliver(plan: Plan, report: Report, services: Services, stream: Binary
 async def _offer_updates(plan: Plan, job: Job) -> dict[str, Result]:
     """A model brings people's outdated texts up to date: from their wording, if it can refine."""
     outdated = [each for each in plan.decisions if isinstance(each, Propose)]
+    outdated = [each for each in outdated if each.segment.id not in plan.left_out]
     if not outdated or plan.unaligned or PSEUDO in _models(job.services):
         return {}
     refines = job.follows("dtg")

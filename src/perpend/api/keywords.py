@@ -55,6 +55,9 @@ class _Method(TypedDict, total=False):
     keep: Sequence[str]
     format: str | None
     columns: Sequence[str]
+    keys: Sequence[str]
+    exclude_keys: Sequence[str]
+    mark: str | None
     bilingual: bool
     font: str | Path | None
     reading_speed: float | None

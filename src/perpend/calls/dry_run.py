@@ -41,7 +41,7 @@ class EstimatingGateway(Gateway):
             return replace(reply, cached=True)
         self._asked.add(key)
         self._bill.settle(self.model.name, None, usage)
-        return reply
+        return self.meter.heard(request, reply)
 
 
 class ReadOnlyCache(Cache):

@@ -52,7 +52,7 @@ class Gateway:
             budget.admit(model.name)
         self.models = tuple(models)
         self._cache = cache
-        self._meter = meter or Meter()
+        self.meter = meter or Meter()
         self._notify, self._budget = notify, budget
         self._batches = self._in_batches(models[0]) if batch else None
         self._schedulers = [
@@ -76,10 +76,10 @@ class Gateway:
         Raises `CallFailed` about this request, and `SetupError` or `Stopped` about the run.
         """
         if len(self._schedulers) == 1:
-            return await self._ask_model(self._schedulers[0], request, fresh)
-        if not fresh and (reply := self.peek(request)):
-            return reply
-        return await self._ask_chain(request, fresh)
+            reply = await self._ask_model(self._schedulers[0], request, fresh)
+        else:
+            reply = (None if fresh else self.peek(request)) or await self._ask_chain(request, fresh)
+        return self.meter.heard(request, reply)
 
     def peek(self, request: Request) -> Reply | None:
         """The cached reply, if any. No call is made."""
@@ -178,7 +178,7 @@ class Gateway:
         return reply
 
     async def _run(self, scheduler: Scheduler, call: Call) -> Reply:
-        with self._meter.call(call.request) as progress:
+        with self.meter.call(call.request) as progress:
             call.request = replace(call.request, progress=progress)
             return replace(await scheduler.run(call), model=scheduler.model.name, cached=False)
 

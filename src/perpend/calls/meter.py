@@ -4,12 +4,18 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from perpend.models.base import Request, estimate_tokens
+from perpend.models.base import Reply, Request, estimate_tokens
 
 # Of `estimate_tokens`, which errs high so that prompts fit.
 TYPICAL_SHARE = 0.75
 _ENOUGH_SECONDS = 5
+
+
+class Exchange(NamedTuple):
+    request: Request
+    reply: Reply
 
 
 @dataclass
@@ -21,9 +27,16 @@ class Meter:
     finished: int = 0
     tokens: int = 0
     """Read and written so far. An estimate, where the backend does not report them as it goes."""
+    exchanges: list[Exchange] | None = None
+    """Each request with its reply, if this is a list."""
     _asked: int = 0
     _first: tuple[float, int] | None = None
     """When tokens were first counted, and how many. A download comes before that."""
+
+    def heard(self, request: Request, reply: Reply) -> Reply:
+        if self.exchanges is not None:
+            self.exchanges.append(Exchange(request, reply))
+        return reply
 
     @contextmanager
     def call(self, request: Request) -> Iterator[Callable[[int], None]]:

@@ -54,7 +54,8 @@ class Packer:
         key = "piece:" + cache_key([self._gateway.model], alone)
         stored = self._cache.get(key) if self._cache else None
         if known := cached_reply(stored) or self._gateway.peek(alone):
-            return known
+            # The passage's prompt is not kept, so a person is shown the segment's own.
+            return self._gateway.meter.heard(alone, known)
         if key in self._answers:
             return replace(await asyncio.shield(self._answers[key]), cached=True)
         answer: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()

@@ -12,9 +12,11 @@ from perpend import __version__
 from perpend.cli.bench import bench
 from perpend.cli.cache import cache
 from perpend.cli.check import check, select
+from perpend.cli.init import init
 from perpend.cli.models import models
 from perpend.cli.score import score
 from perpend.cli.serve import review, serve
+from perpend.cli.status import status
 from perpend.cli.translate import rewrite, translate
 from perpend.errors import PerpendError
 
@@ -22,7 +24,20 @@ INTERRUPTED = 130
 
 
 @click.group(
-    commands=[translate, rewrite, check, select, score, bench, serve, review, models, cache],
+    commands=[
+        init,
+        status,
+        translate,
+        rewrite,
+        check,
+        select,
+        score,
+        bench,
+        serve,
+        review,
+        models,
+        cache,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="perpend")
@@ -40,7 +55,7 @@ def main(arguments: list[str] | None = None) -> int:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
-        status = perpend.main(arguments, "perpend", standalone_mode=False)
+        code = perpend.main(arguments, "perpend", standalone_mode=False)
         sys.stdout.flush()
     except click.ClickException as error:
         error.show()
@@ -60,4 +75,4 @@ def main(arguments: list[str] | None = None) -> int:
         # Python would try to flush standard output once more on its way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 2
-    return int(status or 0)
+    return int(code or 0)

@@ -3,6 +3,7 @@
 import json
 import sys
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,16 +11,20 @@ import click
 
 from perpend.cli import flags
 from perpend.cli.flags import flag
+from perpend.cli.help import Grouped
+from perpend.cli.reporting import Problem, report
 from perpend.errors import InputError
 
 if TYPE_CHECKING:
     from perpend import Verdict
+    from perpend.cli.targets import Target
 
 _TO = flag("--to", metavar="LANG", text="The target language.")
 _ROWS_AT_ONCE = 2000
+_LEVELS = {"critical": "error", "major": "warning", "minor": "notice"}
 
 
-@click.command()
+@click.command(cls=Grouped)
 @click.argument("path", metavar="[SOURCE]", required=False, type=click.Path(readable=False))
 @click.argument("translated", metavar="[TARGET]", required=False, type=click.Path(readable=False))
 @flags.SOURCE
@@ -30,7 +35,9 @@ _ROWS_AT_ONCE = 2000
 @flags.CUES
 @flags.SKIP
 @flags.JSON
-@flag("--config", metavar="FILE", text="The project file. Default: ./perpend.toml.")
+@flags.KEYS
+@flags.FOR_CI
+@flags.CONFIG
 @flags.MODEL
 def check(
     path: str | None, translated: str | None, as_json: bool, config: str | None, **values: Any
@@ -47,16 +54,17 @@ def check(
     from perpend.cli.targets import files_to_check
     from perpend.settings import split_settings
 
+    annotations, summary = values.pop("annotations"), values.pop("summary")
     qe, project = values.pop("qe") or "", load_project(config)
     setup, options = split_settings(flags.given(values))
     files = files_to_check(path, translated, project, options)
     judged = "meaning" in qe.lower()
     setup = project.setup | setup if judged else {"model": "pseudo", "cache": bool(qe)}
 
-    async def work() -> list[tuple[str, "Verdict"]]:
+    async def work() -> list[tuple["Target", "Verdict"]]:
         async with Engine(notify=say, **setup) as engine:
             return [
-                (str(file.output or file.source), verdict)
+                (file, verdict)
                 for file in files
                 for verdict in await engine.check_file(
                     file.source, file.output, qe=qe, **file.options
@@ -64,20 +72,38 @@ def check(
             ]
 
     verdicts = block(work)
-    for name, verdict in verdicts if as_json else sorted(verdicts, key=lambda each: -each[1].risk):
+    for file, verdict in verdicts if as_json else sorted(verdicts, key=lambda each: -each[1].risk):
+        name = str(file.output or file.source)
         if as_json:
             print(json.dumps({"file": name, **verdict.as_dict()}, ensure_ascii=False))
             continue
         lines = [f"{f.severity} {f.check}: {f.message}" for f in verdict.findings]
         for line in lines or ([f"risk {verdict.risk:.2f}"] if verdict.risk > 0.5 else []):
-            print(printable(f"{name}, segment {verdict.id}: {line}"))
+            print(printable(" ".join(f"{name}, segment {verdict.id}: {line}".splitlines())))
     found = Counter(finding.severity for _, verdict in verdicts for finding in verdict.findings)
     tally = ", ".join(f"{number} {severity}" for severity, number in sorted(found.items()))
-    say(f"{count(len(verdicts), 'segment')} checked: {tally or 'no findings'}.")
+    say(headline := f"{count(len(verdicts), 'segment')} checked: {tally or 'no findings'}.")
+    if annotations or summary:
+        report(list(_problems(verdicts)), headline, annotations=annotations, summary=summary)
     if judged:
         done = sum(verdict.meaning_risk is not None for _, verdict in verdicts)
         say(f"The meaning of {count(done, 'segment')} was checked.")
     return int("critical" in found)
+
+
+def _problems(verdicts: "list[tuple[Target, Verdict]]") -> Iterator[Problem]:
+    """An entry that the output lacks is shown in the source."""
+    from perpend.sync.lines import line_finder
+
+    finders = {}
+    for file, verdict in (each for each in verdicts if each[1].findings):
+        for path in filter(None, (file.output, file.source)):
+            if path not in finders:
+                finders[path] = line_finder(path, file.settings)
+            if (line := finders[path](verdict.id)) or verdict.text:
+                break
+        for each in verdict.findings:
+            yield Problem(path, line, _LEVELS[each.severity], each.check, each.message)
 
 
 @click.command()

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
     from perpend.api.engine import Engine
     from perpend.api.files import Report
+    from perpend.calls.meter import Exchange
 
 _LISTED = {"failed": 20, "flagged": 5}
 _FIRST_LOG_SECONDS, _LOG_EVERY_SECONDS = 5, 30
@@ -31,7 +32,7 @@ class Display:
     def __init__(self, *, quiet: bool, explain_id: str | None) -> None:
         self.counts: Counter[str] = Counter()
         self._quiet, self._explain_id = quiet, explain_id
-        self._reused_calls = self._verified = 0
+        self._reused_calls = self._verified = self._marked = 0
         self._to_explain: Result | None = None
         self._bar: Progress | None = None
         self._label, self._done = "", 0
@@ -94,6 +95,7 @@ class Display:
 
     def finished(self, name: str, output: Path | None, report: "Report", detected: bool) -> None:
         self.pause()
+        self._marked += report.marked
         if self._quiet:
             return
         if output:
@@ -102,10 +104,12 @@ class Display:
         elif detected:
             say(f"{name}: read as {report.source_lang}; --from sets the language.")
 
-    def explain(self) -> None:
+    def explain(self, exchanges: "list[Exchange] | None") -> None:
         from perpend.cli.explain import explain
+        from perpend.cli.prompts import exchanges_about, show_exchanges
 
         if self._to_explain:
+            show_exchanges(exchanges_about(self._to_explain, exchanges or []), replies=True)
             explain(self._to_explain)
         else:
             say("There is no such segment to explain.")
@@ -181,6 +185,11 @@ class Display:
             lines.append(f"That is ${engine.saving:.4f} under the list price.")
         if self._verified:
             lines.append(f"The meaning of {count(self._verified, 'segment')} was checked.")
+        if self._marked:
+            lines.append(
+                f"{count(self._marked, 'new text')} marked for review (fuzzy, in a PO file), which "
+                "an app may not show. To ship unreviewed text, use --mark flagged or --mark none."
+            )
         if self.counts["failed"]:
             lines.append(
                 "Failed segments stay untranslated. Try --retry-failed or another model, or "

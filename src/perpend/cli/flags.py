@@ -34,6 +34,8 @@ def given(values: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None and value != ()}
 
 
+PRICE = flag("--price", metavar="IN,OUT[,CACHED]", text="Dollars per million tokens.")
+CONFIG = flag("--config", metavar="FILE", text="The project file. Default: ./perpend.toml.")
 MODEL = together(
     flag("--model", metavar="M", text="The model, or a fallback chain A,B. See `perpend models`."),
     flag("--miner", metavar="M", text="The model that mines knowledge. Default: --model."),
@@ -46,7 +48,7 @@ MODEL = together(
     flag("--timeout", metavar="SECONDS", type=float, text="How long a call may take."),
     flag("--context-size", metavar="TOKENS", type=int, text="The model's context."),
     flag("--budget", metavar="CAP", text="Stop at this much money (2usd) or tokens (500k)."),
-    flag("--price", metavar="IN,OUT[,CACHED]", text="Dollars per million tokens."),
+    PRICE,
     flag(
         "--cache/--no-cache", text="Keep replies, so that nothing is paid for twice. Default: on."
     ),
@@ -86,6 +88,26 @@ TERMS = together(
 FORMAT = together(
     flag("--format", metavar="NAME", text="The files' format. Default: by suffix."),
     flag("--column", "columns", metavar="NAME", multiple=True, text="A table's column to work on."),
+)
+KEYS = together(
+    flag(
+        "--key",
+        "keys",
+        metavar="PATTERN",
+        multiple=True,
+        text="Only these keys of a catalog, as menu.*.",
+    ),
+    flag(
+        "--exclude-key",
+        "exclude_keys",
+        metavar="PATTERN",
+        multiple=True,
+        text="Leave these keys alone.",
+    ),
+)
+FOR_CI = together(
+    flag("--annotations", text="Print each problem with its file and line, for GitHub Actions."),
+    flag("--summary", metavar="FILE", text="Add a Markdown summary of the problems to this file."),
 )
 CUES = together(
     flag("--reading-speed", metavar="N", type=float, text="Subtitles: characters a second."),

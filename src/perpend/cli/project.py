@@ -6,19 +6,31 @@ above cannot send text to a server unnoticed.
 
 import glob
 import tomllib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from perpend.errors import InputError
+from perpend.languages import Language, language
 from perpend.settings import Options, Setup, build, split_settings
 from perpend.storage import read_text, reading
-from perpend.sync.naming import Source, find_sources
+from perpend.sync.sources import UNKNOWN, Found, find_sources
 
 NAME = "perpend.toml"
-_ALIASES = {"from": "source", "column": "columns", "skip_check": "skip_checks"}
+MODEL_KEYS = ("model", "miner", "judge", "base_url")
+"""Those that a language may have of its own."""
+OWN_KEYS = ("to", "path", "output", "save_terms", "exclude", "copy_assets", "name", "names")
+"""Those that concern the command, and not the engine."""
+
+_ALIASES = {
+    "from": "source",
+    "column": "columns",
+    "skip_check": "skip_checks",
+    "key": "keys",
+    "exclude_key": "exclude_keys",
+}
 _PATHS = ("path", "output", "glossary", "memory", "examples", "font", "save_terms")
-_OWN = ("to", "path", "output", "save_terms")
 
 
 @dataclass(frozen=True)
@@ -26,17 +38,21 @@ class Project:
     settings: dict[str, Any] = field(default_factory=dict)
     files: list[dict[str, Any]] = field(default_factory=list)
     """Each has a `path`, and any settings of its own."""
+    languages: dict[Language, dict[str, Any]] = field(default_factory=dict)
 
     @property
     def setup(self) -> dict[str, Any]:
         return split_settings(self.settings)[0]
 
-    def sources(self) -> list[tuple[Source, dict[str, Any]]]:
-        """Each of the project's files, with its own settings."""
+    def found(self, exclude: Sequence[str] = ()) -> list[tuple[Found, dict[str, Any]]]:
+        """What each entry's path holds, with the entry's settings."""
+        shared = (*self.settings.get("exclude", ()), *exclude)
         return [
-            (source, {name: value for name, value in entry.items() if name != "path"})
+            (
+                _expand(entry["path"], "format" in entry, (*shared, *entry.get("exclude", ()))),
+                {name: value for name, value in entry.items() if name != "path"},
+            )
             for entry in self.files
-            for source in _expand(entry["path"], "format" in entry)
         ]
 
 
@@ -61,7 +77,21 @@ def load_project(named: str | None) -> Project:
                     "Each entry of files needs a path, and cannot set the model.",
                     hint='Write path = "…" in each, and model settings at the top.',
                 )
-        return Project(_read(data, path.parent), files)
+        languages = _languages(data.pop("languages", {}), path.parent)
+        return Project(_read(data, path.parent), files, languages)
+
+
+def _languages(tables: Any, folder: Path) -> dict[Language, dict[str, Any]]:
+    if not isinstance(tables, dict) or not all(isinstance(t, dict) for t in tables.values()):
+        raise InputError(
+            "languages holds a table for each.", "Write [languages.de] above its keys."
+        )
+    found = {language(name): _read(table, folder) for name, table in tables.items()}
+    for lang, values in found.items():
+        shared = split_settings(values)[0].keys() - MODEL_KEYS
+        for key in shared | values.keys() & {"to", "path", "exclude"}:
+            raise InputError(f"{key} cannot be set for {lang} alone.", "Move it to the top.")
+    return found
 
 
 def _read(table: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -73,22 +103,37 @@ def _read(table: dict[str, Any], folder: Path) -> dict[str, Any]:
             raise InputError(f"{name} must be a path.", "Write it in quotes.")
         if folder != Path() and not values[name].startswith("{dir}"):
             values[name] = str(folder / values[name]) + "/" * values[name].endswith("/")
-    if "to" in values:
-        listed = values["to"] if isinstance(values["to"], list) else [values["to"]]
-        values["to"] = tuple(map(str, listed))
-    setup, options = split_settings({n: v for n, v in values.items() if n not in _OWN})
+    for name in values.keys() & {"to", "exclude"}:
+        listed = values[name] if isinstance(values[name], list) else [values[name]]
+        values[name] = tuple(map(str, listed))
+    on_disk = values.get("names", {})
+    spellings = [values.get("name", ""), *(on_disk.values() if type(on_disk) is dict else [0])]
+    if not all(isinstance(each, str) and not {"/", "\\"} & set(each) for each in spellings):
+        raise InputError("A name on disk is one word.", 'Write name = "zh_Hans", with no slash.')
+    if on_disk:
+        values["names"] = {language(tag): name for tag, name in on_disk.items()}
+    if not isinstance(values.get("copy_assets", False), bool):
+        raise InputError("copy-assets is a switch.", "Give true or false.")
+    setup, options = split_settings({n: v for n, v in values.items() if n not in OWN_KEYS})
     build(Setup, setup)
     build(Options, options)
     return values
 
 
-def _expand(pattern: str, any_suffix: bool) -> list[Source]:
+def _expand(pattern: str, any_suffix: bool, exclude: Sequence[str]) -> Found:
     path = Path(pattern)
     if path.exists() or not glob.has_magic(pattern):
-        return find_sources(path, any_suffix)
+        return find_sources(path, any_suffix, exclude)
     root = next(folder for folder in path.parents if not glob.has_magic(str(folder)))
     matches = set(map(Path, glob.glob(pattern, recursive=True)))
-    found = [source for source in find_sources(root, any_suffix=True) if source.path in matches]
-    if not found:
+    if not matches:
         raise InputError(f"No file matches {pattern}.", f"Check the path in {NAME}.")
-    return found
+    held = find_sources(root, any_suffix=False, exclude=exclude)
+    # A pattern says what is wanted, whatever its suffix.
+    named = [(s, why) for s, why in held.skipped if s.path in matches or s.path.is_dir()]
+    unknown = [source for source, why in named if why == UNKNOWN]
+    assets = [(s, why) for s, why in held.skipped if why == UNKNOWN and s.path not in matches]
+    sources = sorted(
+        [*(s for s in held.sources if s.path in matches), *unknown], key=lambda s: s.path
+    )
+    return Found(sources, [(s, why) for s, why in named if why != UNKNOWN] + assets)

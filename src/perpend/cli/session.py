@@ -4,7 +4,7 @@ import json
 import shutil
 import sys
 import tempfile
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -12,19 +12,20 @@ from typing import Any, BinaryIO
 
 from perpend.api.blocking import block
 from perpend.api.engine import Engine
-from perpend.api.files import Progress, Report
+from perpend.api.files import Progress, Report, Rerun
 from perpend.api.folders import Work, side_by_side
+from perpend.cli.assets import copy_assets, skipped_notes
 from perpend.cli.display import Display
+from perpend.cli.frozen import frozen
 from perpend.cli.messages import complain, say
 from perpend.cli.project import Project, load_project
-from perpend.cli.targets import Target, find_targets, languages, options_of
+from perpend.cli.prompts import show_exchanges
+from perpend.cli.targets import Gathered, Target, gather, text_targets
 from perpend.errors import InputError, Stopped
 from perpend.languages import language
 from perpend.settings import split_settings
 from perpend.storage import read_text, write_bytes
-from perpend.sync.freshness import out_of_date
 from perpend.sync.locating import left_behind
-from perpend.sync.lock import PSEUDO
 from perpend.terms.glossary import Glossary, add_term
 from perpend.types import Result
 
@@ -36,6 +37,9 @@ class _Call:
     paths: tuple[str, ...] = ()
     text: str | None = None
     frozen: bool = False
+    annotations: bool = False
+    summary: str | None = None
+    show_prompts: bool = False
     dry_run: bool = False
     explain: bool = False
     explain_id: str | None = None
@@ -55,23 +59,33 @@ def run(values: dict[str, Any]) -> int:
         raise InputError(message, "Leave one out.")
     project = load_project(call.config)
     setup, given = split_settings(values)
-    setup = project.setup | setup
+    setup, flagged = project.setup | setup, setup
     # A project's files and methods are about translating it.
     rest = {} if "task" in given else split_settings(project.settings)[1]
-    project = Project(rest, [] if "task" in given else project.files)
+    project = Project() if "task" in given else replace(project, settings=rest)
+    if (call.annotations or call.summary) and not call.frozen:
+        raise InputError("--annotations and --summary report on --frozen.", "Add that flag.")
+    if call.show_prompts and not (call.dry_run or call.explain or call.explain_id):
+        raise InputError("--show-prompts goes with --dry-run or --explain.", "Add one of them.")
     if call.text is not None:
         if call.paths or call.frozen:
             raise InputError("--text takes no files and no --frozen.", "Give one or the other.")
-        rest.pop("output", None)
-        return _Session(call, setup).run([], rest | given)
+        return _Session(call, setup).run(Gathered(), text_targets(project, given | flagged))
     if call.paths == ("-",) or not (call.paths or project.files or sys.stdin.isatty()):
-        return _from_standard_input(call, setup, rest, given)
-    targets = find_targets(call.paths, project, given)
-    return _frozen(targets, setup) if call.frozen else _Session(call, setup).run(targets)
+        return _from_standard_input(call, setup, replace(project, files=[]), given | flagged)
+    return _on_files(call, setup, gather(call.paths, project, given | flagged))
+
+
+def _on_files(
+    call: _Call, setup: dict[str, Any], found: Gathered, spool: Path | None = None
+) -> int:
+    if call.frozen:
+        return frozen(found.targets, setup, annotations=call.annotations, summary=call.summary)
+    return _Session(call, setup, spool).run(found)
 
 
 def _from_standard_input(
-    call: _Call, setup: dict[str, Any], settings: dict[str, Any], given: dict[str, Any]
+    call: _Call, setup: dict[str, Any], project: Project, given: dict[str, Any]
 ) -> int:
     with tempfile.TemporaryDirectory() as folder:
         spool = Path(folder, "stdin")
@@ -79,37 +93,13 @@ def _from_standard_input(
             shutil.copyfileobj(sys.stdin.buffer, file)
         if not call.paths and not spool.stat().st_size:
             raise InputError("There is nothing to work on.", "Name a file, --text or -.")
-        values = settings | {"format": "text", "output": "-"} | given
-        targets = find_targets((str(spool),), Project(), values)
+        values = {"format": "text", "output": "-"} | given
+        found = gather((str(spool),), project, values)
         try:
-            return (
-                _frozen(targets, setup)
-                if call.frozen
-                else _Session(call, setup, spool).run(targets)
-            )
+            return _on_files(call, setup, found, spool)
         except InputError as error:
             message = error.message.replace(str(spool), "standard input")
             raise InputError(message, error.hint) from None
-
-
-def _frozen(targets: list[Target], setup: dict[str, Any]) -> int:
-    status = 0
-    pseudo = PSEUDO in [name.strip().lower() for name in setup.get("model", "").split(",")]
-    for target in targets:
-        if target.output is None:
-            raise InputError("--frozen compares a source with its output.", "Name that with -o.")
-        try:
-            reasons = out_of_date(target.source, target.output, target.settings, pseudo=pseudo)
-        except InputError as error:
-            complain(error)
-            status = 2
-            continue
-        if reasons:
-            say(f"{target.output} ({target.label}) is out of date: {'; '.join(reasons)}.")
-            status = max(status, 1)
-    if not status:
-        say(f"Up to date: {len(targets)} file(s).")
-    return status
 
 
 class _Session:
@@ -118,17 +108,23 @@ class _Session:
         self._display = Display(quiet=call.quiet or call.dry_run, explain_id=call.explain_id)
         self._status = 0
 
-    def run(self, targets: list[Target], text_values: dict[str, Any] | None = None) -> int:
+    def run(self, found: Gathered, texts: Sequence[Target] = ()) -> int:
+        """`texts` has the settings for --text, in each language."""
+        targets, call = found.targets, self._call
+
         async def work(changes: dict[str, Any]) -> Engine:
             async with self._engine() as engine:
+                engine.meter.exchanges = [] if call.show_prompts else None
                 with self._display.running(engine):
-                    if text_values is not None:
-                        await self._text(engine, text_values | changes)
-                    await self._files(
-                        engine, [replace(t, options=t.options | changes) for t in targets]
-                    )
+                    own = [replace(t, options=t.options | changes) for t in texts or targets]
+                    await (self._text if texts else self._files)(engine, own)
             return engine
 
+        made = {target.output.resolve() for target in targets if target.output}
+        copied = {path for path, _ in found.assets}
+        skipped = (each for each in found.skipped if each[0].path not in copied)
+        for message in () if call.quiet else skipped_notes(skipped, made):
+            say(message)
         try:
             engine = block(lambda: work({}))
         except Stopped as stop:
@@ -138,17 +134,21 @@ class _Session:
         for message in left_behind(target.output for target in targets if target.output):
             self._display.notify(message)
         if self._call.dry_run:
-            options = text_values or targets[0].options
+            options = (texts or targets)[0].options
             adapts = "task" not in options and options.get("strategy", "auto").lower() == "auto"
             most = (
                 block(lambda: work({"strategy": "maps"}))
                 if adapts and "draft" not in options
                 else None
             )
+            new = (each for each in engine.meter.exchanges or () if not each.reply.cached)
+            show_exchanges(new, replies=False, as_json=call.as_json)
             self._display.estimate(engine, most, as_json=self._call.as_json)
             return self._status
+        for message in copy_assets(found.assets):
+            self._display.notify(message)
         if self._call.explain or self._call.explain_id:
-            self._display.explain()
+            self._display.explain(engine.meter.exchanges)
         return self._status or int(self._display.counts["failed"] > 0)
 
     def _engine(self) -> Engine:
@@ -160,37 +160,22 @@ class _Session:
 
         return Cluster(call.ray, call.workers, **setup)
 
-    async def _text(self, engine: Engine, values: dict[str, Any]) -> None:
-        for name in (
-            "format",
-            "columns",
-            "bilingual",
-            "redo",
-            "overwrite",
-            "save_terms",
-            "segments",
-            "chapters",
-        ):
-            values.pop(name, None)
-        values["skip_checks"] = (*values.get("skip_checks", ()), *values.pop("accept", ()))
-        draft = values.pop("draft", None)
-        drafts = [read_text(Path(draft)).strip()] if draft else None
-        wanted = languages(values)
+    async def _text(self, engine: Engine, targets: list[Target]) -> None:
         lines = []
-        for lang in wanted:
-            result = await engine.translate(
-                self._call.text or "", drafts=drafts, **options_of(values, lang)
-            )
+        for target in targets:
+            rerun, options = Rerun.split(target.options)
+            options["skip_checks"] = (*options.get("skip_checks", ()), *rerun.accept)
+            drafts = [read_text(Path(rerun.draft)).strip()] if rerun.draft else None
+            own = engine.with_models(**target.setup)
+            result = await own.translate(self._call.text or "", drafts=drafts, **options)
             self._hear(result, 1)
             if result.status != "failed":
-                lines.append(
-                    f"{result.lang}: {result.text}\n" if len(wanted) > 1 else f"{result.text}\n"
-                )
-        output = values.get("output", "-")
+                lines.append(f"{result.lang}: " * (len(targets) > 1) + f"{result.text}\n")
+        output = targets[0].output
         if self._call.dry_run:
             return
-        if output != "-" and lines:
-            write_bytes(Path(output), "".join(lines).encode())
+        if output and lines:
+            write_bytes(output, "".join(lines).encode())
         elif not self._call.as_json:
             self._display.pause()
             sys.stdout.write("".join(lines))
@@ -206,7 +191,8 @@ class _Session:
                 options, saved = dict(target.options), target.save_terms
                 if saved and not saved.exists() and Path(options.get("glossary", "")) == saved:
                     del options["glossary"]  # The first episode starts it.
-                return engine.translate_file(target.source, output, progress=progress, **options)
+                own = engine.with_models(**target.setup)
+                return own.translate_file(target.source, output, progress=progress, **options)
 
             lines = str(target.options.get("format")).lower() == "lines"
             # Saved terms may be the next file's glossary.

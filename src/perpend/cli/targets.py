@@ -1,26 +1,43 @@
 """Turns paths, languages and -o into a list of files to make."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from perpend.api.files import Rerun
-from perpend.cli.project import NAME, Project
+from perpend.cli.project import NAME, OWN_KEYS, Project
 from perpend.errors import InputError
 from perpend.formats.registry import detect_format, load_format
 from perpend.languages import Language, language
 from perpend.prompts.task import load_task
 from perpend.settings import Options, build, split_settings
+from perpend.sync.freshness import open_plan
+from perpend.sync.lock import PSEUDO
 from perpend.sync.naming import (
-    Source,
-    find_sources,
     linked_headings,
     output_path,
     refuse_conversion,
 )
+from perpend.sync.plan import Plan
+from perpend.sync.sources import (
+    TRANSLATION,
+    UNKNOWN,
+    Found,
+    Source,
+    find_sources,
+    is_sibling_translation,
+)
 
-_CHECK_SETTINGS = {"source", "glossary", "skip_checks", "reading_speed", "line_length"}
+_CHECK_SETTINGS = {
+    "source",
+    "glossary",
+    "skip_checks",
+    "reading_speed",
+    "line_length",
+    "keys",
+    "exclude_keys",
+}
 
 
 @dataclass(frozen=True)
@@ -32,6 +49,8 @@ class Target:
     """None is standard output."""
     options: dict[str, Any]
     save_terms: Path | None = None
+    setup: dict[str, Any] = field(default_factory=dict)
+    """The models that its language has of its own."""
 
     @property
     def settings(self) -> Options:
@@ -40,6 +59,23 @@ class Target:
     @property
     def label(self) -> str:
         return str(self.options["to"] or self.options["task"])
+
+    def models(self, setup: dict[str, Any]) -> list[str]:
+        chain = (setup | self.setup).get("model", "default")
+        return [name.strip() for name in chain.split(",")]
+
+    def plan(self, setup: dict[str, Any]) -> Plan:
+        assert self.output
+        pseudo = PSEUDO in map(str.lower, self.models(setup))
+        return open_plan(self.source, self.output, self.settings, pseudo=pseudo)
+
+
+@dataclass
+class Gathered:
+    targets: list[Target] = field(default_factory=list)
+    skipped: list[tuple[Source, str]] = field(default_factory=list)
+    assets: list[tuple[Path, Path]] = field(default_factory=list)
+    """Each file that is to be copied, and where to."""
 
 
 def languages(values: dict[str, Any]) -> list[Language | None]:
@@ -53,31 +89,137 @@ def languages(values: dict[str, Any]) -> list[Language | None]:
 
 
 def find_targets(paths: tuple[str, ...], project: Project, given: dict[str, Any]) -> list[Target]:
-    """Flags win over a file's own settings in the project, and those over the project's."""
-    if paths:
-        own = {source.path.resolve(): (source, entry) for source, entry in _known(project)}
-        found = [s for path in paths for s in find_sources(Path(path), _any_suffix(given))]
-        sources = [own.get(source.path.resolve(), (source, {})) for source in found]
-    else:
-        sources = project.sources()
-    if not sources:
-        raise InputError("There is nothing to work on.", f"Name a file, --text, - or a {NAME}.")
-    targets = []
-    anchors = linked_headings(source.path for source, _ in sources) if len(sources) > 1 else {}
-    for source, entry in {source.path: (source, entry) for source, entry in sources}.values():
-        values = project.settings | entry | given
-        values["anchors"] = anchors.get(source.path.resolve())
-        wanted = languages(values)
-        alone = len(paths) == len(sources) == len(wanted) == 1 and not source.folder
-        targets += [_target(source, lang, values, alone and not entry) for lang in wanted]
-    outputs = {target.output.resolve() for target in targets if target.output}
+    return gather(paths, project, given).targets
+
+
+def gather(paths: tuple[str, ...], project: Project, given: dict[str, Any]) -> Gathered:
+    """Flags win over a file's own settings, those over its language's, and those over the top."""
+    groups = _groups(paths, project, given)
+    every = [source for found, _ in groups for source in found.sources]
+    anchors = linked_headings(source.path for source in every) if len(every) > 1 else {}
+    result, targets = Gathered(), dict[tuple[Path, Language | None], Target]()
+    for found, entry in groups:
+        wanted = _wanted(project, entry, given)
+        alone = len(paths) == len(every) == len(wanted) == 1 and not entry
+        found = _without_translations(found, wanted)
+        result.skipped += found.skipped
+        for source in found.sources:
+            for lang, values in wanted.items():
+                values = values | {"anchors": anchors.get(source.path.resolve())}
+                target = _target(source, lang, values, alone and not source.folder)
+                targets[source.path, lang] = replace(
+                    target, setup=_own_models(project, lang, given)
+                )
+        result.assets += _assets(found, wanted)
+    outputs = {target.output.resolve() for target in targets.values() if target.output}
+    own = {target.source for target in targets.values() if _in_place(target)}
     # An earlier output without a lock, such as a corpus, is no source either.
-    targets = [t for t in targets if t.source.resolve() not in outputs or _in_place(t)] or targets
-    _refuse_clashes(targets)
-    for target in targets:  # The engine would refuse too, but only when other files are paid for.
+    result.targets = [
+        t for t in targets.values() if t.source.resolve() not in outputs or t.source in own
+    ] or list(targets.values())
+    if not result.targets:
+        why = ", ".join(dict.fromkeys(why for _, why in result.skipped))
+        raise InputError(
+            f"{', '.join(paths) or NAME} holds no file of a known format to work on"
+            + f": all are {why}." * bool(why)
+            + "." * (not why),
+            hint="Name the files, or their --format.",
+        )
+    _refuse_clashes(result.targets)
+    for target in result.targets:  # The engine would refuse only when other files are paid for.
         if target.output:
             refuse_conversion(target.source, target.output, target.settings)
-    return targets
+    return result
+
+
+def _groups(
+    paths: tuple[str, ...], project: Project, given: dict[str, Any]
+) -> list[tuple[Found, dict[str, Any]]]:
+    """Sources with their settings. A named file that the project has keeps its settings there."""
+    exclude = given.get("exclude", ())
+    if not paths and not project.files:
+        raise InputError("There is nothing to work on.", f"Name a file, --text, - or a {NAME}.")
+    if not paths:
+        return project.found(exclude)
+    exclude = (*project.settings.get("exclude", ()), *exclude)
+    named = [find_sources(Path(path), _any_suffix(given), exclude) for path in paths]
+    places = {source.path.resolve() for found in named for source in found.sources}
+    own = [
+        (Found([source for source in found.sources if source.path.resolve() in places]), entry)
+        for found, entry in _known(project)
+    ]
+    taken = {source.path.resolve() for found, _ in own for source in found.sources}
+    for found in named:
+        found.sources = [source for source in found.sources if source.path.resolve() not in taken]
+    return [*((found, {}) for found in named), *(each for each in own if each[0].sources)]
+
+
+def _wanted(
+    project: Project, entry: dict[str, Any], given: dict[str, Any]
+) -> dict[Language | None, dict[str, Any]]:
+    """The settings for each of an entry's languages."""
+    wanted = languages(project.settings | entry | given)
+    if "to" in entry and "output" not in given and None not in wanted:  # --to picks among its own.
+        wanted = [lang for lang in wanted if lang in languages(entry)]
+    layers = {lang: project.languages.get(lang, {}) if lang else {} for lang in wanted}
+    merged = {lang: project.settings | own | entry | given for lang, own in layers.items()}
+    return {
+        lang: split_settings(values)[1]
+        | {"name": values.get("names", {}).get(lang) or values.get("name", "")}
+        for lang, values in merged.items()
+    }
+
+
+def _own_models(project: Project, lang: Language | None, given: dict[str, Any]) -> dict[str, Any]:
+    own = split_settings(project.languages.get(lang, {}) if lang else {})[0]
+    return {} if "model" in given else {n: v for n, v in own.items() if n not in given}
+
+
+def _without_translations(found: Found, wanted: dict[Language | None, dict[str, Any]]) -> Found:
+    """A folder may hold its own output trees, and other languages' files beside the source's."""
+    folder = next((source.folder for source in found.sources if source.folder), None)
+    if folder is None or None in wanted or not wanted:
+        return found
+    roots = {_copy_of(Source(folder / "x.md", folder), *each).parent for each in wanted.items()}
+    inner = [root for root in roots if root != folder and root.is_relative_to(folder)]
+    source_lang = next(iter(wanted.values())).get("source") or "en"
+
+    def ours(source: Source) -> bool:
+        return any(map(source.path.is_relative_to, inner))
+
+    theirs = dict.fromkeys(
+        s for s in found.sources if ours(s) or is_sibling_translation(s.path, source_lang)
+    )
+    skipped = [each for each in found.skipped if not ours(each[0])]
+    return Found(
+        [source for source in found.sources if source not in theirs],
+        skipped + [(source, TRANSLATION) for source in theirs],
+    )
+
+
+def _assets(found: Found, wanted: dict[Language | None, dict[str, Any]]) -> list[tuple[Path, Path]]:
+    copies = (
+        (source.path, _copy_of(source, lang, values))
+        for lang, values in wanted.items()
+        for source, why in (found.skipped if values.get("copy_assets") else ())
+        if why == UNKNOWN and not source.path.is_symlink()
+    )
+    return [(path, copy) for path, copy in copies if copy.name == path.name and copy != path]
+
+
+def _copy_of(source: Source, lang: Language | None, values: dict[str, Any]) -> Path:
+    label = lang.tag if lang else Path(values["task"]).stem.lower()
+    pattern, name = values.get("output"), values["name"]
+    return output_path(source, pattern, lang, label, values.get("source"), name)
+
+
+def text_targets(project: Project, given: dict[str, Any]) -> list[Target]:
+    """The settings for --text, which has no source file."""
+    output = Path(given["output"]) if given.get("output", "-") != "-" else None
+    return [
+        Target(Path(), output, options_of(values, lang), setup=_own_models(project, lang, given))
+        for lang, values in _wanted(project, {}, given).items()
+    ]
 
 
 def files_to_check(
@@ -91,9 +233,8 @@ def files_to_check(
         return [Target(Path(source), Path(translated) if translated else None, shared | given)]
     if not project.files:
         raise InputError("There is nothing to check.", f"Name a SOURCE and TARGET, or a {NAME}.")
-    project = replace(project, settings=split_settings(project.settings)[1])
     wanted = given | ({"to": (given["to"],)} if "to" in given else {})
-    kept = {*_CHECK_SETTINGS, "to", "format", "columns"}
+    kept = {*_CHECK_SETTINGS, "to", "format", "columns", "formality"}
     return [
         replace(target, options={n: v for n, v in target.options.items() if n in kept})
         for target in find_targets((), project, wanted)
@@ -102,8 +243,7 @@ def files_to_check(
 
 def options_of(values: dict[str, Any], lang: Language | None) -> dict[str, Any]:
     """The values that the engine takes."""
-    left_out = ("to", "output", "save_terms")
-    options = {name: value for name, value in values.items() if name not in left_out}
+    options = {name: value for name, value in values.items() if name not in OWN_KEYS}
     return options | {"to": lang.tag if lang else None}
 
 
@@ -124,7 +264,7 @@ def _target(source: Source, lang: Language | None, values: dict[str, Any], alone
     elif pattern in ("-", "/dev/stdout") or (pattern is None and alone and not binary):
         output = None
     else:
-        output = output_path(named_as, pattern, lang, label, values.get("source"))
+        output = _copy_of(named_as, lang, values)
         named = pattern and "{" not in pattern and Path(pattern) == output
         if output.resolve() == source.path.resolve() and not (
             named or (format and format.multilingual)
@@ -138,10 +278,10 @@ def _target(source: Source, lang: Language | None, values: dict[str, Any], alone
     return Target(source.path, output, options_of(values, lang), terms_path)
 
 
-def _known(project: Project) -> list[tuple[Source, dict[str, Any]]]:
+def _known(project: Project) -> list[tuple[Found, dict[str, Any]]]:
     """A fault in the project's list of files does not stop work on a file that is named."""
     try:
-        return project.sources()
+        return project.found()
     except InputError:
         return []
 

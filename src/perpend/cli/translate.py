@@ -6,6 +6,7 @@ import click
 
 from perpend.cli import flags
 from perpend.cli.flags import choice, flag, together
+from perpend.cli.help import Grouped
 
 _INPUT = together(
     click.argument("paths", nargs=-1, type=click.Path(allow_dash=True, readable=False)),
@@ -16,9 +17,12 @@ _INPUT = together(
         "--output",
         metavar="PATH",
         text="A file, a folder, or a pattern with {lang}, {locale}, {android}, {name}, {stem}, "
-        "{ext} and {dir}.",
+        "{base}, {ext} and {dir}.",
     ),
     flags.FORMAT,
+    flag("--exclude", metavar="PATTERN", multiple=True, text="Skip files, as .gitignore does."),
+    flag("--copy-assets", text="Copy a folder's images and other files to the output's."),
+    flags.KEYS,
     flag("--bilingual", text="Keep the source beside each new text."),
     flag("--font", metavar="FILE", text="For a PDF: the font of new text. Default: the system's."),
     flags.CUES,
@@ -43,6 +47,12 @@ _RUNNING = together(
     flag("--faithful", text="Make exactly the paper's calls, with no checks or repair."),
     flag("--neighbours", metavar="N", type=int, text="Segments of context on each side."),
     flag("--frozen", text="Change nothing, and exit with 1 if anything is out of date."),
+    flags.FOR_CI,
+    flag(
+        "--mark",
+        type=choice("all", "flagged", "none"),
+        text="Which of a model's entries a catalog marks for review (fuzzy). Default: all.",
+    ),
     flag("--redo", text="Do again what a model wrote. What people wrote stays."),
     flag("--retry-failed", text="Ask again for failed segments, past the cache."),
     flag("--overwrite", text="Replace the output, edits and all, and keep a .bak copy."),
@@ -53,13 +63,14 @@ _RUNNING = together(
     flag("--dry-run", text="Estimate calls, tokens and cost without calling."),
     flag("--explain", text="Show the reasoning behind the most doubtful segment."),
     flag("--explain-id", metavar="ID", text="Show the reasoning behind this segment."),
+    flag("--show-prompts", text="With --dry-run or --explain: print what is sent to the model."),
     flags.JSON,
     flag("-q", "--quiet", text="No progress and no summary."),
-    flag("--config", metavar="FILE", text="The project file. Default: ./perpend.toml."),
+    flags.CONFIG,
 )
 
 
-@click.command()
+@click.command(cls=Grouped)
 @flag("--to", metavar="LANG[,LANG]", multiple=True, text="Target languages, as tags or names.")
 @_INPUT
 @flags.MODEL
@@ -79,7 +90,7 @@ def translate(**values: Any) -> int:
     return run(flags.given(values))
 
 
-@click.command()
+@click.command(cls=Grouped)
 @flag(
     "--task",
     metavar="TASK",

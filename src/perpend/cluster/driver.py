@@ -21,7 +21,7 @@ from perpend.resolving import source_language, target_language
 from perpend.storage import home, replacing
 from perpend.sync.committing import back_up
 from perpend.sync.journal import exclusive
-from perpend.sync.lock import lock_path
+from perpend.sync.lockfiles import lock_path
 from perpend.types import Usage
 
 

@@ -46,7 +46,10 @@ async def with_cast(job: Job, terms: Sequence[Term], whole: Sequence[Segment]) -
     async def noted(term: Term) -> Term:
         notes = [await _gender(job, term, clues[term])] if clues[term] else []
         notes += [f"addressed {form}ly" for form in forms[term] if len(forms[term]) == 1]
-        return replace(term, note=", ".join(filter(None, notes)))
+        note = ", ".join(filter(None, notes))
+        # A person's name stays within one script, where a small model may take `Dale` for a word.
+        stays = note and job.target.script == "Latn" and bare_name(term.source) == term.source
+        return replace(term, target=term.source if stays else term.target, note=note)
 
     return await asyncio.gather(*map(noted, terms))
 

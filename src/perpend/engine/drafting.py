@@ -65,8 +65,11 @@ class DraftPack:
         )
         notes: dict[str, list[int]] = {}
         for number, (item, _) in enumerate(members, 1):
-            you = item.guide.pronoun not in ("", guide.pronoun) and item.guide.pronoun
-            for note in filter(None, (_news(item), you and f'Say "{you}".', *item.guide.legend)):
+            own = item.guide
+            you = f'Say "{own.pronoun}".' if own.pronoun else f"Be {own.formality}."
+            for note in filter(
+                None, (_news(item), you * (own.formality != formality), *item.guide.legend)
+            ):
                 notes.setdefault(note, []).append(number)
         knowledge = Knowledge(keywords=_merged(each.knowledge.keywords for each in alone))
         lines = knowledge_lines(knowledge | alone[0].knowledge)

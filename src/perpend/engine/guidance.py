@@ -5,7 +5,7 @@ from math import inf
 
 from perpend.engine.cast import speaker_of
 from perpend.engine.job import Item, Job
-from perpend.prompts.cast import address_of, addressed, is_member
+from perpend.prompts.cast import address_of, addressed, advice, is_member
 from perpend.prompts.render import Guide
 from perpend.prompts.shots import address_examples
 from perpend.quality.checks.address import pronoun, usual_formality
@@ -44,7 +44,7 @@ def guide_for(job: Job, item: Item) -> Guide:
     tight = 0 < most < (inf if job.kind == "catalog" else 1.5 * len(segment.shown))
     notes = [
         " ".join(segment.note.split())[:_LONGEST_NOTE],
-        *(f"{each.source}: {each.note[:100]}." for each in cast[:_MOST_LISTED]),
+        *map(advice, cast[:_MOST_LISTED]),
         f"Use at most {most} characters." * tight,
     ]
     memories = filter(None, (job.memory, job.peoples_work))

@@ -1,8 +1,10 @@
 """What all jobs of one engine share: the models by role, the cache, the budget, the scorers."""
 
 from collections.abc import Callable
+from copy import copy
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 from perpend.calls.budget import Budget
 from perpend.calls.cache import Cache
@@ -39,7 +41,18 @@ class Services:
         self.meter = Meter()
         self._memories: dict[object, Memory] = {}
         self._selectors: dict[str, Selector] = {}
-        self._gateways: dict[str, Gateway] = {}
+        self._gateways: dict[tuple[str, str | None], Gateway] = {}
+        self._open_roles()
+
+    def with_setup(self, setup: Setup) -> Self:
+        """Other models, on the same cache and budget. They are closed with these."""
+        other = copy(self)
+        other.setup = setup
+        other._open_roles()
+        return other
+
+    def _open_roles(self) -> None:
+        setup = self.setup
         self.translator = self._open(setup.model)
         self.miner = self._open(setup.miner or setup.model)
         self.judge = self._open(setup.judge or setup.model)
@@ -74,7 +87,8 @@ class Services:
             self.cache.close()
 
     def _open(self, spec: str) -> Gateway:
-        if spec not in self._gateways:
+        key = spec, self.setup.base_url
+        if key not in self._gateways:
             setup = self.setup
             connection = Connection(
                 base_url=setup.base_url,
@@ -83,7 +97,7 @@ class Services:
                 timeout=setup.timeout,
                 notify=self.notify,
             )
-            self._gateways[spec] = self.gateway_class(
+            self._gateways[key] = self.gateway_class(
                 open_models(spec, connection, after=setup.model),
                 self.cache,
                 self.budget,
@@ -93,7 +107,7 @@ class Services:
                 meter=self.meter,
                 batch=setup.batch and spec == setup.model,
             )
-        return self._gateways[spec]
+        return self._gateways[key]
 
 
 class DryRun(Services):

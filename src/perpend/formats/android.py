@@ -11,6 +11,8 @@ from perpend.formats import xml
 from perpend.formats.base import Document, Format, Reading, malformed
 from perpend.formats.catalog import XML_COMMENT, well_formed
 from perpend.formats.keyed import Catalog, Item, KeyedValue, Plural, read_keyed
+from perpend.formats.outlines import element_block, xml_outline
+from perpend.formats.patching import Block, Outline
 from perpend.formats.spans import Edit
 from perpend.formats.xml import Element, Text, Xml
 from perpend.languages import PLURAL_CATEGORIES, Language, find_language
@@ -202,4 +204,22 @@ def _write(masked: Masked, bare: Container[str] = (), cdata: bool = False) -> st
     return f"<![CDATA[{xml.escape_cdata(written)}]]>" if cdata else written
 
 
-FORMAT = Format(read, "catalog", (".xml",), recognises=recognises)
+def _outline(data: bytes) -> Outline:
+    file = _parse(data)
+
+    def block(element: Element) -> Block | None:
+        if element.get("translatable").lower() == "false":
+            return None
+        names = (element.get(name) for name in ("name", "product", "quantity"))
+        key = ":".join(filter(None, names))
+        found = element_block(
+            key, element, None if element.tag == "plurals" else file.content(element)
+        )
+        if element.tag not in ("string", "string-array", "plurals", "item"):
+            found.key, found.optional = f"{element.tag}/{key}", True
+        return found
+
+    return xml_outline(file, block)
+
+
+FORMAT = Format(read, "catalog", (".xml",), recognises=recognises, outline=_outline)

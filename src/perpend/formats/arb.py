@@ -4,9 +4,10 @@ import re
 from dataclasses import replace
 
 from perpend.formats.base import Document, Format, Reading
-from perpend.formats.json import Dialect, parse_object
+from perpend.formats.json import Dialect, outline, parse_object
 from perpend.formats.jsontree import Node
 from perpend.formats.keyed import Catalog, read_keyed
+from perpend.formats.patching import Outline
 from perpend.formats.spans import Edit, space_before
 from perpend.languages import Language, find_language
 from perpend.storage import Decoded, decode
@@ -59,4 +60,12 @@ def _note(metadata: Node | None) -> str:
     return " ".join(notes)
 
 
-FORMAT = Format(read, "catalog", (".arb",))
+def _outline(data: bytes) -> Outline:
+    found = outline(data)
+    for block in found.blocks:
+        if block.key.startswith("@") and block.key != "@@locale":
+            block.owner = block.key[1:]
+    return found
+
+
+FORMAT = Format(read, "catalog", (".arb",), outline=_outline)

@@ -3,12 +3,15 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from perpend.errors import InputError
 from perpend.languages import Language
 from perpend.masks import Masked
 from perpend.types import Segment
+
+if TYPE_CHECKING:
+    from perpend.formats.patching import Outline
 
 MAX_NESTING = 100
 
@@ -22,6 +25,11 @@ class Approved(Masked):
 
     A catalog that has such marks also gives this as `existing`, where the mark is off.
     """
+
+
+@dataclass(frozen=True, slots=True)
+class Unmarked(Approved):
+    """A model's text that is to ship without a review."""
 
 
 @dataclass(frozen=True)
@@ -86,6 +94,10 @@ class Format:
     """Its files are no text, so they are not printed unasked."""
     as_markdown: Callable[[bytes], bytes] | None = None
     """Its text as a Markdown page, which is translated when the output is named so."""
+    outline: "Callable[[bytes], Outline] | None" = None
+    """A catalog's entries and their places, so that only those that change are written."""
+    mark: str = ""
+    """What a catalog calls an entry that awaits review, if it can say so."""
 
 
 def splice(text: str, edits: Iterable[tuple[int, int, str]]) -> str:

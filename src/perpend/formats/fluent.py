@@ -12,6 +12,7 @@ from perpend.formats import icu
 from perpend.formats.base import Document, Format, Reading, malformed
 from perpend.formats.catalog import Ids, well_formed
 from perpend.formats.keyed import Catalog, KeyedValue, read_keyed
+from perpend.formats.patching import Block, Outline
 from perpend.formats.spans import Span, line_at, newline_of
 from perpend.languages import PLURAL_CATEGORIES
 from perpend.masks import MaskBuilder, Masked
@@ -155,4 +156,17 @@ def _write(indent: str, newline: str, masked: Masked) -> str:
     return " " + _indented(masked.text, indent).replace("\n", newline)
 
 
-FORMAT = Format(read, "catalog", (".ftl",))
+def _outline(data: bytes) -> Outline:
+    decoded = decode(data)
+    text, blocks = decoded.text, []
+    for each in parse(text).body:
+        if isinstance(each, ast.Message | ast.Term):
+            term, (lead, end) = isinstance(each, ast.Term), _span(each)
+            value = frozenset((e.key, text[slice(*e.span)].strip()) for e in _entries(text, each))
+            start = _span(each.id)[0] - term
+            end = start + len(text[start:end].rstrip())
+            blocks.append(Block("-" * term + each.id.name, start, end, value, lead=lead))
+    return Outline(text, blocks, decoded.encode)
+
+
+FORMAT = Format(read, "catalog", (".ftl",), outline=_outline)

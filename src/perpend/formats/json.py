@@ -9,6 +9,8 @@ from perpend.formats.base import Document, Format, Reading, malformed
 from perpend.formats.catalog import protect_also
 from perpend.formats.jsontree import Node
 from perpend.formats.keyed import Catalog, KeyedValue, read_keyed
+from perpend.formats.outlines import tree_blocks
+from perpend.formats.patching import Outline
 from perpend.formats.spans import Edit, line_at
 from perpend.languages import Language
 from perpend.masks import Masked
@@ -112,4 +114,12 @@ def _write(masked: Masked) -> str:
     return jsontree.quote(masked.render())
 
 
-FORMAT = Format(read, "catalog", (".json",))
+def outline(data: bytes) -> Outline:
+    decoded = decode(data)
+    root = jsontree.parse(decoded.text)
+    top = root.children[0] if not _described(root) and nested.root_language(root) else root
+    blocks = tree_blocks(top, decoded.text, lambda node: True)
+    return Outline(decoded.text, blocks, decoded.encode, comma=True)
+
+
+FORMAT = Format(read, "catalog", (".json",), outline=outline)

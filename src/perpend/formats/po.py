@@ -16,6 +16,7 @@ from perpend.formats.catalog import (
     segment,
 )
 from perpend.formats.fitting import fit
+from perpend.formats.patching import Block, Outline
 from perpend.formats.pofile import File, PoEntry, String
 from perpend.formats.porules import Rule, read_rule, usual_header
 from perpend.formats.spans import Edit, newline_of
@@ -258,4 +259,15 @@ def _rendered(new: Masked, source: Masked, entry: PoEntry) -> str:
     return text
 
 
-FORMAT = Format(read, "catalog", (".po", ".pot"))
+def _outline(data: bytes) -> Outline:
+    file = pofile.parse(data)
+
+    def block(entry: PoEntry) -> Block:
+        texts = tuple((keyword, string.text) for keyword, string in entry.strings.items())
+        value = texts, frozenset(entry.flags)
+        return Block("#~" * entry.obsolete + _name(entry), entry.start, entry.end, value)
+
+    return Outline(file.decoded.text, list(map(block, file.entries)), str.encode)
+
+
+FORMAT = Format(read, "catalog", (".po", ".pot"), outline=_outline, mark="fuzzy")

@@ -117,10 +117,7 @@ class File:
     def language(self) -> Language | None:
         """The language of the translations. `sr@latin` names a script."""
         name = self.field("Language") or self.field("X-Poedit-Language")
-        tag, _, modifier = name.partition("@")
-        if script := {"latin": "Latn", "cyrillic": "Cyrl"}.get(modifier):
-            tag = re.sub(r"^[A-Za-z]+", rf"\g<0>_{script}", tag)
-        return find_language(tag.partition(".")[0])
+        return find_language(re.sub(r"\.[^@]*|@(?!latin|cyrillic).*", "", name))
 
 
 def with_fields(header: PoEntry, fields: Mapping[str, str]) -> PoEntry:

@@ -7,6 +7,7 @@ from functools import partial
 from perpend.formats.base import Document, Format, Reading, malformed
 from perpend.formats.catalog import well_formed
 from perpend.formats.keyed import Catalog, KeyedValue, read_keyed
+from perpend.formats.patching import Block, Outline
 from perpend.formats.spans import line_at
 from perpend.masks import MaskBuilder, Masked, protect
 from perpend.storage import Decoded, decode
@@ -124,4 +125,23 @@ def _as_escapes(pattern: str, text: str) -> str:
     )
 
 
-FORMAT = Format(read, "catalog", (".properties",))
+def _outline(data: bytes) -> Outline:
+    decoded = _decode(data)
+    blocks = [
+        Block(
+            _unescaped(e, "key"),
+            e.start("key"),
+            e.end("value"),
+            _unescaped(e, "value"),
+            lead=e.start(),
+        )
+        for e in _ENTRY.finditer(decoded.text)
+        if e["key"] or e["value"]
+    ]
+    latin = decoded.encoding == "latin-1"
+    return Outline(
+        decoded.text, blocks, partial(str.encode, encoding="latin-1") if latin else decoded.encode
+    )
+
+
+FORMAT = Format(read, "catalog", (".properties",), outline=_outline)

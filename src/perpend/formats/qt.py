@@ -17,6 +17,8 @@ from perpend.formats.catalog import (
     segment,
 )
 from perpend.formats.fitting import fit
+from perpend.formats.outlines import element_block, xml_outline
+from perpend.formats.patching import Block, Outline
 from perpend.formats.porules import read_rule, usual_header
 from perpend.formats.spans import Edit, space_before
 from perpend.formats.xml import Element, Xml
@@ -201,4 +203,23 @@ def _translation(old: _Message | None, segments: list[Segment], texts: Texts, sp
     return f"{opening}{numerus if segments[0].plural else forms[0]}</translation>"
 
 
-FORMAT = Format(read, "catalog", (".ts",), recognises=recognises)
+def _outline(data: bytes) -> Outline:
+    file = _parse(data)
+    messages = {message.element: (key, message) for key, message in _messages(file)}
+
+    def block(element: Element) -> Block | None:
+        if element in messages:
+            key, message = messages[element]
+            forms = [file.content(form) for form in message.forms]
+            return element_block(key, element, repr((message.note("source"), message.state, forms)))
+        name = element.find("name")
+        return (
+            element_block(name.text if name else "", element) if element.tag == "context" else None
+        )
+
+    return xml_outline(file, block)
+
+
+FORMAT = Format(
+    read, "catalog", (".ts",), recognises=recognises, outline=_outline, mark="unfinished"
+)

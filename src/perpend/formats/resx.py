@@ -7,6 +7,8 @@ from perpend.formats import xml
 from perpend.formats.base import Document, Format, Reading, malformed
 from perpend.formats.catalog import protect_also
 from perpend.formats.keyed import Catalog, KeyedValue, read_keyed
+from perpend.formats.outlines import element_block, xml_outline
+from perpend.formats.patching import Block, Outline
 from perpend.formats.xml import Element
 from perpend.masks import Masked, protect
 
@@ -50,4 +52,14 @@ def _write(formats: bool, masked: Masked) -> str:
     return f"<value>{xml.escape(Masked(text, masked.masks).render())}</value>"
 
 
-FORMAT = Format(read, "catalog", (".resx", ".resw"))
+def _outline(data: bytes) -> Outline:
+    def block(element: Element) -> Block | None:
+        value = element.find("value") or element
+        found = element_block(element.get("name"), element, value.text)
+        found.optional = not (element.tag == "data" and _entry(element).masked)
+        return found if element.tag == "data" else None
+
+    return xml_outline(xml.parse(data), block)
+
+
+FORMAT = Format(read, "catalog", (".resx", ".resw"), outline=_outline)

@@ -5,6 +5,7 @@ import re
 from perpend.formats.base import Document, Format, Reading, malformed
 from perpend.formats.catalog import protect_also, well_formed
 from perpend.formats.keyed import Catalog, KeyedValue, read_keyed
+from perpend.formats.patching import Block, Outline
 from perpend.formats.spans import line_at
 from perpend.masks import Masked
 from perpend.storage import decode
@@ -70,4 +71,16 @@ def _write(masked: Masked) -> str:
     return f'"{masked.render().translate(_ESCAPES)}"'
 
 
-FORMAT = Format(read, "catalog", (".strings",))
+def _outline(data: bytes) -> Outline:
+    catalog, blocks = _parse(data), []
+    for entry in catalog.entries:
+        assert isinstance(entry, KeyedValue) and entry.comment
+        lead, start = entry.comment
+        pair = _PAIR.match(catalog.text, start)
+        blocks.append(
+            Block(entry.key, start, pair.end() if pair else start, entry.masked, lead=lead)
+        )
+    return Outline(catalog.text, blocks, catalog.encode)
+
+
+FORMAT = Format(read, "catalog", (".strings",), outline=_outline)

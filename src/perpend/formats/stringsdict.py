@@ -6,6 +6,7 @@ from perpend.formats import xml
 from perpend.formats.base import Document, Format, Reading, malformed
 from perpend.formats.catalog import protect_also
 from perpend.formats.keyed import Catalog, Item, KeyedValue, Plural, read_keyed
+from perpend.formats.patching import Block, Outline
 from perpend.formats.strings import PLACEHOLDER
 from perpend.formats.xml import Element
 from perpend.languages import PLURAL_CATEGORIES
@@ -62,4 +63,17 @@ def _write(masked: Masked) -> str:
     return f"<string>{xml.escape(masked.render())}</string>"
 
 
-FORMAT = Format(read, "catalog", (".stringsdict",))
+def _outline(data: bytes) -> Outline:
+    def blocks(holder: Element) -> list[Block]:
+        return [
+            Block(key.text, key.start, value.end, children=blocks(value))
+            if value.tag == "dict"
+            else Block(key.text, key.start, value.end, value.text)
+            for key, value in _pairs(holder)
+        ]
+
+    file = xml.parse(data)
+    return Outline(file.text, blocks(file.root.elements("dict")[0]), file.encode)
+
+
+FORMAT = Format(read, "catalog", (".stringsdict",), outline=_outline)

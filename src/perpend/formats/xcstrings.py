@@ -239,4 +239,4 @@ def _first_unit(localization: Json) -> Json:
     return {"stringUnit": _member(localization, "stringUnit")}
 
 
-FORMAT = Format(read, "catalog", (".xcstrings",), multilingual=True)
+FORMAT = Format(read, "catalog", (".xcstrings",), multilingual=True, mark="needs_review")

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from perpend.formats import xliffunits, xml
-from perpend.formats.base import Approved, Document, Format, Reading, Texts, splice
+from perpend.formats.base import Approved, Document, Format, Reading, Texts, Unmarked, splice
 from perpend.formats.catalog import (
     XML_COMMENT,
     Ids,
@@ -17,6 +17,8 @@ from perpend.formats.catalog import (
     with_comments,
 )
 from perpend.formats.fitting import fit
+from perpend.formats.outlines import element_block, xml_outline
+from perpend.formats.patching import Block, Outline
 from perpend.formats.spans import Edit, space_before, stretch
 from perpend.formats.xliffunits import File, Pair, Unit, masked
 from perpend.formats.xml import Element, Xml
@@ -175,6 +177,8 @@ class _Writer:
             opening = self._opening()
             if given and (not reviewed or len(given) == len(work.segments)):
                 tag, opening = _with_state(tag, opening, self.source.version2, reviewed)
+                if self.source.version2 and any(isinstance(t, Unmarked) for t in given.values()):
+                    tag = xml.with_attribute(tag, "state", "translated")
             target = f"{opening}{self._content(given)}</{opening[1:-1].split()[0]}>"
         yield holder.start, holder.inner_start, tag
         yield self._placed(target)
@@ -233,7 +237,9 @@ class _Writer:
             if new:
                 reviewed = isinstance(new, Approved)
                 tag = xml.with_attribute(tag, "conf", "Translated" if reviewed else "Draft")
-                tag = xml.with_attribute(tag, "origin", "interactive" if reviewed else "mt")
+                tag = xml.with_attribute(
+                    tag, "origin", "interactive" if type(new) is Approved else "mt"
+                )
             yield state.start, state.inner_start, tag
 
 
@@ -292,4 +298,23 @@ def _cut(text: str, element: Element) -> Edit:
     return element.start - len(space_before(text, element.start)), element.end, ""
 
 
-FORMAT = Format(read, "catalog", (".xlf", ".xliff", ".sdlxliff"))
+def _outline(data: bytes) -> Outline:
+    file = xml.parse(data)
+
+    def block(element: Element) -> Block | None:
+        if element.name in ("trans-unit", "unit", "bin-unit"):
+            holders = (element, *element.descendants("segment", "seg"))
+            states = [holder.get(name) for holder in holders for name in (*_STATES, "conf")]
+            targets = [file.raw(target) for target in element.descendants("target")]
+            return element_block(element.get("id"), element, " ".join([*states, *targets]))
+        if element.name in ("body", "group") or (element.name == "file" and len(files) > 1):
+            return element_block(element.get("id") or element.get("original"), element)
+        return element_block("", element) if element.name == "file" else None
+
+    files = file.root.elements("file")
+    return xml_outline(file, block)
+
+
+FORMAT = Format(
+    read, "catalog", (".xlf", ".xliff", ".sdlxliff"), outline=_outline, mark="needs-review"
+)

@@ -1,7 +1,7 @@
 """YAML catalogs, as Rails and its kin keep them. Aliases are never expanded."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -12,6 +12,8 @@ from perpend.formats.base import MAX_NESTING, Document, Format, Reading, malform
 from perpend.formats.catalog import protect_also
 from perpend.formats.jsontree import Node
 from perpend.formats.keyed import Catalog, KeyedValue, read_keyed
+from perpend.formats.outlines import tree_blocks
+from perpend.formats.patching import Block, Outline
 from perpend.formats.spans import Edit, Span, line_at, space_before
 from perpend.languages import Language
 from perpend.masks import Masked
@@ -182,6 +184,8 @@ class _Tree:
         node, key = Node("object" if named else "array", start, start), None
         for inner in self._events:
             if isinstance(inner, yaml.CollectionEndEvent):
+                last = node.children[-1].end if node.children else start
+                node.end = inner.end_mark.index if event.flow_style and inner.end_mark else last
                 break
             child = self._node(inner, depth, None if event.flow_style else event.end_mark.column)
             if named and key is None:
@@ -192,4 +196,23 @@ class _Tree:
         return node
 
 
-FORMAT = Format(read, "catalog", (".yml", ".yaml"))
+def _outline(data: bytes) -> Outline:
+    decoded = decode(data)
+    text, documents = decoded.text, _Tree(decoded.text).documents().children
+
+    def splits(node: Node) -> bool:
+        return node.kind == "object" and text[node.start] != "{"
+
+    def with_leads(blocks: Sequence[Block]) -> Sequence[Block]:
+        for block in blocks:
+            block.lead = (_comment_above(text, block.start) or (None,))[0]
+            with_leads(block.children)
+        return blocks
+
+    top = documents[0] if len(documents) == 1 else None
+    top = top.children[0] if top and nested.root_language(top) else top
+    blocks = tree_blocks(top, text, splits) if top and splits(top) else []
+    return Outline(text, with_leads(blocks), decoded.encode)
+
+
+FORMAT = Format(read, "catalog", (".yml", ".yaml"), outline=_outline)

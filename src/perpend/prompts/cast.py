@@ -71,6 +71,13 @@ def is_member(term: Term) -> bool:
     return bool(_CAST_NOTE.search(term.note))
 
 
+def advice(member: Term) -> str:
+    """A small model does nothing with a bare `female`."""
+    said = re.search(r"\b(?:(fe|wo)?)(?:male|man)\b", member.note, re.I)
+    noun, forms = ("woman", "feminine") if said and said[1] else ("man", "masculine")
+    return f"{member.source} is a {noun}, so use {forms} forms." if said else ""
+
+
 def address_of(member: Term) -> str:
     return next(
         (m["address"].lower() for m in _CAST_NOTE.finditer(member.note) if m["address"]), ""

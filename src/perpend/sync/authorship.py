@@ -38,7 +38,8 @@ def as_it_reads(entry: LockEntry, text: Masked | None, source: str = "") -> Stan
     if now == entry.seen:
         # Flagged text is written with a mark for review, so an approval answers the flag.
         flagged = entry.doubt or (entry.written_for and entry.source)
-        vouched = approved and entry.by not in ("", PSEUDO) and (flagged or not entry.protected)
+        answered = approved and not entry.unmarked and entry.by not in ("", PSEUDO)
+        vouched = answered and (flagged or not entry.protected)
         return Standing(_by_person(entry, text, now) if vouched else entry, text)
     copy = text.shown in (entry.source, source) and not (approved and entry.by)
     if now in entry.replaced or (
@@ -75,8 +76,8 @@ def adopted(
 
 
 def _by_person(entry: LockEntry, text: Masked, now: str) -> LockEntry:
-    settled = replace(entry, guidance="", written_for="", update="", doubt="")
-    return replace(settled, text=text.shown, by=PERSON, seen=now)
+    settled = replace(entry, guidance="", written_for="", update="", doubt="", flags=())
+    return replace(settled, text=text.shown, by=PERSON, seen=now, unmarked=False)
 
 
 def _is_phrase(text: Masked) -> bool:

@@ -66,4 +66,4 @@ def _next(path: Path) -> Path:
 
 
 def _staged(path: Path, output: Path) -> Path:
-    return output.resolve().with_name(f"{path.name}.output")
+    return output.resolve().with_name(f".{path.name.removeprefix('.')}.output")

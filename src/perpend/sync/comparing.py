@@ -12,6 +12,7 @@ from perpend.masks import Masked
 from perpend.resolving import guess_language, named_source
 from perpend.settings import Options
 from perpend.storage import read_bytes, reading
+from perpend.sync.keys import left_out
 from perpend.types import Segment
 
 
@@ -66,6 +67,8 @@ def translations(source: Path, target: Path | None, options: Options) -> Transla
         lang = document.target_language or guess_language(filter(None, texts))
     source_lang = how.source or document.language or guess_language(document.segments, lang)
     pairs = list(map(_level, document.segments, texts))
+    unwanted = left_out(document.segments, options) if format.kind == "catalog" else ()
+    pairs = [pair for pair in pairs if pair[0].id not in unwanted]
     return Translations(pairs, source_lang, lang or source_lang, format.kind)
 
 

@@ -1,39 +1,71 @@
-"""Whether an output is current, found without any model."""
+"""How an output stands, found without any model."""
 
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 from perpend.errors import InputError
 from perpend.settings import Options
-from perpend.sync.decisions import Translate
+from perpend.sync.decisions import Placed, Translate
 from perpend.sync.pair import FilePair
 from perpend.sync.plan import OUTDATED, UNCLEAR, Plan
 from perpend.sync.writer import render
+from perpend.types import Segment
+
+STATES = ("person", "model", "flagged", "outdated", "missing")
+_NEEDS = {
+    OUTDATED: "written by a person for a source that has changed",
+    UNCLEAR: "that may be no translation of their source",
+}
 
 
-def out_of_date(source: Path, output: Path, options: Options, *, pseudo: bool) -> list[str]:
-    """What a run would do, or has left to a person. Empty when all is current."""
+def open_plan(source: Path, output: Path, options: Options, *, pseudo: bool) -> Plan:
     if (options.format or "").lower() == "lines":
         raise InputError("The lines format keeps no lock.", hint="Use --format text.")
-    pair = FilePair(source, output, options)
+    return Plan(FilePair(source, output, options), pseudo=pseudo)
+
+
+def states(plan: Plan) -> Counter[str]:
+    """The segments that have words, each in one of `STATES`."""
+    known = {entry.id for entry in plan.lock.entries if entry.by} if plan.lock else set()
+
+    def state(decision: Placed) -> str:
+        entry = decision.entry
+        if isinstance(decision, Translate):
+            was = entry.by or entry.replaced or (decision.segment.id in known and decision.text)
+            return "outdated" if was else "missing"
+        if entry.written_for:
+            return "outdated"
+        if entry.doubt or entry.flags:
+            return "flagged"
+        return "person" if entry.protected or entry.by == "memory" else "model"
+
+    return Counter(state(each) for each in _wanted(plan) if each.segment.has_words)
+
+
+def open_segments(plan: Plan) -> Iterator[tuple[Segment, str]]:
+    """Each segment that waits for a run or a person, and for what: a check's id, or nothing."""
+    for each in _wanted(plan):
+        if isinstance(each, Translate):
+            yield each.segment, ""
+        elif each.entry.written_for or each.entry.doubt:
+            yield each.segment, OUTDATED if each.entry.written_for else UNCLEAR
+
+
+def out_of_date(plan: Plan) -> list[str]:
+    """What a run would do, or has left to a person. Empty when all is current."""
+    pair, placed = plan.pair, plan.placed
     if pair.on_disk is None:
         return ["the output does not exist"]
-    plan = Plan(pair, pseudo=pseudo)
-    placed = plan.placed
-    pending = sum(isinstance(each, Translate) for each in placed)
-    found = [f"{pending} to translate"] if pending else []
-    for check, what, ids in (
-        (
-            OUTDATED,
-            "written by a person for a source that has changed",
-            [d.segment.id for d in placed if d.entry.written_for],
-        ),
-        (
-            UNCLEAR,
-            "that may be no translation of their source",
-            [d.segment.id for d in placed if d.entry.doubt],
-        ),
-    ):
-        found += [f"{len(ids)} {what} (edit, or run with --accept {check}@{ids[0]})"] if ids else []
+    waiting: dict[str, list[str]] = {}
+    for segment, need in open_segments(plan):
+        waiting.setdefault(need, []).append(segment.id)
+    found = [
+        f"{len(ids)} {_NEEDS[need]} (edit, or run with --accept {need}@{ids[0]})"
+        if need
+        else f"{len(ids)} to translate"
+        for need, ids in sorted(waiting.items())
+    ]
     left = (
         {entry.id for entry in plan.lock.entries} - {each.id for each in plan.segments}
         if plan.lock
@@ -45,7 +77,15 @@ def out_of_date(source: Path, output: Path, options: Options, *, pseudo: bool) -
         found.append(str(plan.unaligned))
     if plan.lock is None and placed:
         found.append("no lock file says which source its text was made from")
+    if found:
+        return found
+    if plan.has_new_text:
+        return ["its marks for review are not as --mark asks"]
     # A catalog is current when its texts are, unless one of them is to move.
-    moves = any(d.text is not d.segment.existing for d in placed if d.segment.has_words)
-    changed = not found and (moves if pair.keyed else render(plan).data != pair.on_disk)
-    return ["the source has changed"] if changed else found
+    moves = any(d.text is not d.segment.existing for d in _wanted(plan) if d.segment.has_words)
+    changed = moves if pair.keyed else render(plan).data != pair.on_disk
+    return ["the source has changed"] if changed else []
+
+
+def _wanted(plan: Plan) -> list[Placed]:
+    return [each for each in plan.placed if each.segment.id not in plan.left_out]

@@ -15,7 +15,8 @@ from filelock import FileLock, Timeout
 
 from perpend.errors import InputError, SetupError
 from perpend.storage import home, remove_drafts, write_bytes
-from perpend.sync.lock import LockEntry, digest, lock_path
+from perpend.sync.lock import LockEntry, digest
+from perpend.sync.lockfiles import lock_path
 from perpend.types import Segment
 
 VERSION = 1
@@ -79,8 +80,9 @@ def exclusive(output: Path) -> Iterator[None]:
         ) from None
     with held:
         # No one else writes this output now, so a draft of it or of its lock is a killed run's.
-        lock = lock_path(output).name
-        remove_drafts(output.parent, output.name, lock, f"{lock}.next")
+        lock = lock_path(output)
+        remove_drafts(output.parent, output.name)
+        remove_drafts(lock.parent, lock.name, f"{lock.name}.next")
         yield
 
 

@@ -1,6 +1,6 @@
 """Finds a finished translation by the name of its output or of its source."""
 
-import glob
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +9,8 @@ from typing import Any
 from perpend.errors import InputError
 from perpend.languages import language
 from perpend.sync.journal import Journal
-from perpend.sync.lock import SUFFIX, Header, read_lock
+from perpend.sync.lock import Header, read_lock
+from perpend.sync.lockfiles import SUFFIX, locks_near, output_of
 
 # Beside the source, in a folder beside it (`de/LC_MESSAGES`), or in its folder's sibling.
 _NEARBY = ("", "*/", "*/*/", "../*/")
@@ -39,6 +40,8 @@ class Translated:
             "to": header.target_lang,
             "format": header.format,
             "columns": header.columns,
+            "keys": header.keys,
+            "exclude_keys": header.exclude_keys,
             "bilingual": header.bilingual,
             "reading_speed": header.reading_speed or None,
             "line_length": header.line_length or None,
@@ -51,11 +54,13 @@ def locate(path: Path, to: str | None = None) -> Translated:
     if not path.is_file():
         raise InputError(f"{path} is not a file.", "Name a file that perpend translated.")
     path = path.resolve()
-    own = _read(path.parent.glob(f".{glob.escape(path.name)}*{SUFFIX}"))
+    own = _read(
+        lock for lock in locks_near(path.parent) if str(output_of(lock)).startswith(str(path))
+    )
     found = [each for each in own if each.output == path]
     if not found:
-        locks = (p for near in _NEARBY for p in glob.glob(_locks_in(path.parent, near)))
-        nearby = _read(dict.fromkeys(Path(lock).resolve() for lock in locks), skip_damaged=True)
+        locks = dict.fromkeys(lock.resolve() for lock in locks_near(path.parent, _NEARBY))
+        nearby = _read(locks, skip_damaged=True)
         found = [each for each in nearby if each.source == path]
     found = [each for each in found if not to or each.header.target_lang == language(to).tag]
     if not found:
@@ -71,17 +76,17 @@ def locate(path: Path, to: str | None = None) -> Translated:
 
 def left_behind(outputs: Iterable[Path]) -> Iterator[str]:
     """A notice for each output beside these whose source is gone, as after a renaming."""
-    for folder in dict.fromkeys(output.parent for output in outputs):
-        for each in _read(folder.glob(f".*{SUFFIX}"), skip_damaged=True):
-            if not each.source.exists() and not each.header.source.endswith("/stdin"):
-                yield (
-                    f"{each.output} was made from {each.header.source}, which is gone. If that was "
-                    f"renamed, rename this and its {SUFFIX} file likewise to keep its corrections."
-                )
-
-
-def _locks_in(folder: Path, near: str) -> str:
-    return f"{glob.escape(str(folder))}/{near}.*{SUFFIX}"
+    made = {output.resolve() for output in outputs}
+    folders = {output.parent for output in made}
+    locks = dict.fromkeys(lock for folder in sorted(folders) for lock in locks_near(folder))
+    others = (lock for lock in locks if (o := output_of(lock)) not in made and o.parent in folders)
+    for each in _read(others, skip_damaged=True):
+        if not each.source.exists() and not each.header.source.endswith("/stdin"):
+            yield (
+                f"{os.path.relpath(each.output)} was made from {each.header.source}, which is "
+                f"gone. If that was renamed, rename this and its {SUFFIX} file likewise to keep "
+                "its corrections."
+            )
 
 
 def _read(paths: Iterable[Path], *, skip_damaged: bool = False) -> Iterator[Translated]:
@@ -93,9 +98,7 @@ def _read(paths: Iterable[Path], *, skip_damaged: bool = False) -> Iterator[Tran
                 continue
             raise
         if lock:
-            name = path.name[1:].removesuffix(SUFFIX)
-            # A file of many languages has the language in its lock's name.
-            for each in dict.fromkeys((name, name.removesuffix(f".{lock.header.target_lang}"))):
-                if path.with_name(each).is_file():
-                    yield Translated(path.with_name(each), lock.header)
-                    break
+            named = output_of(path)
+            bare = named.with_name(named.name.removesuffix(f".{lock.header.target_lang}"))
+            if output := next(filter(Path.is_file, (named, bare)), None):
+                yield Translated(output, lock.header)

@@ -1,4 +1,4 @@
-"""The lock file: what was translated from what, kept beside each output.
+"""The lock file: what was translated from what, one for each output.
 
 Version 2 is JSON Lines with a blank line between any two. Each line is about one segment or term,
 none is about the whole file's content, and no two touch, so Git merges a lock where it merges the
@@ -17,7 +17,6 @@ from perpend.storage import decode, read_text, split_lines
 from perpend.types import Term
 
 VERSION = 2
-SUFFIX = ".perpend-lock"
 PERSON = "person"
 FOUND = "found"
 """The author of text that turned up in the output with no record of who wrote it."""
@@ -44,6 +43,10 @@ class LockEntry:
     """A digest of the glossary terms and instructions that it was translated under."""
     replaced: tuple[str, ...] = ()
     """Digests of a model's texts for its earlier sources, which a merge may bring back."""
+    flags: tuple[str, ...] = ()
+    """The checks that doubt a model's text."""
+    unmarked: bool = False
+    """A model's text was written without the catalog's mark for review."""
     accepted: tuple[str, ...] = ()
     written_for: str = ""
     """The earlier source, while a person's text is outdated."""
@@ -71,6 +74,8 @@ class Header:
     target_lang: str = ""
     task: str = ""
     columns: tuple[str, ...] = ()
+    keys: tuple[str, ...] = ()
+    exclude_keys: tuple[str, ...] = ()
     bilingual: bool = False
     reading_speed: float = 0.0
     line_length: int = 0
@@ -117,11 +122,6 @@ class Lock:
         ]
         encode = json.JSONEncoder(ensure_ascii=False).encode
         return ("\n\n".join(map(encode, rows)) + "\n").encode(errors="backslashreplace")
-
-
-def lock_path(output: Path, lang: str = "") -> Path:
-    """Hidden, since build tools reject stray files. `lang` is for files of many languages."""
-    return output.with_name(f".{output.name}{'.' if lang else ''}{lang}{SUFFIX}")
 
 
 def read_lock(path: Path) -> Lock | None:

@@ -1,15 +1,13 @@
-"""Finds the files under the user's paths, and names their outputs."""
+"""Names the outputs of files."""
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from perpend.errors import InputError
 from perpend.formats.registry import (
-    claims,
     detect_format,
     formats_by_suffix,
     load_format,
@@ -19,32 +17,11 @@ from perpend.languages import Language, find_language
 from perpend.resolving import task_of
 from perpend.settings import Options
 from perpend.storage import read_text
-from perpend.sync.lock import lock_path, read_lock
+from perpend.sync.sources import Source
 
-FIELDS = ("lang", "locale", "android", "name", "stem", "ext", "dir")
+FIELDS = ("lang", "locale", "android", "name", "stem", "base", "ext", "dir")
 _FIELD = re.compile(r"\{(\w*)\}")
-_SKIPPED_FOLDERS = {"node_modules", "__pycache__"}
-_SNIFFED_BYTES = 2**16
-
-
-@dataclass(frozen=True)
-class Source:
-    path: Path
-    folder: Path | None = None
-    """The folder that the user named, if the file was found in one."""
-
-
-def find_sources(path: Path, any_suffix: bool = False) -> list[Source]:
-    """The file, or a folder's files of known formats: not hidden ones, nor our own outputs."""
-    if not path.is_dir():
-        return [Source(path)]
-    found = [Source(file, path) for file in _walk(path) if any_suffix or _is_known(file)]
-    found = [source for source in found if not _is_output(source.path, path)]
-    if not found:
-        raise InputError(
-            f"{path} holds no file of a known format.", hint="Name the files, or their --format."
-        )
-    return found
+_ANDROID_CODES = {"he": "iw", "id": "in", "yi": "ji"}
 
 
 def linked_headings(paths: Iterable[Path]) -> dict[Path, list[str]]:
@@ -63,29 +40,35 @@ def linked_headings(paths: Iterable[Path]) -> dict[Path, list[str]]:
 
 
 def output_path(
-    source: Source, pattern: str | None, lang: Language | None, label: str, source_lang: str | None
+    source: Source,
+    pattern: str | None,
+    lang: Language | None,
+    label: str,
+    source_lang: str | None,
+    name: str = "",
 ) -> Path:
-    """Where `source` goes. `label` is the language's tag, or for a rewrite the task's name."""
+    """Where `source` goes. `label` is the language's tag, or for a rewrite the task's name.
+
+    `name` is the language's own name on disk.
+    """
     path = source.path
     suffix = ".po" if path.suffix.lower() == ".pot" else path.suffix
     inside = path.relative_to(source.folder) if source.folder else Path(path.name)
     inside = inside.with_name(path.stem + suffix)
     if pattern is None and source.folder:
         folder = source.folder.resolve() if source.folder.name in ("", "..") else source.folder
-        return folder.with_name(_labelled(folder.name, label, source_lang)) / inside
+        return folder.with_name(_labelled(folder.name, name or label, source_lang)) / inside
     if pattern is None:
-        stem = _labelled(path.stem, label, source_lang)
+        stem = _labelled(path.stem, name or label, source_lang)
         if suffix.lower() == ".properties" and stem == f"{path.stem}.{label}":
             stem = f"{path.stem}_{label.replace('-', '_')}"  # As Java looks for it.
         return path.with_name(stem + suffix)
-    region = f"-r{lang.region}" if lang and lang.region else ""
-    simple = lang and not lang.given_script and not lang.region.isdigit()
+    names = spellings(lang) if lang else dict.fromkeys(("lang", "locale", "android"), label)
     values = {
-        "lang": label,
-        "locale": label.replace("-", "_"),
-        "android": lang.code + region if lang and simple else "b+" + label.replace("-", "+"),
+        **(dict.fromkeys(names, name) if name else names),
         "name": str(inside),
         "stem": str(inside.with_suffix("")),
+        "base": re.sub(rf"\.{re.escape(source_lang or 'en')}$", "", str(inside.with_suffix(""))),
         "ext": suffix.lstrip("."),
         "dir": str(source.folder or path.parent),
     }
@@ -95,7 +78,23 @@ def output_path(
         raise InputError(f"-o has no field {{{unknown}}}.", hint=f"Use {known}.")
     output = Path(_FIELD.sub(lambda field: values[field[1]], pattern))
     a_folder = source.folder or pattern.endswith(("/", os.sep)) or output.is_dir()
-    return output / inside if a_folder and not used & {"name", "stem"} else output
+    output = output / inside if a_folder and not used & {"name", "stem", "base"} else output
+    if "android" in used and lang and lang.code in _ANDROID_CODES and not (name or output.exists()):
+        # A file under the language's modern code may hold people's work, and so stays in use.
+        modern = output_path(source, pattern, lang, label, source_lang, lang.tag.replace("-", "-r"))
+        return modern if modern.exists() else output
+    return output
+
+
+def spellings(lang: Language) -> dict[str, str]:
+    """A language's name in each of the fields for it."""
+    simple = not lang.given_script and not lang.region.isdigit()
+    android = _ANDROID_CODES.get(lang.code, lang.code) + f"-r{lang.region}" * bool(lang.region)
+    return {
+        "lang": lang.tag,
+        "locale": lang.tag.replace("-", "_"),
+        "android": android if simple else "b+" + lang.tag.replace("-", "+"),
+    }
 
 
 def refuse_conversion(source: Path, output: Path, options: Options) -> None:
@@ -119,29 +118,3 @@ def _labelled(name: str, label: str, source_lang: str | None) -> str:
         return f"{name}.{label}"
     head = name[: found.start()]
     return head + (label.replace("-", "_") if head.endswith("_") else label)
-
-
-def _walk(folder: Path) -> Iterator[Path]:
-    for root, folders, files in os.walk(folder):
-        folders[:] = sorted(f for f in folders if f[0] != "." and f not in _SKIPPED_FOLDERS)
-        yield from (Path(root, name) for name in sorted(files) if name[0] not in ".~")
-
-
-def _is_known(path: Path) -> bool:
-    if not (claims(path) and path.is_file()):
-        return False
-    try:
-        with path.open("rb") as file:
-            return detect_format(path, file.read(_SNIFFED_BYTES)) is not None
-    except OSError:
-        return True  # It is reported when its turn comes.
-
-
-def _is_output(path: Path, folder: Path) -> bool:
-    """Whether perpend made `path` from another file of the same folder."""
-    try:
-        lock = read_lock(lock_path(path))
-    except InputError:
-        return True
-    source = (path.parent / lock.header.source).resolve() if lock else path.resolve()
-    return source != path.resolve() and source.is_relative_to(folder.resolve())

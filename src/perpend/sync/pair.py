@@ -17,7 +17,8 @@ from perpend.storage import decode, read_bytes, reading, split_lines
 from perpend.sync.authorship import seen
 from perpend.sync.committing import current_lock
 from perpend.sync.layout import Layout
-from perpend.sync.lock import Header, Lock, content_digest, digest, fingerprint, lock_path
+from perpend.sync.lock import Header, Lock, content_digest, digest, fingerprint
+from perpend.sync.lockfiles import lock_path
 from perpend.types import Segment
 
 OVERWRITE_HINT = "or add --overwrite, which keeps a .bak copy."
@@ -117,6 +118,8 @@ class FilePair:
             self.target_lang.tag,
             self._task,
             self._reading.columns,
+            tuple(self.options.keys) * self.keyed,
+            tuple(self.options.exclude_keys) * self.keyed,
             self._reading.bilingual,
             self._reading.reading_speed * timed,
             self._reading.line_length * timed,

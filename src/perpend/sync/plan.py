@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from perpend.formats.base import Approved
+from perpend.formats.base import Approved, Unmarked
 from perpend.masks import Masked
 from perpend.prompts.cast import is_member
 from perpend.remask import portable, remask
@@ -12,6 +12,7 @@ from perpend.sync import catalogs, documents
 from perpend.sync.decisions import Decision, Keep, Placed, Propose, Retire, Rules, Translate
 from perpend.sync.documents import Unaligned
 from perpend.sync.journal import Journal
+from perpend.sync.keys import left_out
 from perpend.sync.layout import outline
 from perpend.sync.lock import PERSON, PSEUDO, LockEntry, digest, fingerprint
 from perpend.sync.migration import upgraded
@@ -63,6 +64,12 @@ class Plan:
         self._at = {
             d.segment.id: at for at, d in enumerate(self.decisions) if not isinstance(d, Retire)
         }
+        self.left_out = left_out(self.segments, pair.options) if pair.keyed else set()
+        """The ids that the user's patterns exclude."""
+        for each in self.placed if pair.format.mark and pair.options.mark else ():
+            by_model = isinstance(each, Keep) and each.entry.by and not each.entry.protected
+            if by_model and each.entry.unmarked != self._ships(each.entry):
+                self._set_drafted(each.segment, each.entry, remask(each.segment, each.entry.text))
 
     def __getitem__(self, segment: Segment) -> Placed:
         decision = self.decisions[self._at[segment.id]]
@@ -73,6 +80,11 @@ class Plan:
     def placed(self) -> list[Placed]:
         """A decision for each segment."""
         return [each for each in self.decisions if not isinstance(each, Retire)]
+
+    @property
+    def pending(self) -> list[Segment]:
+        waiting = (each.segment for each in self.decisions if isinstance(each, Translate))
+        return [segment for segment in waiting if segment.id not in self.left_out]
 
     @property
     def source_changed(self) -> bool:
@@ -121,8 +133,11 @@ class Plan:
                 by=result.model or result.origin,
                 guidance=self._guidance(segment),
                 accepted=tuple(dict.fromkeys(f.check for f in result.findings if f.accepted)),
+                flags=tuple(
+                    dict.fromkeys(f.check for f in result.findings if f.severity != "minor")
+                ),
             )
-            self._set(segment, entry, text)
+            self._set_drafted(segment, entry, text)
 
     def offer(self, result: Result) -> None:
         """Take a model's update of a person's text, which stays."""
@@ -144,7 +159,19 @@ class Plan:
         elif check == UNCLEAR:
             self._amend(segment, doubt="")
         else:
-            self._amend(segment, accepted=tuple(dict.fromkeys((*entry.accepted, check))))
+            flags = tuple(each for each in entry.flags if each != check)
+            self._amend(
+                segment, accepted=tuple(dict.fromkeys((*entry.accepted, check))), flags=flags
+            )
+
+    def _ships(self, entry: LockEntry) -> bool:
+        wanted = self.pair.options.mark if self.pair.format.mark else None
+        return wanted == "none" or (wanted == "flagged" and not entry.flags)
+
+    def _set_drafted(self, segment: Segment, entry: LockEntry, text: Masked) -> None:
+        ships = self._ships(entry)
+        text = Unmarked(text.text, text.masks) if ships else text
+        self._set(segment, replace(entry, unmarked=ships), text)
 
     def _set(self, segment: Segment, entry: LockEntry, text: Masked) -> None:
         entry = replace(entry, source=segment.shown, replaced=self[segment].entry.replaced)

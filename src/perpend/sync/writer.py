@@ -3,16 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from perpend.errors import InputError
 from perpend.formats.base import Document
+from perpend.formats.patching import patched
 from perpend.masks import Masked
 from perpend.storage import decode, reading, write_bytes
 from perpend.sync.authorship import seen
 from perpend.sync.committing import back_up, commit
-from perpend.sync.decisions import Retire, Translate
+from perpend.sync.decisions import Retire
 from perpend.sync.lock import Lock, LockEntry, fingerprint
 from perpend.sync.pair import OVERWRITE_HINT
 from perpend.sync.plan import Plan
@@ -42,7 +44,7 @@ def render(plan: Plan) -> Outcome:
 def require_alignment(plan: Plan) -> None:
     """Refuse to write over edits that would be lost, before any work is paid for."""
     pair = plan.pair
-    if plan.unaligned and (_pending(plan) or render(plan).data != pair.present):
+    if plan.unaligned and (plan.pending or render(plan).data != pair.present):
         why = "it was edited" if plan.lock else "no lock file says that perpend wrote it"
         raise InputError(
             f"{pair.output} is not overwritten: {why}, and {plan.unaligned}.",
@@ -79,7 +81,7 @@ def save(plan: Plan) -> Path | None:
 
 
 def _catalog(plan: Plan, data: bytes, has_texts: bool) -> Outcome:
-    """A catalog keeps its own order and spacing until the source has something to add."""
+    """A catalog that is already there keeps its own order, spacing and comments."""
     pair, back = plan.pair, plan.pair.document
     if pair.present and not (
         has_texts or back.orphans or back.removed or _adds_to(pair.present, data)
@@ -87,8 +89,30 @@ def _catalog(plan: Plan, data: bytes, has_texts: bool) -> Outcome:
         data = pair.present
     else:
         back = _proved(plan, data)
+        data = _in_present_layout(plan, back, data) or data
     now = {segment.id: segment.existing for segment in back.segments}
     return Outcome(data, _lock(plan, [now.get(segment.id) for segment in plan.segments]))
+
+
+def _in_present_layout(plan: Plan, whole: Document, data: bytes) -> bytes | None:
+    """The present output with only the changed entries written, if it then reads as `data` does."""
+    pair, outline = plan.pair, plan.pair.format.outline
+    if not (pair.present and outline) or pair.in_place:
+        return None
+    was = {entry.id: entry.source for entry in plan.lock.entries} if plan.lock else {}
+    ids = (s.id for s in plan.segments if pair.format.mark and was.get(s.id, s.shown) != s.shown)
+    stale = {key for id in ids for key in (id, re.sub(r".*/|\[.*", "", id))}
+    with suppress(InputError):
+        small = patched(outline(pair.present), outline(data), stale)
+        if small and (small == data or _reading(pair.read_output(small)) == _reading(whole)):
+            return small
+    return None
+
+
+def _reading(catalog: Document) -> tuple[object, ...]:
+    texts = [(each.id, seen(each.existing), type(each.existing)) for each in catalog.segments]
+    lang = catalog.target_language
+    return texts, dict(catalog.orphans), lang and (lang.code, lang.script)
 
 
 def _document(plan: Plan, data: bytes) -> Outcome:
@@ -182,10 +206,6 @@ def _proved(plan: Plan, data: bytes) -> Document:
             f"written: {error.message}",
             hint="The replies are cached. Please report this, with the file if you can.",
         ) from None
-
-
-def _pending(plan: Plan) -> bool:
-    return any(isinstance(each, Translate) for each in plan.decisions)
 
 
 def _adds_to(old: bytes, new: bytes) -> bool:

@@ -1,0 +1,163 @@
+"""Carries a catalog's changed entries into the file that people keep, and leaves all else alone.
+
+A format writes a translation as a copy of its source. The file on disk may have another order,
+wrapping, header and comments, so the two are compared entry by entry.
+"""
+
+import re
+from collections.abc import Callable, Container, Hashable, Iterator, Sequence
+from dataclasses import dataclass
+
+from perpend.formats.spans import LINE_END, Edit, newline_of, space_before, stretch
+
+_TRAILING_COMMENT = re.compile(r"[ \t]*(?:#|//)[^\r\n]*|[ \t]*(?:<!--.*?-->|/\*.*?\*/)|")
+_NAMESPACE = re.compile(r""" xmlns:([\w.-]+)=(?:"[^"]*"|'[^']*')""")
+_SEPARATOR = re.compile(r"\s*,?\s*")
+
+
+@dataclass(slots=True)
+class Block:
+    """An entry, or a group of them."""
+
+    key: str
+    start: int
+    end: int
+    value: Hashable = None
+    """An entry is left as it is while this stays equal."""
+    children: Sequence["Block"] = ()
+    lead: int | None = None
+    """Where the comments above it start."""
+    owner: str | None = None
+    """It describes the sibling of this key, and only comes and goes with that."""
+    optional: bool = False
+    """It is not added to a file that lacks it."""
+
+    @property
+    def first(self) -> int:
+        return self.start if self.lead is None else self.lead
+
+
+@dataclass(frozen=True)
+class Outline:
+    text: str
+    blocks: Sequence[Block]
+    encode: Callable[[str], bytes]
+    comma: bool = False
+    """Siblings have one between them."""
+    root: int = 0
+    """In XML, where the root element's name ends."""
+
+    def places(self) -> dict[str, int]:
+        """Where each block starts, by its key and by the dotted path to it."""
+
+        def walk(blocks: Sequence[Block], path: str) -> Iterator[tuple[str, int]]:
+            for block in blocks:
+                yield from walk(block.children, f"{path}{block.key}.")
+                yield from ((block.key, block.start), (path + block.key, block.start))
+
+        return dict(walk(self.blocks, "")) | {block.key: block.start for block in self.blocks}
+
+
+def patched(old: Outline, new: Outline, stale: Container[str] = ()) -> bytes | None:
+    """`old` with the entries of `new`. None if they have none in common.
+
+    `stale` has the keys of bilingual entries that must show their new source.
+    """
+    edits = _Patch(old, new, stale).edits(old.blocks, new.blocks)
+    if edits is None:
+        return None
+    # A new XML entry may use a namespace prefix that only its own file declares.
+    added = "".join(text for _, _, text in edits)
+    for declaration in _NAMESPACE.finditer(new.text) if old.root else ():
+        if f"{declaration[1]}:" in added and f"xmlns:{declaration[1]}" not in old.text + added:
+            edits.append((old.root, old.root, declaration[0]))
+            added += declaration[0]
+    return old.encode(stretch(old.text, 0, len(old.text), edits))
+
+
+class _Patch:
+    def __init__(self, old: Outline, new: Outline, stale: Container[str]) -> None:
+        self._stale = stale
+        self._old, self._new = old.text, new.text
+        self._comma, self._newline = "," * old.comma, newline_of(old.text)
+
+    def edits(self, olds: Sequence[Block], news: Sequence[Block]) -> list[Edit] | None:
+        had, has = _by_key(olds), _by_key(news)
+        staying = [b for key, b in had.items() if _owner(b, key) in has or _is_orphan(b, had)]
+        if not staying:
+            return None
+        edits, kept, previous = list[Edit](), set(map(id, staying)), None
+        for key, block in has.items():
+            if own := had.get(key):
+                edits += self._changes(own, block) if block.owner is None else ()
+                previous = own if id(own) in kept else previous
+            elif not (block.optional or _owner(block, key) in had or _is_orphan(block, has)):
+                edits.append(self._insertion(block, previous, staying[0]))
+        gone = (block for block in olds if id(block) not in kept)
+        return [*edits, *(self._deletion(block, staying[0]) for block in gone)]
+
+    def _changes(self, old: Block, new: Block) -> list[Edit]:
+        inner = self.edits(old.children, new.children) if old.children and new.children else None
+        same = old.value == new.value and old.key not in self._stale
+        if inner is not None or (same and not (old.children or new.children)):
+            return inner or []
+        return [(old.start, old.end, self._copied(new.start, new.end))]
+
+    def _insertion(self, block: Block, previous: Block | None, first: Block) -> Edit:
+        """It goes after the entry that it follows in the source, and never above a header."""
+        previous = previous or (first if first.lead == 0 != first.start else None)
+        model = previous or first
+        ours, theirs = space_before(self._old, model.first), space_before(self._new, block.first)
+        text = self._copied(block.first, block.end)
+        if self._comma and "\n" not in ours and "\r" not in ours:
+            gap = ours or " "
+        else:
+            indent, old_indent = ours.lstrip("\r\n"), theirs.lstrip("\r\n")
+            text = text.replace(self._newline + old_indent, self._newline + indent)
+            blank = len(
+                re.findall(LINE_END, self._new[_blank(self._new, block.first) : block.first])
+            )
+            gap = self._newline * (2 if blank > 1 else 1) + indent
+        if previous is None:
+            return first.first, first.first, text + self._comma + gap
+        return self._line_end(previous), self._line_end(previous), self._comma + gap + text
+
+    def _deletion(self, block: Block, first: Block) -> Edit:
+        end = self._line_end(block)
+        if block.start > first.start:
+            before = _blank(self._old, block.first)
+            return _blank(self._old, before - len(self._comma)), end, ""
+        after = _SEPARATOR.match(self._old, end)
+        return block.first, after.end() if after else end, ""
+
+    def _line_end(self, block: Block) -> int:
+        found = _TRAILING_COMMENT.match(self._old, block.end)
+        return found.end() if found else block.end
+
+    def _copied(self, start: int, end: int) -> str:
+        return self._newline.join(re.split(LINE_END, self._new[start:end]))
+
+
+def _by_key(blocks: Sequence[Block]) -> dict[tuple[str, int], Block]:
+    """A repeated key is told apart by its number."""
+    found: dict[tuple[str, int], Block] = {}
+    counts: dict[str, int] = {}
+    for block in blocks:
+        counts[block.key] = counts.get(block.key, -1) + 1
+        found[block.key, counts[block.key]] = block
+    return found
+
+
+def _owner(block: Block, key: tuple[str, int]) -> tuple[str, int]:
+    return key if block.owner is None else (block.owner, 0)
+
+
+def _is_orphan(block: Block, siblings: dict[tuple[str, int], Block]) -> bool:
+    return block.owner is not None and (block.owner, 0) not in siblings
+
+
+def _blank(text: str, at: int) -> int:
+    """Where the white space before `at` starts."""
+    while at and text[at - 1].isspace():
+        at -= 1
+    return at

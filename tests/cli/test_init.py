@@ -1,0 +1,218 @@
+"""`perpend init` knows the usual layouts. Each is then translated with the file that it wrote."""
+
+import json
+import tomllib
+from pathlib import Path
+
+import pytest
+
+JSON, PAGE = '{"oar": "One oar"}\n', "# Tides\n\nThe ferry is late.\n"
+PO = 'msgid ""\nmsgstr ""\n"Language: {}\\n"\n"Content-Type: text/plain; charset=UTF-8\\n"\n\nmsgid "One oar"\nmsgstr "{}"\n'
+ANDROID = '<resources><string name="oar">One oar</string></resources>'
+RESX = '<root><data name="oar"><value>One oar</value></data></root>'
+QT = '<TS language="{}"><context><name>A</name><message><source>One oar</source><translation type="unfinished"/></message></context></TS>'
+XCSTRINGS = json.dumps(
+    {
+        "sourceLanguage": "en",
+        "version": "1.0",
+        "strings": {
+            "One oar": {
+                "localizations": {"pl": {"stringUnit": {"state": "translated", "value": "Wiosło"}}}
+            }
+        },
+    }
+)
+NOISE = {
+    "package.json": '{"name": "A thing"}',
+    "node_modules/x/locales/en.json": JSON,
+    "dist/locales/en.json": JSON,
+    "tests/fixtures/en.json": JSON,
+    "src/api/data.json": JSON,
+    ".gitignore": "dist/\n",
+}
+
+# The files, the languages found, and the files that a run into those and into German makes.
+LAYOUTS = {
+    "gettext": (
+        {"po/app.pot": PO.format("", ""), "po/sr@latin.po": PO.format("sr@latin", "")},
+        "sr-Latn",
+        ["po/de.po"],
+    ),
+    "django": (
+        {f"locale/{n}/LC_MESSAGES/django.po": PO.format(n, "") for n in ("en", "zh_Hans")},
+        "zh-Hans",
+        ["locale/de/LC_MESSAGES/django.po"],
+    ),
+    "django without English": (
+        {f"app/locale/{n}/LC_MESSAGES/django.po": PO.format(n, "Remo") for n in ("es", "pt_BR")},
+        "es,pt-BR",
+        ["app/locale/de/LC_MESSAGES/django.po"],
+    ),
+    "i18next": (
+        {"public/locales/en/app.json": JSON, "public/locales/pt-BR/app.json": "{}"},
+        "pt-BR",
+        ["public/locales/de/app.json"],
+    ),
+    "flat": (
+        {"src/i18n/en.json": JSON, "src/i18n/en-GB.json": "{}", "src/i18n/pt_BR.json": "{}"},
+        "en-GB,pt-BR",
+        ["src/i18n/de.json"],
+    ),
+    "rails": (
+        {
+            "config/locales/en.yml": "en:\n  oar: One oar\n",
+            "config/locales/devise.en.yml": "en:\n  a: Mast\n",
+            "config/locales/pl.yml": "pl:\n  oar: Wiosło\n",
+            "config/database.yml": "a: b c\n",
+        },
+        "pl",
+        ["config/locales/de.yml", "config/locales/devise.de.yml", "config/locales/devise.pl.yml"],
+    ),
+    "android": (
+        {
+            f"res/values{n}/strings.xml": ANDROID
+            for n in ("", "-iw", "-pt-rBR", "-b+sr+Latn", "-night", "-v21")
+        }
+        | {"res/values/colors.xml": '<resources><color name="a">#fff</color></resources>'},
+        "he,pt-BR,sr-Latn",
+        ["res/values-de/strings.xml"],
+    ),
+    "xcode": (
+        {"App/en.lproj/Localizable.strings": '"a" = "One oar";', "App/Other.xcstrings": XCSTRINGS},
+        "pl",
+        ["App/de.lproj/Localizable.strings", "App/pl.lproj/Localizable.strings"],
+    ),
+    "flutter": (
+        {
+            "lib/l10n/app_en.arb": JSON,
+            "lib/l10n/app_pt_BR.arb": "{}",
+            "pubspec.yaml": "name: an app\n",
+        },
+        "pt-BR",
+        ["lib/l10n/app_de.arb"],
+    ),
+    "java": (
+        {
+            "res/messages.properties": "a=One oar\n",
+            "res/messages_ko.properties": "",
+            "res/application.properties": "a=b c\n",
+            "res/db.properties": "a=b c\n",
+        },
+        "ko",
+        ["res/messages_de.properties"],
+    ),
+    ".net": (
+        {"Properties/Resources.resx": RESX, "Properties/Resources.fr-CA.resx": RESX},
+        "fr-CA",
+        ["Properties/Resources.de.resx"],
+    ),
+    "qt": (
+        {"i18n/app_ro.ts": QT.format("ro"), "src/en.ts": "export const a = 1"},
+        "ro",
+        ["i18n/app_de.ts"],
+    ),
+    "mkdocs": (
+        {
+            "mkdocs.yml": "site_name: A\n",
+            "docs/index.md": PAGE,
+            "docs/api/b.md": PAGE,
+            "docs/index.fr.md": "# Marées\n\nLe bac tarde.\n",
+        },
+        "fr",
+        ["docs/api/b.de.md", "docs/api/b.fr.md", "docs/index.de.md"],
+    ),
+    "mkdocs by folder": (
+        {
+            "mkdocs.yml": "docs_dir: site\n",
+            "site/en/a.md": PAGE,
+            "site/en/a.png": "x",
+            "site/fr/a.md": "# Marées\n\nLe bac tarde.\n",
+        },
+        "fr",
+        ["site/de/a.md", "site/de/a.png", "site/fr/a.png"],
+    ),
+    "docusaurus": (
+        {
+            "docusaurus.config.js": "",
+            "docs/a.mdx": PAGE,
+            "i18n/en/code.json": JSON,
+            "i18n/ja/code.json": "{}",
+        },
+        "ja",
+        [
+            "i18n/de/code.json",
+            *(f"i18n/{n}/docusaurus-plugin-content-docs/current/a.mdx" for n in ("de", "ja")),
+        ],
+    ),
+    "hugo": (
+        {
+            "hugo.toml": "",
+            "content/posts/a.en.md": PAGE,
+            "i18n/en.yaml": "a: One oar\n",
+            "i18n/fr.yaml": "a: Rame\n",
+        },
+        "fr",
+        ["content/posts/a.de.md", "content/posts/a.fr.md", "i18n/de.yaml"],
+    ),
+}
+
+
+def write(files):
+    for name, text in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text, "utf-8")
+
+
+def present():
+    return {
+        p.as_posix() for p in Path().rglob("*") if p.is_file() and ".perpend-locks" not in p.parts
+    }
+
+
+@pytest.mark.parametrize(("files", "there", "made"), LAYOUTS.values(), ids=LAYOUTS)
+def test_a_layout_is_found_and_translated(perpend, files, there, made):
+    write(NOISE | files)
+    assert perpend("init", "--yes").status == 0
+    assert tomllib.loads(Path("perpend.toml").read_text())["to"] == there.split(",")
+    Path("perpend.toml").unlink()
+    perpend("init", "--to", f"{there},de")
+    before = present()
+    for _ in range(2):
+        done = perpend("translate", "--model", "pseudo")
+        assert done.status == 0, done.err
+        assert sorted(present() - before) == sorted(made)
+    assert all(Path(name).read_text() == text for name, text in NOISE.items())
+    assert {row["missing"] for row in perpend("status", "--json", "--model", "pseudo").rows} == {0}
+
+
+def test_another_languages_words_never_seed_a_new_catalog(perpend):
+    write({"locale/es/LC_MESSAGES/django.po": PO.format("", "Remo")})
+    perpend("init", "--to", "es,de")
+    assert "for de with its own tools" in Path("perpend.toml").read_text()
+    assert perpend("translate", "--model", "pseudo").status == 0
+    assert not Path("locale/de").exists()
+
+
+def test_it_needs_a_language(perpend):
+    write({"locales/en.json": JSON})
+    assert "--to" in perpend("init", "--yes").err
+    assert not Path("perpend.toml").exists()
+
+
+def test_nothing_is_overwritten_or_made_up(perpend):
+    assert "No catalog or docs" in perpend("init", "--to", "de").err
+    write({"locales/en.json": JSON, "perpend.toml": "# Ours\n"})
+    assert perpend("init", "--to", "de").status == 2
+    assert Path("perpend.toml").read_text() == "# Ours\n"
+
+
+def test_earlier_locks_move_to_the_folder(perpend):
+    write({"locales/en.json": JSON})
+    perpend(
+        "translate", "locales/en.json", "--to", "de", "-o", "locales/de.json", "--model", "pseudo"
+    )
+    perpend("init", "--yes")
+    assert [p.as_posix() for p in Path().rglob("*.perpend-lock")] == [
+        ".perpend-locks/locales+de.json.perpend-lock"
+    ]
+    assert perpend("translate", "--frozen", "--model", "pseudo").status == 0
