@@ -75,7 +75,7 @@ def test_from_init_to_ci(perpend, data, files, source, output, corrected, edits)
     edit("perpend.toml", '# model = "openai:gpt-4o-mini"', 'model = "pseudo"')
     assert sum(row["missing"] for row in perpend("status", "--json").rows) > 20
     assert perpend("translate").status == 0
-    assert sum(int(line.split()[1]) for line in git("diff", "--numstat").splitlines()) < 10
+    assert git("diff", "--", "*.po") == ""
     assert {path.parent.name for path in Path().rglob("*.perpend-lock")} == {".perpend-locks"}
     edit(output, pseudo_text(corrected), "Von Hand")
     perpend("translate")
@@ -87,7 +87,9 @@ def test_from_init_to_ci(perpend, data, files, source, output, corrected, edits)
         stale = perpend("translate", "--frozen", "--annotations")
         assert (stale.status, f"::error file={source},line=" in stale.out) == (1, True)
         assert perpend("translate").status == 0
-        assert {line.split()[1] for line in git("diff", "--numstat").splitlines()} == {"0"}
+        assert {
+            line.split()[1] for line in git("diff", "--numstat", ":!.perpend-locks").splitlines()
+        } == {"0"}
         commit()
     git("merge", "branch0", "-m", "Merge")
 

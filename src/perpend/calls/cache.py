@@ -15,12 +15,17 @@ from pathlib import Path
 from typing import Any
 
 from perpend.errors import SetupError
+from perpend.storage import home
 
 VERSION = 1
 _LOCK_SECONDS = 30
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _PUT = "INSERT OR REPLACE INTO entries VALUES (?, ?)"
 _SALVAGE_GAP = 10_000
+
+
+def cache_path() -> Path:
+    return home() / "cache.sqlite"
 
 
 class CacheError(SetupError):

@@ -9,9 +9,8 @@ def cache(clear: bool) -> None:
     """Show the reply cache's place and size, or clear it."""
     from contextlib import closing
 
-    from perpend.calls.cache import Cache
+    from perpend.calls.cache import Cache, cache_path
     from perpend.cli.messages import say
-    from perpend.engine.services import cache_path
 
     with closing(Cache(cache_path(), say)) as store:
         if clear:

@@ -110,7 +110,17 @@ FOR_CI = together(
     flag("--summary", metavar="FILE", text="Add a Markdown summary of the problems to this file."),
 )
 CUES = together(
-    flag("--reading-speed", metavar="N", type=float, text="Subtitles: characters a second."),
-    flag("--line-length", metavar="N", type=int, text="Subtitles: characters a line."),
+    flag(
+        "--reading-speed",
+        metavar="N",
+        type=float,
+        text="Characters a second. Default: 17, or by language.",
+    ),
+    flag(
+        "--line-length",
+        metavar="N",
+        type=int,
+        text="Characters a line. Default: 42, or by language.",
+    ),
 )
 JSON = flag("--json", "as_json", text="Print one JSON object for each segment.")

@@ -3,7 +3,7 @@
 import click
 
 _SECTIONS = {
-    "Options": "to task style output text source model glossary dry_run qe help",
+    "Options": "to task style output text source model glossary dry_run qe",
     "Wording": "formality instructions memory keep effort document_terms save_terms",
     "Files": "format columns exclude copy_assets keys exclude_keys bilingual font "
     "segments chapters",
@@ -21,12 +21,13 @@ class Grouped(click.Command):
     """A flag that no section names stands in the first."""
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        left = {p.name: record for p in self.get_params(ctx) if (record := p.get_help_record(ctx))}
+        options = (each for each in self.get_params(ctx) if isinstance(each, click.Option))
+        left = {each.name: record for each in options if (record := each.get_help_record(ctx))}
         sections = {
             title: [left.pop(name) for name in names.split() if name in left]
             for title, names in _SECTIONS.items()
         }
-        sections["Options"][:0] = left.values()
+        sections["Options"] += left.values()
         for title, records in sections.items():
             if records:
                 with formatter.section(title):

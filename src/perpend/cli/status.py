@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -23,23 +24,27 @@ if TYPE_CHECKING:
 def status(as_json: bool, config: str | None, **values: Any) -> int:
     """Show what is translated, flagged, outdated or missing, and what finishing would cost.
 
-    It reads the files of perpend.toml, writes nothing, and needs no model.
+    It reads the files of perpend.toml, changes none of them, and needs no model.
     """
-    from perpend.cli.messages import complain
+    from perpend.calls.cache import Cache, cache_path
+    from perpend.cli.messages import complain, say
     from perpend.cli.project import NAME, load_project
+    from perpend.cli.tallies import tally
     from perpend.cli.targets import find_targets
     from perpend.settings import split_settings
 
     project = load_project(config)
     if not project.files:
         raise InputError(f"There is no {NAME} with files here.", "Run `perpend init`.")
-    setup, rows, faults = split_settings(flags.given(values))[0], [], 0
-    for target in find_targets((), project, flags.given(values)):
-        try:
-            rows.append(_row(target, project.setup | setup))
-        except InputError as error:
-            complain(error)
-            faults += 1
+    setup, rows, faults = project.setup | split_settings(flags.given(values))[0], [], 0
+    with closing(Cache(cache_path(), say)) as cache:
+        for target in find_targets((), project, flags.given(values)):
+            try:
+                counted = tally(target, setup, cache if setup.get("cache", True) else None)
+                rows.append(_row(target, setup, counted))
+            except InputError as error:
+                complain(error)
+                faults += 1
     if as_json:
         print(*(json.dumps(row, ensure_ascii=False) for row in rows), sep="\n")
     else:
@@ -47,26 +52,24 @@ def status(as_json: bool, config: str | None, **values: Any) -> int:
     return 2 if faults else 0
 
 
-def _row(target: "Target", setup: dict[str, Any]) -> dict[str, Any]:
-    from perpend.calls.forecast import forecast
+def _row(target: "Target", setup: dict[str, Any], counted: dict[str, Any]) -> dict[str, Any]:
     from perpend.calls.prices import Price, price_of
-    from perpend.sync.freshness import STATES, states
+    from perpend.types import Usage
 
-    plan = target.plan(setup)
-    counts, usage = states(plan), forecast(plan.pending)
+    counts, usage = counted["counts"], Usage(**counted["usage"])
     given = Price.parse(setup["price"]) if "price" in setup else None
     price = price_of(target.models(setup)[0], given) if usage.calls else Price(0, 0, 0)
     return {
         "file": str(target.source),
         "output": str(target.output),
         "lang": target.label,
-        "segments": counts.total(),
-        "translated": counts.total() - counts["outdated"] - counts["missing"],
-        **{state: counts[state] for state in STATES},
+        "segments": sum(counts.values()),
+        "translated": counts["person"] + counts["model"] + counts["flagged"],
+        **counts,
         "input_tokens": usage.input_tokens,
         "output_tokens": usage.output_tokens,
         "cost": price and price.of(usage),
-        "problem": plan.unaligned and f"It cannot be paired with its source: {plan.unaligned}.",
+        "problem": counted["problem"],
     }
 
 

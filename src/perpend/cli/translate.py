@@ -26,7 +26,7 @@ _INPUT = together(
     flag("--bilingual", text="Keep the source beside each new text."),
     flag("--font", metavar="FILE", text="For a PDF: the font of new text. Default: the system's."),
     flags.CUES,
-    flag("--extend-cues", text="Subtitles: let a cue that is too fast run into the gap after it."),
+    flag("--extend-cues", text="Let a cue that is too fast run into the gap after it."),
     flag("--segments", metavar="A-B", text="Only these segments or cues, such as 1-50."),
     flag("--chapters", metavar="A-B", text="Only these chapters, such as 2 or 2-4."),
 )

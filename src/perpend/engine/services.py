@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from perpend.calls.budget import Budget
-from perpend.calls.cache import Cache
+from perpend.calls.cache import Cache, cache_path
 from perpend.calls.dry_run import EstimatingGateway, ReadOnlyCache
 from perpend.calls.gateway import Gateway
 from perpend.calls.meter import Meter
@@ -17,14 +17,10 @@ from perpend.models.local import file_identity
 from perpend.models.registry import open_models
 from perpend.quality.selector import Selector
 from perpend.settings import Setup
-from perpend.storage import home, reading
+from perpend.storage import reading
 from perpend.terms.memory import Memory
 
 _MOST_MEMORIES = 8
-
-
-def cache_path() -> Path:
-    return home() / "cache.sqlite"
 
 
 class Services:
