@@ -23,6 +23,7 @@ class Screen:
     """The user's limits. 0 is what is usual for the language."""
     broken: Callable[[Masked], tuple[str, ...]] = field(compare=False, repr=False)
     """The lines that another text would take."""
+    start: float = field(default=0.0, compare=False)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 import httpx
 
 from perpend.server.config import Config
+from perpend.server.opened import Wanted
 from perpend.server.running import listening, url_of
 from perpend.settings import split_settings
 from tests.tooling.command import start
@@ -31,14 +32,16 @@ We wait at the <i>old</i> harbour.
 
 
 @contextmanager
-def serving(settings=None, reviewed=None, **config):
+def serving(settings=None, reviewed=None, port=0, **config):
     """A client of a server on a free loopback port. `client.said` is the server's log."""
-    setup, options = split_settings(settings or {"model": "pseudo"})
+    settings = settings or {"model": "pseudo"}
+    setup, options = split_settings(settings)
+    wanted = reviewed and Wanted([(reviewed, settings)])
     started, said = Future(), []
 
     async def serve():
         chosen = Config(setup=setup, options=options, **config)
-        async with listening(chosen, 0, said.append, reviewed) as (server, listener):
+        async with listening(chosen, port, said.append, wanted) as (server, listener):
             started.set_result((server, url_of(listener)))
             await server.serve([listener])
 

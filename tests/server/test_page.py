@@ -1,6 +1,5 @@
 """The page, in Chromium."""
 
-import shutil
 import signal
 
 import pytest
@@ -8,48 +7,10 @@ import pytest
 from perpend import translate_file
 from perpend.formats.base import Reading
 from perpend.formats.registry import load_format
-from tests.server.support import CUES, command, finished, serving, upload
+from tests.server.browser import download, expect, open_job
+from tests.server.support import CUES, command, serving
 from tests.tooling.chat import answer, kind_of, source_of
 from tests.tooling.server import error
-
-playwright = pytest.importorskip("playwright.sync_api")
-expect = playwright.expect
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not path:
-        pytest.skip("needs chromium on PATH")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=path)
-
-
-@pytest.fixture
-def page(browser):
-    """It must throw no error, break no policy, and load nothing from elsewhere."""
-    faults = []
-    with browser.new_context() as context:
-        page = context.new_page()
-        page.set_default_timeout(60_000)
-        page.on("pageerror", faults.append)
-        page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
-        page.on("request", lambda sent: "//127.0.0.1:" in sent.url or faults.append(sent.url))
-        yield page
-    assert not faults
-
-
-def open_job(page, client, *file, **fields):
-    job = finished(client, upload(client, *file, **fields))
-    page.goto(f"{client.url}/#{job['id']}")
-    expect(page.get_by_role("listbox", name="Segments")).to_be_focused()
-
-
-def download(page):
-    with page.expect_download() as started:
-        page.get_by_role("button", name="Download").click()
-    return started.value
 
 
 def test_a_cue_edited_after_a_starter_run_outlasts_a_restart(page, tmp_path):
@@ -57,8 +18,8 @@ def test_a_cue_edited_after_a_starter_run_outlasts_a_restart(page, tmp_path):
     edit = "Wir warten am <i>uralten</i> Hafen."
     with command("serve", "--model", "starter", "--port", 0) as server:
         page.goto(server.url)
-        page.get_by_label("Choose a file").set_input_files(cues)
-        page.get_by_role("combobox", name="To").select_option("de")
+        page.get_by_label("Choose files").set_input_files(cues)
+        page.get_by_role("combobox", name="To", exact=True).select_option("de")
         page.get_by_role("button", name="Translate").click()
         page.get_by_role("option").filter(has_text="harbour").click(timeout=600_000)
         page.keyboard.press("e")
@@ -70,6 +31,7 @@ def test_a_cue_edited_after_a_starter_run_outlasts_a_restart(page, tmp_path):
     with command("serve", "--model", "starter", "--port", 0) as server:
         page.goto(server.url)
         page.get_by_role("link", name="ferry.srt").click()
+        expect(page.get_by_role("listbox")).to_be_focused()
         file = download(page)
         data = file.path().read_bytes()
     texts = [each.shown for each in load_format("srt")[1].read(data, Reading()).segments]
@@ -125,7 +87,7 @@ def test_markup_in_any_text_stays_text(page, client, model):
 def test_pasted_text_gets_its_direction_and_a_stopped_job_goes_on(page, client, model):
     model.script = lambda seen: error(429, code="insufficient_quota")
     page.goto(client.url)
-    page.get_by_role("combobox", name="To").select_option("ar")
+    page.get_by_role("combobox", name="To", exact=True).select_option("ar")
     page.get_by_label("Text").fill("The ferry is late.")
     page.keyboard.press("Control+Enter")
     expect(page.get_by_role("status")).to_contain_text("Stopped")

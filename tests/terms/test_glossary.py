@@ -4,7 +4,7 @@ import pytest
 
 from perpend.errors import InputError
 from perpend.languages import language
-from perpend.terms.glossary import Glossary, add_term
+from perpend.terms.glossary import Glossary, add_term, remove_term
 from perpend.types import Term
 
 EN, DE = language("en"), language("de")
@@ -163,9 +163,21 @@ def test_saved_terms_come_back_and_are_never_formulas(tmp_path, name):
 def test_adding_a_term_keeps_the_file_as_it_is(tmp_path):
     before = "Terms;;\r\nde;fr;en\r\nBake;bouée;buoy"
     (path := tmp_path / "a.csv").write_bytes(before.encode("utf-16"))
+    add_term(path, Term("mast", "Mast"), EN, DE)
     add_term(path, Term("buoy", "Boje"), EN, DE)
-    assert path.read_bytes() == f"{before}\r\nBoje;;buoy\r\n".encode("utf-16")
-    assert Glossary.load(path, EN, DE).terms == (Term("buoy", "Boje"),)
+    after = f"{before.replace('Bake', 'Boje')}\r\nMast;;mast\r\n"
+    assert path.read_bytes() == after.encode("utf-16")
+    remove_term(path, "buoy", EN, DE)
+    assert path.read_bytes() == after.replace("Boje", "").encode("utf-16")
+    assert Glossary.load(path, EN, DE).terms == (Term("mast", "Mast"),)
+
+
+def test_changing_a_term_leaves_a_row_that_forbids_a_translation(tmp_path):
+    before = "en,de,forbidden\nbuoy,Bake,yes\n"
+    (path := tmp_path / "a.csv").write_text(f"{before}buoy,Tonne,\nmast,Mast,\n")
+    add_term(path, Term("buoy", "=Boje"), EN, DE)
+    remove_term(path, "mast", EN, DE)
+    assert path.read_text() == f"{before}buoy,'=Boje,\n"
 
 
 def test_adding_creates_a_table_but_never_a_termbase(tmp_path):

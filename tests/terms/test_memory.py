@@ -7,7 +7,7 @@ from perpend.formats import po, xliff
 from perpend.formats.base import Reading
 from perpend.languages import language
 from perpend.masks import MaskBuilder, protect
-from perpend.terms.memory import Memory, remember
+from perpend.terms.memory import Memory, remember, unremember
 from perpend.types import Example, Segment
 
 EN, DE = language("en"), language("de")
@@ -149,6 +149,17 @@ def test_a_correction_is_remembered_and_the_latest_wins(tmp_path, name):
     memory = Memory.load(path, EN, DE)
     assert reused(memory, segment(text)) == ["-Neu & <b>gut</b>\n]]>"]
     assert [example.target for example in memory.near(text, 3)] == ["-Neu & <b>gut</b>\n]]>"]
+    assert len(memory) == 1
+
+
+@pytest.mark.parametrize("name", ["m.tmx", "m.tsv"])
+def test_a_correction_can_be_taken_out_again(tmp_path, name):
+    remember(path := tmp_path / name, Example("a", "b"), EN, DE)
+    before = path.read_bytes()
+    remember(path, Example("c", "d"), EN, DE)
+    unremember(path, Example("c", "d"), EN, DE)
+    unremember(path, Example("a", "other"), EN, DE)
+    assert path.read_bytes() == before
 
 
 def test_a_correction_as_typed_gets_the_markup_of_its_file_back(tmp_path):

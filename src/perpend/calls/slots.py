@@ -3,6 +3,10 @@
 import asyncio
 import heapq
 import itertools
+from contextvars import ContextVar
+
+hurried = ContextVar("hurried", default=False)
+"""Set for a short piece of work that a person waits for. Its calls go first."""
 
 
 class Slots:
@@ -12,7 +16,7 @@ class Slots:
         self._most = most
         self._size = float(most)
         self._taken = 0
-        self._queue: list[tuple[int, int, asyncio.Future[None]]] = []
+        self._queue: list[tuple[bool, int, int, asyncio.Future[None]]] = []
         self._order = itertools.count()
 
     async def take(self, ticket: int) -> None:
@@ -20,7 +24,7 @@ class Slots:
             self._taken += 1
             return
         turn: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        heapq.heappush(self._queue, (ticket, next(self._order), turn))
+        heapq.heappush(self._queue, (not hurried.get(), ticket, next(self._order), turn))
         try:
             await turn
         except asyncio.CancelledError:
@@ -51,7 +55,7 @@ class Slots:
 
     def _admit(self) -> None:
         while self._queue and self._taken + 1 <= self._size:
-            turn = heapq.heappop(self._queue)[2]
+            turn = heapq.heappop(self._queue)[-1]
             if not turn.done():
                 self._taken += 1
                 turn.set_result(None)

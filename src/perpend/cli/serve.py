@@ -3,14 +3,21 @@
 import sys
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from perpend.cli import flags
 from perpend.cli.flags import flag, together
+from perpend.errors import InputError
+
+if TYPE_CHECKING:
+    from perpend.cli.project import Project
+    from perpend.server.opened import Wanted
+    from perpend.sync.locating import Translated
 
 _PORT = 8642
+_NAMED = 5
 _COUNT = click.IntRange(min=1)
 _SHARED = together(
     flag("--host", metavar="HOST", text="The address to listen on. Default: 127.0.0.1."),
@@ -32,7 +39,7 @@ _SHARED = together(
     flags.TERMS,
     flag("--config", metavar="FILE", text="The project file. Default: ./perpend.toml."),
 )
-_REVIEW_SETTINGS = ("glossary", "memory", "formality", "instructions")
+_REVIEW_SETTINGS = ("glossary", "memory", "formality", "instructions", "skip_checks")
 
 
 def _port(default: str) -> flags.Flag[Any]:
@@ -67,35 +74,89 @@ def serve(port: int | None, config: str | None, **values: Any) -> None:
 
 
 @click.command()
-@click.argument("path", type=click.Path(path_type=Path, readable=False))
-@flag("--to", metavar="LANG", text="Which translation, if PATH has several.")
-@_port("a free one")
+@click.argument("path", required=False, type=click.Path(path_type=Path, readable=False))
+@flag("--to", metavar="LANG", text="Which translation, if there are several.")
+@_port("8643, or else a free one")
 @flag("--no-browser", text="Only print the page's address.")
 @_SHARED
 def review(
-    path: Path, port: int | None, no_browser: bool | None, config: str | None, **values: Any
+    path: Path | None, port: int | None, no_browser: bool | None, config: str | None, **values: Any
 ) -> None:
-    """Review a translated file in the browser. PATH is that file, or its source.
+    """Review translations in the browser, the riskiest first.
 
-    Corrections go to the file and to the memory, and later runs keep them.
+    PATH is a translated file, or its source. Without it, the whole project is opened. Corrections
+    go to the files and to the memory, and later runs keep them.
     """
     from perpend.cli.project import load_project
+    from perpend.server.opened import Wanted
     from perpend.sync.locating import locate
 
     project, given = load_project(config), flags.given(values)
-    found = locate(path, given.get("to"))
-    earlier = found.journal.settings
-    settings = project.setup | {n: v for n, v in project.settings.items() if n in _REVIEW_SETTINGS}
-    settings |= {name: earlier[name] for name in _REVIEW_SETTINGS if earlier.get(name)}
+    served = _served(given)
+    if path:
+        found, notices = [(locate(path, given.get("to")), project.settings)], list[str]()
+    else:
+        found, notices = _outputs(project, given.get("to"))
+    outputs = [(each.output, _settings(each, standing, given)) for each, standing in found]
+    browse = not no_browser and sys.stderr.isatty()
+    _run(outputs[0][1] | served, port, Wanted(outputs, notices), browse=browse)
+
+
+def _outputs(
+    project: "Project", to: str | None
+) -> tuple[list[tuple["Translated", dict[str, Any]]], list[str]]:
+    """The project's translations, each with its settings, and why others are left out."""
+    from perpend.cli.project import NAME
+    from perpend.cli.targets import find_targets
+    from perpend.sync.locating import locate
+
+    if not project.files:
+        raise InputError("There is nothing to review.", f"Name a translated file, or a {NAME}.")
+    found, notices, missing = [], [], []
+    for target in find_targets((), project, {"to": (to,)} if to else {}):
+        if not (target.output and target.output.is_file()):
+            missing.append(str(target.output or target.source))
+            continue
+        try:
+            found.append((locate(target.output, target.options["to"]), target.options))
+        except InputError as error:
+            notices.append(error.message)
+    if missing:
+        more = f" and {len(missing) - _NAMED} more" if missing[_NAMED:] else ""
+        notices.append(f"Not translated yet: {', '.join(missing[:_NAMED])}{more}.")
+    if not found:
+        raise InputError(f"There is nothing to review. {notices[0]}", "Run `perpend translate`.")
+    return found, notices
+
+
+def _settings(
+    found: "Translated", standing: dict[str, Any], given: dict[str, Any]
+) -> dict[str, Any]:
+    """Flags win over the settings of the last run, and those over the project's."""
+    from perpend.settings import split_settings
+
+    earlier, settings = found.journal.settings, split_settings(standing)[0]
+    for values in (standing, earlier):
+        settings |= {name: values[name] for name in _REVIEW_SETTINGS if values.get(name)}
     if "model" in earlier and given.get("model", earlier["model"]) == earlier["model"]:
         own_url = settings.get("base_url") if settings.get("model") == earlier["model"] else None
         settings |= {"model": earlier["model"], "base_url": earlier.get("base_url") or own_url}
-    settings |= given | {"to": found.header.target_lang}
-    _run(settings, port or 0, found.output, browse=not no_browser and sys.stderr.isatty())
+    return settings | given | {"to": found.header.target_lang}
+
+
+def _served(values: dict[str, Any]) -> dict[str, Any]:
+    """Take out the values that are the server's own."""
+    from perpend.server.config import Config
+
+    return {name: values.pop(name) for name in values.keys() & {f.name for f in fields(Config)}}
 
 
 def _run(
-    values: dict[str, Any], port: int, reviewed: Path | None = None, *, browse: bool = False
+    values: dict[str, Any],
+    port: int | None,
+    reviewed: "Wanted | None" = None,
+    *,
+    browse: bool = False,
 ) -> None:
     import asyncio
 
@@ -105,11 +166,15 @@ def _run(
     from perpend.settings import split_settings
 
     def ready(url: str) -> None:
-        say(f"{f'Reviewing {reviewed.name}' if reviewed else 'Serving'} at {url} (Ctrl+C stops)")
+        what = "Serving"
+        if reviewed:
+            (first, _), *others = reviewed.outputs
+            what = f"Reviewing {'the project' if others else first.name}"
+        say(f"{what} at {url} (Ctrl+C stops)")
         if browse:
             click.launch(url)
 
-    own = {name: values.pop(name) for name in values.keys() & {f.name for f in fields(Config)}}
+    own = _served(values)
     setup, options = split_settings(values)
     config = Config(setup=setup, options=options, **own)
     asyncio.run(running.serve(config, port, say, ready, reviewed))

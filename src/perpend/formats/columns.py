@@ -12,6 +12,15 @@ IDENTIFIER = re.compile(r"(?=.*[\d_])[\w.:/+-]+|true|false", re.ASCII | re.IGNOR
 _LISTED = 30
 
 
+class NoSuchColumn(InputError):
+    names: Sequence[str] = ()
+    """The columns that there are."""
+
+    def among(self, names: Sequence[str]) -> "NoSuchColumn":
+        self.names = names
+        return self
+
+
 def find(names: Sequence[str], wanted: str) -> int | None:
     """The index of a column named exactly, in another letter case, or by its number from 1."""
     for fold in (str, lambda name: name.strip().casefold()):
@@ -35,7 +44,7 @@ def choose(
     chosen = set()
     for name in wanted:
         if (index := find(names, name)) is None:
-            raise InputError(f"There is no column {name!r}.", hint)
+            raise NoSuchColumn(f"There is no column {name!r}.", hint).among(names)
         chosen.add(index)
     if wanted:
         return sorted(chosen)

@@ -129,6 +129,7 @@ def _passages(
             reading.reading_speed,
             reading.line_length,
             partial(writer.lines, passage.segment, shown),
+            cue.times(source)[0],
         )
         written = source[passage.start : passage.end]
         passage.segment = replace(passage.segment, screen=screen, written=written)

@@ -13,12 +13,14 @@ from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 
 from perpend import plugins
-from perpend.server import deepl, files, glossaries, libre, reviewing, schemas, texts
+from perpend.errors import InputError
+from perpend.prompts.task import load_task, task_names
+from perpend.server import deepl, files, glossaries, libre, reviewing, schemas, sheets, texts
 from perpend.server.guard import Guard
 from perpend.server.jobs import Jobs
+from perpend.server.opened import Reviews, of_file, of_job
 from perpend.server.refusals import handle_errors
 from perpend.server.service import Served, Service
-from perpend.sync.review import Review
 
 _VERSION = version("perpend")
 _STATIC = Path(__file__).with_name("static")
@@ -28,37 +30,38 @@ _PROBLEMS: dict[int | str, dict[str, Any]] = {
 }
 
 
-def create_app(service: Service, review: Review | None = None) -> FastAPI:
-    """Every API and the page; or with `review`, just the page on that one file."""
+def create_app(service: Service, reviews: Reviews | None = None) -> FastAPI:
+    """Every API and the page; or with `reviews`, just the page on those files."""
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        if review is None:
+        if reviews is None:
             app.state.jobs = Jobs(service)
             await app.state.jobs.start()
         yield
         await service.admission.aclose()
-        if review is None:
+        if reviews is None:
             await app.state.jobs.aclose()
 
     # The usual documentation pages load their scripts from other sites.
     app = FastAPI(
         title="perpend", version=_VERSION, lifespan=lifespan, docs_url=None, redoc_url=None
     )
-    app.state.service, app.state.review = service, review
+    app.state.service, app.state.reviews = service, reviews
     app.add_middleware(Guard, config=service.config)
     handle_errors(app)
 
     keyed = [Depends(HTTPBearer(auto_error=False)), Depends(_authorize)]
     api = APIRouter(prefix="/api", dependencies=keyed, responses=_PROBLEMS)
     api.get("/info", response_model=schemas.Info)(info)
-    if review:
-        opened = [Depends(reviewing.of_file)]
+    if reviews:
+        api.get("/review/files", response_model=sheets.Files)(reviewing.list_files)
+        opened = [Depends(of_file)]
         api.include_router(reviewing.router, prefix="/review", dependencies=opened)
     else:
         api.include_router(texts.router)
         api.include_router(files.router)
-        opened = [Depends(reviewing.of_job, scope="function")]
+        opened = [Depends(of_job, scope="function")]
         api.include_router(reviewing.router, prefix="/jobs/{id}", dependencies=opened)
         for router in (libre.router, deepl.router, glossaries.router):
             app.include_router(router)
@@ -90,14 +93,28 @@ async def info(request: Request, service: Served) -> Any:
     pairs = [each for model in config.models for each in service.engine(model).pairs.items()]
     sources = {source for source, targets in pairs if targets}
     targets = {target for _, each in pairs for target in each}
-    formats = (plugins.load("formats", name) for name in plugins.names("formats"))
+    formats: dict[str, list[str]] = {}
+    for format in (plugins.load("formats", name) for name in plugins.names("formats")):
+        if format.suffixes:
+            formats[format.kind] = sorted({*formats.get(format.kind, ()), *format.suffixes})
     return {
         "version": _VERSION,
-        "reviewing": request.app.state.review is not None,
+        "reviewing": request.app.state.reviews is not None,
         "models": config.models,
         "effort": config.options.get("effort", "medium"),
         "sources": [reviewing.named(each) for each in sorted(sources, key=lambda one: one.name)],
         "targets": [reviewing.named(each) for each in sorted(targets, key=lambda one: one.name)],
-        "suffixes": sorted({suffix for format in formats for suffix in format.suffixes}),
+        "suffixes": sorted({suffix for suffixes in formats.values() for suffix in suffixes}),
+        "formats": formats,
+        "tasks": [{"name": n, "styled": _styled(n)} for n in task_names() if n != "translate"],
+        "chat": [model for model in config.models if service.engine(model).chat],
         "max_upload": config.max_upload,
     }
+
+
+def _styled(task: str) -> bool:
+    try:
+        load_task(task, "")
+    except InputError:
+        return True
+    return False

@@ -3,21 +3,30 @@
 import asyncio
 from collections.abc import AsyncIterator
 from tempfile import SpooledTemporaryFile
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request
 from fastapi.responses import StreamingResponse
+from starlette.datastructures import UploadFile
 
+from perpend.errors import InputError
+from perpend.formats.base import Reading
+from perpend.formats.columns import NoSuchColumn
+from perpend.formats.registry import load_format
 from perpend.server.config import MAX_BODY_BYTES
-from perpend.server.jobs import Job, Jobs
-from perpend.server.schemas import NewJob
+from perpend.server.job import Job
+from perpend.server.jobs import Jobs, Upload
+from perpend.server.schemas import NewJob, Text
 from perpend.server.service import Served
 
 router = APIRouter(prefix="/jobs", tags=["files"])
 
 _POLL_SECONDS = 0.1
 _QUIET_POLLS = 150
-_BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+_FILE = {"type": "string", "format": "binary"}
+_BYTES = {"application/octet-stream": {"schema": _FILE}}
+_PARTS = {"type": "object", "properties": {"file": _FILE, "glossary": _FILE}, "required": ["file"]}
+_FORM = {"multipart/form-data": {"schema": _PARTS}}
 
 
 async def _jobs(request: Request) -> Jobs:
@@ -28,22 +37,56 @@ async def _jobs(request: Request) -> Jobs:
 AllJobs = Annotated[Jobs, Depends(_jobs)]
 
 
-@router.post(
-    "", status_code=202, openapi_extra={"requestBody": {"required": True, "content": _BYTES}}
-)
+def _body(content: dict[str, Any]) -> dict[str, Any]:
+    return {"requestBody": {"required": True, "content": content}}
+
+
+@router.post("", status_code=202, openapi_extra=_body(_BYTES | _FORM))
 async def create_job(
     request: Request, asked: Annotated[NewJob, Query()], jobs: AllJobs, service: Served
 ) -> Job:
-    """Start translating a file. The body is the file's bytes."""
+    """Start on a file. The body is the file's bytes, or a form with `file` and `glossary`."""
     service.admission.admit()
     jobs.require_room()
     # An upload waits on disk, and takes a place in the queue only once it is whole.
+    if request.headers.get("content-type", "").startswith("multipart/form-data"):
+        uploads = await _form(request, asked.name)
+    else:
+        uploads = Upload(asked.name, await _bytes(request)), None
+    with jobs.receiving():
+        return await jobs.create(asked, *uploads)
+
+
+@router.post("/columns", openapi_extra=_body(_BYTES))
+async def list_columns(request: Request, name: Text, service: Served) -> list[str]:
+    """The names of a table's columns. The body is the file's bytes."""
+    service.admission.admit()
+    file = Upload(name, await _bytes(request))
+    format = load_format(file.format())[1]
+    try:  # A table lists its columns when it is asked for one that it lacks.
+        await asyncio.to_thread(format.read, file.data, Reading(columns=("\0",)))
+    except NoSuchColumn as error:
+        return list(error.names)
+    except InputError as error:
+        raise error.in_file(file.path) from None
+    return []
+
+
+async def _bytes(request: Request) -> bytes:
     with SpooledTemporaryFile(MAX_BODY_BYTES) as upload:
         async for chunk in request.stream():
             upload.write(chunk)
         upload.seek(0)
-        with jobs.receiving():
-            return await jobs.create(asked, upload.read())
+        return upload.read()
+
+
+async def _form(request: Request, name: str) -> tuple[Upload, Upload | None]:
+    async with request.form(max_files=2, max_fields=2) as form:
+        file, terms = form.get("file"), form.get("glossary")
+        if not isinstance(file, UploadFile) or isinstance(terms, str):
+            raise InputError("The form lacks a file.", "Send `file`, and any `glossary`, as files.")
+        glossary = Upload(terms.filename or "", await terms.read()) if terms else None
+        return Upload(name, await file.read()), glossary
 
 
 @router.get("")

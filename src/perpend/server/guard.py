@@ -13,6 +13,7 @@ from perpend.server.refusals import Refusal, reply
 PATIENCE_SECONDS = 30.0
 _SLOWEST = 10_000
 """Bytes a second that a body must keep up."""
+_UPLOADS = ("/api/jobs", "/api/jobs/columns")
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
     "img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
@@ -37,7 +38,7 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        limit = self._config.max_upload << 20 if scope["path"] == "/api/jobs" else MAX_BODY_BYTES
+        limit = self._config.max_upload << 20 if scope["path"] in _UPLOADS else MAX_BODY_BYTES
         received, complete, started = 0, False, asyncio.get_running_loop().time()
 
         async def counted() -> Message:

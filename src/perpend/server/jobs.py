@@ -1,84 +1,76 @@
-"""Files that are translated in the background, and outlive the server.
-
-A job is a folder with a random name, holding `job.json`, the source and the output. Format 1 of
-`job.json` is `Job` as JSON. The name that a client gave its file is only ever shown.
-"""
+"""Files that are translated in the background, and outlive the server."""
 
 import asyncio
 import logging
-import os
 import secrets
 import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path, PurePosixPath
-from typing import Any, Literal
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
-from pydantic import BaseModel
-
+from perpend.calls.meter import Meter
+from perpend.calls.slots import hurried
 from perpend.errors import InputError, PerpendError, Stopped
 from perpend.formats.registry import detect_format
 from perpend.languages import language
-from perpend.server.refusals import Refusal
+from perpend.server.job import Job, root
+from perpend.server.refusals import Refusal, for_clients
 from perpend.server.schemas import NewJob
 from perpend.server.service import Service
 from perpend.settings import Options, build
-from perpend.storage import home, write_bytes
 from perpend.sync.journal import forget
 from perpend.sync.pair import FilePair
 from perpend.sync.review import Review
-from perpend.types import Result
+from perpend.terms.glossary import Glossary, write_terms
 
 MAX_JOBS = 200
 MAX_UNFINISHED = 20
 KEPT_DAYS = 30
 _DAY = 86_400
 _AT_ONCE = 2
+_SHORT_BYTES = 4000
 _OPEN_REVIEWS = 4
+_COUNT_SECONDS = 0.1
 
 _log = logging.getLogger(__name__)
 
 
-class Job(BaseModel):
-    version: Literal[1] = 1
-    id: str
+@dataclass(frozen=True)
+class Upload:
     name: str
-    model: str | None
-    options: dict[str, Any]
-    state: Literal["queued", "running", "done", "stopped", "failed"] = "queued"
-    total: int = 0
-    done: int = 0
-    counts: dict[str, int] = {}
-    """Segments by status, as the run left them."""
-    error: str = ""
-    created: float
-    changed: float
+    data: bytes
 
     @property
-    def active(self) -> bool:
-        return self.state in ("queued", "running")
+    def path(self) -> Path:
+        """The name, made fit to be shown."""
+        name = self.name.replace("\\", "/").rpartition("/")[2]
+        return Path("".join(filter(str.isprintable, name)).strip(". ") or "file")
 
-    @property
-    def output_name(self) -> str:
-        name = PurePosixPath(self.name)
-        return f"{name.stem}.{self.options['to']}{name.suffix.replace('.pot', '.po')}"
+    def format(self, named: str | None = None) -> str:
+        if format := named or detect_format(self.path, self.data):
+            return format
+        raise InputError(
+            f"{self.path}: Its format is not known.", "Save it in one of the listed formats."
+        )
 
 
 class Jobs:
     def __init__(self, service: Service) -> None:
         self._service = service
-        self._root = home().resolve() / "jobs"
         self._jobs: dict[str, Job] = {}
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._reviews: dict[str, Review] = {}
-        self._turns = asyncio.Semaphore(_AT_ONCE)
+        self._long_turns = asyncio.Semaphore(_AT_ONCE)
+        self._short_turns = asyncio.Semaphore(_AT_ONCE)
         self._opening = asyncio.Lock()
         self._arriving = 0
 
     async def start(self) -> None:
         """Take up the stored jobs. One that a later release wrote is left alone."""
-        for folder in self._root.glob("*/"):
+        for folder in root().glob("*/"):
             with suppress(OSError, ValueError):
                 if (folder / "job.json").exists():
                     job = Job.model_validate_json((folder / "job.json").read_bytes())
@@ -115,31 +107,30 @@ class Jobs:
         finally:
             self._arriving -= 1
 
-    async def create(self, asked: NewJob, data: bytes) -> Job:
+    async def create(self, asked: NewJob, file: Upload, glossary: Upload | None = None) -> Job:
         """Whatever is wrong with the file or the options is raised here, and nothing stays."""
-        name = asked.name.replace("\\", "/").rpartition("/")[2]
-        name = "".join(filter(str.isprintable, name)).strip(". ") or "file"
-        format = asked.format or detect_format(PurePosixPath(name), data)
-        if format is None:
-            raise InputError(f"{name}: Its format is not known.", "Use a usual suffix, or name it.")
-        options = asked.options | {"format": format, "to": language(asked.to).tag}
+        options = asked.options | {"format": file.format(asked.format)}
+        options |= {"to": language(asked.to).tag} if asked.to else {}
         engine, now = self._service.engine(asked.model), time.time()
         job = Job(
             id=secrets.token_hex(8),
-            name=name,
+            name=file.path.name,
             model=asked.model,
             options=options,
             created=now,
             changed=now,
         )
+        job.lines = asked.lines and options["format"] == "text" and not job.summarizes
         try:
-            with self.naming(job):
-                pair = await asyncio.to_thread(self._store, job, data)
+            with job.naming():
+                pair = await asyncio.to_thread(_stored, job, file.data)
             job.options["source"], job.total = pair.source_lang.tag, len(pair.document.segments)
+            if glossary and asked.to:
+                await self._store_terms(job, glossary)
             await self._service.options(engine, job.options, ())
             self._launch(job)
         except BaseException:
-            shutil.rmtree(self._root / job.id, ignore_errors=True)
+            shutil.rmtree(job.folder, ignore_errors=True)
             raise
         self._jobs[job.id] = job
         await self._prune()
@@ -150,6 +141,7 @@ class Jobs:
         await self._close_review(job.id)
         if not self[job.id].active:
             with self.receiving():
+                job.model = self._offered(job)
                 self._launch(job, retry_failed=True)
 
     async def delete(self, job: Job) -> None:
@@ -158,8 +150,8 @@ class Jobs:
             task.cancel()
             await asyncio.wait([task])
         await self._close_review(job.id)
-        forget(self._output(job))
-        shutil.rmtree(self._root / job.id, ignore_errors=True)
+        forget(job.output)
+        shutil.rmtree(job.folder, ignore_errors=True)
 
     async def review(self, job: Job) -> Review:
         if job.state != "done":
@@ -168,22 +160,18 @@ class Jobs:
             async with self._opening:
                 if job.id not in self._reviews:
                     opened = await self._open_review(job)
-                    self._save(self[job.id])  # Unless it was deleted meanwhile, it counts as used.
+                    self[job.id].save()  # Unless it was deleted meanwhile, it counts as used.
                     self._reviews[job.id] = opened
         review = self._reviews[job.id] = self._reviews.pop(job.id)  # The latest used comes last.
         if len(self._reviews) > _OPEN_REVIEWS:
             await self._close_review(next(iter(self._reviews)))
         return review
 
-    @contextmanager
-    def naming(self, job: Job) -> Iterator[None]:
-        """Within this, messages speak of the client's file and not of the server's paths."""
-        try:
-            yield
-        except PerpendError as error:
-            error.message = error.message.replace(str(self._source(job)), job.name)
-            error.message = error.message.replace(f"{self._root / job.id}{os.sep}", "")
-            raise
+    def recount(self, job: Job, review: Review) -> None:
+        untranslated = sum(row.masked is None for row in review.rows)
+        if untranslated != job.untranslated and job.id in self._jobs:
+            job.untranslated = untranslated
+            job.save()
 
     async def aclose(self) -> None:
         """A job that is cut off is still marked as running, and so resumes at the next start."""
@@ -193,65 +181,76 @@ class Jobs:
         for id in list(self._reviews):
             await self._close_review(id)
 
-    def _source(self, job: Job) -> Path:
-        return self._root / job.id / "source"
+    def _offered(self, job: Job) -> str | None:
+        """Its model, or else the default one."""
+        return job.model if job.model in self._service.config.models else None
 
-    def _output(self, job: Job) -> Path:
-        return self._root / job.id / "output"
-
-    def _store(self, job: Job, data: bytes) -> FilePair:
-        self._root.mkdir(parents=True, exist_ok=True, mode=0o700)
-        write_bytes(self._source(job), data)
-        return FilePair(self._source(job), None, build(Options, job.options))
-
-    def _save(self, job: Job) -> None:
-        job.changed = time.time()
-        write_bytes(self._root / job.id / "job.json", job.model_dump_json().encode())
+    async def _store_terms(self, job: Job, glossary: Upload) -> None:
+        pair = language(job.options["source"]), language(job.options["to"])
+        own = await asyncio.to_thread(Glossary.read, glossary.path, glossary.data, *pair)
+        if both := (await self._service.terms(*pair, own.terms))["glossary"]:
+            await asyncio.to_thread(write_terms, job.terms, both.terms, *pair)
 
     def _launch(self, job: Job, retry_failed: bool = False) -> None:
-        job.state, job.error = "queued", ""
-        self._save(job)
+        job.state, job.error, job.hint = "queued", "", ""
+        job.save()
         task = self._tasks[job.id] = asyncio.create_task(self._run(job, retry_failed))
         task.add_done_callback(lambda _: self._tasks.pop(job.id, None))
 
     async def _run(self, job: Job, retry_failed: bool) -> None:
-        def hear(result: Result, total: int) -> None:
-            job.done, job.total = job.done + 1, total
-
-        async with self._turns:
+        hurried.set(job.source.is_file() and job.source.stat().st_size <= _SHORT_BYTES)
+        async with self._short_turns if hurried.get() else self._long_turns:
             job.state, job.done = "running", 0
             try:
-                with self.naming(job):
-                    engine = self._service.engine(job.model)
-                    options = await self._service.options(engine, job.options, ())
-                    options |= {"progress": hear, "retry_failed": retry_failed}
-                    report = await engine.translate_file(
-                        self._source(job), self._output(job), **options
-                    )
-                job.state, job.counts = "done", dict(report.counts)
+                with job.naming():
+                    job.counts = await self._translate(job, retry_failed)
+                job.state, job.untranslated = "done", job.counts.get("failed", 0)
+                job.done = job.total = sum(job.counts.values())
             except PerpendError as error:
+                self._service.notify(f"Job {job.id}: {error}")
                 job.state = "stopped" if isinstance(error, Stopped) else "failed"
-                job.error = error.message
+                job.error, job.hint = error.message, for_clients(error.hint)
             except Exception:
                 _log.exception("Job %s failed", job.id)
                 job.state, job.error = "failed", "An unexpected error. See the server's log."
-            self._save(job)
+            job.save()
+
+    async def _translate(self, job: Job, retry_failed: bool) -> dict[str, int]:
+        if job.model != self._offered(job):
+            raise InputError(
+                f"Its model, {job.model}, is no longer offered here.",
+                hint=f"Try again to go on with {self._service.config.models[0]}.",
+            )
+        engine = self._service.engine(job.model).metered()
+        options = await self._service.options(engine, job.options, ())
+        options |= {"glossary": job.terms} if job.terms.exists() else {}
+        options["retry_failed"] = retry_failed
+        counting = asyncio.create_task(_count(job, engine.meter))
+        try:
+            report = await engine.translate_file(job.source, job.output, **options)
+        finally:
+            counting.cancel()
+        return dict(report.counts)
 
     async def _open_review(self, job: Job) -> Review:
-        """New terms go to the operator's glossary if it serves the pair, else to the job's own."""
+        """New terms go to the job's own glossary, unless it has none and the operator's serves."""
         options = self._service.with_defaults(job.options)
-        terms = await self._service.terms(language(options["source"]), language(options["to"]))
+        terms: dict[str, Any] = {"glossary": None, "memory": None}
+        if "to" in options:
+            terms = await self._service.terms(language(options["source"]), language(options["to"]))
         for name, loaded in terms.items():
-            if not options.get(name) or (loaded is None and Path(options[name]).exists()):
-                options[name] = self._root / job.id / "terms.csv" if name == "glossary" else None
-        return await self._service.engine(job.model).review(self._output(job), **options)
+            if options.get(name) and loaded is None and Path(options[name]).exists():
+                options[name] = None
+        if job.terms.exists() or not options.get("glossary"):
+            options["glossary"] = job.terms
+        return await self._service.engine(self._offered(job)).review(job.output, **options)
 
     async def _close_review(self, id: str) -> None:
         if review := self._reviews.get(id):
             try:
                 await review.save()
             except PerpendError as error:
-                self._service.notify(f"Corrections to job {id} are lost: {error.message}")
+                self._service.notify(f"Corrections to job {id} are not saved: {error.message}")
             self._reviews.pop(id, None)
 
     async def _prune(self) -> None:
@@ -259,3 +258,16 @@ class Jobs:
         for job in finished:
             if len(self._jobs) > MAX_JOBS or job.changed < time.time() - KEPT_DAYS * _DAY:
                 await self.delete(job)
+
+
+def _stored(job: Job, data: bytes) -> FilePair:
+    job.store(data)
+    return FilePair(job.source, None, build(Options, job.options))
+
+
+async def _count(job: Job, meter: Meter) -> None:
+    """Results come in the file's order, and so would hide those that wait behind a slow one."""
+    while True:
+        await asyncio.sleep(_COUNT_SECONDS)
+        if meter.segments:
+            job.done = max(job.total - meter.segments + meter.finished, 0)

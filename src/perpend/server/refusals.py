@@ -1,5 +1,7 @@
 """Errors as HTTP replies, each in the shape that its API's clients read."""
 
+import re
+
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, Response
@@ -13,6 +15,16 @@ from perpend.errors import InputError, PerpendError, Stopped
 _LIBRE = ("/translate", "/detect", "/languages")
 _DEEPL = ("/v2/", "/v3/")
 _DEEPL_QUOTA = 456
+_FLAG = re.compile(r"(?<![\w-])(?:--[a-z][a-z-]+|-o\b)")
+_INSTEAD = {
+    "--column": "Choose the columns to work on.",
+    "--from": "Check both languages, or use another file.",
+    "--to": "Choose a language to translate into.",
+    "--format": "Save it in one of the listed formats, as UTF-8 if it is text.",
+    "--style": "Give a style for restyle, and none for another task.",
+    "--model": "Choose another language, task or model, or ask whoever runs the server for one.",
+}
+_OPERATOR = "Ask whoever runs the server to change its settings."
 
 
 class Refusal(PerpendError):
@@ -24,15 +36,28 @@ class Refusal(PerpendError):
         self.retry_after = retry_after
 
 
+def for_clients(hint: str) -> str:
+    """A hint for the command line, with a step that a client can take in place of each flag."""
+    sentences = re.split(r"(?<=\.) (?=[A-Z])", hint)
+    steps = (
+        _INSTEAD.get(flag[0], _OPERATOR) if (flag := _FLAG.search(each)) else each
+        for each in sentences
+    )
+    text = " ".join(dict.fromkeys(steps))
+    return text.replace("Run the same command", "Try").replace("run the same command", "try")
+
+
 def reply(path: str, error: PerpendError) -> JSONResponse:
     status = _status(error)
+    hint = error.hint if isinstance(error, Refusal) else for_clients(error.hint)
+    whole = f"{error.message} {hint}".rstrip()
     if path.startswith(_DEEPL):
-        body = {"message": str(error)}
+        body = {"message": whole}
         status = _DEEPL_QUOTA if isinstance(error, BudgetSpent) else status
     elif path in _LIBRE:
-        body = {"error": str(error)}
+        body = {"error": whole}
     else:
-        body = {"error": error.message, "hint": error.hint}
+        body = {"error": error.message, "hint": hint}
     if status == 401 and "hint" not in body:
         status = 403
     headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}

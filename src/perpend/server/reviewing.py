@@ -1,139 +1,115 @@
-"""Our own API for review. The same routes serve a job and the file of `perpend review`."""
+"""Our own API for review. The same routes serve a job and the files of `perpend review`."""
 
-from collections.abc import AsyncIterator
-from dataclasses import dataclass
-from typing import Annotated, Any
+from collections.abc import Awaitable, Callable
+from pathlib import PurePosixPath
+from typing import Any, TypeVar
 from urllib.parse import quote
 
-from fastapi import APIRouter, BackgroundTasks, Depends, Request, Response
+from fastapi import APIRouter, Request, Response
 
-from perpend.errors import PerpendError
+from perpend.calls.slots import hurried
 from perpend.languages import Language
-from perpend.server import schemas
-from perpend.server.files import AllJobs
+from perpend.server import schemas, sheets
+from perpend.server.opened import Changing, OpenReview, Reading, Reviews
 from perpend.server.refusals import Refusal
-from perpend.server.service import Served, Service
 from perpend.storage import read_bytes
-from perpend.sync.review import Review
+from perpend.sync.lock import digest
+
+_T = TypeVar("_T")
 
 router = APIRouter(tags=["review"])
-
-
-@dataclass(frozen=True)
-class OpenReview:
-    """A review, under the name that its client knows."""
-
-    review: Review
-    name: str
-    service: Service
-
-    def place(self, at: int) -> int:
-        if not 0 <= at < len(self.review.rows):
-            raise Refusal(404, "There is no such segment.", "List the segments again.")
-        return at
-
-    def detail(self, at: int) -> dict[str, Any]:
-        return {"at": at, **self.review.rows[at].as_dict()}
-
-    def brief(self, at: int) -> dict[str, Any]:
-        return {"at": at, **self.review.rows[at].brief()}
-
-    async def save_quietly(self) -> None:
-        try:
-            await self.review.save()
-        except PerpendError as error:
-            self.service.notify(f"Not saved yet: {error}")
-
-
-async def of_job(id: str, request: Request, jobs: AllJobs, service: Served) -> AsyncIterator[None]:
-    job = jobs[id]
-    with jobs.naming(job):
-        request.state.opened = OpenReview(await jobs.review(job), job.output_name, service)
-        yield
-
-
-async def of_file(request: Request, service: Served) -> None:
-    review: Review = request.app.state.review
-    request.state.opened = OpenReview(review, review.output.name, service)
-
-
-async def _opened(request: Request) -> OpenReview:
-    opened: OpenReview = request.state.opened
-    return opened
-
-
-async def _changing(request: Request, later: BackgroundTasks) -> OpenReview:
-    """The reply does not wait for the files to be written."""
-    opened = await _opened(request)
-    later.add_task(opened.save_quietly)
-    return opened
-
-
-Reading = Annotated[OpenReview, Depends(_opened)]
-Changing = Annotated[OpenReview, Depends(_changing)]
 
 
 def named(language: Language) -> dict[str, Any]:
     return {"tag": language.tag, "name": language.name, "rtl": language.rtl}
 
 
-@router.get("/segments", response_model=schemas.Sheet)
+async def list_files(request: Request) -> Any:
+    """The files under review. Give one as `file` to the other routes."""
+    reviews: Reviews = request.app.state.reviews
+    return {"files": list(reviews.files), "notices": reviews.notices}
+
+
+@router.get("/segments", response_model=sheets.Sheet)
 async def list_segments(opened: Reading) -> Any:
     """Each segment with its findings and its risk, in the file's order."""
     review = opened.review
-    await review.refresh()
-    return {
+    return opened.state() | {
+        "file": opened.file,
+        "edition": review.file.edition,
         "name": opened.name,
         "source": named(review.source_lang),
         "target": named(review.target_lang),
         "takes_instructions": review.takes_instructions,
+        "glossary": digest(str(review.glossary.resolve())) if review.translates else None,
         "rows": [opened.brief(at) for at in range(len(review.rows))],
     }
 
 
-@router.get("/segments/{at}", response_model=schemas.Detail)
+@router.get("/segments/{at}", response_model=sheets.Detail)
 async def get_segment(at: int, opened: Reading) -> Any:
-    """One segment with its knowledge and candidates."""
+    """One segment with its knowledge, candidates and history."""
     return opened.detail(opened.place(at))
 
 
-@router.put("/segments/{at}", response_model=schemas.Detail)
+@router.put("/segments/{at}", response_model=sheets.Detail)
 async def edit_segment(at: int, asked: schemas.Edit, opened: Changing) -> Any:
     """Replace the text. One that breaks placeholders or markup is refused."""
-    opened.review.edit(opened.place(at), asked.text)
+    opened.review.edit(opened.place(at), asked.text, joined=asked.joined)
     return opened.detail(at)
 
 
-@router.post("/segments/{at}/pick", response_model=schemas.Detail)
+@router.post("/segments/{at}/preview", response_model=sheets.OnScreen | None)
+async def preview_cue(at: int, asked: schemas.Typed, opened: Reading) -> Any:
+    """The lines and the reading speed that a text would have in this cue. Nothing is changed."""
+    return opened.review.preview(opened.place(at), asked.text)
+
+
+@router.post("/segments/{at}/pick", response_model=sheets.Detail)
 async def pick_candidate(at: int, asked: schemas.Pick, opened: Changing) -> Any:
     opened.review.pick(opened.place(at), asked.candidate)
     return opened.detail(at)
 
 
-@router.post("/segments/{at}/approve", response_model=schemas.Detail)
-async def approve_segment(at: int, opened: Changing) -> Any:
+@router.post("/segments/{at}/approve", response_model=sheets.Detail)
+async def approve_segment(at: int, opened: Changing, seen: schemas.Typed | None = None) -> Any:
+    """With the text that was seen, another one is not approved in its place."""
+    if seen and seen.text.split() != opened.review.rows[opened.place(at)].text.split():
+        raise Refusal(412, "The text has changed since you read it.", "Read it again.")
     opened.review.approve(opened.place(at))
     return opened.detail(at)
 
 
-@router.post("/segments/{at}/retry", response_model=schemas.Detail)
+@router.post("/segments/{at}/retry", response_model=sheets.Detail)
 async def retry_segment(request: Request, at: int, asked: schemas.Retry, opened: Changing) -> Any:
     """Ask the model again, with an instruction or with more deliberation."""
     opened.place(at)
-    await opened.service.admission.once(
-        request, asked, lambda: opened.review.retry(at, asked.instruction)
-    )
+    await _once(request, opened, asked, lambda: opened.review.retry(at, asked.instruction))
     return opened.detail(at)
 
 
-@router.post("/terms", response_model=schemas.Redone)
+@router.post("/undo", response_model=sheets.Changed)
+async def undo(opened: Changing) -> Any:
+    """Take back the latest change."""
+    return opened.changed(opened.review.undo())
+
+
+@router.get("/terms", response_model=sheets.Terms)
+async def list_terms(opened: Reading) -> Any:
+    return {"glossary": opened.review.glossary.name, "terms": await opened.review.terms()}
+
+
+@router.post("/terms", response_model=sheets.Redone)
 async def add_term(request: Request, asked: schemas.NewTerm, opened: Changing) -> Any:
-    """Add a term to the glossary, and redo the segments that hold it."""
-    review = opened.review
-    places = await opened.service.admission.once(
-        request, asked, lambda: review.add_term(asked.term)
-    )
-    return {"glossary": review.glossary.name, "rows": list(map(opened.brief, places))}
+    """Add a term to the glossary or change its translation, and redo the segments that hold it."""
+    places = await _once(request, opened, asked, lambda: opened.review.add_term(asked.term))
+    return opened.changed(places) | {"glossary": opened.review.glossary.name}
+
+
+@router.delete("/terms", response_model=sheets.Changed)
+async def remove_term(source: schemas.Text, opened: Reading) -> Any:
+    """Take a term out of the glossary. The segments that hold it keep their texts."""
+    return opened.changed(await opened.review.remove_term(source))
 
 
 @router.post("/save", status_code=204)
@@ -142,12 +118,30 @@ async def save(opened: Reading) -> None:
     await opened.review.save()
 
 
+@router.get("/state", response_model=sheets.State)
+async def get_state(opened: Reading) -> Any:
+    return opened.state()
+
+
 @router.get("/output", response_class=Response)
 async def download(opened: Reading) -> Response:
     """The translated file, with every change so far."""
     await opened.review.save()
+    name = quote(PurePosixPath(opened.name).name, "")
     return Response(
-        read_bytes(opened.review.output),
+        opened.delivered(read_bytes(opened.review.output)),
         media_type="application/octet-stream",
-        headers={"Content-Disposition": f"attachment; filename*=UTF-8''{quote(opened.name, '')}"},
+        headers={"Content-Disposition": f"attachment; filename*=UTF-8''{name}"},
     )
+
+
+async def _once(
+    request: Request, opened: OpenReview, asked: object, work: Callable[[], Awaitable[_T]]
+) -> _T:
+    """Work for a model, ahead of any long file's."""
+
+    async def in_a_hurry() -> _T:
+        hurried.set(True)
+        return await work()
+
+    return await opened.service.admission.once(request, (opened.file, asked), in_a_hurry)

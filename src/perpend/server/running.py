@@ -3,31 +3,35 @@
 import signal
 import socket
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
-from pathlib import Path
+from contextlib import asynccontextmanager, suppress
 
 import uvicorn
 
 from perpend.errors import SetupError
 from perpend.server.app import create_app
 from perpend.server.config import Config
+from perpend.server.opened import Reviews, Wanted
 from perpend.server.service import Service
 
 GRACE_SECONDS = 30
+REVIEW_PORT = 8643
+"""A browser keeps unsent edits by port, so a review takes the same one whenever it is free."""
 
 
 @asynccontextmanager
 async def listening(
-    config: Config, port: int, notify: Callable[[str], None], reviewed: Path | None = None
+    config: Config, port: int | None, notify: Callable[[str], None], reviewed: Wanted | None = None
 ) -> AsyncIterator[tuple[uvicorn.Server, socket.socket]]:
     """A server that is ready to serve on its socket. Afterwards, all is saved and closed."""
     service = Service(config, notify)
     try:
-        review = await service.engine().review(reviewed, **config.options) if reviewed else None
-        if review is None:
+        reviews = await Reviews.open(service, reviewed) if reviewed else None
+        if reviews is None:
             service.validate()
+        for notice in reviews.notices if reviews else ():
+            notify(notice)
         settings = uvicorn.Config(
-            create_app(service, review),
+            create_app(service, reviews),
             log_level="warning",
             access_log=False,  # A query can hold text and keys.
             server_header=False,
@@ -39,18 +43,18 @@ async def listening(
         service.closing = lambda: server.should_exit
         with _bind(config.host, port) as listener:
             yield server, listener
-        if review:
-            await review.save()
+        if reviews:
+            await reviews.save()
     finally:
         await service.aclose()
 
 
 async def serve(
     config: Config,
-    port: int,
+    port: int | None,
     notify: Callable[[str], None],
     ready: Callable[[str], None],
-    reviewed: Path | None = None,
+    reviewed: Wanted | None = None,
 ) -> None:
     """Serve until Ctrl+C or SIGTERM, which let requests under way finish. `ready` gets the URL."""
     async with listening(config, port, notify, reviewed) as (server, listener):
@@ -67,7 +71,11 @@ def url_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def _bind(host: str, port: int) -> socket.socket:
+def _bind(host: str, port: int | None) -> socket.socket:
+    if port is None:
+        with suppress(SetupError):
+            return _bind(host, REVIEW_PORT)
+        return _bind(host, 0)
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=2048)

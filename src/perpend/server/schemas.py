@@ -3,12 +3,11 @@
 What a request may set is listed here and nowhere else. No field is a path, a URL or a scorer.
 """
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from perpend import plugins
-from perpend.diffs import Change
 from perpend.prompts.task import task_names
 from perpend.server.config import MAX_TEXTS
 from perpend.types import Finding, Knowledge, Status, Term, Usage
@@ -83,15 +82,30 @@ class Check(Asked):
     glossary: list[NewTerm] = Field([], max_length=10_000)
 
 
-class NewJob(Translating):
+class NewJob(Method):
     name: Annotated[Text, Field(min_length=1, max_length=200, examples=["notes.txt"])]
+    to: Lang | None = None
+    formality: Literal["formal", "informal"] | None = None
+    task: Task | None = Field(None, description="In place of `to`, to rewrite.")
+    style: Remark = ""
     format: Format | None = Field(None, description="By the name's suffix if left out.")
     columns: list[Remark] = []
     bilingual: bool = False
+    lines: bool = Field(False, description="For plain text: each line keeps its break.")
+
+    @model_validator(mode="after")
+    def _has_one_aim(self) -> Self:
+        if bool(self.to) == bool(self.task):
+            raise ValueError("give either `to` or `task`")
+        return self
 
 
-class Edit(Asked):
+class Typed(Asked):
     text: Annotated[Text, Field(max_length=100_000)]
+
+
+class Edit(Typed):
+    joined: bool = Field(False, description="An undo takes it back with the change before it.")
 
 
 class Pick(Asked):
@@ -142,40 +156,15 @@ class Verdicts(BaseModel):
     results: list[Verdict]
 
 
-class Row(Verdict):
-    at: int = Field(description="Its place among the segments, from 0.")
-    status: Literal["failed", "flagged", "ok", "approved"]
-
-
-class ComparedCandidate(Candidate):
-    diff: list[tuple[Change, str]]
-
-
-class Detail(Row):
-    by: str
-    note: str
-    knowledge: Knowledge
-    reasons: list[str]
-    candidates: list[ComparedCandidate]
-
-
 class Named(BaseModel):
     tag: str
     name: str
     rtl: bool
 
 
-class Sheet(BaseModel):
+class TaskOffered(BaseModel):
     name: str
-    source: Named
-    target: Named
-    takes_instructions: bool
-    rows: list[Row]
-
-
-class Redone(BaseModel):
-    glossary: str
-    rows: list[Row]
+    styled: bool = Field(description="It needs a style.")
 
 
 class Info(BaseModel):
@@ -186,4 +175,7 @@ class Info(BaseModel):
     sources: list[Named]
     targets: list[Named]
     suffixes: list[str]
+    formats: dict[str, list[str]] = Field(description="The suffixes by kind of file.")
+    tasks: list[TaskOffered]
+    chat: list[str] = Field(description="The models that follow a formality.")
     max_upload: int = Field(description="Megabytes.")

@@ -4,13 +4,15 @@ import asyncio
 import secrets
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from copy import copy
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
 from fastapi import Depends, Request
 
 from perpend.api.engine import Engine
+from perpend.calls.meter import Meter
 from perpend.engine.job import make_job
 from perpend.errors import InputError, SetupError
 from perpend.languages import Language, language
@@ -45,6 +47,13 @@ class ServedEngine(Engine):
         except SetupError as error:
             raise InputError(error.message, error.hint) from None
 
+    def metered(self) -> Self:
+        """The same models, cache and budget, with a meter for one job's segments."""
+        engine = copy(self)
+        engine._services = copy(self._services)
+        engine.meter = engine._services.meter = Meter()
+        return engine
+
     @cached_property
     def pairs(self) -> dict[Language, list[Language]]:
         """The listed languages, each with those that it can be translated into."""
@@ -74,9 +83,14 @@ class Service:
         self.characters = 0
         """Translated for DeepL's and LibreTranslate's clients since the start."""
         self.closing: Callable[[], bool] = lambda: False
-        self._engines = {
-            model: ServedEngine(notify=notify, **config.setup_of(model)) for model in config.models
-        }
+        self._by_setup: dict[frozenset[tuple[str, Any]], ServedEngine] = {}
+        self._engines = {model: self.engine_with(config.setup_of(model)) for model in config.models}
+
+    def engine_with(self, setup: dict[str, Any]) -> ServedEngine:
+        key = frozenset(setup.items())
+        if key not in self._by_setup:
+            self._by_setup[key] = ServedEngine(notify=self.notify, **setup)
+        return self._by_setup[key]
 
     def engine(self, model: str | None = None) -> ServedEngine:
         if model is not None and model not in self._engines:
@@ -114,10 +128,6 @@ class Service:
     ) -> dict[str, Any]:
         """The options of a request for work on `texts`, over the operator's, ready and valid."""
         options = self.with_defaults(asked)
-        if "task" in options:
-            options = {
-                n: v for n, v in options.items() if n in asked or n not in _ONLY_TO_TRANSLATE
-            }
         chosen = build(Options, options)
         source = source_language(chosen, texts)
         options["source"] = source.tag
@@ -129,6 +139,8 @@ class Service:
     def with_defaults(self, asked: dict[str, Any]) -> dict[str, Any]:
         """A request's instructions add to the operator's."""
         standing = self.config.options
+        if "task" in asked:
+            standing = {n: v for n, v in standing.items() if n not in _ONLY_TO_TRANSLATE}
         both = (each.get("instructions") for each in (standing, asked))
         return standing | asked | {"instructions": " ".join(filter(None, both))}
 
@@ -146,7 +158,7 @@ class Service:
 
     async def aclose(self) -> None:
         await self.admission.aclose()
-        for engine in self._engines.values():
+        for engine in self._by_setup.values():
             await engine.aclose()
 
     async def _loaded(

@@ -43,7 +43,7 @@ class Plan:
         self.resaved = False
         """The output may hold edits outside its text, which a new one would lack."""
         self.has_new_text = False
-        self._glossary = load_glossary(pair.options, pair.source_lang, pair.target_lang)
+        self.glossary = load_glossary(pair.options, pair.source_lang, pair.target_lang)
 
         def outworn(segment: Segment, entry: LockEntry) -> bool:
             unfit = entry.by == PSEUDO and not pseudo
@@ -141,6 +141,12 @@ class Plan:
         else:
             self._amend(segment, accepted=tuple(dict.fromkeys((*entry.accepted, check))))
 
+    def put(self, segment: Segment, entry: LockEntry, text: Masked | None) -> None:
+        """Take a state that a review has settled on. Without text, it is untranslated again."""
+        self._set(segment, entry, text or Masked(segment.text, segment.masks))
+        if text is None:
+            self.decisions[self._at[segment.id]] = Translate(segment, entry, self[segment].text)
+
     def _set(self, segment: Segment, entry: LockEntry, text: Masked) -> None:
         entry = replace(entry, source=segment.shown, replaced=self[segment].entry.replaced)
         self.decisions[self._at[segment.id]] = Keep(segment, entry, text)
@@ -155,7 +161,7 @@ class Plan:
 
     def _guidance(self, segment: Segment) -> str:
         options = self.pair.options
-        terms = [f"{term.source}={term.target}" for term in self._glossary.find(segment.prose)]
+        terms = [f"{term.source}={term.target}" for term in self.glossary.find(segment.prose)]
         parts = [*terms, options.style, options.formality or "", options.instructions]
         return digest("\n".join(parts)) if any(parts) else ""
 

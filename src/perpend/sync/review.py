@@ -1,31 +1,31 @@
-"""A person's review of one output: correct, approve, retry, and add terms.
+"""A person's review of one output: correct, approve, retry, undo, and keep its terms.
 
 A change shows in `rows` at once. `save` writes all that have gathered, since a large file takes
 seconds to write and a reviewer should not wait for that.
 """
 
 import asyncio
+import secrets
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 from perpend.errors import InputError, PerpendError
-from perpend.masks import Masked
-from perpend.quality.checker import Checker
-from perpend.remask import intact, remask
-from perpend.resolving import load_glossary, task_of
 from perpend.settings import Options, build, split_settings
+from perpend.storage import write_bytes
+from perpend.sync.decisions import Placed
+from perpend.sync.history import State, Step
 from perpend.sync.journal import Journal, exclusive
 from perpend.sync.locating import Translated, locate
 from perpend.sync.lock import FOUND, PERSON
-from perpend.sync.pair import FilePair
 from perpend.sync.plan import Plan
-from perpend.sync.rows import ReviewRow, RowChecker
-from perpend.sync.writer import save
-from perpend.terms.glossary import Glossary, add_term
-from perpend.terms.memory import remember
-from perpend.types import Example, Result, Segment, Term
+from perpend.sync.reviewed import ReviewedFile, stamp_of, terms_in, write
+from perpend.sync.rows import Notes, ReviewRow
+from perpend.sync.typed import as_typed
+from perpend.terms.glossary import Glossary, add_term, remove_term
+from perpend.terms.memory import remember, unremember
+from perpend.types import Example, Finding, Result, Segment, Term
 
 
 @dataclass(frozen=True)
@@ -45,19 +45,16 @@ class Translator:
 class _Change:
     """What is still to be written for one segment."""
 
+    decision: Placed
     row: ReviewRow
-    result: Result | None = None
-    """A model's new attempt."""
-    correction: Masked | None = None
-    accepted: tuple[str, ...] = ()
+    drafted: bool = False
+    """Its notes are of a new attempt."""
+    withdrawn: tuple[str, ...] = ()
+    """A person's texts that were undone, and that the memory may hold."""
 
 
 class Review:
     """Get one from `Engine.review`. Segments are named by their place in `rows`."""
-
-    rows: list[ReviewRow]
-    """The segments that hold words, in the file's order."""
-    _checker: RowChecker
 
     def __init__(self, translator: Translator, found: Translated, given: Mapping[str, Any]) -> None:
         self._translator, self._found = translator, found
@@ -70,7 +67,12 @@ class Review:
         self._settings = build(Options, settings)
         self._changes: dict[int, _Change] = {}
         self._writing = asyncio.Lock()
-        self._load()
+        self.opening = secrets.token_hex(8)
+        """Tells a client whether this is still the review that took its changes."""
+        self.warnings: list[str] = []
+        """What could not be saved."""
+        self.file = self._read()
+        self.source_lang, self.target_lang = self.file.checker.source, self.file.checker.target
 
     @classmethod
     async def open(cls, translator: Translator, path: Path, given: Mapping[str, Any]) -> Self:
@@ -80,19 +82,35 @@ class Review:
         )
 
     @property
+    def rows(self) -> list[ReviewRow]:
+        """The segments that hold words, in the file's order."""
+        return self.file.rows
+
+    @property
     def saved(self) -> bool:
         return not self._changes
+
+    @property
+    def translates(self) -> bool:
+        return self._settings.translates
 
     @property
     def takes_instructions(self) -> bool:
         return self._translator.chat
 
-    def edit(self, at: int, text: str) -> ReviewRow:
-        """Replace the text with a person's, which no later run replaces."""
-        old = self.rows[at]
-        masked = self._checker.read(old, text)
-        row = self._checker.row(old.segment, masked, PERSON, old.notes)
-        return self._change(at, _Change(row.after(old), correction=masked))
+    def edit(self, at: int, text: str, *, joined: bool = False) -> ReviewRow:
+        """Replace the text with a person's, which no later run replaces.
+
+        A `joined` edit is undone together with the change before it.
+        """
+        old, step = self.rows[at], Step("edit")
+        masked = self.file.checker.read(old, text)
+        if (old.text, old.status) != (masked.shown, "approved"):
+            before = self._state(at)
+            self.file.plan.correct(old.segment, masked)
+            self._note(at, old.notes, step, before)
+            self.file.history.add(step, joined=joined)
+        return self.rows[at]
 
     def pick(self, at: int, candidate: int) -> ReviewRow:
         """Take another of the segment's candidates, as a person's choice."""
@@ -103,14 +121,52 @@ class Review:
 
     def approve(self, at: int) -> ReviewRow:
         """Vouch for the text as it is, and accept its findings for good."""
-        old = self.rows[at]
+        old, step, plan = self.rows[at], Step("approve"), self.file.plan
         if old.masked is None:
             raise InputError("There is no translation to approve.", "Type one, or try again.")
-        masked = self._checker.read(old, old.text)
-        findings = self._checker.row(old.segment, masked, PERSON, {}).findings
-        accepted = tuple(dict.fromkeys(finding.check for finding in findings))
-        row = self._checker.row(old.segment, masked, PERSON, old.notes, accepted)
-        return self._change(at, _Change(row, correction=masked, accepted=accepted))
+        if old.status == "approved":
+            return old
+        segment, before, standing = old.segment, self._state(at), plan[old.segment].text
+        plan.correct(segment, self.file.checker.read(old, old.text))
+        if not plan.pair.keyed:  # A document has no mark to take off, and its lines stay.
+            plan.put(segment, plan[segment].entry, standing)
+        for finding in (*self.file.row(segment, {}).findings, *filter(None, [old.doubt])):
+            plan.accept(segment, finding.check)
+        self._note(at, old.notes, step, before)
+        self.file.history.add(step)
+        return self.rows[at]
+
+    def undo(self) -> list[int]:
+        """Take back the latest change, also one of an earlier review. Returns its places."""
+        step = self.file.history.last
+        if step is None:
+            raise InputError("There is nothing to undo.")
+        # What has been changed elsewhere since then is not this step's to take back.
+        places = [
+            at
+            for at, key in enumerate(self.file.keys)
+            if key in step.changes
+            and self.rows[at].text.split() == step.changes[key][1].shown.split()
+        ]
+        step.undone = True
+        if not places:
+            raise InputError(
+                "The latest change has been overwritten outside this review.",
+                hint="Undo again to take back the one before it.",
+            )
+        for at in places:
+            old, (before, _) = self.rows[at], step.changes[self.file.keys[at]]
+            self.file.plan.put(old.segment, *before.restored(old.segment))
+            doubt = Finding(**before.doubt) if before.doubt else None
+            row = self.file.row(old.segment, old.notes, doubt)
+            self._change(at, row, withdrawn=(old.text,) if old.by == PERSON else ())
+        return places
+
+    def preview(self, at: int, text: str | None = None) -> dict[str, Any] | None:
+        """How a cue would show `text`, or shows its own. None for other segments."""
+        row = self.rows[at]
+        masked = row.masked if text is None else as_typed(row.segment, row.masked, text)
+        return self.file.checker.on_screen(row.segment, masked) if masked else None
 
     async def retry(self, at: int, instruction: str = "") -> ReviewRow:
         """Ask the model again: with an instruction, or else with all the deliberation it has."""
@@ -125,159 +181,142 @@ class Review:
         else:
             mines = options.translates and self._translator.mines
             options = replace(options, strategy="maps" if mines else "rerank")
-        (result,) = await self._redo([at], options)
+        (result,) = await self._redo([at], options, "retry")
         if result.masked is None:
             why = " ".join(f.message for f in result.findings if f.severity == "critical")
             raise InputError(f"The new attempt failed. {why}", "The text stays as it was.")
         return self.rows[at]
 
+    async def terms(self) -> tuple[Term, ...]:
+        """The glossary as its file has it now."""
+        return (await self._read_terms()).terms
+
     async def add_term(self, term: Term) -> list[int]:
-        """Add to the glossary, and redo a model's segments that hold the term. Returns all that do.
+        """Add or change a term, and redo a model's segments that hold it. Returns all that do.
 
         What people wrote is only checked against the term.
         """
-        if not self._options().translates:
+        if not self.translates:
             raise InputError("A rewrite has no glossary.", "Edit the text instead.")
         term = Term(" ".join(term.source.split()), " ".join(term.target.split()), term.note)
         await asyncio.to_thread(add_term, self.glossary, term, self.source_lang, self.target_lang)
-        options = self._options()
-        glossary = load_glossary(options, self.source_lang, self.target_lang)
-        self._checker = replace(self._checker, glossary=glossary)
-        holders = await asyncio.to_thread(self._holders, term, glossary)
-        for at in holders:
-            old = self.rows[at]
-            row = self._checker.row(old.segment, old.masked, old.by, {})
-            self.rows[at] = replace(row, notes=old.notes) if old.masked else old
-        await self._redo([at for at in holders if self.rows[at].by not in (PERSON, FOUND)], options)
+        holders = await self._recheck(term.source)
+        theirs = [at for at in holders if self.rows[at].by not in (PERSON, FOUND)]
+        await self._redo(theirs, self._options(), "term")
         return holders
+
+    async def remove_term(self, source: str) -> list[int]:
+        """Take a term out of the glossary. Returns the segments that hold it, whose texts stay."""
+        languages = self.source_lang, self.target_lang
+        await asyncio.to_thread(remove_term, self.glossary, source, *languages)
+        return await self._recheck(source)
 
     async def save(self) -> None:
         """Write the changes to the output, its lock and the memory. On failure they wait."""
         async with self._writing:
             changes = dict(self._changes)
-            if changes:
-                await asyncio.to_thread(self._write, list(changes.values()))
+            if not changes:
+                return
+            history = self.file.history.dumps()
+            await asyncio.to_thread(self._write, list(changes.values()), history)
             for at, change in changes.items():
                 if self._changes[at] is change:
                     del self._changes[at]
 
     async def refresh(self) -> None:
         """Take in what an editor or another run has done to the files."""
-        async with self._writing:
-            if self.saved and self._stamp != self._read_stamp():
-                await asyncio.to_thread(self._load)
+        if self.saved and self.file.stamp != stamp_of(self._found):
+            async with self._writing:
+                if self.file.stamp != stamp_of(self._found):
+                    file = await asyncio.to_thread(self._read)
+                    self.file = file if self.saved else self.file
+
+    def _read(self) -> ReviewedFile:
+        skipped = self._translator.skipped_checks
+        return ReviewedFile(self._found, self._settings, self.glossary, skipped)
+
+    async def _read_terms(self) -> Glossary:
+        return await asyncio.to_thread(terms_in, self.glossary, self.source_lang, self.target_lang)
 
     def _options(self) -> Options:
         """No memory: it would answer a retry with the very text that is in doubt."""
-        glossary = self.glossary if self.glossary.is_file() else None
-        return replace(self._settings, glossary=glossary)
+        return replace(self._settings, glossary=self.file.checker.glossary)
 
-    def _read(self) -> Plan:
-        source = self._found.source
-        plan = Plan(FilePair(source, self.output, self._options()), as_it_stands=True)
-        if plan.source_changed:
-            raise InputError(
-                f"{source.name} has changed since it was translated.",
-                hint="Translate it again first; what people wrote stays.",
-            )
-        if plan.unaligned:
-            raise InputError(
-                f"{self.output.name} cannot take corrections: it was edited, and {plan.unaligned}.",
-                hint="Undo that change, or translate it again with --overwrite.",
-            )
-        return plan
+    async def _recheck(self, source: str) -> list[int]:
+        """Take in the glossary, and check the segments that hold or held this term again."""
+        new, file = await self._read_terms(), self.file
+        holders = await asyncio.to_thread(file.holders, source, new)
+        file.use(new)
+        for at in holders:
+            old = file.rows[at]
+            file.rows[at] = file.row(old.segment, old.notes, old.doubt)
+        return holders
 
-    def _load(self) -> None:
-        stamp, plan = self._read_stamp(), self._read()
-        pair, journal = plan.pair, self._found.journal
-        self.source_lang, self.target_lang = pair.source_lang, pair.target_lang
-        self._plan = plan
-        skipped = (*pair.options.skip_checks, *self._translator.skipped_checks)
-        self._checker = RowChecker(
-            Checker(task_of(pair.options).checks, skipped),
-            load_glossary(pair.options, self.source_lang, self.target_lang),
-            self.source_lang,
-            self.target_lang,
-        )
-        rows = []
-        for segment in (each for each in plan.segments if each.has_words):
-            entry, kept = plan[segment].entry, plan.kept(segment)
-            notes = journal.results.get(Journal.key(segment), {})
-            if kept and kept.candidates:  # The update that is on offer.
-                notes = {**notes, "candidates": kept.as_dict()["candidates"]}
-            text, known = (kept.masked, kept.findings) if kept else (None, ())
-            # Read from the output, a tag holds its translated `title`, and is not the source's.
-            if (
-                text
-                and not intact(segment, text)
-                and intact(segment, own := remask(segment, entry.text))
-            ):
-                text = own
-            rows.append(self._checker.row(segment, text, entry.by, notes, entry.accepted, known))
-        self.rows, self._stamp = rows, stamp
-
-    def _holders(self, term: Term, glossary: Glossary) -> list[int]:
-        return [
-            at
-            for at, row in enumerate(self.rows)
-            if any(found.source == term.source for found in glossary.find(row.segment.prose))
-        ]
-
-    async def _redo(self, places: Sequence[int], options: Options) -> list[Result]:
-        before = [self.rows[at] for at in places]
-        done = await self._translator.redo(self._plan, [row.segment for row in before], options)
-        for at, old, result in zip(places, before, done, strict=True):
-            unchanged = self.rows[at : at + 1] == [old]  # A person may have been quicker.
-            if unchanged and (result.masked or old.masked is None):
-                row = self._checker.row(old.segment, result.masked, result.model, result.as_dict())
-                self._change(at, _Change(row.after(old), result))
+    async def _redo(self, places: Sequence[int], options: Options, action: str) -> list[Result]:
+        if not places:
+            return []
+        olds, edition = [self.rows[at] for at in places], self.file.edition
+        done = await self._translator.redo(self.file.plan, [row.segment for row in olds], options)
+        await self.refresh()
+        step = Step(action)
+        for at, old, result in zip(places, olds, done, strict=True):
+            # A person may have been quicker.
+            now = self.rows[at] if self.file.edition == edition else None
+            if now and (now.text, now.by) == (old.text, old.by) and (result.masked or not old.text):
+                before = self._state(at)
+                self.file.plan.record(replace(result, segment=now.segment))
+                self._note(at, result.as_dict(), step, before, drafted=True)
+        self.file.history.add(step)
         return done
 
-    def _change(self, at: int, change: _Change) -> ReviewRow:
-        self._changes[at] = change
-        self.rows[at] = change.row
-        return change.row
+    def _state(self, at: int) -> State:
+        return State.of(self.rows[at], self.file.plan[self.rows[at].segment])
 
-    def _write(self, changes: Sequence[_Change]) -> None:
-        """The files are read anew, so that whatever else has been done to them stays."""
+    def _note(
+        self, at: int, notes: Notes, step: Step, before: State, *, drafted: bool = False
+    ) -> None:
+        """Show what the plan now has for a segment, and have it written."""
+        old = self.rows[at]
+        self._change(at, self.file.row(old.segment, notes).after(old), drafted=drafted)
+        if self.rows[at].masked:
+            step.changes[self.file.keys[at]] = before, self._state(at)
+
+    def _change(
+        self, at: int, row: ReviewRow, *, drafted: bool = False, withdrawn: tuple[str, ...] = ()
+    ) -> None:
+        if waiting := self._changes.get(at):
+            drafted, withdrawn = drafted or waiting.drafted, (*waiting.withdrawn, *withdrawn)
+        self._changes[at] = _Change(self.file.plan[row.segment], row, drafted, withdrawn)
+        self.rows[at] = row
+
+    def _write(self, changes: Sequence[_Change], history: bytes) -> None:
+        notes = {Journal.key(c.row.segment): c.row.notes for c in changes if c.drafted}
         with exclusive(self.output):
-            disturbed = self._stamp != self._read_stamp()
-            plan = self._read()
-            segments = {segment.id: segment for segment in plan.segments}
-            for change in changes:
-                segment = segments.get(change.row.segment.id)
-                if segment is None or segment.text != change.row.segment.text:
-                    self._translator.notify(f"Not saved, as its source changed: {change.row.text}")
-                    continue
-                if change.result:
-                    plan.record(replace(change.result, segment=segment))
-                elif change.correction:
-                    plan.correct(segment, change.correction)
-                for check in change.accepted:
-                    plan.accept(segment, check)
-            save(plan)
-            self._note([change.row for change in changes if change.result], plan)
+            disturbed = self.file.stamp != stamp_of(self._found)
+            homeless = write(self._found, self._options(), [c.decision for c in changes], notes)
+            write_bytes(self.file.history.path, history)
             if not disturbed:
-                self._stamp = self._read_stamp()
-        self._remember([change.row for change in changes if change.correction])
+                self.file.stamp = stamp_of(self._found)
+        for each in homeless:
+            self._warn(f"Not saved, as its source changed: {each.entry.text}")
+        self._remember(changes)
 
-    def _note(self, rows: Sequence[ReviewRow], plan: Plan) -> None:
-        if rows:
-            journal = self._found.journal
-            journal.results |= {Journal.key(row.segment): dict(row.notes) for row in rows}
-            journal.save(plan.segments)
-
-    def _remember(self, rows: Sequence[ReviewRow]) -> None:
+    def _remember(self, changes: Sequence[_Change]) -> None:
         """A memory holds one text for each source, so plural forms stay out of it."""
+        languages = self.source_lang, self.target_lang
         if self.memory is None or self.source_lang == self.target_lang:
             return
         try:
-            for row in (row for row in rows if not row.segment.plural):
-                example = Example(row.segment.shown, row.text)
-                remember(self.memory, example, self.source_lang, self.target_lang)
+            for change in (each for each in changes if not each.row.segment.plural):
+                row = change.row
+                for text in change.withdrawn:
+                    unremember(self.memory, Example(row.segment.shown, text), *languages)
+                if row.by in (PERSON, "memory") and not row.doubt:
+                    remember(self.memory, Example(row.segment.shown, row.text), *languages)
         except PerpendError as error:
-            self._translator.notify(f"The correction is saved, but not in the memory. {error}")
+            self._warn("Corrections are saved, but not in the memory. The log says why.", error)
 
-    def _read_stamp(self) -> list[tuple[int, int] | None]:
-        stats = (p.stat() if p.exists() else None for p in (self._found.source, self.output))
-        return [stat and (stat.st_mtime_ns, stat.st_size) for stat in stats]
+    def _warn(self, message: str, cause: PerpendError | None = None) -> None:
+        if message not in self.warnings:
+            self.warnings.append(message)
+            self._translator.notify(str(cause or message))

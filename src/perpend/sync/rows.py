@@ -1,22 +1,22 @@
-"""What a reviewer sees of each segment, and the way from typed text back to masks."""
+"""What a reviewer sees of each segment, and which typed texts it can take."""
 
-import re
 from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from rapidfuzz.distance import Indel
-
 from perpend.diffs import word_diff
 from perpend.errors import InputError
-from perpend.formats.base import splice
+from perpend.formats.base import Approved
 from perpend.languages import Language
-from perpend.masks import Mask, Masked
+from perpend.masks import Masked
 from perpend.quality.base import Pair
 from perpend.quality.checker import MASK_CHECKS, Checker, with_accepted
 from perpend.quality.risk import risk
-from perpend.remask import intact, place, remask
+from perpend.remask import intact
+from perpend.subtitling import fastest, limits, screen_of, size
+from perpend.sync.forms import Forms
 from perpend.sync.lock import FOUND, PERSON
+from perpend.sync.typed import as_typed
 from perpend.terms.glossary import Glossary
 from perpend.types import Finding, Segment
 
@@ -25,7 +25,8 @@ Notes = Mapping[str, Any]
 
 _MISSING = Finding("missing", "critical", "This segment is not translated.")
 _TERMS = "glossary"
-_LINE_BREAK = re.compile(r"[ \t]*\r?\n\s*")
+# An address that a person adds is flagged, and breaks nothing. One that is missing is a mask.
+_BREAKING = MASK_CHECKS - {"urls", "emails"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +40,8 @@ class ReviewRow:
     findings: tuple[Finding, ...]
     risk: float
     notes: Notes = field(default_factory=dict)
+    doubt: Finding | None = None
+    """The one of `findings` that is about the file rather than the text."""
 
     @property
     def text(self) -> str:
@@ -65,6 +68,7 @@ class ReviewRow:
         return replace(self, notes={**self.notes, "candidates": [*self.candidates, kept]})
 
     def brief(self) -> dict[str, Any]:
+        masks = (*self.segment.masks, *(self.masked.masks if self.masked else ()))
         return {
             "id": self.segment.id,
             "source": self.segment.shown,
@@ -72,6 +76,8 @@ class ReviewRow:
             "status": self.status,
             "risk": 0.0 if self.status == "approved" else round(self.risk, 4),
             "findings": [asdict(finding) for finding in self.findings],
+            "plural": self.segment.plural,
+            "codes": list(dict.fromkeys(mask.shown for mask in masks)),
         }
 
     def as_dict(self) -> dict[str, Any]:
@@ -96,6 +102,7 @@ class RowChecker:
     glossary: Glossary
     source: Language
     target: Language
+    forms: Forms
 
     def row(
         self,
@@ -126,22 +133,18 @@ class RowChecker:
         )
         return ReviewRow(segment, text, by, findings, overall, notes)
 
-    def read(self, row: ReviewRow, typed: str) -> Masked:
+    def read(self, row: ReviewRow, typed: str) -> Approved:
         """A person's text with the segment's masks. It is refused if the file would break."""
-        segment, typed = row.segment, typed.encode(errors="replace").decode().strip()
-        if not typed:
+        if not typed.strip():
             raise InputError("A translation cannot be empty.", "Type one, or pick a candidate.")
-        text = _masked(segment, _with_tokens(row, typed))
-        if not intact(segment, text):
-            text = _masked(segment, typed)
+        segment, text = row.segment, as_typed(row.segment, row.masked, typed)
         missing = [mask for mask in segment.masks if mask not in text.masks]
         broken = [
             finding.message
             for finding in self.checker(self._pair(segment, text))
-            if finding.check in MASK_CHECKS and finding.severity == "critical"
+            if finding.check in _BREAKING and finding.severity == "critical"
         ]
-        # A plural form may leave its count out, and the checks know which placeholder that is.
-        spared = segment.plural and missing and all(m.kind == "placeholder" for m in missing)
+        spared = missing and self.forms.may_drop(segment, missing)
         if not broken and not spared and not intact(segment, text):
             broken = [f"{mask.shown.strip()} is missing." for mask in missing]
             broken = broken or ["Each tag must appear once, properly nested."]
@@ -152,32 +155,20 @@ class RowChecker:
             )
         return text
 
+    def on_screen(self, segment: Segment, text: Masked) -> dict[str, Any] | None:
+        """How a cue would show `text`, and its limits."""
+        if (cue := segment.screen) is None:
+            return None
+        lines = own.lines if (own := screen_of(text)) else cue.broken(text)
+        most, timed = limits(self.target, line=cue.line_length), cue.seconds > 0
+        return {
+            "lines": [{"text": line, "length": most.size(line)} for line in lines],
+            "max_length": most.line,
+            "seconds": cue.seconds,
+            "speed": size(lines, self.target) / cue.seconds if timed else None,
+            "max_speed": fastest(cue, self.source, self.target) if timed else None,
+        }
+
     def _pair(self, segment: Segment, text: Masked) -> Pair:
         terms = self.glossary.find(segment.prose)
         return Pair(segment, text, self.source, self.target, terms=terms, plural=segment.plural)
-
-
-def _with_tokens(row: ReviewRow, typed: str) -> str:
-    """`typed` with a token for each mask that the edit left alone: a `*` may also be plain text."""
-    steps = Indel.opcodes(row.text, typed)
-    same = [step for step in steps if step.tag == "equal"]
-    edits, end = [], 0
-    for piece in row.masked.pieces() if row.masked else ():
-        start, end = end, end + len(piece if isinstance(piece, str) else piece.shown)
-        if isinstance(piece, Mask) and piece in row.segment.masks:
-            shifts = (
-                s.dest_start - s.src_start for s in same if s.src_start <= start < end <= s.src_end
-            )
-            edits += [(start + shift, end + shift, piece.token) for shift in shifts]
-    return splice(typed, edits)
-
-
-def _masked(segment: Segment, typed: str) -> Masked:
-    """Outer space and line breaks cannot be seen well, so they are put right without a word."""
-    before, _, after = segment.text.partition(segment.text.strip())
-    breaks = [mask for mask in segment.masks if mask.shown.isspace() and mask.token not in typed]
-    for mask in breaks:
-        typed = _LINE_BREAK.sub(mask.token, typed, count=1)
-    text = remask(segment, before + typed + after)
-    missing = set(segment.masks) - set(text.masks)
-    return place(segment, text) if missing and missing <= set(breaks) else text

@@ -2,14 +2,23 @@
 
 import re
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict
 from pathlib import Path
 
 from perpend.errors import InputError
 from perpend.languages import Language
 from perpend.storage import read_bytes, reading, write_bytes
 from perpend.terms.pairs import no_entries
-from perpend.terms.sheet import SEPARATORS, add_row, in_pair, read_sheet
+from perpend.terms.sheet import (
+    SEPARATORS,
+    Sheet,
+    SheetEntry,
+    in_pair,
+    open_sheet,
+    put_row,
+    read_sheet,
+)
 from perpend.terms.tbx import REJECTED, read_tbx
 from perpend.terms.words import dictionary_forms, words
 from perpend.types import Term
@@ -43,7 +52,12 @@ class Glossary:
     @classmethod
     def load(cls, path: Path, source: Language, target: Language) -> "Glossary":
         """Read the pair's terms from a CSV, TSV or TBX file."""
-        data, suffix = read_bytes(path), path.suffix.lower()
+        return cls.read(path, read_bytes(path), source, target)
+
+    @classmethod
+    def read(cls, path: Path, data: bytes, source: Language, target: Language) -> "Glossary":
+        """Like `load`, for a file whose bytes are at hand."""
+        suffix = path.suffix.lower()
         with reading(path):
             if suffix in {".tbx", ".xml"}:
                 return cls(read_tbx(data, source, target), source)
@@ -81,18 +95,51 @@ class Glossary:
 
 
 def add_term(path: Path, term: Term, source: Language, target: Language) -> None:
-    """Add a row to a CSV or TSV glossary, which is created if need be."""
+    """Add a term to a CSV or TSV glossary, or change its row. The file is created if need be."""
+    if not (term.source.strip() and term.target.strip()):
+        raise InputError("A term needs a source and a translation.", hint="Fill in both.")
+
+    def put(sheet: Sheet) -> bytes:
+        def replaces(old: SheetEntry) -> bool:
+            """A row that forbids a translation, or any, says something else."""
+            new = _term_of(old | {"target": term.target}, sheet)
+            return new is not None and (new.source, new.target) == (term.source, term.target)
+
+        return put_row(sheet, asdict(term), replaces, source, target)
+
+    _change(path, put, source, target)
+
+
+def remove_term(path: Path, text: str, source: Language, target: Language) -> None:
+    """Take the term with the source `text` out of a CSV or TSV glossary."""
+
+    def remove(sheet: Sheet) -> bytes:
+        def holds(entry: SheetEntry) -> bool:
+            term = _term_of(entry, sheet)
+            return term is not None and term.source == text
+
+        return sheet.without(sheet.matching(holds, source, target))
+
+    _change(path, remove, source, target)
+
+
+def write_terms(path: Path, terms: Iterable[Term], source: Language, target: Language) -> None:
+    """Write a new CSV or TSV glossary."""
+    sheet = open_sheet(path, b"", source, target, notes=True)
+    write_bytes(path, sheet.appended(*map(asdict, terms)))
+
+
+def _change(
+    path: Path, changed: Callable[[Sheet], bytes], source: Language, target: Language
+) -> None:
     if path.suffix.lower() not in SEPARATORS:
         raise InputError(
             f"{path}: terms can be saved only in CSV or TSV.", hint="Name a .csv or .tsv file."
         )
-    if not (term.source.strip() and term.target.strip()):
-        raise InputError("A term needs a source and a translation.", hint="Fill in both.")
-    entry = {"source": term.source, "target": term.target, "note": term.note}
     with _writing:
         data = read_bytes(path) if path.exists() else b""
         with reading(path):
-            data = add_row(path, data, entry, source, target)
+            data = changed(open_sheet(path, data, source, target, notes=True))
         write_bytes(path, data)
 
 
@@ -103,24 +150,25 @@ def _keeps_capitals(written: str, found: str) -> bool:
 
 def _read_terms(data: bytes, separator: str, source: Language, target: Language) -> list[Term]:
     sheet = read_sheet(data, separator, source, target)
-    terms = []
-    for entry in in_pair(sheet.entries(), source, target):
-        text, translation = (" ".join(entry.get(role, "").split()) for role in ("source", "target"))
-        status, note = entry.get("status", ""), " ".join(entry.get("note", "").split())
-        if entry.get("forbidden", "").lower() in _YES or REJECTED.search(status):
-            continue
-        answered = entry.get("keep") or entry.get("translatable")
-        keep = (
-            entry.get("keep", "").lower() in _YES
-            or entry.get("translatable", "").lower() in _NO
-            or any(
-                _KEEP.fullmatch(cell) for cell in (translation, status, note, entry.get("keep", ""))
-            )
-            # Under a language's name, an empty cell is a translation still to come.
-            or not (translation or answered or (sheet.languages and "target" in entry))
-        )
-        if text and (keep or translation):
-            terms.append(Term(text, text if keep else translation, note))
+    entries = in_pair(sheet.entries(), source, target)
+    terms = [term for entry in entries if (term := _term_of(entry, sheet))]
     if not terms and sheet.rows:
         raise no_entries(source, target, sheet.languages)
     return terms
+
+
+def _term_of(entry: SheetEntry, sheet: Sheet) -> Term | None:
+    text, translation = (" ".join(entry.get(role, "").split()) for role in ("source", "target"))
+    status, note = entry.get("status", ""), " ".join(entry.get("note", "").split())
+    if entry.get("forbidden", "").lower() in _YES or REJECTED.search(status):
+        return None
+    answered = entry.get("keep") or entry.get("translatable")
+    keep = (
+        entry.get("keep", "").lower() in _YES
+        or entry.get("translatable", "").lower() in _NO
+        or any(_KEEP.fullmatch(cell) for cell in (translation, status, note, entry.get("keep", "")))
+        # Under a language's name, an empty cell is a translation still to come.
+        or not (translation or answered or (sheet.languages and "target" in entry))
+    )
+    translation = text if keep else translation
+    return Term(text, translation, note) if text and translation else None

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -14,8 +15,8 @@ from perpend.storage import read_bytes, reading, write_bytes
 from perpend.terms.codes import transplant
 from perpend.terms.entries import MemoryEntry, read_po, read_xliff
 from perpend.terms.pairs import no_entries
-from perpend.terms.sheet import SEPARATORS, add_row, in_pair, read_sheet
-from perpend.terms.tmx import add_unit, read_tmx
+from perpend.terms.sheet import SEPARATORS, SheetEntry, in_pair, open_sheet, put_row, read_sheet
+from perpend.terms.tmx import put_unit, read_tmx, without_unit
 from perpend.types import Example, Segment
 
 if TYPE_CHECKING:
@@ -89,9 +90,35 @@ class Memory:
 
 
 def remember(path: Path, example: Example, source: Language, target: Language) -> None:
-    """Add a correction to a TMX, TSV or CSV memory, which is created if need be."""
-    suffix = path.suffix.lower()
-    if suffix != ".tmx" and suffix not in SEPARATORS:
+    """Put a correction in a TMX, TSV or CSV memory, in place of any other for its source."""
+    with _changing(path) as data:
+        if path.suffix.lower() == ".tmx":
+            data = put_unit(data, example, source, target)
+        else:
+            row = {"source": example.source, "target": example.target}
+            sheet = open_sheet(path, data, source, target)
+            data = put_row(sheet, row, lambda old: _same(old, example, "source"), source, target)
+        write_bytes(path, data)
+
+
+def unremember(path: Path, example: Example, source: Language, target: Language) -> None:
+    """Take a correction out again. Another translation of its source stays."""
+    with _changing(path) as data:
+        if not data.strip():
+            return
+        if path.suffix.lower() == ".tmx":
+            data = without_unit(data, example, source, target)
+        else:
+            sheet = open_sheet(path, data, source, target)
+            rows = sheet.matching(lambda r: _same(r, example, "source", "target"), source, target)
+            data = sheet.without(rows)
+        write_bytes(path, data)
+
+
+@contextmanager
+def _changing(path: Path) -> Iterator[bytes]:
+    """The bytes of a memory that can be changed. Within this, faults are reported as its own."""
+    if path.suffix.lower() not in (".tmx", *SEPARATORS):
         raise InputError(
             f"{path}: corrections can be saved only in TMX, TSV or CSV.",
             hint="Name a .tmx file as the memory, or edit this one in its own editor.",
@@ -99,12 +126,13 @@ def remember(path: Path, example: Example, source: Language, target: Language) -
     with _writing:
         data = read_bytes(path) if path.exists() else b""
         with reading(path):
-            if suffix == ".tmx":
-                data = add_unit(data, example, source, target)
-            else:
-                row = {"source": example.source, "target": example.target}
-                data = add_row(path, data, row, source, target)
-        write_bytes(path, data)
+            yield data
+
+
+def _same(row: SheetEntry, example: Example, *sides: str) -> bool:
+    return all(
+        row.get(side, "").replace("\r\n", "\n") == getattr(example, side).strip() for side in sides
+    )
 
 
 def _read_rows(

@@ -1,11 +1,13 @@
-"""Glossaries and memories kept as CSV or TSV: which column is which, and adding a row."""
+"""Glossaries and memories kept as CSV or TSV: which column is which, and changing rows."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from perpend.errors import InputError
+from perpend.formats.base import splice
 from perpend.formats.delimited import (
     Table,
     TableRow,
@@ -14,9 +16,9 @@ from perpend.formats.delimited import (
     read_table,
     unguard_formula,
 )
-from perpend.formats.spans import newline_of
+from perpend.formats.spans import Edit, newline_of
 from perpend.languages import Language, find_language
-from perpend.terms.pairs import best_names, closeness, no_entries
+from perpend.terms.pairs import NoEntries, best_names, closeness, no_entries
 
 SEPARATORS = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".txt": "\t"}
 _HEADER_ROWS = 6
@@ -56,15 +58,50 @@ class Sheet:
                 for role, at in self.columns.items()
             }
 
-    def appended(self, entry: SheetEntry) -> bytes:
-        """The file with one more row, in its own columns, separator and line ends."""
+    def matching(
+        self, fits: Callable[[SheetEntry], bool], source: Language, target: Language
+    ) -> list[TableRow]:
+        """The pair's rows that `fits` accepts."""
+        entries, own = list(self.entries()), set[int]()
+        with suppress(NoEntries):
+            own = set(map(id, in_pair(entries, source, target)))
+        pairs = zip(self.rows, entries, strict=True)
+        return [row for row, entry in pairs if id(entry) in own and fits(entry)]
+
+    def with_target(self, rows: Iterable[TableRow], text: str) -> bytes:
+        """The file with `text` as the translation in these rows."""
+        return self._edited(self._target_edit(row, text) for row in rows)
+
+    def without(self, rows: Iterable[TableRow]) -> bytes:
+        """The file without these rows. One that serves other languages only loses its target."""
+        text, at = self.table.decoded.text, self.columns.get("target")
+
+        def edit(row: TableRow) -> Edit:
+            if self.languages[2:] and at is not None and "".join(row.texts[at : at + 1]).strip():
+                return self._target_edit(row, "")
+            end = row.cells[-1].end
+            return row.cells[0].start, end + 1 + text.startswith("\r\n", end), ""
+
+        return self._edited(map(edit, rows))
+
+    def appended(self, *entries: SheetEntry) -> bytes:
+        """The file with more rows, in its own columns, separator and line ends."""
         text, separator = self.table.decoded.text, self.table.separator
-        cells = [""] * max(len(self.table.rows[0].cells), max(self.columns.values()) + 1)
-        for role, at in self.columns.items():
-            cells[at] = entry.get(role, "")
-        ending = newline_of(text)
+        width = max(len(self.table.rows[0].cells), max(self.columns.values()) + 1)
+        roles, ending = {at: role for role, at in self.columns.items()}, newline_of(text)
+        rows = ([entry.get(roles.get(at, ""), "") for at in range(width)] for entry in entries)
         text += "" if text.endswith(("\r", "\n")) else ending
-        return self.table.decoded.encode(text + _line(cells, separator) + ending)
+        return self.table.decoded.encode(text + "".join(_line(r, separator) + ending for r in rows))
+
+    def _target_edit(self, row: TableRow, text: str) -> Edit:
+        at, separator = self.columns["target"], self.table.separator
+        if at < len(row.cells):
+            return row.cells[at].start, row.cells[at].end, _line([text], separator)
+        end = row.cells[-1].end
+        return end, end, _line([""] * (at + 1 - len(row.cells)) + [text], separator)
+
+    def _edited(self, edits: Iterable[Edit]) -> bytes:
+        return self.table.decoded.encode(splice(self.table.decoded.text, edits))
 
 
 def read_sheet(data: bytes, separator: str, source: Language, target: Language) -> Sheet:
@@ -102,18 +139,30 @@ def in_pair(entries: Iterable[SheetEntry], source: Language, target: Language) -
     return kept
 
 
-def add_row(
-    path: Path, data: bytes, entry: SheetEntry, source: Language, target: Language
-) -> bytes:
-    """The file `data`, which may be empty, with `entry` at its end."""
+def open_sheet(
+    path: Path, data: bytes, source: Language, target: Language, *, notes: bool = False
+) -> Sheet:
+    """The sheet to write in. An empty file gets a header."""
     separator = SEPARATORS[path.suffix.lower()]
     if not data.strip():
-        header = _line([source.tag, target.tag, *(["note"] if "note" in entry else [])], separator)
+        header = _line([source.tag, target.tag, *["note"] * notes], separator)
         # Without a byte order mark, Excel misreads a CSV in UTF-8.
         data = f"{header}\n".encode("utf-8-sig" if separator == "," else "utf-8")
-    sheet = read_sheet(data, separator, source, target)
+    return read_sheet(data, separator, source, target)
+
+
+def put_row(
+    sheet: Sheet,
+    entry: SheetEntry,
+    replaces: Callable[[SheetEntry], bool],
+    source: Language,
+    target: Language,
+) -> bytes:
+    """The file with `entry` in place of the rows that it `replaces`, or else at its end."""
     if "target" not in sheet.columns and entry["source"] != entry["target"]:
         raise InputError("It has no column for translations.", hint="Add one, and try again.")
+    if "target" in sheet.columns and (rows := sheet.matching(replaces, source, target)):
+        return sheet.with_target(rows, entry["target"])
     return sheet.appended(entry | {"source language": source.tag, "target language": target.tag})
 
 

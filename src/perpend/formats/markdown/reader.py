@@ -18,6 +18,7 @@ from perpend.formats.html.tags import TOKEN
 from perpend.formats.markdown import writer
 from perpend.formats.markdown.anchors import ANCHORS
 from perpend.formats.markdown.extensions import FOREIGN, INLINE
+from perpend.formats.markdown.typed import write_typed
 from perpend.formats.passages import Part, Passage, Style, passages, text_parts
 from perpend.formats.spans import line_at
 
@@ -226,12 +227,15 @@ class Reader:
 
     def _style(self, style: Style, parts: list[Part]) -> Style:
         """The style, knowing which special characters this text has without an escape."""
-        texts = (part.value for part in parts if part.role == "text" and self._is_literal(part))
-        bare = writer.SPECIAL.intersection("".join(texts)) - self._body.always_escaped
+        texts = [part for part in parts if part.role == "text"]
+        literal = "".join(part.value for part in texts if self._is_literal(part))
+        bare = writer.SPECIAL.intersection(literal) - self._body.always_escaped
         if bare and style is not writer.UNDERLINED:
             write = partial(style.write, habits=writer.Habits(bare, self._labels))  # type: ignore[call-arg]
             style = replace(style, write=write)
-        return self._body.restyled(style)
+        style = self._body.restyled(style)
+        words = "".join(part.value for part in parts if part.role in ("text", "space"))
+        return replace(style, typed=partial(write_typed, style.write, words))
 
     def _is_literal(self, part: Part) -> bool:
         return part.value == self._source[part.start : part.end]

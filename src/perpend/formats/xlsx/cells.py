@@ -5,9 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from perpend.errors import InputError
 from perpend.formats import xml
-from perpend.formats.columns import IDENTIFIER
+from perpend.formats.columns import IDENTIFIER, NoSuchColumn
 from perpend.formats.office import Package
 from perpend.formats.xlsx.strings import text_of
 from perpend.formats.xml import Element
@@ -109,10 +108,10 @@ def _chosen(sheets: Sequence[Sequence[Cell]], wanted: Sequence[str]) -> Iterator
                 yield cell
     for name in sorted(missing):
         listed = ", ".join(each[:40] for each in list(dict.fromkeys(names))[:_LISTED])
-        raise InputError(
+        raise NoSuchColumn(
             f"There is no column {name!r}.",
             hint=f"Choose with --column, by name, letter or number. The columns are: {listed}.",
-        )
+        ).among(list(dict.fromkeys(names)))
 
 
 def _header(cells: Sequence[Cell], wanted: Sequence[str]) -> list[Cell]:

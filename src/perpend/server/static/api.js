@@ -12,7 +12,7 @@ export const setKey = (key) => sessionStorage.setItem("key", key);
 export async function send(method, path, body, signal) {
   const key = sessionStorage.getItem("key");
   const headers = key ? { Authorization: `Bearer ${key}` } : {};
-  if (body && !(body instanceof Blob)) {
+  if (body && !(body instanceof Blob || body instanceof FormData)) {
     headers["Content-Type"] = "application/json";
     body = JSON.stringify(body);
   }
@@ -27,6 +27,15 @@ export async function send(method, path, body, signal) {
 export async function call(method, path, body) {
   const response = await send(method, path, body);
   return response.status === 204 ? null : response.json();
+}
+
+/** Has the browser save what `path` gives, under the name that the server gives it. */
+export async function download(path) {
+  const response = await send("GET", path);
+  const name = decodeURIComponent(response.headers.get("Content-Disposition").split("''")[1]);
+  const href = URL.createObjectURL(await response.blob());
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
 /** Server-sent events. `EventSource` cannot send the key. */

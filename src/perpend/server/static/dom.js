@@ -35,6 +35,11 @@ export function onSubmit(form, action) {
 /** The attributes that give a text its direction, and CJK text the right glyphs. */
 export const inLanguage = ({ tag, rtl }) => ({ lang: tag, dir: rtl ? "rtl" : "ltr" });
 
+export const pause = (seconds) => new Promise((resolve) => setTimeout(resolve, seconds * 1000));
+
+export const when = (seconds) =>
+  new Date(seconds * 1000).toLocaleString("en", { dateStyle: "medium", timeStyle: "short" });
+
 export const number = (value) => value.toLocaleString("en");
 
 export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;

@@ -1,6 +1,7 @@
-// The list of segments. One page of it is in the document, however long the file.
+// The list of segments. One page of it is in the document, however long the files.
 
 import { element, inLanguage, number } from "./dom.js";
+import { stateOf, textOf } from "./sheet.js";
 import { badge, marked } from "./text.js";
 
 const PAGE = 50;
@@ -8,30 +9,44 @@ const PREVIEW = 240;
 const TABS = {
   All: () => true,
   "Need a look": (row) => row.status === "failed" || row.status === "flagged",
+  Unreviewed: (row) => row.status !== "approved",
   Approved: (row) => row.status === "approved",
 };
-const URGENCY = { failed: 2, flagged: 1, ok: 0, approved: -1 };
+const NOTHING = {
+  "Need a look": "No check has a doubt left.",
+  Unreviewed: "Everything is reviewed.",
+  Approved: "Nothing is approved yet.",
+};
+const URGENCY = { draft: 3, unsent: 3, failed: 2, flagged: 1, ok: 0, approved: -1 };
+const STEPS = { ArrowDown: 1, ArrowUp: -1, PageDown: 10, PageUp: -10, Home: -1e9, End: 1e9 };
+
+const checksOf = (row) => row.findings.filter((finding) => !finding.accepted).map((finding) => finding.check);
 
 export class SegmentList {
   #tab = "All";
-  /** Places in the file. A change does not move a row until the filter or the order changes. */
+  /** A change does not move a row until the filter or the order changes. */
   #shown = [];
   #cursor = 0;
+  /** For each row on the page, its item and what that was drawn from. */
+  #drawn = new Map();
 
-  constructor(page, sheet, onSelect) {
-    Object.assign(this, { page, sheet, onSelect });
-    page.tabs.append(
-      ...Object.keys(TABS).map((tab) => element("button", { click: () => this.#arrange(tab) })),
-    );
+  constructor(page, desk, onSelect) {
+    Object.assign(this, { page, desk, onSelect });
+    const { sheets } = desk;
+    page.tabs.append(...Object.keys(TABS).map((tab) => element("button", { click: () => this.#arrange(tab) })));
+    page.file.append(...sheets.map(({ name, target, file }) => new Option(`${name} (${target.tag})`, file)));
+    page.file.hidden = !sheets[1];
     page.search.addEventListener("input", () => this.#arrange());
-    page.order.addEventListener("change", () => this.#arrange());
+    for (const menu of [page.order, page.finding, page.file]) menu.addEventListener("change", () => this.#arrange());
     page.previous.addEventListener("click", () => this.#go(this.#first - PAGE));
     page.next.addEventListener("click", () => this.#go(this.#first + PAGE));
+    page.search.addEventListener("keydown", (event) => event.key === "Enter" && desk.focusList());
+    page.goTo.addEventListener("keydown", (event) => event.key === "Enter" && this.#goTo());
+    page.goTo.addEventListener("input", () => page.goTo.setCustomValidity(""));
     page.list.addEventListener("keydown", (event) => {
-      const steps = { ArrowDown: 1, ArrowUp: -1, PageDown: 10, PageUp: -10, Home: -1e9, End: 1e9 };
-      if (!(event.key in steps)) return;
+      if (!(event.key in STEPS)) return;
       event.preventDefault();
-      this.move(steps[event.key]);
+      this.move(STEPS[event.key]);
     });
     this.#arrange();
   }
@@ -40,91 +55,140 @@ export class SegmentList {
     this.#go(this.#cursor + steps);
   }
 
-  update(rows) {
-    for (const row of rows) this.sheet.rows[row.at] = row;
-    this.#draw();
+  /** Selects `row`, and lifts the filters if they hide it. */
+  reveal(row) {
+    if (!this.#shown.includes(row)) {
+      for (const field of [this.page.search, this.page.finding, this.page.file]) field.value = "";
+      this.#arrange("All");
+    }
+    this.#go(this.#shown.indexOf(row));
+    this.desk.focusList();
+  }
+
+  draw() {
+    const { page } = this;
+    const rows = this.#inFile;
+    this.#drawFilters(rows);
+    const [first, total] = [this.#first, this.#shown.length];
+    const onPage = this.#shown.slice(first, first + PAGE);
+    this.#drawn = new Map(onPage.map((row, at) => [row, this.#drawing(row, first + at)]));
+    const items = [...this.#drawn.values()].map(({ item }) => item);
+    // An item that stays in the document does not lose a click that has begun on it.
+    if (items.length !== page.list.children.length) page.list.replaceChildren(...items);
+    items.forEach((item, at) => item === page.list.children[at] || page.list.children[at].replaceWith(item));
+    page.list.hidden = !total;
+    page.nothing.hidden = total > 0;
+    page.nothing.textContent = this.#whyEmpty(rows);
+    page.pager.hidden = total <= PAGE;
+    page.range.textContent = `${number(first + 1)}–${number(first + onPage.length)} of ${number(total)}`;
+    page.previous.disabled = !first;
+    page.next.disabled = first + PAGE >= total;
   }
 
   get #first() {
     return this.#cursor - (this.#cursor % PAGE);
   }
 
+  get #inFile() {
+    return this.desk.sheets.find(({ file }) => file === this.page.file.value)?.rows ?? this.desk.rows;
+  }
+
   #arrange(tab = this.#tab) {
     this.#tab = tab;
-    const words = this.page.search.value.trim().toLowerCase();
-    const holds = (row) => `${row.id}\n${row.source}\n${row.text}`.toLowerCase().includes(words);
-    const rows = this.sheet.rows.filter((row) => TABS[tab](row) && (!words || holds(row)));
+    const [words, check] = [this.page.search.value.trim().toLowerCase(), this.page.finding.value];
+    const holds = (row) => `${row.place}\n${row.source}\n${row.text}`.toLowerCase().includes(words);
+    this.#shown = this.#inFile.filter(
+      (row) => TABS[tab](row) && (!check || checksOf(row).includes(check)) && (!words || holds(row)),
+    );
     if (this.page.order.value === "risk") {
-      rows.sort((a, b) => URGENCY[b.status] - URGENCY[a.status] || b.risk - a.risk);
+      this.#shown.sort((a, b) => URGENCY[stateOf(b)] - URGENCY[stateOf(a)] || b.risk - a.risk);
     }
-    this.#shown = rows.map((row) => row.at);
     this.#cursor = 0;
-    this.#draw();
+    this.#drawn.clear();
+    this.draw();
     this.#mark();
+  }
+
+  /** The present file is searched first. */
+  #goTo() {
+    const { goTo } = this.page;
+    const wanted = goTo.value.trim().toLowerCase();
+    const rows = [...this.desk.sheet.rows, ...this.desk.rows];
+    const time = /^\d+(:\d\d){1,2}$/.test(wanted) && wanted.padStart(8, "00:00:00");
+    const row =
+      (/^[\d,]+$/.test(wanted) && this.desk.sheet.rows[wanted.replaceAll(",", "") - 1]) ||
+      (time && rows.find(({ place }) => /^[\d:]{8}$/.test(place) && place >= time)) ||
+      rows.find(({ place }) => place.toLowerCase() === wanted) ||
+      rows.find(({ place }) => place.toLowerCase().startsWith(wanted));
+    goTo.setCustomValidity(row ? "" : "No segment has this number, key, time or heading.");
+    if (!wanted || !goTo.reportValidity()) return;
+    goTo.value = "";
+    this.reveal(row);
   }
 
   #go(cursor) {
     const [before, first] = [this.#cursor, this.#first];
     this.#cursor = Math.max(0, Math.min(cursor, this.#shown.length - 1));
-    if (this.#first !== first) this.#draw();
+    if (this.#first !== first) this.draw();
     if (this.#cursor !== before) this.#mark();
   }
 
   #mark() {
     const { list } = this.page;
-    const at = this.#shown[this.#cursor];
     list.querySelector("[aria-selected=true]")?.setAttribute("aria-selected", false);
-    list.setAttribute("aria-activedescendant", `row-${at}`);
+    list.setAttribute("aria-activedescendant", `row-${this.#cursor}`);
     const item = list.children[this.#cursor % PAGE];
     item?.setAttribute("aria-selected", true);
     item?.scrollIntoView({ block: "nearest" });
-    this.onSelect(this.sheet.rows[at]);
+    this.onSelect(this.#shown[this.#cursor]);
   }
 
-  #draw() {
-    const { page, sheet } = this;
-    Object.entries(TABS).forEach(([tab, fits], at) => {
-      const button = page.tabs.children[at];
-      const size = element("small", {}, number(sheet.rows.filter(fits).length));
-      button.replaceChildren(`${tab} `, size);
+  #drawFilters(rows) {
+    const { tabs, finding, reviewed, left } = this.page;
+    const sizes = Object.fromEntries(Object.entries(TABS).map(([tab, fits]) => [tab, rows.filter(fits).length]));
+    Object.entries(sizes).forEach(([tab, size], at) => {
+      const button = tabs.children[at];
+      if (button.textContent !== `${tab} ${number(size)}`) button.replaceChildren(`${tab} `, element("small", {}, number(size)));
       button.setAttribute("aria-pressed", tab === this.#tab);
     });
-    const [first, total] = [this.#first, this.#shown.length];
-    const places = this.#shown.slice(first, first + PAGE);
-    page.list.replaceChildren(...places.map((at, n) => this.#item(sheet.rows[at], first + n)));
-    page.list.hidden = !total;
-    page.nothing.hidden = total > 0;
-    page.nothing.textContent = this.#whyEmpty();
-    page.pager.hidden = total <= PAGE;
-    page.range.textContent = `${number(first + 1)}–${number(first + places.length)} of ${number(total)}`;
-    page.previous.disabled = !first;
-    page.next.disabled = first + PAGE >= total;
+    Object.assign(reviewed, { max: rows.length || 1, value: sizes.Approved });
+    left.textContent = `${number(sizes.Unreviewed)} of ${number(rows.length)} left`;
+    const chosen = finding.value;
+    const checks = [...new Set(["", chosen, ...rows.flatMap(checksOf)])].sort();
+    if (checks.join() === [...finding.options].map(({ value }) => value).join() && finding.length) return;
+    finding.replaceChildren(...checks.map((check) => new Option(check || "Any finding, or none", check)));
+    finding.value = chosen;
   }
 
-  #whyEmpty() {
-    if (!this.sheet.rows.length) return "This file has no text to translate.";
-    if (this.page.search.value.trim()) return "No segment matches.";
-    return this.#tab === "Approved" ? "Nothing is approved yet." : "No check has a doubt left.";
+  #whyEmpty(rows) {
+    if (!rows.length) return "This file has no text to work on.";
+    return this.page.search.value.trim() || this.page.finding.value ? "No segment matches." : NOTHING[this.#tab];
+  }
+
+  #drawing(row, cursor) {
+    const from = [textOf(row), stateOf(row), JSON.stringify(row.findings)].join();
+    return this.#drawn.get(row)?.from === from ? this.#drawn.get(row) : { from, item: this.#item(row, cursor) };
   }
 
   #item(row, cursor) {
-    const line = (text, language, kind) =>
-      element("p", { class: kind, ...inLanguage(language) }, marked(text.slice(0, PREVIEW), row.findings));
+    const [state, { sheet }] = [stateOf(row), row];
+    const line = (text, kind) => element("p", { class: kind, ...inLanguage(sheet[kind]) }, marked(text.slice(0, PREVIEW), row));
     return element(
       "li",
       {
-        id: `row-${row.at}`,
+        id: `row-${cursor}`,
         role: "option",
-        class: row.status,
+        class: state,
         "aria-selected": String(cursor === this.#cursor),
         "aria-posinset": cursor + 1,
         "aria-setsize": this.#shown.length,
         click: () => this.#go(cursor),
       },
       element("small", {}, number(row.at + 1)),
-      line(row.source, this.sheet.source, "source"),
-      row.text && line(row.text, this.sheet.target, "target"),
-      row.status !== "ok" && badge(row.status),
+      line(row.source, "source"),
+      textOf(row) && line(textOf(row), "target"),
+      this.desk.sheets[1] && element("small", { class: "file" }, sheet.name),
+      state !== "ok" && badge(state),
     );
   }
 }

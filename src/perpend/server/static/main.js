@@ -17,9 +17,11 @@ async function route() {
     const info = await call("GET", "info");
     const id = encodeURIComponent(location.hash.slice(1));
     if (signal.aborted) return;
-    if (info.reviewing) await showReview("review", signal);
-    else if (!id) await showStart(info, signal);
-    else if (await followJob(`jobs/${id}`, signal)) await showReview(`jobs/${id}`, signal);
+    if (info.reviewing) await showReview("review", await call("GET", "review/files"), signal);
+    else if (!id) showStart(info, signal);
+    else if (await followJob(`jobs/${id}`, signal)) {
+      await showReview(`jobs/${id}`, { files: [id], notices: [], onResume: route }, signal);
+    }
   } catch (problem) {
     if (!signal.aborted) (problem.status === 401 ? askForKey : showProblem)(problem);
   }

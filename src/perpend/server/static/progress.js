@@ -1,9 +1,8 @@
 // A job under way. It is followed across restarts of the server.
 
 import { call, events } from "./api.js";
-import { count, number, show } from "./dom.js";
-
-const pause = (seconds) => new Promise((resolve) => setTimeout(resolve, seconds * 1000));
+import { count, number, pause, show } from "./dom.js";
+import { deleteJob } from "./recent.js";
 
 /** Resolves to true once the job is done, and to false if the view is left first. */
 export async function followJob(path, signal) {
@@ -13,7 +12,7 @@ export async function followJob(path, signal) {
   const report = (problem) => (page.problem.textContent = problem.message);
   page.name.textContent = job.name;
   page.remove.addEventListener("click", () =>
-    call("DELETE", path).then(() => (location.hash = ""), report),
+    deleteJob(job).then((deleted) => deleted && (location.hash = ""), report),
   );
   while (!signal.aborted) {
     try {
@@ -46,7 +45,7 @@ function draw(page, job) {
   page.progress.max = job.total || 1;
   if (job.done || halted) page.progress.value = job.done;
   else page.progress.removeAttribute("value");
-  page.problem.textContent = job.error;
+  page.problem.textContent = `${job.error} ${job.hint}`.trim();
   page.resume.hidden = !halted;
   page.resume.textContent = job.state === "failed" ? "Try again" : "Go on";
   page.remove.textContent = halted ? "Delete" : "Stop and delete";

@@ -1,121 +1,123 @@
-// The review: the list beside the selected segment, the keys, and saving.
+// The review: the list beside the selected segment, for one file or many.
 
-import { call, send } from "./api.js";
+import { Bar } from "./bar.js";
 import { element, show } from "./dom.js";
+import { onKeys } from "./keys.js";
 import { SegmentList } from "./list.js";
+import { Outbox } from "./outbox.js";
 import { Segment } from "./segment.js";
+import { Sheet } from "./sheet.js";
+import { warnings } from "./warnings.js";
 
-export async function showReview(path, signal) {
+export async function showReview(path, { files, ...about }, signal) {
   document.getElementById("view").replaceChildren(element("p", { class: "nothing" }, "Opening…"));
-  const sheet = await call("GET", `${path}/segments`);
-  if (signal.aborted) return;
-  document.title = `${sheet.name} · perpend`;
-  const page = show("review-view");
-  const bar = new Bar(path, sheet);
-  let segment = null;
-  const desk = {
-    path,
-    sheet,
-    /** Edits that were left unsaved for another segment, by place. */
-    drafts: new Map(),
-    advance: () => list.move(1),
-    focusList: () => page.list.focus({ preventScroll: true }),
-    warn: (message) => bar.say(message, true),
-    changed(rows, by) {
-      list.update(rows);
-      if (by !== segment) segment?.reload(); // A slow action may end after the reviewer has moved.
-      bar.save();
-    },
-  };
-  const list = new SegmentList(page, sheet, (row) => {
-    page.detail.replaceChildren();
-    segment = row ? new Segment(page.detail, row, desk) : null;
-  });
-  desk.focusList();
-
-  const keys = {
-    j: () => list.move(1),
-    k: () => list.move(-1),
-    a: () => segment?.approve(),
-    e: () => segment?.edit(),
-    r: () => segment?.retry(),
-    t: () => segment?.term(),
-    "/": () => page.search.select(),
-    "?": () => bar.parts.keys.showModal(),
-  };
-  const onKey = (event) => {
-    const { key, target } = event;
-    if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-    if (bar.parts.keys.open) return;
-    let action = /^[1-9]$/.test(key) ? () => segment?.pick(key - 1) : keys[key.toLowerCase()];
-    if (target.matches("input, textarea, select")) action = null;
-    if (key === "Enter" && target === page.list) action = keys.e;
-    if (key === "Escape") action = () => segment?.close();
-    if (target === page.search && (key === "Enter" || key === "Escape")) action = desk.focusList;
-    if (!action) return;
-    event.preventDefault();
-    action();
-  };
-  const onUnload = (event) => (desk.drafts.size || bar.unsaved) && event.preventDefault();
-  addEventListener("keydown", onKey, { signal });
-  addEventListener("beforeunload", onUnload, { signal });
+  const sheets = await Promise.all(files.map((file) => Sheet.open(path, file)));
+  if (!signal.aborted) new Desk(sheets, about, signal);
 }
 
-class Bar {
-  unsaved = false;
-  #changes = 0;
-  #waiting = false;
+/** What the parts of the review share. */
+class Desk {
+  #frame = 0;
+  #warned = "";
+  #undoing = Promise.resolve();
 
-  constructor(path, sheet) {
-    this.path = path;
-    const parts = (this.parts = show("review-bar", document.getElementById("bar")));
-    parts.name.textContent = sheet.name;
-    parts.pair.textContent = `${sheet.source.name} → ${sheet.target.name}`;
-    parts.help.addEventListener("click", () => parts.keys.showModal());
-    parts.save.addEventListener("click", () => this.save());
-    parts.copy.hidden = !(sheet.name.endsWith(".txt") && navigator.clipboard);
-    this.#onOutput(parts.copy, async (blob) => {
-      await navigator.clipboard.writeText(await blob.text());
-      this.say("Copied");
+  constructor(sheets, about, signal) {
+    Object.assign(this, { sheets, about, signal, rows: sheets.flatMap((sheet) => sheet.rows) });
+    this.page = show("review-view");
+    this.outbox = new Outbox(sheets, this, signal);
+    this.bar = new Bar(this);
+    this.list = new SegmentList(this.page, this, (row) => {
+      this.page.detail.replaceChildren();
+      this.segment = row ? new Segment(this.page.detail, row, this) : null;
+      this.bar.draw();
     });
-    this.#onOutput(parts.download, (blob) => {
-      const href = URL.createObjectURL(blob);
-      element("a", { href, download: sheet.name }).click();
-      setTimeout(() => URL.revokeObjectURL(href), 60_000);
-      const failed = sheet.rows.filter((row) => row.status === "failed").length;
-      if (failed) this.say(`Downloaded with ${failed} untranslated`, true);
-    });
+    this.#listen();
+    this.#draw();
+    this.focusList();
+    if (!this.outbox.empty) this.outbox.flush();
+  }
+
+  /** The file of the selected segment. */
+  get sheet() {
+    return this.segment?.row.sheet ?? this.sheets[0];
+  }
+
+  /** The file whose change an undo takes back. */
+  get latest() {
+    return this.sheets.filter((sheet) => sheet.last_change).sort((a, b) => b.last_change - a.last_change)[0];
+  }
+
+  focusList() {
+    this.page.list.focus({ preventScroll: true });
   }
 
   say(message, grave = false) {
-    this.parts.saved.textContent = message;
-    this.parts.saved.classList.toggle("grave", grave);
+    this.bar.say(message, grave);
   }
 
-  /** The server writes in the background. One request at a time waits for it to finish. */
-  async save() {
-    this.#changes += 1;
-    this.unsaved = true;
-    this.say("Saving…");
-    if (this.#waiting) return;
-    this.#waiting = true;
-    let problem, asked;
-    while (asked !== this.#changes) {
-      asked = this.#changes;
-      problem = await call("POST", `${this.path}/save`).catch((error) => error);
-    }
-    this.#waiting = false;
-    this.unsaved = Boolean(problem);
-    this.parts.save.hidden = !problem;
-    this.say(problem ? `Not saved. ${problem.message}` : "Saved", this.unsaved);
+  /** Many changes in a row are drawn once. */
+  changed() {
+    if (this.signal.aborted) return;
+    this.bar.draw();
+    this.#frame ||= requestAnimationFrame(() => {
+      this.#frame = 0;
+      if (!this.signal.aborted) this.#draw();
+    });
   }
 
-  #onOutput(button, action) {
-    button.addEventListener("click", () =>
-      send("GET", `${this.path}/output`)
-        .then((response) => response.blob())
-        .then(action)
-        .catch((problem) => this.say(problem.message, true)),
-    );
+  /** Takes in what the server has changed by itself. */
+  took(sheet, reply, rows = reply.rows) {
+    sheet.update(rows);
+    this.outbox.follow(sheet, reply);
+  }
+
+  undo() {
+    this.#undoing = this.#undoing.then(() => this.#undo()).catch((problem) => this.say(problem.message, true));
+  }
+
+  async #undo() {
+    if (!(await this.outbox.flush())) return;
+    const sheet = this.latest;
+    if (!sheet) return this.say("There is nothing to undo.");
+    const reply = await sheet.call("POST", "undo");
+    this.took(sheet, reply);
+    this.list.reveal(sheet.rows[reply.rows[0].at]);
+  }
+
+  #draw() {
+    this.list.draw();
+    this.segment?.draw();
+    const items = warnings(this);
+    const said = items.map((item) => item.textContent).join();
+    if (said !== this.#warned) this.page.warnings.replaceChildren(...items);
+    this.#warned = said;
+  }
+
+  #listen() {
+    const { page, signal } = this;
+    const picks = Array.from({ length: 9 }, (_, at) => [at + 1, () => this.segment?.pick(at)]);
+    const keys = {
+      ...Object.fromEntries(picks),
+      j: () => this.list.move(1),
+      k: () => this.list.move(-1),
+      a: () => this.segment?.approve(),
+      e: () => this.segment?.edit(),
+      r: () => this.segment?.retry(),
+      t: () => this.segment?.term(),
+      u: () => this.undo(),
+      "Control+z": () => this.undo(),
+      g: () => page.goTo.select(),
+      "/": () => page.search.select(),
+      "?": () => this.bar.parts.keys.showModal(),
+      Escape: () => (page.detail.contains(document.activeElement) && this.segment ? this.segment.cancel() : this.focusList()),
+    };
+    onKeys(keys, signal);
+    page.list.addEventListener("keydown", (event) => {
+      if (event.key !== "Enter") return;
+      event.preventDefault();
+      keys.e();
+    });
+    const volatile = () => this.outbox.volatile || this.rows.some((row) => row.volatile && row.draft !== undefined);
+    addEventListener("beforeunload", (event) => volatile() && event.preventDefault(), { signal });
   }
 }

@@ -1,62 +1,69 @@
-// One segment: its texts, findings, candidates and knowledge, and what can be done to it.
+// One segment among its neighbours, and what can be done to it.
 
-import { call } from "./api.js";
 import { count, element, inLanguage, number, onSubmit, show } from "./dom.js";
-import { badge, diffed, findingItem, marked } from "./text.js";
+import { Editor } from "./editor.js";
+import { author, candidateItems, choices, historyItems, knowledgeItems } from "./panels.js";
+import { stateOf, textOf } from "./sheet.js";
+import { putTerm } from "./terms.js";
+import { badge, coded, findingItem, marked } from "./text.js";
 
-const AUTHORS = { person: "by a person", memory: "from the memory" };
+const ASKING = "Asking the model… You can go on meanwhile.";
+const NEIGHBOURS = { Before: -1, After: 1 };
 
 export class Segment {
-  #busy = false;
+  #sending = false;
+  #drawnFrom = "";
+  #askedFor = -1;
 
-  /** `desk` has the review's `path`, `sheet` and `drafts`, and hears of changes. */
   constructor(holder, row, desk) {
-    Object.assign(this, { row, desk, path: `${desk.path}/segments/${row.at}` });
+    Object.assign(this, { row, desk, sheet: row.sheet });
     const page = (this.page = show("segment-view", holder));
-    const { source, target, takes_instructions } = desk.sheet;
-    page.sourceName.textContent = source.name;
-    page.targetName.textContent = target.name;
-    Object.assign(page.source, inLanguage(source));
-    for (const node of [page.target, page.editor]) Object.assign(node, inLanguage(target));
+    const { source, target, glossary, takes_instructions } = this.sheet;
+    page.title.textContent = `Segment ${number(row.at + 1)}`;
+    page.place.textContent = row.place;
+    page.sourceName.textContent = glossary ? source.name : "Original";
+    page.targetName.textContent = glossary ? target.name : "Rewritten";
+    for (const name of ["", ...Object.keys(NEIGHBOURS)]) {
+      Object.assign(page[`source${name}`], inLanguage(source));
+      Object.assign(page[`target${name}`], inLanguage(target));
+    }
     page.instructionField.hidden = !takes_instructions;
+    page.term.hidden = !glossary;
+    this.editor = new Editor(page, row, (text) => this.#setDraft(text));
     this.#listen();
-    this.#draw(row);
-    if (desk.drafts.has(row.at)) this.edit(false);
-    this.reload();
-  }
-
-  reload() {
-    const { row, page } = this;
-    return call("GET", this.path).then(
-      (detail) => this.row === row && this.#draw(detail),
-      (problem) => (page.problem.textContent = problem.message),
-    );
+    if (row.draft !== undefined) this.edit(false);
+    if (row.asking) page.notice.textContent = ASKING;
+    row.detailed = false;
+    this.draw();
   }
 
   edit(focus = true) {
-    const { editor, editForm } = this.page;
-    editor.value = this.desk.drafts.get(this.row.at) ?? (this.row.text || this.row.source);
-    this.#open(editForm);
-    if (focus) editor.focus();
+    const { row, page } = this;
+    this.#open(page.editForm);
+    this.editor.fill(row.draft ?? (textOf(row) || row.source));
+    if (focus) page.editor.focus();
   }
 
+  /** With the editor open, it is the text in there that is meant. */
   async approve() {
-    const done = await this.#change("POST", "/approve");
-    if (done && this.page.title.isConnected) this.desk.advance();
+    const { row, page } = this;
+    if (!page.editForm.hidden && row.draft !== undefined) return page.editForm.requestSubmit();
+    if (textOf(row) && (await this.#send("approve", textOf(row))) && this.#current) this.desk.list.move(1);
   }
 
   pick(place) {
-    const choice = this.#choices[place];
-    if (choice?.text) this.#change("POST", "/pick", { candidate: choice.candidate });
+    const text = choices(this.row)[place]?.text;
+    if (text) this.#send("edit", text);
   }
 
   retry() {
-    if (!this.desk.sheet.takes_instructions) return this.#askAgain();
+    if (!this.sheet.takes_instructions) return this.#askAgain();
     this.#open(this.page.retryForm);
     this.page.instruction.focus();
   }
 
   term(source = this.#selected(this.page.source), target = this.#selected(this.page.target)) {
+    if (!this.sheet.glossary) return;
     const { termForm, termSource, termTarget } = this.page;
     this.#open(termForm);
     [termSource.value, termTarget.value] = [source, target];
@@ -64,36 +71,76 @@ export class Segment {
   }
 
   /** Leaves any form, and gives up what was typed in it. */
-  close() {
-    this.desk.drafts.delete(this.row.at);
-    this.#open(null);
-    if (this.page.title.isConnected) this.desk.focusList();
+  cancel() {
+    if (!this.page.editForm.hidden) this.#setDraft(undefined);
+    this.#close();
   }
 
-  #listen() {
-    const { page, desk } = this;
-    for (const name of ["approve", "edit", "retry", "term"]) {
-      page[name].addEventListener("click", () => this[name]());
+  draw() {
+    const { page, row, sheet } = this;
+    if (!row.detailed) this.#askForDetails();
+    for (const [name, step] of Object.entries(NEIGHBOURS)) {
+      const other = sheet.rows[row.at + step];
+      for (const [side, text] of Object.entries(other ? { source: other.source, target: textOf(other) } : {})) {
+        if (page[side + name].title === text) continue;
+        page[side + name].title = text;
+        page[side + name].replaceChildren(...coded(text, other.codes));
+      }
     }
-    page.target.addEventListener("click", () => getSelection().isCollapsed && this.edit());
-    page.editor.addEventListener("input", () => desk.drafts.set(this.row.at, page.editor.value));
-    onSubmit(page.editForm, () => this.#change("PUT", "", { text: page.editor.value }));
-    onSubmit(page.retryForm, () => this.#askAgain());
-    onSubmit(page.termForm, () => this.#addTerm());
-    for (const form of this.#forms) form.addEventListener("reset", () => this.close());
+    page.status.replaceChildren(badge(stateOf(row)));
+    this.#drawRepeats();
+    // Drawing the same again would undo the reviewer's selection.
+    const from = [row.version, row.unsent, page.editForm.hidden].join();
+    if (from === this.#drawnFrom) return;
+    this.#drawnFrom = from;
+    const risk = row.text && row.status !== "approved" && `risk ${row.risk.toFixed(2)}`;
+    page.by.textContent = [risk, row.detailed && author(row.by)].filter(Boolean).join(" · ");
+    for (const [node, text] of [[page.source, row.source], [page.target, textOf(row)]]) {
+      const nodes = element("p", {}, marked(text, row));
+      if (nodes.innerHTML !== node.innerHTML) node.replaceChildren(...nodes.childNodes);
+    }
+    page.findings.replaceChildren(...row.findings.map(findingItem));
+    page.approve.disabled = !textOf(row);
+    if (row.detailed) this.#drawDetails();
+  }
+
+  get #current() {
+    return this.page.title.isConnected;
   }
 
   get #forms() {
     return [this.page.editForm, this.page.retryForm, this.page.termForm];
   }
 
-  /** The candidates, with equal ones as one. */
-  get #choices() {
-    const all = (this.row.candidates ?? []).map((each, candidate) => ({ ...each, candidate }));
-    return [...Map.groupBy(all, (each) => each.text).values()].map((equal) => ({
-      ...equal[0],
-      origin: equal.map((each) => each.origin).join(", "),
-    }));
+  /** The unreviewed segments with the same source, into the same language, that read otherwise. */
+  get #repeats() {
+    const { row, sheet } = this;
+    if (row.status !== "approved") return [];
+    const alike = (other) => other.source === row.source && other.sheet.target.tag === sheet.target.tag;
+    const open = (other) => other.status !== "approved" && stateOf(other) === other.status && textOf(other) !== row.text;
+    return row.plural ? [] : this.desk.rows.filter((other) => alike(other) && !other.plural && open(other));
+  }
+
+  #listen() {
+    const { page, desk, row } = this;
+    for (const name of ["approve", "edit", "retry", "term"]) page[name].addEventListener("click", () => this[name]());
+    for (const [name, step] of Object.entries(NEIGHBOURS)) {
+      const other = this.sheet.rows[row.at + step];
+      for (const side of other ? ["source", "target"] : []) {
+        page[side + name].addEventListener("click", () => desk.list.reveal(other));
+      }
+    }
+    page.target.addEventListener("click", () => getSelection().isCollapsed && this.edit());
+    onSubmit(page.editForm, () => this.#send("edit", this.editor.text));
+    onSubmit(page.retryForm, () => this.#askAgain());
+    onSubmit(page.termForm, () => this.#addTerm());
+    for (const form of this.#forms) form.addEventListener("reset", () => this.cancel());
+  }
+
+  #setDraft(text) {
+    const was = stateOf(this.row);
+    this.sheet.setDraft(this.row, text);
+    if (stateOf(this.row) !== was) this.desk.changed();
   }
 
   #open(form) {
@@ -102,6 +149,14 @@ export class Segment {
     page.target.hidden = form === page.editForm;
     page.actions.hidden = Boolean(form);
     page.problem.textContent = page.notice.textContent = "";
+    this.desk.changed();
+  }
+
+  /** A draft stays in sight. */
+  #close() {
+    if (this.row.draft === undefined) this.#open(null);
+    else this.edit(false);
+    if (this.#current) this.desk.focusList();
   }
 
   #selected(node) {
@@ -109,111 +164,115 @@ export class Segment {
     return node.contains(selection.anchorNode) ? String(selection).trim() : "";
   }
 
-  async #askAgain() {
-    const [before, instruction] = [this.row.text, this.page.instruction.value];
-    if (await this.#change("POST", "/retry", { instruction }, "Asking the model…")) {
-      const same = this.row.text === before;
-      this.page.notice.textContent = same ? "The model came to the same text." : "This is the new text.";
+  /** Says how something ended: here, or in the bar if the reviewer has gone on. */
+  #report(notice, problem) {
+    const shown = this.desk.segment?.row === this.row && this.desk.segment.page;
+    if (shown) [shown.notice.textContent, shown.problem.textContent] = [notice, problem?.message ?? ""];
+    else if (problem) this.desk.say(`Segment ${this.row.at + 1}: ${problem.message}`, true);
+  }
+
+  /** Resolves to whether it was not refused. */
+  async #send(action, text) {
+    if (this.#sending) return false;
+    const { row, desk } = this;
+    this.#sending = true;
+    desk.bar.hush();
+    try {
+      await desk.outbox.add(row, action, text);
+      if (row.draft === text) this.#setDraft(undefined);
+      if (row.draft === undefined) this.#close();
+      return true;
+    } catch (problem) {
+      row.detailed = false;
+      this.#report("", problem);
+      return false;
+    } finally {
+      this.#sending = false;
+      desk.changed();
     }
+  }
+
+  async #askAgain() {
+    const { row, sheet, desk } = this;
+    if (row.asking) return;
+    const [before, instruction] = [row.text, this.page.instruction.value];
+    this.#close();
+    this.#report(ASKING);
+    desk.bar.hush();
+    row.asking = true;
+    try {
+      if (!(await desk.outbox.flush())) throw desk.outbox.problem;
+      const { status } = row;
+      const detail = await sheet.call("POST", `segments/${row.at}/retry`, { instruction });
+      const overtaken = row.text !== before || row.status !== status || row.unsent !== undefined;
+      row.detailed = false;
+      desk.took(sheet, detail, overtaken ? [] : [detail]);
+      const outcome = detail.text === before ? "The model came to the same text." : "This is the new text.";
+      this.#report(overtaken ? "You were quicker than the model, so your text stays." : outcome);
+    } catch (problem) {
+      this.#report("", problem);
+    }
+    row.asking = false;
   }
 
   #addTerm() {
     const term = { source: this.page.termSource.value, target: this.page.termTarget.value };
-    return this.#attempt("Redoing the segments that hold it…", async () => {
-      const { glossary, rows } = await call("POST", `${this.desk.path}/terms`, term);
-      this.desk.changed(rows, this);
-      await this.reload();
-      this.close();
-      this.page.notice.textContent = `Added to ${glossary}. It occurs in ${count(rows.length, "segment")}.`;
-    });
-  }
-
-  #change(method, action, body, notice = "") {
-    return this.#attempt(notice, async () => {
-      const detail = await call(method, this.path + action, body);
-      this.#draw(detail);
-      this.close();
-      this.desk.changed([detail], this);
-    });
-  }
-
-  /** One action at a time. Resolves to whether it succeeded. */
-  async #attempt(notice, action) {
-    if (this.#busy) return false;
-    const { page } = this;
-    this.#busy = true;
-    [page.problem.textContent, page.notice.textContent] = ["", notice];
-    try {
-      await action();
-      return true;
-    } catch (problem) {
-      [page.problem.textContent, page.notice.textContent] = [problem.message, ""];
-      if (!page.title.isConnected) this.desk.warn(`Segment ${this.row.at + 1}: ${problem.message}`);
-      return false;
-    } finally {
-      this.#busy = false;
-    }
-  }
-
-  #draw(row) {
-    const { page } = this;
-    this.row = row;
-    page.title.textContent = `Segment ${number(row.at + 1)}`;
-    page.status.replaceChildren(badge(row.status));
-    const author = row.by && (AUTHORS[row.by] ?? `by ${row.by}`);
-    const risk = row.text && row.status !== "approved" && `risk ${row.risk.toFixed(2)}`;
-    page.by.textContent = [risk, author].filter(Boolean).join(" · ");
-    page.source.replaceChildren(...marked(row.source, row.findings));
-    page.target.replaceChildren(...marked(row.text, row.findings));
-    page.note.textContent = row.note ?? "";
-    page.findings.replaceChildren(...row.findings.map(findingItem));
-    page.approve.disabled = !row.text;
-    const candidates = this.#choices.map((each, at) => this.#candidate(each, at));
-    page.candidates.replaceChildren(...candidates);
-    page.candidatesPart.hidden = !candidates.length;
-    const facts = row.knowledge ? this.#facts(row) : [];
-    page.knowledge.replaceChildren(...facts);
-    page.knowledgePart.hidden = !facts.length;
-  }
-
-  #candidate({ origin, text, score, diff, findings }, at) {
-    const present = text && text === this.row.text;
-    const use = { "aria-label": `Use ${origin}`, click: () => this.pick(at) };
-    const key = at < 9 && element("kbd", { "aria-hidden": true }, String(at + 1));
-    const scored = score !== null && element("small", {}, `score ${score.toFixed(1)}`);
-    return element(
-      "li",
-      { class: present ? "present" : false },
-      element("div", {}, element("b", {}, origin), scored),
-      element("p", inLanguage(this.desk.sheet.target), present ? text : diffed(diff)),
-      present ? element("small", {}, "In use") : text && element("button", use, "Use ", key),
-      !present && element("ul", { class: "findings" }, findings.map(findingItem)),
+    this.#close();
+    this.#report("Redoing the segments that hold it…");
+    this.desk.bar.hush();
+    putTerm(this.desk, this.sheet, term).then(
+      (notice) => this.#report(notice),
+      (problem) => this.#report("", problem),
     );
   }
 
-  #facts({ knowledge: { keywords, topics, demonstration }, reasons }) {
-    const { source, target } = this.desk.sheet;
-    const keyword = (term) =>
-      element(
-        "button",
-        { class: "chip", title: "Add to the glossary", click: () => this.term(term.source, term.target) },
-        element("bdi", inLanguage(source), term.source),
-        " → ",
-        element("bdi", inLanguage(target), term.target),
-      );
-    const facts = {
-      Keywords: keywords.map(keyword),
-      Topic: topics.length ? [element("bdi", {}, topics.join(", "))] : [],
-      Demonstration: demonstration
-        ? [
-            element("p", {}, element("bdi", inLanguage(source), demonstration.source)),
-            element("p", {}, element("bdi", inLanguage(target), demonstration.target)),
-          ]
-        : [],
-      Why: reasons.map((reason) => element("p", {}, reason)),
+  async #repeat(rows) {
+    const { row, desk } = this;
+    const sent = rows.map((other, at) => {
+      const joined = rows.slice(0, at).some(({ sheet }) => sheet === other.sheet);
+      return desk.outbox.add(other, "edit", row.text, joined);
+    });
+    desk.focusList();
+    const refused = (await Promise.allSettled(sent)).find(({ reason }) => reason)?.reason;
+    this.#report(refused ? "" : `Used for ${count(rows.length, "repeat")}.`, refused);
+  }
+
+  async #askForDetails() {
+    const { row, sheet } = this;
+    const { version } = row;
+    if (this.#askedFor === version) return;
+    this.#askedFor = version;
+    try {
+      const detail = await sheet.call("GET", `segments/${row.at}`);
+      if (row.version === version) sheet.update([detail]);
+      this.desk.changed();
+    } catch (problem) {
+      if (!this.desk.outbox.problem) this.page.problem.textContent ||= problem.message;
+    }
+  }
+
+  #drawDetails() {
+    const { page, row } = this;
+    const use = (text) => this.#send("edit", text);
+    const panels = {
+      candidates: candidateItems(row, use),
+      history: historyItems(row, use),
+      knowledge: knowledgeItems(row, (source, target) => this.term(source, target)),
     };
-    return Object.entries(facts)
-      .filter(([, nodes]) => nodes.length)
-      .flatMap(([name, nodes]) => [element("dt", {}, name), element("dd", {}, nodes)]);
+    for (const [name, items] of Object.entries(panels)) {
+      page[name].replaceChildren(...items);
+      page[`${name}Part`].hidden = !items.length;
+    }
+    page.note.textContent = row.note.replace(`Key: ${row.place}`, "").trim();
+    if (page.editForm.hidden) this.editor.drawScreen(row.screen);
+  }
+
+  #drawRepeats() {
+    const { repeats } = this.page;
+    const size = this.#repeats.length;
+    const offer = `This source has ${count(size, "unreviewed repeat")} with another text.`;
+    repeats.hidden = !size;
+    if (repeats.firstChild?.textContent === offer) return;
+    repeats.replaceChildren(offer, element("button", { click: () => this.#repeat(this.#repeats) }, "Use this text there too"));
   }
 }

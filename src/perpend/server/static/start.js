@@ -1,102 +1,81 @@
-// The start: text or a file, the languages, and recent jobs.
+// The start: text or files, what to do with them, and recent jobs.
 
 import { call } from "./api.js";
-import { count, element, number, onSubmit, show } from "./dom.js";
+import { Choices } from "./choices.js";
+import { bytesOf, ChosenFiles } from "./chosen.js";
+import { count, element, onSubmit, show } from "./dom.js";
+import { Recent } from "./recent.js";
 
-export async function showStart(info, signal) {
+const KINDS = { document: "Documents", subtitles: "Subtitles", catalog: "String catalogs", table: "Tables" };
+
+export function showStart(info, signal) {
   const page = show("start-view");
-  let file = null;
-
-  function choose(chosen) {
-    file = chosen;
-    page.pasted.hidden = Boolean(file);
-    page.chosen.hidden = !file;
-    page.name.textContent = file?.name ?? "";
-    page.size.textContent = file ? `${number(Math.ceil(file.size / 1024))} KB` : "";
-    page.problem.textContent = page.file.value = "";
-    (file ? page.to : page.text).focus();
+  const [choices, files, recent] = [new Choices(page, info), new ChosenFiles(page, info, signal), new Recent(page, signal)];
+  for (const [kind, name] of Object.entries(KINDS)) {
+    page.formats.append(element("dt", {}, name), element("dd", {}, info.formats[kind].join(" ")));
   }
-
-  fillMenus(page, info);
+  page.text.value = sessionStorage.getItem("text") ?? "";
+  page.text.addEventListener("change", () => sessionStorage.setItem("text", page.text.value));
   page.text.focus();
-  page.file.addEventListener("change", () => choose(page.file.files[0]));
-  page.remove.addEventListener("click", () => choose(null));
-  acceptDrops(page.form, choose, signal);
+  let paste = null;
+
   onSubmit(page.form, async () => {
     if (page.go.disabled) return;
     page.go.disabled = true;
-    try {
-      location.hash = (await start(page, info, file)).id;
-    } catch (problem) {
-      page.problem.textContent = problem.message;
-      page.go.disabled = false;
+    page.problem.textContent = page.notice.textContent = "";
+    if (paste?.text !== page.text.value) paste = pasted(page.text.value);
+    const entries = files.entries.length ? files.entries : [paste];
+    const [jobs, problems] = [[], []];
+    for (const entry of entries) {
+      const own = await start(entry, choices, jobs);
+      entry.refused = own.length > 0;
+      problems.push(...own.map(({ message }) => message));
+      if (!own.length || own[0].stale) files.remove(entry);
     }
+    page.go.disabled = false;
+    page.problem.textContent = [...new Set(problems)].join("\n");
+    if (entries[0] === paste && !problems.length) {
+      page.text.value = "";
+      sessionStorage.removeItem("text");
+      paste = null;
+    }
+    if (jobs.length === 1 && !problems.length) return (location.hash = jobs[0].id);
+    if (jobs.length) page.notice.textContent = `Started ${count(jobs.length, "job")}. Follow them under Recent.`;
+    recent.refresh();
   });
-  await listJobs(page);
 }
 
-function fillMenus(page, info) {
-  page.source.append(...info.sources.map(({ name, tag }) => new Option(name, tag)));
-  page.to.append(...info.targets.map(({ name, tag }) => new Option(name, tag)));
-  page.model.append(...info.models.map((name) => new Option(name)));
-  page.models.hidden = info.models.length < 2;
-  page.about.textContent = info.models.length < 2 ? `with ${info.models[0]}` : "";
-  page.effort.value = info.effort;
-  page.file.accept = info.suffixes.join();
-  const last = localStorage.getItem("to");
-  if (info.targets.some(({ tag }) => tag === last)) page.to.value = last;
+/** Pasted text is a job too, so that it can be reviewed like a file. It goes by its first words. */
+function pasted(text) {
+  const name = [...text.replace(/[^\p{L}\p{M}\p{N}]+/gu, " ").trim()].slice(0, 30).join("").trim() || "text";
+  return { text, file: new File([text], `${name}.txt`), started: new Set(), columns: () => [] };
 }
 
-function acceptDrops(form, choose, signal) {
-  for (const name of ["dragover", "dragleave", "drop"]) {
-    const listener = (event) => {
-      if (!event.dataTransfer.types.includes("Files")) return;
-      event.preventDefault();
-      form.classList.toggle("dropping", name === "dragover");
-      if (name === "drop") choose(event.dataTransfer.files[0]);
-    };
-    addEventListener(name, listener, { signal });
+/** Adds to `jobs` what is not started yet, and resolves to the problems. */
+async function start(entry, { queries, glossary }, jobs) {
+  const { file, text, started } = entry;
+  if (text?.trim() === "") return [new Error("Paste some text, or choose a file.")];
+  const [body, problems] = [new FormData(), []];
+  try {
+    body.set("file", await bytesOf(file));
+  } catch (problem) {
+    return [problem];
   }
-}
-
-/** Pasted text is a job too, so that it can be reviewed like a file. */
-function start(page, info, file) {
-  if (!file && !page.text.value.trim()) throw new Error("Paste some text, or choose a file.");
-  file ??= new File([page.text.value], "text.txt");
-  if (file.size > info.max_upload * 2 ** 20) {
-    throw new Error(`The file is larger than this server's limit of ${info.max_upload} MB.`);
+  if (glossary) body.set("glossary", glossary);
+  for (const query of queries.filter(({ to, task }) => !started.has(to ?? task))) {
+    const fields = new URLSearchParams({ ...query, name: file.name, lines: Boolean(text) });
+    for (const column of entry.columns()) fields.append("columns", column);
+    try {
+      const job = await call("POST", `jobs?${fields}`, body);
+      if (!job.total) {
+        await call("DELETE", `jobs/${job.id}`);
+        return [new Error(`${text ? "The text" : file.name} has no words to work on.`)];
+      }
+      jobs.push(job);
+      started.add(query.to ?? query.task);
+    } catch (problem) {
+      problems.push(problem);
+    }
   }
-  const query = new URLSearchParams({ name: file.name });
-  for (const name of ["to", "source", "effort", "model"]) {
-    if (page[name].value) query.set(name, page[name].value);
-  }
-  localStorage.setItem("to", page.to.value);
-  return call("POST", `jobs?${query}`, file);
-}
-
-async function listJobs(page) {
-  const jobs = await call("GET", "jobs");
-  page.recent.hidden = !jobs.length;
-  page.jobs.replaceChildren(...jobs.map((job) => jobItem(job, page)));
-}
-
-function jobItem(job, page) {
-  const when = new Date(job.created * 1000).toLocaleString("en", {
-    dateStyle: "medium",
-    timeStyle: "short",
-  });
-  const state = job.state === "done" ? count(job.total, "segment") : job.state;
-  const remove = async () => {
-    if (!confirm(`Delete ${job.name} and its translation?`)) return;
-    await call("DELETE", `jobs/${job.id}`)
-      .then(() => listJobs(page))
-      .catch((problem) => (page.problem.textContent = problem.message));
-  };
-  return element(
-    "li",
-    {},
-    element("a", { href: `#${job.id}` }, element("bdi", {}, job.name)),
-    element("small", {}, `${job.options.source} → ${job.options.to} · ${state} · ${when}`),
-    element("button", { class: "quiet", "aria-label": `Delete ${job.name}`, click: remove }, "Delete"),
-  );
+  return problems;
 }

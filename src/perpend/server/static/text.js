@@ -2,12 +2,32 @@
 
 import { element } from "./dom.js";
 
-const STATUS = { failed: "Failed", flagged: "Needs a look", ok: "No finding", approved: "Approved" };
+const STATUS = {
+  failed: "Untranslated",
+  flagged: "Needs a look",
+  ok: "No finding",
+  approved: "Approved",
+  draft: "Draft",
+  unsent: "Not saved",
+};
 
 export const badge = (status) => element("span", { class: `badge ${status}` }, STATUS[status]);
 
+const literal = (text) => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+
+/** `text` cut so that every second part is one of `codes`. Lone signs need no direction. */
+export function splitAtCodes(text, codes) {
+  const wanted = codes.filter((code) => /^\S./.test(code) && /[\w{%]/.test(code));
+  const longestFirst = wanted.toSorted((a, b) => b.length - a.length).map(literal);
+  return wanted.length ? text.split(new RegExp(`(${longestFirst.join("|")})`)) : [text];
+}
+
+/** In right-to-left text, `%1$s` would otherwise read as `s$1%`. */
+export const coded = (text, codes) =>
+  splitAtCodes(text, codes).map((part, at) => (at % 2 ? element("bdi", { class: "code", dir: "ltr" }, part) : part));
+
 /** `text`, with the first place of each finding's quote marked. */
-export function marked(text, findings) {
+export function marked(text, { findings, codes }) {
   const spans = findings
     .filter(({ quote }) => quote?.trim() && text.includes(quote))
     .map((finding) => ({ start: placeOf(finding.quote, text), finding }))
@@ -16,23 +36,23 @@ export function marked(text, findings) {
   let at = 0;
   for (const { start, finding } of spans) {
     if (start < at) continue;
-    const mark = element("mark", { class: finding.severity, title: finding.message }, finding.quote);
-    nodes.push(text.slice(at, start), mark);
-    at = start + finding.quote.length;
+    const { severity, message, quote } = finding;
+    nodes.push(...coded(text.slice(at, start), codes));
+    nodes.push(element("mark", { class: severity, title: message }, coded(quote, codes)));
+    at = start + quote.length;
   }
-  return [...nodes, text.slice(at)];
+  return [...nodes, ...coded(text.slice(at), codes)];
 }
 
 /** A whole word is likelier meant than a part of one: the 5 in "15 or 5". */
 function placeOf(quote, text) {
-  const literal = quote.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
-  const whole = text.search(new RegExp(`(?<![\\p{L}\\p{N}])${literal}(?![\\p{L}\\p{N}])`, "u"));
+  const whole = text.search(new RegExp(`(?<![\\p{L}\\p{N}])${literal(quote)}(?![\\p{L}\\p{N}])`, "u"));
   return whole < 0 ? text.indexOf(quote) : whole;
 }
 
-export const diffed = (runs) =>
-  runs.map(([change, text]) =>
-    change === "same" ? text : element(change === "added" ? "ins" : "del", {}, text),
+export const diffed = (runs, codes) =>
+  runs.flatMap(([change, text]) =>
+    change === "same" ? coded(text, codes) : element(change === "added" ? "ins" : "del", {}, coded(text, codes)),
   );
 
 export const findingItem = ({ severity, check, message }) =>

@@ -1,0 +1,110 @@
+"""One file's job, and its folder.
+
+The folder has a random name, and holds `job.json`, the source, the output and perhaps terms.
+Format 1 of `job.json` is `Job` as JSON. The name that a client gave its file is only ever shown.
+"""
+
+import os
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from perpend.errors import PerpendError
+from perpend.formats.registry import load_format
+from perpend.languages import language
+from perpend.prompts.task import load_task
+from perpend.storage import decode, home, split_lines, write_bytes
+from perpend.sync.naming import Source, output_path
+
+# A long line that stops in mid-sentence was only wrapped, as in text from a PDF.
+_LINE_END = re.compile(r"(?<![^\n]{39}[\w,])\n|\n(?![a-zß-ÿа-я])")
+
+
+class Job(BaseModel):
+    version: Literal[1] = 1
+    id: str
+    name: str
+    model: str | None
+    options: dict[str, Any]
+    lines: bool = False
+    """Each line is a segment. It is stored as a paragraph."""
+    state: Literal["queued", "running", "done", "stopped", "failed"] = "queued"
+    total: int = 0
+    done: int = 0
+    counts: dict[str, int] = {}
+    """Segments by status, as the run left them."""
+    untranslated: int | None = None
+    """Segments without a text, after any review. Null until the job is done."""
+    error: str = ""
+    hint: str = ""
+    created: float
+    changed: float
+
+    @property
+    def active(self) -> bool:
+        return self.state in ("queued", "running")
+
+    @property
+    def folder(self) -> Path:
+        return root() / self.id
+
+    @property
+    def source(self) -> Path:
+        return self.folder / "source"
+
+    @property
+    def output(self) -> Path:
+        return self.folder / "output"
+
+    @property
+    def terms(self) -> Path:
+        return self.folder / "terms.csv"
+
+    @property
+    def summarizes(self) -> bool:
+        task = self.options.get("task", "translate")
+        return load_task(task, self.options.get("style", "")).whole
+
+    @property
+    def output_name(self) -> str:
+        """As the command would name it."""
+        name, to = Path(self.name), self.options.get("to")
+        format_name, format = load_format(self.options["format"])
+        plain = format.kind in ("document", "subtitles") and format_name != "markdown"
+        name = name.with_suffix(".txt") if plain and self.summarizes else name
+        lang, label = language(to) if to else None, to or self.options["task"]
+        return output_path(Source(name), None, lang, label, self.options.get("source")).name
+
+    def store(self, data: bytes) -> None:
+        root().mkdir(parents=True, exist_ok=True, mode=0o700)
+        if self.lines:
+            text = decode(data).text
+            text = "\n".join(split_lines(text)) + "\n" * text.endswith(("\r", "\n"))
+            data = _LINE_END.sub("\n\n", text).encode()
+        write_bytes(self.source, data)
+
+    def delivered(self, output: bytes) -> bytes:
+        return output.replace(b"\n\n", b"\n") if self.lines else output
+
+    def save(self) -> None:
+        self.changed = time.time()
+        write_bytes(self.folder / "job.json", self.model_dump_json().encode())
+
+    @contextmanager
+    def naming(self) -> Iterator[None]:
+        """Within this, messages speak of the client's file and not of the server's paths."""
+        try:
+            yield
+        except PerpendError as error:
+            error.message = error.message.replace(str(self.source), self.name)
+            error.message = error.message.replace(f"{self.folder}{os.sep}", "")
+            raise
+
+
+def root() -> Path:
+    return home().resolve() / "jobs"

@@ -1,0 +1,70 @@
+// The bar above a review: whether all is saved, and what concerns a whole file.
+
+import { download, send } from "./api.js";
+import { count, show } from "./dom.js";
+import { showTerms } from "./terms.js";
+
+export class Bar {
+  /** Stands in place of "Saved" until the next change. */
+  #message = null;
+  #busy = false;
+
+  constructor(desk) {
+    this.desk = desk;
+    const parts = (this.parts = show("review-bar", document.getElementById("bar")));
+    parts.help.addEventListener("click", () => parts.keys.showModal());
+    parts.save.addEventListener("click", () => desk.outbox.flush());
+    parts.undo.addEventListener("click", () => desk.undo());
+    parts.terms.addEventListener("click", () => showTerms(parts.termsDialog, desk));
+    this.#onOutput(parts.download, "Downloaded", download);
+    this.#onOutput(parts.copy, "Copied", async (url) => {
+      await navigator.clipboard.writeText(await (await send("GET", url)).text());
+    });
+  }
+
+  say(text, grave = false) {
+    this.#message = { text, grave };
+    this.draw();
+  }
+
+  /** A new action makes the last message stale. */
+  hush() {
+    this.#message = null;
+  }
+
+  draw() {
+    const { parts, desk } = this;
+    const { sheet, outbox } = desk;
+    const { source, target } = sheet;
+    document.title = `${desk.sheets[1] ? count(desk.sheets.length, "file") : sheet.name} · perpend`;
+    parts.name.textContent = sheet.name;
+    parts.pair.textContent = sheet.glossary ? `${source.name} → ${target.name}` : `${source.name}, rewritten`;
+    parts.terms.hidden = !sheet.glossary;
+    parts.copy.hidden = !(sheet.name.endsWith(".txt") && navigator.clipboard);
+    parts.undo.disabled = !desk.latest;
+    parts.save.hidden = !outbox.problem;
+    this.#busy ||= !outbox.empty;
+    const state = { text: outbox.empty ? (this.#busy ? "Saved" : "") : "Saving…", grave: false };
+    const failure = outbox.problem && { text: `Not saved. ${outbox.problem.message}`, grave: true };
+    const { text, grave } = failure || (this.#message ?? state);
+    if (parts.saved.textContent !== text) parts.saved.textContent = text;
+    parts.saved.classList.toggle("grave", grave);
+  }
+
+  #onOutput(button, done, action) {
+    button.addEventListener("click", async () => {
+      const { sheet, outbox } = this.desk;
+      if (!(await outbox.flush())) return;
+      const failed = sheet.rows.filter((row) => row.status === "failed").length;
+      const drafts = sheet.rows.filter((row) => row.draft !== undefined).length;
+      const caveats = [
+        failed && `with ${count(failed, "segment")} still as in the ${sheet.source.name} original`,
+        drafts && `without ${count(drafts, "draft")}`,
+      ].filter(Boolean);
+      action(sheet.url("output")).then(
+        () => this.say([done, ...caveats].join(", "), caveats.length > 0),
+        (problem) => this.say(problem.message, true),
+      );
+    });
+  }
+}

@@ -1,0 +1,85 @@
+// The files that are chosen on the start page, with the columns of each table.
+
+import { call } from "./api.js";
+import { element, number } from "./dom.js";
+
+/** A file's bytes. A browser refuses them once the file has changed on disk. */
+export async function bytesOf(file) {
+  const bytes = await file.arrayBuffer().catch(() => null);
+  if (!bytes) throw Object.assign(new Error(`${file.name} has changed or moved since you chose it. Choose it again.`), { stale: true });
+  return new Blob([bytes]);
+}
+
+export class ChosenFiles {
+  /** Each has its `file`, its `item` in the list, and the work that it has `started` already. */
+  entries = [];
+
+  constructor(page, info, signal) {
+    Object.assign(this, { page, info });
+    page.file.accept = info.suffixes.join();
+    page.file.addEventListener("change", () => this.#add([...page.file.files]));
+    for (const name of ["dragover", "dragleave", "drop"]) {
+      const listener = (event) => {
+        if (!event.dataTransfer.types.includes("Files")) return;
+        event.preventDefault();
+        page.form.classList.toggle("dropping", name === "dragover");
+        if (name === "drop") this.#add([...event.dataTransfer.files]);
+      };
+      addEventListener(name, listener, { signal });
+    }
+  }
+
+  remove(entry) {
+    this.entries = this.entries.filter((each) => each !== entry);
+    this.#draw();
+  }
+
+  #add(files) {
+    const refusals = files.map((file) => this.#refusal(file));
+    for (const file of files.filter((_, at) => !refusals[at])) {
+      const again = (entry) => entry.refused && entry.file.name === file.name;
+      this.entries = [...this.entries.filter((entry) => !again(entry)), this.#entry(file)];
+    }
+    this.page.problem.textContent = refusals.filter(Boolean).join("\n");
+    this.page.notice.textContent = this.page.file.value = "";
+    this.#draw();
+  }
+
+  #refusal({ name, size }) {
+    const limit = this.info.max_upload;
+    if (!size) return `${name} is empty. Choose a file that has text in it.`;
+    return size > limit * 2 ** 20 && `${name} is larger than this server's limit of ${limit} MB. Split it.`;
+  }
+
+  #entry(file) {
+    const entry = { file, started: new Set(), columns: () => [...entry.item.querySelectorAll(":checked")].map(({ value }) => value) };
+    entry.item = element(
+      "li",
+      {},
+      element("span", {}, element("bdi", {}, file.name), " ", element("small", {}, `${number(Math.ceil(file.size / 1024))} KB`)),
+      element("button", { type: "button", "aria-label": `Remove ${file.name}`, click: () => this.remove(entry) }, "Remove"),
+    );
+    if (this.info.formats.table.some((suffix) => file.name.toLowerCase().endsWith(suffix))) {
+      this.#offerColumns(entry).catch((problem) => (this.page.problem.textContent = problem.message));
+    }
+    return entry;
+  }
+
+  async #offerColumns({ file, item }) {
+    const names = await call("POST", `jobs/columns?${new URLSearchParams({ name: file.name })}`, await bytesOf(file));
+    const box = (name, at) => {
+      const unique = name.trim() && names.indexOf(name) === names.lastIndexOf(name);
+      const input = element("input", { type: "checkbox", value: unique ? name : at + 1 });
+      return element("label", {}, input, name.trim() || `Column ${at + 1}`);
+    };
+    const legend = element("legend", {}, "Columns to work on. With none ticked, perpend looks for the text.");
+    if (names.length > 1) item.append(element("fieldset", { class: "actions" }, legend, names.map(box)));
+  }
+
+  #draw() {
+    const { chosen, pasted } = this.page;
+    chosen.replaceChildren(...this.entries.map(({ item }) => item));
+    chosen.hidden = !this.entries.length;
+    pasted.hidden = !chosen.hidden;
+  }
+}

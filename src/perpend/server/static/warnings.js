@@ -1,0 +1,48 @@
+// What a reviewer must know of the files as a whole.
+
+import { call } from "./api.js";
+import { count, element } from "./dom.js";
+import { forget } from "./kept.js";
+
+const warning = (text, ...buttons) => element("li", { class: "actions" }, element("span", {}, text), buttons);
+
+const button = (text, click) => element("button", { click }, text);
+
+export function warnings(desk) {
+  const named = (sheet, text) => (desk.sheets[1] ? `${sheet.name}: ${text}` : text);
+  return [
+    ...untranslated(desk),
+    ...desk.about.notices.map((text) => warning(text)),
+    ...desk.sheets.flatMap((sheet) => [
+      ...sheet.notices.map((text) => warning(named(sheet, text))),
+      ...sheet.homeless.map((kept) =>
+        warning(
+          named(sheet, `Your text “${kept.text}” was not saved, and its source is gone.`),
+          button("Discard it", () => {
+            forget(kept.key);
+            sheet.homeless = sheet.homeless.filter((each) => each !== kept);
+            desk.changed();
+          }),
+        ),
+      ),
+    ]),
+  ];
+}
+
+function untranslated(desk) {
+  const failed = desk.rows.filter((row) => row.status === "failed");
+  if (!failed.length) return [];
+  const { sheet } = failed[0];
+  const resume = async () => {
+    if (!(await desk.outbox.flush())) return;
+    call("POST", `${sheet.path}/resume`).then(desk.about.onResume, (problem) => desk.say(problem.message, true));
+  };
+  const what = `${count(failed.length, "segment")} could not be ${sheet.glossary ? "translated" : "rewritten"}`;
+  return [
+    warning(
+      `${what}, and will stay as in the ${sheet.source.name} original.`,
+      button("Show", () => desk.list.reveal(desk.rows.find((row) => row.status === "failed"))),
+      desk.about.onResume && button("Ask the model again", resume),
+    ),
+  ];
+}

@@ -1,0 +1,116 @@
+"""What reviews have changed in one output, kept in the product's own folder beside its journal.
+
+Format 1 is one JSON object: `version`, and `steps` from the oldest on, each a `Step`. Losing it
+loses no translation.
+"""
+
+import json
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from perpend.formats.base import Approved
+from perpend.masks import Masked
+from perpend.remask import portable, remask
+from perpend.sync.decisions import Placed
+from perpend.sync.lock import LockEntry
+from perpend.sync.rows import ReviewRow
+from perpend.types import Segment
+
+VERSION = 1
+MAX_STEPS = 5000
+_KEPT = ("text", "by", "guidance", "accepted", "written_for", "update", "doubt")
+
+
+@dataclass(frozen=True)
+class State:
+    """A segment at one time."""
+
+    shown: str
+    text: str
+    """With the source's tokens. Empty while it is untranslated."""
+    approved: bool
+    entry: dict[str, Any]
+    doubt: dict[str, Any] | None = None
+
+    @classmethod
+    def of(cls, row: ReviewRow, decision: Placed) -> Self:
+        if row.masked is None:
+            return cls("", "", False, {})
+        return cls(
+            row.text,
+            portable(row.segment, row.masked),
+            any(isinstance(text, Approved) for text in (row.masked, decision.text)),
+            {name: value for name in _KEPT if (value := getattr(decision.entry, name))},
+            asdict(row.doubt) if row.doubt else None,
+        )
+
+    @property
+    def by(self) -> str:
+        return str(self.entry.get("by", ""))
+
+    def restored(self, segment: Segment) -> tuple[LockEntry, Masked | None]:
+        values: dict[str, Any] = self.entry | {"accepted": tuple(self.entry.get("accepted", ()))}
+        entry = LockEntry(source=segment.shown, **{n: values[n] for n in _KEPT if n in values})
+        text = remask(segment, self.text) if self.text else None
+        return entry, text and (Approved if self.approved else Masked)(text.text, text.masks)
+
+
+@dataclass
+class Step:
+    """One action, and for each segment that it changed, by key, the state before and after."""
+
+    action: str
+    time: float = field(default_factory=time.time)
+    changes: dict[str, tuple[State, State]] = field(default_factory=dict)
+    undone: bool = False
+
+
+class History:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._steps: list[Step] = []
+        with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
+            stored = json.loads(path.read_bytes())
+            if stored["version"] == VERSION:
+                self._steps = list(map(_step, stored["steps"]))
+
+    @property
+    def last(self) -> Step | None:
+        """The step that an undo takes back."""
+        return next((step for step in reversed(self._steps) if not step.undone), None)
+
+    @property
+    def keys(self) -> set[str]:
+        return {key for step in self._steps if not step.undone for key in step.changes}
+
+    def add(self, step: Step, *, joined: bool = False) -> None:
+        """A `joined` step is undone together with the last one."""
+        last = self.last
+        if joined and last and last.changes.keys().isdisjoint(step.changes):
+            last.changes |= step.changes
+        elif step.changes:
+            self._steps = [*self._steps[1 - MAX_STEPS :], step]
+
+    def versions(self, key: str) -> Iterator[dict[str, Any]]:
+        """A segment's texts, from the oldest on. One that no review wrote has no action."""
+        known = {""}
+        for step in (each for each in self._steps if key in each.changes):
+            before, after = step.changes[key]
+            if before.shown not in known:
+                yield {"text": before.shown, "by": before.by}
+            known |= {before.shown, after.shown}
+            about = {"action": step.action, "time": step.time, "undone": step.undone}
+            yield {"text": after.shown, "by": after.by, **about}
+
+    def dumps(self) -> bytes:
+        stored = {"version": VERSION, "steps": self._steps}
+        return json.dumps(stored, default=vars).encode()
+
+
+def _step(stored: dict[str, Any]) -> Step:
+    changes = {key: (State(**a), State(**b)) for key, (a, b) in stored["changes"].items()}
+    return Step(stored["action"], stored["time"], changes, stored["undone"])

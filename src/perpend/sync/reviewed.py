@@ -1,0 +1,221 @@
+"""An output under review, as its files hold it: read into rows, and written with their changes."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from perpend.errors import InputError
+from perpend.formats.base import Approved
+from perpend.languages import Language, find_language, language, language_odds
+from perpend.masks import Masked
+from perpend.quality.checker import Checker
+from perpend.remask import intact, remask
+from perpend.resolving import task_of
+from perpend.settings import Options
+from perpend.subtitling import screen_of
+from perpend.sync.decisions import Keep, Placed
+from perpend.sync.forms import Forms
+from perpend.sync.history import History
+from perpend.sync.journal import Journal
+from perpend.sync.locating import Translated
+from perpend.sync.lock import PERSON, digest
+from perpend.sync.pair import FilePair
+from perpend.sync.plan import Plan
+from perpend.sync.rows import Notes, ReviewRow, RowChecker
+from perpend.sync.writer import save
+from perpend.terms.glossary import Glossary
+from perpend.terms.pairs import NoEntries
+from perpend.types import Finding, Segment
+
+Stamp = list[tuple[int, int] | None]
+
+_MARKING = ("po", "xliff", "qt", "xcstrings")
+_MARKED = Finding("unreviewed", "major", "The catalog marks this translation for review.")
+_SAMPLE, _ENOUGH_TO_TELL, _UNLIKELY = 4000, 40, 1e-6
+
+
+class ReviewedFile:
+    """The files at one time. A review makes its changes in `plan`, and shows them in `rows`."""
+
+    def __init__(
+        self, found: Translated, options: Options, glossary: Path, skipped: Collection[str]
+    ) -> None:
+        self.stamp, journal = stamp_of(found), found.journal
+        self.history = History(journal.path.with_suffix(".history.json"))
+        header = found.header
+        terms = terms_in(glossary, language(header.source_lang), language(header.target_lang))
+        self.plan = plan = _plan(found, replace(options, glossary=terms))
+        pair = plan.pair
+        self.checker = RowChecker(
+            Checker(task_of(options).checks, (*options.skip_checks, *skipped)),
+            terms,
+            pair.source_lang,
+            pair.target_lang,
+            Forms(pair),
+        )
+        segments = [each for each in plan.segments if each.has_words]
+        self.keys = list(_keys(segments))
+        """What the history knows each row by, wherever it moves."""
+        self.places = list(_places(segments, pair))
+        self.edition = digest("\n".join(self.keys))
+        self.notices: list[str] = []
+        doubts = self._foreign(segments) | self._marked(segments)
+        self.rows = [
+            self.row(each, journal.results.get(Journal.key(each), {}), doubts.get(each.id))
+            for each in segments
+        ]
+
+    def row(self, segment: Segment, notes: Notes, doubt: Finding | None = None) -> ReviewRow:
+        """The segment as the plan has it now."""
+        entry, kept = self.plan[segment].entry, self.plan.kept(segment)
+        if kept and kept.candidates:  # The update that is on offer.
+            notes = {**notes, "candidates": kept.as_dict()["candidates"]}
+        text = _as_written(segment, kept.masked, entry.text) if kept and kept.masked else None
+        known = (*(kept.findings if kept else ()), *([doubt] if doubt else ()))
+        row = self.checker.row(segment, text, entry.by, notes, entry.accepted, known)
+        return replace(row, doubt=doubt)
+
+    def holders(self, source: str, glossary: Glossary) -> list[int]:
+        """The rows that hold a term, under the present glossary or this one."""
+        both = (self.checker.glossary, glossary)
+        return [
+            at
+            for at, row in enumerate(self.rows)
+            if any(t.source == source for each in both for t in each.find(row.segment.prose))
+        ]
+
+    def use(self, glossary: Glossary) -> None:
+        self.checker = replace(self.checker, glossary=glossary)
+        self.plan.glossary = glossary
+
+    def _marked(self, segments: Iterable[Segment]) -> dict[str, Finding]:
+        """People's texts that the catalog still marks. A reviewed form may wait for its fellows."""
+        plan = self.plan
+        return {
+            each.id: _MARKED
+            for each in (segments if plan.pair.format_name in _MARKING else ())
+            if plan[each].entry.protected
+            and not (isinstance(each.existing, Approved) or plan[each].entry.written_for)
+            and (plan[each].entry.by != PERSON or _all_reviewed(plan, self.checker.forms.of(each)))
+        }
+
+    def _foreign(self, segments: Sequence[Segment]) -> dict[str, Finding]:
+        """A catalog that declares no language may have come with translations into another."""
+        plan, reviewed = self.plan, self.history.keys
+        texts = {
+            each.id: text.prose
+            for each, key in zip(segments, self.keys, strict=True)
+            if plan.pair.keyed and key not in reviewed
+            if (entry := plan[each].entry).protected and "language" not in entry.accepted
+            if (text := plan[each].text)
+        }
+        target = plan.pair.target_lang
+        other = _other_language(" ".join(texts.values())[:_SAMPLE], target)
+        if other is None or "language" in plan.pair.options.skip_checks:
+            return {}
+        self.notices.append(
+            f"The translations that the catalog already had read as {other.name}, not "
+            f"{target.name}. Correct them, or start from a file without them."
+        )
+        message = f"It came with translations that read as {other.name}."
+        return dict.fromkeys(texts, Finding("language", "major", message))
+
+
+def write(
+    found: Translated, options: Options, decisions: Sequence[Placed], notes: Mapping[str, Notes]
+) -> list[Placed]:
+    """Read the files anew and put `decisions` in. Returns those whose source is gone."""
+    plan = _plan(found, options)
+    segments, forms, homeless = {s.id: s for s in plan.segments}, Forms(plan.pair), []
+    for decision in decisions:
+        segment = segments.get(decision.segment.id)
+        if segment is None or segment.text != decision.segment.text:
+            homeless.append(decision)
+            continue
+        plan.put(segment, decision.entry, decision.text if isinstance(decision, Keep) else None)
+        # One mark may stand for all forms, and goes only when they are given together.
+        together = forms.of(segment)
+        if isinstance(decision.text, Approved) and together[1:] and _all_reviewed(plan, together):
+            for form in together:
+                if text := plan[form].text:
+                    plan.put(form, plan[form].entry, Approved(text.text, text.masks))
+    save(plan)
+    if notes:
+        journal = found.journal
+        journal.results |= {key: dict(each) for key, each in notes.items()}
+        journal.save(plan.segments)
+    return homeless
+
+
+def stamp_of(found: Translated) -> Stamp:
+    stats = (p.stat() if p.exists() else None for p in (found.source, found.output))
+    return [stat and (stat.st_mtime_ns, stat.st_size) for stat in stats]
+
+
+def terms_in(path: Path, source: Language, target: Language) -> Glossary:
+    """The file need not exist yet, and its last term for the pair may have been removed."""
+    with suppress(NoEntries):
+        if path.is_file():
+            return Glossary.load(path, source, target)
+    return Glossary()
+
+
+def _plan(found: Translated, options: Options) -> Plan:
+    plan = Plan(FilePair(found.source, found.output, options), as_it_stands=True)
+    if plan.source_changed:
+        raise InputError(
+            f"{found.source.name} has changed since it was translated.",
+            hint="Translate it again first; what people wrote stays.",
+        )
+    if plan.unaligned:
+        raise InputError(
+            f"{found.output.name} cannot take corrections: it was edited, and {plan.unaligned}.",
+            hint="Undo that change, or move the file away and translate it again.",
+        )
+    return plan
+
+
+def _all_reviewed(plan: Plan, forms: Iterable[Segment]) -> bool:
+    entries = (plan[form].entry for form in forms)
+    return all(e.by == PERSON and not (e.written_for or e.doubt) for e in entries)
+
+
+def _as_written(segment: Segment, text: Masked, written: str) -> Masked:
+    """The lock's text, where reading the output loses something of it."""
+    if cue := screen_of(text):  # A person's line ends are read as spaces.
+        own = remask(segment, written)
+        lined = Approved(own.text, own.masks)
+        if "\n" in own.text and segment.screen and segment.screen.broken(lined) == cue.lines:
+            return lined
+    # A tag holds its translated `title`, and so is not the source's. Nor is added markup.
+    if not intact(segment, text) and intact(segment, own := remask(segment, written)):
+        return Approved(own.text, own.masks)
+    return text
+
+
+def _other_language(sample: str, target: Language) -> Language | None:
+    odds = language_odds(sample) if len(sample) >= _ENOUGH_TO_TELL else {}
+    return find_language(next(iter(odds))) if odds.get(target.code, 1) < _UNLIKELY else None
+
+
+def _keys(segments: Iterable[Segment]) -> Iterator[str]:
+    seen: Counter[str] = Counter()
+    for key in map(Journal.key, segments):
+        seen[key] += 1
+        yield f"{key}:{seen[key]}"
+
+
+def _places(segments: Iterable[Segment], pair: FilePair) -> Iterator[str]:
+    """Where each segment stands: its time, its key or cell, or the heading above it."""
+    heading = ""
+    for segment in segments:
+        if segment.screen:
+            minutes, seconds = divmod(int(max(segment.screen.start, 0)), 60)
+            yield f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
+        elif pair.keyed or not segment.id.isdigit():
+            yield segment.id if segment.id != segment.shown else ""
+        else:
+            heading = segment.visible[:80] if segment.note == "heading" else heading
+            yield heading
