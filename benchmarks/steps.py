@@ -1,10 +1,11 @@
 """What mends a draft whose meaning is doubted: `python -m benchmarks.steps`.
 
-It takes the drafts of `benchmarks.llama` that the meaning check doubts most, and tries each step
+Of 150 drafts it takes those that the meaning check doubts most, and tries each step
 on them. Plain sampling is the rival at the same cost. Needs ../shared/data.
 """
 
 import asyncio
+import json
 
 from benchmarks import chat, samples
 from perpend.engine.job import Item, make_job
@@ -26,13 +27,14 @@ FUSE = (
 async def written(services, segment, draft=None, **options):
     job = make_job(services, Options(to="de", **options), chat.ENGLISH)
     (result,) = [each async for each in results(job, [Item(segment, draft)])]
-    return result.text
+    return result
 
 
-async def tried(services, check, known):
-    """Each step's text. `known` has the results of the stored runs for this line."""
-    segment, draft = check.segment, known["direct"]["text"]
-    drafts = [each["text"] for each in known["rerank"]["candidates"]]
+async def tried(services, check, draft):
+    """Each step's text."""
+    segment = check.segment
+    sampled = await written(services, segment, strategy="rerank")
+    drafts = [each.text for each in sampled.candidates]
     _, findings = await check(draft)
     finding = " ".join(each.message for each in findings)
 
@@ -40,14 +42,13 @@ async def tried(services, check, known):
         listed = "\n".join(f"- {text}" for text in dict.fromkeys(drafts))
         return Choice.only(await run.ask(FUSE.format(segment.text, listed)))
 
+    refined = await written(services, segment, draft, strategy="refine", instructions=finding)
+    fused = await written(services, segment, strategy=fuse)
     return {
         "One more sample": drafts[1],
-        "DTG's refining, told the finding": await written(
-            services, segment, draft, strategy="refine", instructions=finding
-        ),
-        "Three more samples": known["rerank"]["text"],
-        "MAPS": known["maps"]["text"],
-        "A draft from the best parts of four": await written(services, segment, strategy=fuse),
+        "DTG's refining, told the finding": refined.text,
+        "The pick of four samples": sampled.text,
+        "A draft from the best parts of the four": fused.text,
     }
 
 
@@ -55,18 +56,18 @@ async def main():
     async with chat.loaded() as services:
         lines = []
         for sample in samples.wmt22():
-            runs = {s: await chat.run(services, sample, s) for s in ("direct", "rerank", "maps")}
+            direct = await chat.run(services, sample, "direct")
             for at, segment in enumerate(sample.segments):
                 check = MeaningCheck(services.judge.ask, segment, chat.ENGLISH, GERMAN)
-                known = {name: run.details[at] for name, run in runs.items()}
-                lines.append((check, known, sample.references[at]))
-        odds = await asyncio.gather(*(c.odds(known["direct"]["text"]) for c, known, _ in lines))
+                lines.append((check, direct.texts[at], sample.references[at]))
+        odds = await asyncio.gather(*(check.odds(draft) for check, draft, _ in lines))
         print(f"{sum(each < DOUBTED_BELOW for each in odds)} of {len(odds)} drafts are flagged")
         worst = [lines[at] for at in sorted(range(len(odds)), key=odds.__getitem__)[:LINES]]
-        texts = await asyncio.gather(*(tried(services, check, known) for check, known, _ in worst))
+        texts = await asyncio.gather(*(tried(services, check, draft) for check, draft, _ in worst))
         references = [[reference] for _, _, reference in worst]
-        drafts = score([known["direct"]["text"] for _, known, _ in worst], references, "chrf")
+        drafts = score([draft for _, draft, _ in worst], references, "chrf")
         print(f"The drafts have chrF {drafts.score:.1f}\n| Step | chrF |\n|---|---|")
+        (chat.OUTPUT / "steps.json").write_text(json.dumps(texts, ensure_ascii=False), "utf-8")
         for step in texts[0]:
             own = score([each[step] for each in texts], references, "chrf")
             print(f"| {step} | {chat.gain(own, drafts)} |")

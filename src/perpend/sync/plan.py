@@ -46,7 +46,7 @@ class Plan:
         self.resaved = False
         """The output may hold edits outside its text, which a new one would lack."""
         self.has_new_text = False
-        self._glossary = load_glossary(pair.options, pair.source_lang, pair.target_lang)
+        self.glossary = load_glossary(pair.options, pair.source_lang, pair.target_lang)
 
         def outworn(segment: Segment, entry: LockEntry) -> bool:
             unfit = entry.by == PSEUDO and not pseudo
@@ -173,6 +173,12 @@ class Plan:
         text = Unmarked(text.text, text.masks) if ships else text
         self._set(segment, replace(entry, unmarked=ships), text)
 
+    def put(self, segment: Segment, entry: LockEntry, text: Masked | None) -> None:
+        """Take a state that a review has settled on. Without text, it is untranslated again."""
+        self._set(segment, entry, text or Masked(segment.text, segment.masks))
+        if text is None:
+            self.decisions[self._at[segment.id]] = Translate(segment, entry, self[segment].text)
+
     def _set(self, segment: Segment, entry: LockEntry, text: Masked) -> None:
         entry = replace(entry, source=segment.shown, replaced=self[segment].entry.replaced)
         self.decisions[self._at[segment.id]] = Keep(segment, entry, text)
@@ -186,8 +192,8 @@ class Plan:
         self.decisions[self._at[segment.id]] = replace(decision, entry=entry)
 
     def _guidance(self, segment: Segment, mined: Collection[Term] = ()) -> str:
-        options, found = self.pair.options, self._glossary.find(segment.prose)
-        speakers = self._glossary.find(segment.note) if segment.screen else ()
+        options, found = self.pair.options, self.glossary.find(segment.prose)
+        speakers = self.glossary.find(segment.note) if segment.screen else ()
         terms = [
             f"{term.source}={term.target}" + term.note * is_member(term)
             for term in (*found, *filter(is_member, speakers))

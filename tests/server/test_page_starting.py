@@ -1,0 +1,94 @@
+"""The form that starts jobs, and the list of recent ones."""
+
+import threading
+
+from perpend.models.pseudo import pseudo_text
+from tests.server.browser import detail, download, expect
+from tests.server.support import CUES, finished, upload
+from tests.tooling.chat import answer
+
+
+def file(name, text):
+    return {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
+
+
+def start(page, client, to="de"):
+    page.goto(client.url)
+    page.get_by_role("combobox", name="To", exact=True).select_option(to)
+
+
+def test_pasted_text_is_rewritten(page, client, model):
+    model.script = lambda seen: "The ferry is late."
+    page.goto(client.url)
+    page.get_by_label("Task").select_option("simplify")
+    page.get_by_label("Text").fill("The ferry is subject to a considerable delay.")
+    page.get_by_role("button", name="Rewrite").click()
+    expect(detail(page).locator(".target")).to_have_text("The ferry is late.")
+    expect(detail(page)).to_contain_text("Rewritten")
+
+
+def test_files_go_into_several_languages_with_choices_that_are_remembered(page, client, model):
+    prompts = []
+    model.script = lambda seen: (prompts.append(seen.prompt), answer(seen))[-1]
+    start(page, client)
+    page.get_by_label("Also into").select_option("fr")
+    page.get_by_label("From").select_option("en")
+    page.get_by_label("Formality").select_option("formal")
+    terms = file("terms.csv", "en,de,fr\nferry,Barke,bac\n")
+    page.get_by_label("Choose a glossary").set_input_files(terms)
+    table = file("boats.csv", "name,about\nOld Tom,A slow ferry\n")
+    page.get_by_label("Choose files").set_input_files([file("talk.en.srt", CUES), table])
+    page.get_by_role("checkbox", name="about").check()
+    page.get_by_role("button", name="Translate").click()
+    recent = page.get_by_label("Recent")
+    expect(recent.get_by_role("button", name="Download")).to_have_count(4)
+    assert any("Barke" in each and "Sie" in each for each in prompts)
+    assert any("bac" in each and "vous" in each for each in prompts)
+    recent.get_by_role("link", name="boats.csv").first.click()
+    expect(page.get_by_role("button", name="All 1")).to_be_visible()
+    assert f"Old Tom,{pseudo_text('A slow ferry')}" in download(page).path().read_text()
+    page.goto(client.url)
+    expect(page.get_by_label("Formality")).to_have_value("formal")
+    for chip in ("French", "terms.csv"):
+        expect(page.get_by_role("button", name=f"Remove {chip}")).to_be_visible()
+
+
+def test_refusals_name_a_step_on_the_page(page, client):
+    start(page, client)
+    page.get_by_text("Which formats?").click()
+    expect(page.get_by_text(".srt")).to_be_visible()
+    page.get_by_label("Choose files").set_input_files(file("a.txt", ""))
+    expect(page.get_by_role("alert")).to_contain_text("a.txt is empty")
+    german = file("b.txt", "Die Fähre ist spät, und wir warten schon lange am alten Hafen.")
+    page.get_by_label("Choose files").set_input_files([file("a.doc", "x"), german])
+    page.get_by_role("button", name="Translate").click()
+    expect(page.get_by_role("alert")).to_contain_text("one of the listed formats")
+    expect(page.get_by_role("alert")).to_contain_text("Check both languages")
+    expect(page.get_by_role("alert")).not_to_contain_text("--")
+
+
+def test_a_paste_passes_long_files_whose_progress_counts_any_segment(page, client, model):
+    freed = threading.Event()
+    model.script = lambda seen: ("Ferry 0 " in seen.prompt and freed.wait(60), answer(seen))[-1]
+    text = "\n\n".join(f"Ferry {n} is late. " + "We wait here. " * 30 for n in range(12))
+    try:
+        jobs = [upload(client, text, f"{n}.txt", to=to) for n, to in enumerate(("de", "fr", "es"))]
+        start(page, client)
+        expect(page.get_by_label("Recent")).to_contain_text("10 of 12 segments")
+        page.get_by_label("Text").fill("Tea is ready.")
+        page.keyboard.press("Control+Enter")
+        expect(detail(page).locator(".target")).to_have_text(pseudo_text("Tea is ready."))
+    finally:
+        freed.set()
+    assert [finished(client, job)["state"] for job in jobs] == ["done"] * 3
+
+
+def test_deleting_a_job_asks_first(page, client):
+    finished(client, job := upload(client))
+    page.goto(client.url)
+    page.get_by_role("button", name="Delete cues.srt").click()  # The question is dismissed.
+    assert client.get(job).status_code == 200
+    page.on("dialog", lambda question: question.accept())
+    page.get_by_role("button", name="Delete cues.srt").click()
+    expect(page.get_by_label("Recent")).to_be_hidden()
+    assert client.get(job).status_code == 404
