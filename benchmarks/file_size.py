@@ -140,7 +140,7 @@ def generate(name: str, size: int) -> bytes:
 
 def translate(name: str, data: bytes) -> None:
     form = load_format(name)[1]
-    columns = ("text",) if form.kind == "table" else ()
+    columns = ("text",) if form.kind == "table" and name != "xlsx" else ()
     document = form.read(data, Reading(language("de"), language("en"), columns=columns))
     if not document.segments:
         raise SystemExit(f"The generated {name} file has no segment.")

@@ -102,7 +102,7 @@ def test_a_sentence_over_several_cues_is_translated_whole_and_shared_out(perpend
         "Good.": "Gut.",
     }
     chat.script = lambda seen: answer(seen, german.get)
-    rows = perpend("translate", "a.srt", *DIRECT, *chat.model).rows
+    rows = perpend("translate", "a.srt", *DIRECT, *chat.model, "--reading-speed", 50).rows
     assert (chat.asked(), len(chat.requests)) == (list(german), 1)
     assert " ".join(row["text"] for row in rows[:2]) == "Wenn die Flut vor dem Mittag kippt,"
     assert (rows[2]["text"], rows[2]["status"]) == ("segeln wir <b>südwärts</b>.", "ok")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from perpend import translate_file
 from perpend.models.pseudo import pseudo_text
+from perpend.sync.lockfiles import lock_path
 from tests.server.browser import (
     detail,
     download,
@@ -47,7 +48,7 @@ def test_an_undone_approval_leaves_a_shipped_entry_as_it_was(page, tmp_path):
     (source := tmp_path / "a.po").write_text(f'{HEADER}msgid "The ferry is late."\nmsgstr ""\n')
     output = tmp_path / "de.po"
     translate_file(source, output, "de", model="pseudo", source="en", mark="none")
-    files = output, tmp_path / "de.po.perpend"
+    files = output, lock_path(output)
     before = [each.read_text() for each in files]
     with serving(reviewed=output) as client:
         open_review(page, client.url)

@@ -59,11 +59,11 @@ def test_refusals_name_a_step_on_the_page(page, client):
     expect(page.get_by_text(".srt")).to_be_visible()
     page.get_by_label("Choose files").set_input_files(file("a.txt", ""))
     expect(page.get_by_role("alert")).to_contain_text("a.txt is empty")
-    german = file("b.txt", "Die Fähre ist spät, und wir warten schon lange am alten Hafen.")
-    page.get_by_label("Choose files").set_input_files([file("a.doc", "x"), german])
+    table = file("b.csv", "one,two\nThe ferry is late.,We wait at the harbour.\n")
+    page.get_by_label("Choose files").set_input_files([file("a.doc", "x"), table])
     page.get_by_role("button", name="Translate").click()
     expect(page.get_by_role("alert")).to_contain_text("one of the listed formats")
-    expect(page.get_by_role("alert")).to_contain_text("Check both languages")
+    expect(page.get_by_role("alert")).to_contain_text("Choose the columns")
     expect(page.get_by_role("alert")).not_to_contain_text("--")
 
 
@@ -74,7 +74,7 @@ def test_a_paste_passes_long_files_whose_progress_counts_any_segment(page, clien
     try:
         jobs = [upload(client, text, f"{n}.txt", to=to) for n, to in enumerate(("de", "fr", "es"))]
         start(page, client)
-        expect(page.get_by_label("Recent")).to_contain_text("10 of 12 segments")
+        expect(page.get_by_label("Recent")).to_contain_text("11 of 12 segments")
         page.get_by_label("Text").fill("Tea is ready.")
         page.keyboard.press("Control+Enter")
         expect(detail(page).locator(".target")).to_have_text(pseudo_text("Tea is ready."))

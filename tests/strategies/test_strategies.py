@@ -118,10 +118,14 @@ def test_a_faithful_replay_gives_the_recorded_candidates(data, name, strategy, o
 
 @pytest.mark.parametrize("name", RECORDINGS[::3])
 def test_replays_give_what_the_first_release_gave(data, name, snapshot):
-    """A digest of every result, since the recordings are not ours to copy."""
+    """A digest of every result, since the recordings are not ours to copy.
+
+    They are those of 06bcd3b, but for `maps` with checks on Alpaca, where later checks find more.
+    """
     digests = {}
     for strategy, faithful in (("auto", False), ("maps", False), ("maps", True), ("rerank", True)):
-        done = [result for _, result in replayed(data, name, strategy, 80, faithful=faithful)]
+        rows = replayed(data, name, strategy, 80, faithful=faithful, select="consensus")
+        done = [result for _, result in rows]
         facts = [(r.text, r.status, r.origin, r.usage.calls, round(r.risk, 6)) for r in done]
         digests[f"{strategy}, faithful={faithful}"] = sha256(repr(facts).encode()).hexdigest()[:16]
     assert digests == snapshot

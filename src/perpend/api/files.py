@@ -307,6 +307,7 @@ def _settings(pair: FilePair, services: Services) -> dict[str, Any]:
         for name, path in paths.items()
         if isinstance(path, str | Path)
     }
-    found |= {name: getattr(options, name) for name in ("style", "formality", "instructions")}
+    plain = "style", "formality", "instructions", "mark"
+    found |= {name: getattr(options, name) for name in plain}
     public = setup.base_url and not {"@", "?"} & set(setup.base_url)
     return found | {"model": setup.model, "base_url": setup.base_url if public else None}

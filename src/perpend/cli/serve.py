@@ -39,7 +39,7 @@ _SHARED = together(
     flags.TERMS,
     flags.CONFIG,
 )
-_REVIEW_SETTINGS = ("glossary", "memory", "formality", "instructions", "skip_checks")
+_REVIEW_SETTINGS = ("glossary", "memory", "formality", "instructions", "skip_checks", "mark")
 
 
 def _port(default: str) -> flags.Flag[Any]:

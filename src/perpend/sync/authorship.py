@@ -1,5 +1,6 @@
 """Whose text is this? The rules for one text of an output, whatever kind of file holds it."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -66,7 +67,7 @@ def adopted(
     now, approved = seen(text), isinstance(text, Approved)
     if known := recalled.get((segment.shown, text.shown)) or recalled.get(("", text.shown)):
         return as_it_reads(replace(known, seen=now), text)
-    words, own = text.prose.split(), segment.prose.split()
+    words, own = _words(text), _words(segment)
     if text.shown == segment.shown and (copies or _is_phrase(text)):
         return None
     # A label may be the same in both languages. A near copy may be of an earlier source.
@@ -78,6 +79,11 @@ def adopted(
 def _by_person(entry: LockEntry, text: Masked, now: str) -> LockEntry:
     settled = replace(entry, guidance="", written_for="", update="", doubt="", flags=())
     return replace(settled, text=text.shown, by=PERSON, seen=now, unmarked=False)
+
+
+def _words(text: Masked) -> list[str]:
+    """Signs and lone letters, as in `Name (A → Z)`, are alike in any language."""
+    return [word for word in text.prose.split() if re.search(r"\d|\w\w", word)]
 
 
 def _is_phrase(text: Masked) -> bool:

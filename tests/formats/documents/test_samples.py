@@ -17,6 +17,7 @@ from mdit_py_plugins.footnote import footnote_plugin
 from mdit_py_plugins.front_matter import front_matter_plugin
 
 from perpend.storage import decode
+from perpend.widths import width
 from tests.formats.documents.support import latin_words, read, skeleton, translate, unzipped
 
 CODE = ("code", "pre", "script", "style", "kbd", "samp", "var", "tt", "textarea", "math")
@@ -120,7 +121,10 @@ def test_epub(data):
                 assert before[name] == after[name]
                 continue
             root = lxml.etree.fromstring(after[name])
-            assert tree(lxml.etree.fromstring(before[name])) == tree(root)
+            source = lxml.etree.fromstring(before[name])
+            lxml.etree.strip_elements(source, "{*}rt", "{*}rp", "{*}rtc", with_tail=False)
+            lxml.etree.strip_tags(source, "{*}ruby", "{*}rb")  # Readings are the source's alone.
+            assert tree(source) == tree(root)
             if name.endswith(".xhtml"):
                 lxml.etree.strip_elements(root, "{*}case")  # Chemical markup.
                 assert latin_words(prose(root)) == []
@@ -163,11 +167,15 @@ def test_subtitles(data, name):
 
     def outline(cue):
         tags = re.findall(r"\{.*?\}", cue.text)
-        return cue.start, cue.end, cue.style, cue.name, tags, len(cue.plaintext.splitlines())
+        return cue.start, cue.end, cue.style, cue.name, tags
+
+    def fits(cue):
+        return all(width(line) <= 42 for line in cue.plaintext.splitlines())
 
     for old, new in samples(data, name):
         assert list(map(outline, cues(old))) == list(map(outline, cues(new)))
-        for cue in cues(new):
+        for source, cue in zip(cues(old), cues(new), strict=True):
+            assert cue.text.count("\\N") == source.text.count("\\N") or not fits(source)
             # This reader takes a note that follows a cue for part of it.
             assert latin_words(html.unescape(cue.plaintext).split("NOTE")[0]) == []
 
