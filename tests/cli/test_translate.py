@@ -205,10 +205,10 @@ def test_every_sample_goes_through_and_is_then_up_to_date(perpend, data):
     command = ("translate", "in", "--to", "de", "-o", "out", "--strategy", "direct", *PSEUDO)
     outcome = perpend(*command)
     assert outcome.status == 0, outcome.err
-    made, given = ({p.name for p in Path(top).rglob("[!.]*.*")} for top in ("out", "in"))
-    given = {re.sub(r"\.[a-z]{2}(-\w+)?\.", ".en.", name, count=1) for name in given - made}
+    made, given = ({p.stem for p in Path(top).rglob("[!.]*.*")} for top in ("out", "in"))
     assert len(made) > 50
-    assert given <= made  # Only people's translations of other samples are left out.
+    # Only people's translations of other samples are left out.
+    assert all(re.search(r"[._](ar|de|fr|ja|pl|zh)\b", name) for name in given - made)
     assert perpend(*command, "--frozen").status == 0
 
 

@@ -163,7 +163,7 @@ def test_a_paste_keeps_its_lines_and_says_what_is_untranslated(page, client, mod
     page.get_by_role("combobox", name="To", exact=True).select_option("de")
     page.get_by_label("Text").fill("milk and tea\nbread\n\nWe wait at the old harbour.")
     page.keyboard.press("Control+Enter")
-    expect(page.get_by_label("Warnings")).to_contain_text("1 segment could not be translated")
+    expect(page.get_by_label("Warnings")).to_contain_text("1 segment without a translation")
     page.get_by_role("button", name="Copy text").click()
     expect(status(page)).to_contain_text("Copied, with 1 segment still as in the English")
     copied = page.evaluate("navigator.clipboard.readText()")

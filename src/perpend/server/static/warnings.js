@@ -37,10 +37,10 @@ function untranslated(review) {
     if (!(await review.outbox.flush())) return;
     call("POST", `${sheet.path}/resume`).then(review.about.onResume, (problem) => review.say(problem.message, true));
   };
-  const what = `${count(failed.length, "segment")} could not be ${sheet.glossary ? "translated" : "rewritten"}`;
+  const what = `${count(failed.length, "segment")} without a ${sheet.glossary ? "translation" : "rewrite"}`;
   return [
     warning(
-      `${what}, and will stay as in the ${sheet.source.name} original.`,
+      `${what} will stay as in the ${sheet.source.name} original.`,
       button("Show", () => review.list.reveal(review.rows.find((row) => row.status === "failed"))),
       review.about.onResume && button("Ask the model again", resume),
     ),
