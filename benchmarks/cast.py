@@ -31,10 +31,10 @@ async def tried(services, scene, way):
     items = [Item(Segment(row[0], id=str(at))) for at, row in enumerate(rows)]
     pack = None if way == "In one passage" else PASSAGE
     options = Options(to="es", strategy="direct", pack=pack, document_terms=way == "Cast")
-    job = await informed(make_job(services, options, chat.ENGLISH, "subtitles"), items)
     if way == "Summary":
         story = await summary(services, "\n".join(row[0] for row in rows[:PASSAGE]))
-        job = replace(job, story={item.segment.id: story for item in items[PASSAGE:]})
+        options = replace(options, instructions=f"So far: {story}")
+    job = await informed(make_job(services, options, chat.ENGLISH, "subtitles"), items)
     print(way, *(f"{t.source}: {t.note}" for t in job.survey.keywords), file=sys.stderr)
     done = [each async for each in results(job, items if pack is None else items[PASSAGE:])]
     tests = [(rows[int(each.id)], each.text) for each in done if len(rows[int(each.id)]) > 1]

@@ -52,7 +52,6 @@ def guide_for(job: Job, item: Item) -> Guide:
     return Guide(
         kind=job.kind,
         topics=job.survey.topics,
-        story=job.story.get(segment.id, ""),
         instructions=job.options.instructions,
         formality=formality,
         pronoun=pronoun(job.target, formality),

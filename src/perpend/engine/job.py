@@ -1,7 +1,7 @@
 """A job: options resolved against the models, once and before any call is paid for."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -94,8 +94,6 @@ class Job:
     # What a whole file tells of itself: see `survey.informed`.
     survey: Knowledge = Knowledge()
     mined_terms: Glossary
-    story: Mapping[str, str] = field(default_factory=dict)
-    """By a segment's id, a summary of what leads up to it."""
     peoples_work: Memory | None = None
     formality: str = ""
 

@@ -32,8 +32,6 @@ class Guide:
     instructions: str = ""
     formality: str = ""
     pronoun: str = ""
-    story: str = ""
-    """What has happened before, in short."""
     manner: tuple[Example, ...] = ()
     """Examples of that form of address."""
     before: str = ""
