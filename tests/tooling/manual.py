@@ -18,8 +18,25 @@ def contexts(command=perpend, parent=None):
         yield from contexts(below, context)
 
 
+def section(context, known):
+    """Its help. A flag that reads as one of `known` does is only named."""
+    command, all_of_them = context.command, context.command.params
+    shared = [each for each in all_of_them if each.get_help_record(context) in known]
+    command.params = [each for each in all_of_them if each not in shared]
+    try:
+        text = f"## {context.command_path}\n\n```text\n{context.get_help()}\n```\n"
+    finally:
+        command.params = all_of_them
+    names = ", ".join(f"`{each.opts[-1]}`" for each in shared)
+    return text + f"\nAs for `translate`: {names}.\n" * bool(shared)
+
+
 def command_page():
-    sections = (f"## {c.command_path}\n\n```text\n{c.get_help()}\n```\n" for c in contexts())
+    top, *others = contexts()
+    (first,) = (each for each in others if each.info_name == "translate")
+    known = {each.get_help_record(first) for each in first.command.params} - {None}
+    sections = [section(top, ()), section(first, ())]
+    sections += (section(each, known) for each in others if each is not first)
     return "\n".join(["# The command\n\nThis page is made from `--help`.\n", *sections])
 
 
