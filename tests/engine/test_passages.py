@@ -210,6 +210,25 @@ def test_the_form_of_address_is_settled_once_and_checked(perpend, chat, theirs, 
     assert flagged == [list(german.values())[pronoun == "du"]]
 
 
+@pytest.mark.parametrize("obeys", [True, False])
+def test_auto_puts_a_draft_into_the_files_form_of_address(perpend, chat, obeys):
+    german = {"Do you want tea?": "Willst du Tee?", "Is your {cup} full?": "Ist Ihre {cup} voll?"}
+    write_catalog(german)
+
+    def script(seen):
+        if "close friend" not in seen.prompt:
+            return answer(seen, lambda text: german[text.replace("<x1/>", "{cup}")])
+        return seen.prompt.splitlines()[-1].replace("Ihre", "deine" if obeys else "Ihre")
+
+    chat.script = script
+    row = perpend("translate", "en.json", "--from", "en", "--to", "de", "--json", *chat.model).rows[
+        1
+    ]
+    wanted = ("Ist deine {cup} voll?", "ok") if obeys else ("Ist Ihre {cup} voll?", "flagged")
+    assert (row["text"], row["status"]) == wanted
+    assert len(chat.requests) == (2 if obeys else 3)
+
+
 def test_peoples_translations_are_shown_as_examples(perpend, chat):
     write_catalog(["Delete this shape", "Delete this frame", "Zoom"])
     write_catalog(["Diese Form entfernen"], "de.json")

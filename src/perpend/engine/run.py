@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from perpend.engine.drafting import DraftPack
@@ -13,7 +14,7 @@ from perpend.masks import Masked
 from perpend.models.base import CallFailed, Overflow, Refused, Reply, Request
 from perpend.prompts.render import Messages, knowledge_lines
 from perpend.prompts.replies import read_choice, without_reasoning
-from perpend.prompts.shots import Shot
+from perpend.prompts.shots import Shot, readdressed
 from perpend.quality.base import Answer, Pair, Pool
 from perpend.quality.checker import MASK_CHECKS, with_accepted
 from perpend.quality.risk import risk
@@ -90,6 +91,17 @@ class SegmentRun(Steps):
         self, number: int, knowledge: Knowledge = Knowledge(), *, alone: bool = False
     ) -> Candidate:
         return await self._draft(f"sample{number}", knowledge, number, alone)
+
+    async def readdress(self, previous: Candidate) -> Candidate:
+        guide, prompts = self.item.guide, self.job.prompts
+        ask = partial(prompts.render, "readdress", formality=guide.formality, pronoun=guide.pronoun)
+        shots = [
+            Example(ask(e.source), e.target) for e in readdressed(self.target, guide.formality)
+        ]
+        messages = prompts.messages(ask(self.masked(previous.text)), shots=shots)
+        request = self._requests.make("repair", messages, max_tokens=self._requests.reply_cap)
+        # A model is sure of whatever it copies.
+        return replace(await self._candidate("readdressed", request), logprob=previous.logprob)
 
     async def estimates(self, candidate: Candidate) -> list[float]:
         return await self.job.selector.risks(self.segment.shown, candidate.text)

@@ -54,6 +54,13 @@ def address_examples(source: Language, target: Language, formality: str) -> tupl
     return tuple(Example(ours[key], theirs[key]) for key in ("label", formality))
 
 
+def readdressed(target: Language, formality: str) -> list[Example]:
+    """A sentence in the other form of address, and then in this one."""
+    own = _data("address").get(target.code, {})
+    other = "informal" if formality == "formal" else "formal"
+    return [Example(own[other], own[formality])] if formality in own else []
+
+
 @cache
 def condensing_shots(source: Language, target: Language) -> tuple[tuple[Shot, str], ...]:
     """Each has a short translation, and comes with a long one. Other languages may stand in."""

@@ -20,15 +20,20 @@ _BEYOND_HELP = {"overflow", "refused", "no-reply", "truncation"}
 
 @needs(takes_draft=False, surveys=True, published=False, verifies=True)
 async def auto(segment: Segment, run: Run) -> Choice:
-    """One draft where nothing casts doubt on it, and at most eight calls."""
+    """One draft where nothing casts doubt on it, and at most nine calls."""
     if not run.option("translates"):
         return await (dtg if run.follows("dtg") else direct)(segment, run)
     threshold = THRESHOLDS[run.effort]
     # Drafts from a model that reads no prompt are cheap, and two that differ are the best alarm.
-    if run.effort == "high" or (not run.chat and size(segment.prose) > LABEL_SIZE):
-        drafts = list(await gather(run.draft(), run.sample(1)))
-    else:
-        drafts = [await run.draft()]
+    twice = run.effort == "high" or (not run.chat and size(segment.prose) > LABEL_SIZE)
+    drafts = list(await gather(run.draft(), run.sample(1))) if twice else [await run.draft()]
+    spare = []
+    # A new draft in the right form mostly says it worse than the first did.
+    if run.chat and all(map(_faults, drafts)) and _faults(drafts[0]) == {"address"}:
+        run.explain("Asked for the same in the file's form of address.")
+        if not _faults(mended := await run.readdress(drafts[0])):
+            spare, drafts[0] = [drafts[0]], mended
+    if not twice:
         left = await _doubt(segment, drafts, run)
         if run.chat:
             same = run.source.code == run.target.code or "untranslated" in run.option("skip_checks")
@@ -46,7 +51,12 @@ async def auto(segment: Segment, run: Run) -> Choice:
         run.explain(f"Escalated to a draft with {aspect}: {left.reason}.")
         if draft := await guided(run, aspect):
             drafts.append(draft)
-    return await run.select(drafts, "likelihood" if run.chat and len(drafts) == 2 else "default")
+    choice = await run.select(drafts, "likelihood" if run.chat and len(drafts) == 2 else "default")
+    return Choice(choice.best, (*spare, *choice.candidates))
+
+
+def _faults(draft: Candidate) -> set[str]:
+    return {finding.check for finding in draft.findings if finding.severity != "minor"}
 
 
 async def _doubt(segment: Segment, drafts: list[Candidate], run: Run) -> Doubt:

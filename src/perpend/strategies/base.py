@@ -97,6 +97,9 @@ class Run(Protocol):
     async def again(self, previous: Candidate) -> Candidate:
         """Show a draft and ask for a better one."""
 
+    async def readdress(self, previous: Candidate) -> Candidate:
+        """The same draft, put into the form of address that its file has."""
+
     async def ask(self, prompt: str, origin: str = "custom") -> Candidate:
         """`generate`, with nothing but a prompt of your own."""
 
