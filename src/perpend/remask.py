@@ -31,6 +31,12 @@ def remask(source: Masked, text: str) -> Masked:
     return _renumbered(Masked(_tokens_for_values(mended, missing), source.masks))
 
 
+def without_doubled_brackets(source: Masked, reply: str) -> str:
+    """A model may end a token twice, as in `</g1>>`."""
+    own = TOKEN.sub("", source.text)
+    return reply if ">" in own else re.sub(f"(?P<token>{TOKEN.pattern})>+", r"\g<token>", reply)
+
+
 def portable(source: Masked, target: Masked) -> str:
     """`target` as one string that `remask` reads back: only the source's masks stay tokens."""
     own = set(source.masks)

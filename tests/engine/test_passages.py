@@ -229,6 +229,14 @@ def test_auto_puts_a_draft_into_the_files_form_of_address(perpend, chat, obeys):
     assert len(chat.requests) == (2 if obeys else 3)
 
 
+@pytest.mark.parametrize("sign", ["", ">"])
+def test_a_doubled_bracket_is_dropped_unless_the_source_has_one(perpend, chat, sign):
+    chat.script = lambda seen: "Nimm die <g1>Fähre</g1>> jetzt."
+    text = f"Take the <b>ferry</b>{sign} now."
+    (row,) = perpend("translate", "--text", text, *DIRECT, *chat.model).rows
+    assert row["text"] == f"Nimm die <b>Fähre</b>{sign} jetzt."
+
+
 def test_peoples_translations_are_shown_as_examples(perpend, chat):
     write_catalog(["Delete this shape", "Delete this frame", "Zoom"])
     write_catalog(["Diese Form entfernen"], "de.json")

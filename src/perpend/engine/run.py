@@ -18,7 +18,7 @@ from perpend.prompts.shots import Shot, readdressed
 from perpend.quality.base import Answer, Pair, Pool
 from perpend.quality.checker import MASK_CHECKS, with_accepted
 from perpend.quality.risk import risk
-from perpend.remask import intact, portable, remask, unmasked
+from perpend.remask import intact, portable, remask, unmasked, without_doubled_brackets
 from perpend.strategies.base import ASPECTS, Choice
 from perpend.strategies.steps import Steps
 from perpend.types import Candidate, Example, Finding, Knowledge, Result, Status
@@ -232,7 +232,8 @@ class SegmentRun(Steps):
         if text is None:
             return Candidate(origin, Masked(""), (_THINKING_ALOUD,), model=reply.model)
         error_type, text = read(text) if read else ("", text)
-        masked = remask(self.segment, self.job.clean(text, source))
+        text = without_doubled_brackets(self.segment, self.job.clean(text, source))
+        masked = remask(self.segment, text)
         findings = self.verdict(masked, request.knowledge, reply)
         return Candidate(origin, masked, findings, None, error_type, reply.model, reply.logprob)
 
