@@ -26,6 +26,20 @@ def test_the_time_left_is_known_before_any_segment_is_finished(monkeypatch):
 
 
 @pytest.mark.anyio
+@pytest.mark.parametrize(("seconds", "said"), [(None, False), (7, False), (180, True)])
+async def test_no_time_left_is_promised_under_a_minute(capsys, monkeypatch, seconds, said):
+    monkeypatch.setattr(display, "_FIRST_LOG_SECONDS", 0)
+    monkeypatch.setattr(Meter, "seconds_left", seconds)
+    shown = display.Display(quiet=False, explain_id=None)
+    async with perpend.Engine(model="pseudo", cache=False) as engine:
+        await engine.translate_all(["The ferry is late."], to="de")
+        shown.begin("a.txt")
+        with shown.running(engine):
+            line = capsys.readouterr().err
+    assert ("1 of 1" in line, "left" in line) == (True, said)
+
+
+@pytest.mark.anyio
 async def test_segments_count_as_they_finish_in_any_order(chat, capsys, monkeypatch):
     monkeypatch.setattr(display, "_FIRST_LOG_SECONDS", 0)
     chat.script = lambda seen: Answer(answer(seen), delay=60 * ("first" in seen.prompt))

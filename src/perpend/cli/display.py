@@ -26,6 +26,7 @@ _FIRST_LOG_SECONDS, _LOG_EVERY_SECONDS = 5, 30
 _LEAST_SHOWN = 0.00005
 """Dollars."""
 _TICK_SECONDS = 0.25
+_LEAST_SECONDS_LEFT = 60
 
 
 class Display:
@@ -148,7 +149,8 @@ class Display:
             return
         state = f"{done:,} of {total:,}, " if total else ""
         state += count(meter.tokens or engine.usage.tokens, "token")
-        if left := meter.seconds_left:
+        # Near the end, the calls that doubt will ask for outweigh those that are known.
+        if (left := meter.seconds_left or 0) >= _LEAST_SECONDS_LEFT:
             state += f", about {_span(left)} left"
         if not sys.stderr.isatty():
             if now - self._logged > self._log_after:  # Soon at first, and then less often.
