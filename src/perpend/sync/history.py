@@ -63,7 +63,8 @@ class State:
         return str(self.entry.get("by", ""))
 
     def restored(self, segment: Segment) -> tuple[LockEntry, Masked | None]:
-        values = self.entry | {n: tuple(self.entry.get(n, ())) for n in ("accepted", "flags")}
+        tuples = {n: tuple(self.entry.get(n, ())) for n in ("accepted", "flags")}
+        values: dict[str, Any] = self.entry | tuples
         entry = LockEntry(source=segment.shown, **{n: values[n] for n in _KEPT if n in values})
         text = remask(segment, self.text) if self.text else None
         kind = Unmarked if entry.unmarked else Approved if self.approved else Masked
