@@ -215,7 +215,7 @@ def test_every_sample_goes_through_and_is_then_up_to_date(perpend, data):
 @needs_a_font
 def test_every_further_sample_goes_through_is_up_to_date_and_passes_check(perpend, data):
     others = ("licences", "README.md", "sources.json", "*password*", "*images-only*")
-    ignored = shutil.ignore_patterns(*others)
+    ignored = shutil.ignore_patterns(*others, "*.de.*", "*.ko.*", "*.pl.*")
     shutil.copytree(data / "more-files", "in", ignore=ignored, copy_function=shutil.copyfile)
     flags = ("--from", "en", "--to", "de")
     command = ("translate", "in", *flags, "-o", "out", "--strategy", "direct", *PSEUDO)

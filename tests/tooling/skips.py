@@ -29,6 +29,8 @@ def pytest_collection(session):
 
 def pytest_sessionfinish(session):
     config = session.config
+    if hasattr(config, "workerinput"):  # The controller hears every worker's skips.
+        return
     reporter = config.pluginmanager.get_plugin("terminalreporter")
     skips = reporter.stats.get("skipped", [])
     if hasattr(config, "cache") and not config.getoption("--last-skipped"):
