@@ -1,7 +1,7 @@
 """What mends a draft whose meaning is doubted: `python -m benchmarks.steps`.
 
-Of 150 drafts it takes those that the meaning check doubts most, and tries each step
-on them. Plain sampling is the rival at the same cost. Needs ../shared/data.
+Of 60 drafts it takes the quarter that the meaning check doubts most, and tries each step on them.
+Plain sampling is the rival at the same cost. Needs ../shared/data.
 """
 
 import asyncio
@@ -16,7 +16,7 @@ from perpend.languages import language
 from perpend.settings import Options
 from perpend.strategies.base import Choice
 
-LINES = 20
+LINES = 15
 GERMAN = language("de")
 FUSE = (
     "English: {}\nGerman drafts:\n{}\nWrite the best German translation from the best parts of "
@@ -54,12 +54,12 @@ async def tried(services, check, draft):
 
 async def main():
     async with chat.loaded() as services:
-        lines = []
-        for sample in samples.wmt22():
-            direct = await chat.run(services, sample, "direct")
-            for at, segment in enumerate(sample.segments):
-                check = MeaningCheck(services.judge.ask, segment, chat.ENGLISH, GERMAN)
-                lines.append((check, direct.texts[at], sample.references[at]))
+        sample = samples.wmt22()[0]
+        direct = await chat.run(services, sample, "direct")
+        checks = [
+            MeaningCheck(services.judge.ask, s, chat.ENGLISH, GERMAN) for s in sample.segments
+        ]
+        lines = list(zip(checks, direct.texts, sample.references, strict=True))
         odds = await asyncio.gather(*(check.odds(draft) for check, draft, _ in lines))
         print(f"{sum(each < DOUBTED_BELOW for each in odds)} of {len(odds)} drafts are flagged")
         worst = [lines[at] for at in sorted(range(len(odds)), key=odds.__getitem__)[:LINES]]
@@ -67,7 +67,8 @@ async def main():
         references = [[reference] for _, _, reference in worst]
         drafts = score([draft for _, draft, _ in worst], references, "chrf")
         print(f"The drafts have chrF {drafts.score:.1f}\n| Step | chrF |\n|---|---|")
-        (chat.OUTPUT / "steps.json").write_text(json.dumps(texts, ensure_ascii=False), "utf-8")
+        read = [(c.segment.text, d, t) for (c, d, _), t in zip(worst, texts, strict=True)]
+        (chat.OUTPUT / "steps.json").write_text(json.dumps(read, ensure_ascii=False), "utf-8")
         for step in texts[0]:
             own = score([each[step] for each in texts], references, "chrf")
             print(f"| {step} | {chat.gain(own, drafts)} |")
