@@ -59,6 +59,17 @@ class Reading:
 
 
 @dataclass(frozen=True)
+class LeftOut:
+    """Text that a reader of the file sees and that is not translated."""
+
+    place: str
+    """Where it stands: "page 3"."""
+    reason: str
+    """What it is: "text in a picture"."""
+    count: int = 1
+
+
+@dataclass(frozen=True)
 class Document:
     """A file taken apart."""
 
@@ -78,6 +89,8 @@ class Document:
     """Where each segment stands in the file's decoded text. One within markup may be left out."""
     chapters: Sequence[int] = ()
     """The index of each chapter's first segment, where headings do not tell."""
+    left_out: Sequence[LeftOut] = ()
+    """What the file shows that no segment holds."""
 
 
 @dataclass(frozen=True)
