@@ -32,15 +32,33 @@ class Segment(Masked):
 
     id: str = "0"
     """Unique in its file: a catalog's key, else the position counted from 0."""
+    key: str = ""
+    """The name that a catalog gives it, where that is not its text."""
+    role: str = ""
+    """What it is in a document, such as `heading`, `button` or `image description`."""
+    speaker: str = ""
+    place: str = ""
+    """Where a person finds it, such as `page 3`, `slide 2` or `Costs!B4`."""
     note: str = ""
-    """What the file says about it (key, context, comment), for the model."""
+    """What the file's comments say about it. It is prose, for a model or a person."""
     plural: str = ""
     """The CLDR category when this is one plural form, which may leave its count out."""
+    plural_group: str = ""
+    """What the forms of one plural share."""
     existing: Masked | None = None
     """A translation that the file already holds, with masks of its own."""
     max_length: int = 0
     """The most characters that its place can show. 0 is no limit."""
     screen: Screen | None = None
+    findings: "tuple[Finding, ...]" = ()
+    """Doubts about the source that only its reader knows. They pass to the result."""
+
+    @property
+    def description(self) -> str:
+        """Its key, role, speaker and note, a line each."""
+        key = f"Key: {self.key}" if self.key else ""
+        speaker = f"spoken by {self.speaker}" if self.speaker else ""
+        return "\n".join(filter(None, (key, self.role, speaker, self.note)))
 
 
 @dataclass(frozen=True, slots=True)

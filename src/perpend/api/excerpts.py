@@ -27,7 +27,7 @@ def excerpt(
     """The indexes of the segments to work on. `segments` count within the `chapters`."""
     indexes = range(len(document.segments))
     if chapters is not None:
-        headings = [at for at in indexes if document.segments[at].note == "heading"]
+        headings = [at for at in indexes if document.segments[at].role == "heading"]
         starts = [0, *(document.chapters or headings)[1:], len(indexes)]
         chosen = numbers(chapters, "chapters")
         if chosen.start >= (count := len(starts) - 1):

@@ -16,7 +16,7 @@ def forecast(segments: Sequence[Segment]) -> Usage:
     if not segments:
         return Usage()
     texts = estimate_tokens(" ".join(each.text for each in segments))
-    notes = estimate_tokens(" ".join(each.note for each in segments))
+    notes = estimate_tokens(" ".join(each.description for each in segments))
     calls, body = ceil(texts / _PASSAGE_TOKENS), TYPICAL_SHARE * texts
     body += _TOKENS_PER_NUMBER * len(segments)
     read = body + TYPICAL_SHARE * notes + _PROMPT_TOKENS * calls

@@ -20,7 +20,7 @@ _ANSWER_TOKENS = 4
 
 
 def speaker_of(segment: Segment) -> str:
-    return segment.note.removeprefix("spoken by ") if segment.note.startswith("spoken by ") else ""
+    return segment.speaker
 
 
 def as_script(segment: Segment) -> str:

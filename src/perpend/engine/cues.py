@@ -84,7 +84,7 @@ def _goes_on(job: Job, first: Item, second: Item) -> bool:
         if settled or not item.segment.has_words or (job.memory and job.memory.exact(item.segment)):
             return False
     end, start = _OPEN_END.search(first.segment.text.strip()[-40:]), second.segment.text.strip()
-    if not end or second.segment.note not in ("", first.segment.note) or start[0] in "[(（♪":
+    if not end or second.segment.speaker not in ("", first.segment.speaker) or start[0] in "[(（♪":
         return False
     return bool(start.lstrip(".… ")[:1].islower() or end[2] or (end[1] or "").islower())
 
@@ -102,7 +102,7 @@ def as_one(job: Job, run: Sequence[Item]) -> Item:
     text = (" " if job.source.spaced else "").join(each.text.strip() for each in shifted)
     masks = tuple(mask for each in shifted for mask in each.masks)
     accepted = frozenset().union(*(item.accepted for item in run))
-    sentence = Segment(text, masks, id=cues[0].id, note=cues[0].note)
+    sentence = Segment(text, masks, id=cues[0].id, speaker=cues[0].speaker)
     return Item(sentence, accepted=accepted, cues=tuple(run))
 
 

@@ -43,7 +43,7 @@ def guide_for(job: Job, item: Item) -> Guide:
     # A box on a page mostly has room to spare, and the sentence would only cost tokens.
     tight = 0 < most < (inf if job.kind == "catalog" else 1.5 * len(segment.shown))
     notes = [
-        " ".join(segment.note.split())[:_LONGEST_NOTE],
+        " ".join(segment.description.split())[:_LONGEST_NOTE],
         *map(advice, cast[:_MOST_LISTED]),
         f"Use at most {most} characters." * tight,
     ]

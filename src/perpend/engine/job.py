@@ -50,6 +50,9 @@ class Item:
     kept: Result | None = None
     """What the output already holds. It costs no call, and is context for its neighbours."""
 
+    earlier: Example | None = None
+    """An older source of this segment and its translation, to show as an example."""
+
     cues: tuple["Item", ...] = ()
     """The cues that this sentence was joined from."""
     passage: Passage | None = None

@@ -60,7 +60,7 @@ def in_passages(job: Job, items: Iterable[Item]) -> Iterator[Sequence[Item]]:
         tokens = sum(estimate_tokens(item.segment.text) for item in open_)
         full = count + more > job.pack or size + tokens > PASSAGE_TOKENS or len(held) > _MOST_HELD
         so_far = _translated(group[-1]) if job.kind in _RUNNING_TEXT else None
-        section = group[0].segment.note == "heading" and size > PASSAGE_TOKENS // 2
+        section = group[0].segment.role == "heading" and size > PASSAGE_TOKENS // 2
         if held and (full or so_far is not None or section):
             yield held
             held, passage, count, size = [], Passage(), 0, 0

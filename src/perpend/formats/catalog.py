@@ -35,14 +35,29 @@ class Ids:
         return name
 
 
+class Key(str):
+    """An entry's key, which travels to `segment` with its notes."""
+
+
 def segment(
     id: str, source: Masked, notes: Iterable[str], existing: Masked | None = None, plural: str = ""
 ) -> Segment:
     """A segment whose note has a line for each note given. A blank translation is none."""
-    note = "\n".join(" ".join(note.split()) for note in notes if note.strip())
+    notes = list(notes)
+    key = " ".join(next((each for each in notes if isinstance(each, Key)), "").split())
+    comments = (each for each in notes if each.strip() and not isinstance(each, Key))
     if existing and not existing.text.strip():
         existing = None
-    return Segment(source.text, source.masks, id=id, note=note, plural=plural, existing=existing)
+    return Segment(
+        source.text,
+        source.masks,
+        id=id,
+        key=key,
+        note="\n".join(" ".join(each.split()) for each in comments),
+        plural=plural,
+        plural_group=id.rpartition("[")[0] if plural else "",
+        existing=existing,
+    )
 
 
 def as_marked(text: Masked, approved: bool) -> Masked:

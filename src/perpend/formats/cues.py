@@ -119,7 +119,9 @@ def _passages(
     voices = dialect.speaker.findall(source, *cue.text) if dialect.speaker else []
     speaker = cue.speaker or ", ".join(voices)
     style = Style(writer.write, newline, _PLACING, typed=writer.typed)
-    found = passages(source, parts, style, f"spoken by {speaker}" if speaker else "")
+    found = passages(source, parts, style)
+    for passage in found:
+        passage.segment = replace(passage.segment, speaker=speaker or "")
     for passage in found:
         shown = dialect.lines(source[slice(*cue.text)])
         screen = Screen(

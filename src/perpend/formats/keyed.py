@@ -13,6 +13,7 @@ from perpend.formats import icu, plurals
 from perpend.formats.base import Document, Reading, Texts, splice
 from perpend.formats.catalog import (
     Ids,
+    Key,
     read_previous,
     refuse_foreign,
     same_text,
@@ -174,7 +175,7 @@ class _Pairing:
     def _value(
         self, key: str, entry: KeyedValue, old: KeyedValue | None, form: plurals.Form | None
     ) -> _Value:
-        notes = [f"Key: {key}" * (not entry.masked or key != entry.masked.shown), entry.note]
+        notes = [Key("" if entry.masked and key == entry.masked.shown else key), entry.note]
         entry, old = _in_sentences(entry, old)
         if form:
             key, notes = f"{key}[{form.name}]", [*notes, form.note]

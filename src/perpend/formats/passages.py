@@ -143,7 +143,7 @@ def fold(parts: list[Part], first: int, source: str) -> None:
     parts[first:] = [whole]
 
 
-def passages(source: str, parts: Sequence[Part], style: Style, note: str = "") -> list[Passage]:
+def passages(source: str, parts: Sequence[Part], style: Style, role: str = "") -> list[Passage]:
     """The passage that `parts` make. If they have no word, only the passages within them."""
     solid = [at for at, part in enumerate(parts) if part.role != "space"]
     parts = parts[solid[0] : solid[-1] + 1] if solid else ()
@@ -166,7 +166,7 @@ def passages(source: str, parts: Sequence[Part], style: Style, note: str = "") -
     # A translation may swap two images. In this order, their descriptions keep their ids.
     holders.sort(key=partial(_bare_markup, source))
     before, after = tuple(map(edge, range(low))), tuple(map(edge, range(high, len(parts))))
-    segment = Excerpt(core.text, core.masks, note=note, before=before, after=after)
+    segment = Excerpt(core.text, core.masks, role=role, before=before, after=after)
     span = parts[low].start, parts[high - 1].end
     return [Passage(parts[0].start, parts[-1].end, segment, style, span, holders or ())]
 

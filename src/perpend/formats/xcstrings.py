@@ -7,7 +7,7 @@ from typing import Any
 
 from perpend.formats import jsontree, plurals
 from perpend.formats.base import Approved, Document, Format, Reading, Texts, malformed, splice
-from perpend.formats.catalog import Ids, as_marked, protect_also, read_previous, segment
+from perpend.formats.catalog import Ids, Key, as_marked, protect_also, read_previous, segment
 from perpend.formats.fitting import fit
 from perpend.formats.json import parse_object
 from perpend.formats.jsontree import Node
@@ -83,7 +83,7 @@ def read(data: bytes, reading: Reading) -> Document:
             source = _member(known[key], file.source) or {"stringUnit": {"value": key}}
             old = _member(known[key], tag) if translated else {}
             first = len(pairing.segments)
-            notes = [f"Key: {key}" * (key != _text(source)), str(string.get("comment", ""))]
+            notes = [Key("" if key == _text(source) else key), str(string.get("comment", ""))]
             write = pairing.pair(key, source, old, notes, "")
             writers[key] = write, [each.id for each in pairing.segments[first:]]
 

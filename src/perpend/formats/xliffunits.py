@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from perpend.formats import icu, xml
 from perpend.formats.base import malformed
-from perpend.formats.catalog import Ids, add_text
+from perpend.formats.catalog import Ids, Key, add_text
 from perpend.formats.xml import Element, Xml
 from perpend.languages import Language, find_language
 from perpend.masks import MaskBuilder, Masked
@@ -164,7 +164,7 @@ def _notes(unit: Element) -> list[str]:
         if "information" in group.get("purpose")
         for context in group.elements("context")
     ]
-    return [f"Key: {name}" if name else "", *notes]
+    return [Key(name), *notes]
 
 
 def _add_content(builder: MaskBuilder, file: Xml, element: Element, message: bool) -> None:

@@ -41,7 +41,7 @@ class Journal:
 
     @staticmethod
     def key(segment: Segment) -> str:
-        return digest(f"{segment.shown}\n{segment.note}")
+        return digest(f"{segment.shown}\n{segment.description}")
 
     def recall(self, segments: Iterable[Segment]) -> dict[tuple[str, str], LockEntry]:
         """What models wrote, by source and text. A source that is not among `segments` is empty."""

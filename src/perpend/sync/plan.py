@@ -193,7 +193,7 @@ class Plan:
 
     def _guidance(self, segment: Segment, mined: Collection[Term] = ()) -> str:
         options, found = self.pair.options, self.glossary.find(segment.prose)
-        speakers = self.glossary.find(segment.note) if segment.screen else ()
+        speakers = self.glossary.find(segment.speaker)
         terms = [
             f"{term.source}={term.target}" + term.note * is_member(term)
             for term in (*found, *filter(is_member, speakers))

@@ -219,5 +219,5 @@ def _places(segments: Iterable[Segment], pair: FilePair) -> Iterator[str]:
         elif pair.keyed or not segment.id.isdigit():
             yield segment.id if segment.id != segment.shown else ""
         else:
-            heading = segment.visible[:80] if segment.note == "heading" else heading
+            heading = segment.visible[:80] if segment.role == "heading" else heading
             yield heading

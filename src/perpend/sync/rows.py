@@ -84,7 +84,7 @@ class ReviewRow:
         """All that is known, with each candidate as a diff from the present text."""
         return self.brief() | {
             "by": self.by,
-            "note": self.segment.note,
+            "note": self.segment.description,
             "knowledge": self.notes.get("knowledge", {}),
             "reasons": self.notes.get("reasons", []),
             "candidates": [

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from perpend.formats import po, pofile, xliffunits
 from perpend.formats.base import Reading
+from perpend.formats.catalog import Key
 from perpend.languages import Language
 from perpend.masks import Masked
 from perpend.terms.pairs import closeness, no_entries
@@ -28,7 +29,7 @@ class MemoryEntry:
     note: str = ""
 
     def fits(self, segment: Segment) -> bool:
-        note = _remarks(segment.note)
+        note = segment.note
         return (
             self.plural == segment.plural
             and self.context in {None, _context(segment)}
@@ -59,7 +60,9 @@ def read_xliff(data: bytes, source: Language, target: Language) -> Iterator[Memo
     for key, unit in file.units.items():
         if (unit.source_language, unit.target_language) not in usable:
             continue
-        note = _remarks("\n".join(" ".join(note.split()) for note in unit.notes))
+        # Keys differ between projects that share their texts.
+        comments = (each for each in unit.notes if not isinstance(each, Key))
+        note = "\n".join(" ".join(each.split()) for each in comments).strip()
         for suffix, pair in unit.pairs.items():
             targets = pair.translations() if _finished(pair) else {}
             for mid, element in pair.sources.items():
@@ -91,8 +94,3 @@ def _require_pair(declared: list[_Pair], source: Language, target: Language) -> 
 
 def _context(segment: Segment) -> str:
     return found[1] if (found := re.match(r"Context: (.*)", segment.note)) else ""
-
-
-def _remarks(note: str) -> str:
-    """A note without the key, which differs between projects that share their texts."""
-    return re.sub(r"^Key: .*", "", note).strip()

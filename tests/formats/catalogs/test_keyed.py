@@ -121,7 +121,7 @@ def test_ids_survive_insertion_and_orphans_are_listed():
 def test_descriptions_are_notes():
     text = '{"hi": {"message": "Hello $USER$", "description": "On the quay"}}'
     (segment,) = read("json", text).segments
-    assert (segment.text, segment.note) == ("Hello <x1/>", "Key: hi\nOn the quay")
+    assert (segment.text, segment.key, segment.note) == ("Hello <x1/>", "hi", "On the quay")
     for name in ("android", "strings", "yaml", "xcstrings"):
         assert any("On the quay" in segment.note for segment in read(name).segments)
     assert "In the boat {n} is, for example, 3." in read("arb").segments[0].note

@@ -28,7 +28,7 @@ def test_code_and_refused_elements_are_kept():
 
 def test_attributes_are_translated_wherever_their_tag_moves():
     page = "<p>See <img src=a alt='A chart'> now<input type=submit value=Send></p>"
-    assert [segment.note for segment in read("html", page).segments][1] == "image description"
+    assert [segment.role for segment in read("html", page).segments][1] == "image description"
     assert translate("html", page, ["<x2/><x1/> da", "L'été", "Los jetzt"]) == (
         "<p><input type=submit value=Los&#32;jetzt><img src=a alt='L&#x27;été'> da</p>"
     )

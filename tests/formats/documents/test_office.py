@@ -91,7 +91,7 @@ def test_real_workbooks(data):
 
 def test_a_cell_has_its_header_as_context_and_a_column_can_be_chosen():
     book = workbook(["Ferries"], [], ["Port", "Note"], ["Open", "Open"], ["Dover", 3])
-    assert read("xlsx", book).segments[-1].note == "Column: Port"
+    assert read("xlsx", book).segments[-1].role == "Column: Port"
     for name in ("note", "B", "2"):
         new = values(translate("xlsx", book, columns=(name,)))
         assert new[2:] == [["Port", "Note"], ["Open", ps("Open")], ["Dover", 3]]

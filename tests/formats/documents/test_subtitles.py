@@ -63,7 +63,7 @@ def test_drawings_are_no_text():
 
 @pytest.mark.parametrize("name", ["vtt", "ass"])
 def test_the_speaker_is_noted(name):
-    assert read(name, SAMPLES[name]).segments[0].note == "spoken by Ann"
+    assert read(name, SAMPLES[name]).segments[0].speaker == "Ann"
 
 
 def test_the_webvtt_language_header():

@@ -259,7 +259,7 @@ class Reader:
         found = passages(self._source, parts, style, "heading")
         self._flow.found += found
         if self._source[start] == self._stand_in[start]:
-            own = found and found[0].segment.note == "heading" and not anchored
+            own = found and found[0].segment.role == "heading" and not anchored
             self.headings.append((title.strip(), found[0] if own else None))
 
 
