@@ -9,6 +9,9 @@ from perpend.masks import Masked
 Severity = Literal["minor", "major", "critical"]
 Status = Literal["ok", "flagged", "failed", "kept"]
 
+REVIEW_CHECKS = ("meaning", "question")
+"""The ids of the review's findings, which no check of form can find again."""
+
 
 @dataclass(frozen=True, slots=True)
 class Screen:
@@ -184,7 +187,9 @@ class Result:
     """The model's mining replies as it wrote them, by purpose."""
     file: str | None = None
     meaning_risk: float | None = None
-    """The judge model's doubt that the meaning is kept, 0 to 1. None if it was not checked."""
+    """The review's doubt about this text, 0 to 1. None if this run did not review it."""
+    reviewed: bool = False
+    """A model has read this text again, beside its source."""
 
     @property
     def id(self) -> str:
@@ -228,4 +233,5 @@ class Result:
             "model": self.model,
             "risk": self.risk,
             "meaning_risk": self.meaning_risk,
+            "reviewed": self.reviewed,
         }
