@@ -33,6 +33,8 @@ class Pair:
     """`formal` or `informal`, where the file's form of address is settled."""
     logprob: float | None = None
     """The mean over the tokens of the model that wrote it, where it tells."""
+    staying: frozenset[str] = frozenset()
+    """The source's words, case-folded, that people's translations leave as they are."""
 
     @property
     def same_language(self) -> bool:

@@ -14,6 +14,7 @@ from perpend.masks import Masked, protect
 from perpend.storage import read_bytes, reading, write_bytes
 from perpend.terms.codes import transplant
 from perpend.terms.entries import MemoryEntry, read_po, read_xliff
+from perpend.terms.evidence import Evidence
 from perpend.terms.pairs import no_entries
 from perpend.terms.sheet import SEPARATORS, SheetEntry, in_pair, open_sheet, put_row, read_sheet
 from perpend.terms.tmx import put_unit, read_tmx, without_unit
@@ -59,6 +60,13 @@ class Memory:
 
     def __len__(self) -> int:
         return len(self._entries)
+
+    def evidence(self, file: str = "") -> list[Evidence]:
+        """Return the entries as pairs to learn from. Those with no id of their own are numbered."""
+        return [
+            Evidence(entry.source, entry.target, file, entry.id or str(number))
+            for number, entry in enumerate(self._entries, 1)
+        ]
 
     def exact(self, segment: Segment) -> Masked | None:
         """The translation of this very text in this context, with the segment's own codes."""
