@@ -9,16 +9,20 @@ from typing import Any
 import pikepdf
 
 from perpend.errors import InputError
-from perpend.formats.base import Document, Reading, Texts
+from perpend.formats.base import Document, LeftOut, Reading, Texts
 from perpend.formats.page import Page, writable
 from perpend.formats.passages import JOINER, Part, Passage, Style, passages, rendered, with_room
 from perpend.formats.pdf import editing
 from perpend.formats.pdf.fonts import Fonts
-from perpend.formats.pdf.glyphs import Drawing, drawing_of
+from perpend.formats.pdf.glyphs import Drawing
+from perpend.formats.pdf.interpreter import box_of, drawing_of
 from perpend.formats.pdf.layout import Block, paragraphs
-from perpend.formats.pdf.opening import opened
+from perpend.formats.pdf.opening import Source
+from perpend.formats.pdf.rendering import scale_for
+from perpend.formats.pdf.resources import Resources
 from perpend.formats.pdf.texts import RUNS, Fixed, Look, parts_of, words_of
 from perpend.formats.pdf.typesetting import SMALLEST, Placed, typeset
+from perpend.formats.pdf.visibility import box_of_glyph, seen_and_hidden
 from perpend.masks import Masked
 
 _STYLE = Style(RUNS.write, raw_space=False)
@@ -27,9 +31,30 @@ _WIDER_FONT = 1.2
 _MAX_BOOKMARKS = 100_000
 
 
-def drawings_of(pdf: pikepdf.Pdf) -> list[Drawing]:
-    faces: dict[Any, Any] = {}
-    drawings = [drawing_of(page, faces) for page in pdf.pages]
+def drawings_of(file: Source, pdf: pikepdf.Pdf, left_out: list[LeftOut]) -> list[Drawing]:
+    """Return the pages with the level glyphs that a reader sees."""
+    resources = Resources(pdf)
+    drawings = [drawing_of(page, resources) for page in pdf.pages]
+    with file.renderer(pdf) as renderer:
+        for number, (page, drawing) in enumerate(zip(pdf.pages, drawings, strict=True)):
+            notes: Any = page.obj.get("/Annots", [])
+            covers = [
+                box_of(note.Rect).through(drawing.upright)
+                for note in notes
+                if note and "/Rect" in note and note.get("/Subtype") != "/Link"
+            ]
+            with renderer.view(number, drawing.box) as view:
+                behind = view.pixels(scale_for(drawing.box, 1.5, 4_000_000), text=False)
+                seen, _ = seen_and_hidden(drawing, view, behind, covers)
+            drawing.glyphs = [glyph for glyph in seen if not glyph.stroke.pen.angle]
+            if len(seen) > len(drawing.glyphs) or drawing.vertical:
+                left_out.append(LeftOut(f"page {number + 1}", "turned text"))
+            if drawing.images:
+                left_out.append(LeftOut(f"page {number + 1}", "any text in a picture"))
+            for at, link in enumerate(editing.links_of(page), 1):
+                area = box_of(link.Rect).through(drawing.upright)
+                for glyph in drawing.glyphs:
+                    glyph.link = at if area.meets(box_of_glyph(glyph)) else glyph.link
     if not any(glyph.text.strip() for drawing in drawings for glyph in drawing.glyphs):
         raise InputError(
             "The PDF has no text to replace. It may be a scan.",
@@ -40,8 +65,9 @@ def drawings_of(pdf: pikepdf.Pdf) -> list[Drawing]:
 
 def read_pdf(data: bytes, reading: Reading) -> Document:
     fonts = Fonts(reading.font, reading.target)
-    with opened(data) as pdf:
-        drawings = drawings_of(pdf)
+    file, left_out = Source.unlock(data), list[LeftOut]()
+    with file.open() as pdf:
+        drawings = drawings_of(file, pdf, left_out)
         titles = [str(each.get("/Title", "")) for each in _bookmarks(pdf)]
     if not (reading.target and reading.target.rtl):
         refuse_right_to_left(drawings)
@@ -74,9 +100,11 @@ def read_pdf(data: bytes, reading: Reading) -> Document:
         placed: list[Placed] = []
         for blocks, passage, new in changed:
             placed += typeset(list(_runs(passage, new, fixed)), blocks, fonts)
-        lines = (line for blocks, _, _ in changed for block in blocks for line in block.lines)
-        with opened(data) as new_pdf, opened(data) as source:
-            editing.take_out(new_pdf, (glyph for line in lines for glyph in line.glyphs))
+        gone: dict[int, list[Any]] = {}
+        for block in (block for blocks, _, _ in changed for block in blocks):
+            gone.setdefault(block.page, []).extend(g for line in block.lines for g in line.glyphs)
+        with file.open() as new_pdf, file.open() as source:
+            editing.take_out(new_pdf, gone)
             editing.draw(new_pdf, drawings, placed)
             for at, bookmark in enumerate(_bookmarks(new_pdf)):
                 if at in renamed:
@@ -85,10 +113,15 @@ def read_pdf(data: bytes, reading: Reading) -> Document:
                 editing.put_beside(new_pdf, source, drawings)
             if reading.target:
                 new_pdf.Root.Lang = reading.target.tag
-            new_pdf.save(out := io.BytesIO(), deterministic_id=True, min_version="1.6")
+            new_pdf.save(
+                out := io.BytesIO(),
+                deterministic_id=not new_pdf.is_encrypted,
+                encryption=new_pdf.is_encrypted or None,
+                min_version="1.6",
+            )
         return out.getvalue()
 
-    return Document(segments, merge)
+    return Document(segments, merge, left_out=left_out)
 
 
 def refuse_right_to_left(drawings: Sequence[Drawing]) -> None:

@@ -1,56 +1,32 @@
 """Changes the pages: takes glyphs out, draws new ones, and moves links with their words."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import pikepdf
-from pikepdf import ContentStreamInstruction, Name, Operator, Rectangle
+from pikepdf import Matrix, Name, Rectangle
 
+from perpend.formats.pdf.erasing import Cuts, erase, own_resources
 from perpend.formats.pdf.fonts import Font
-from perpend.formats.pdf.glyphs import Colour, Drawing, Glyph, Holder, items_of, links_of
+from perpend.formats.pdf.glyphs import Drawing, Glyph
+from perpend.formats.pdf.resources import fetch
 from perpend.formats.pdf.typesetting import Placed
 
 _SLANT = 0.2
 _PLAIN_STATE = "0 Tc 0 Tw 100 Tz 0 Ts"
 
 
-def take_out(pdf: pikepdf.Pdf, glyphs: Iterable[Glyph]) -> None:
-    """Each leaves a gap of its own width, so that whatever follows it stays in place."""
-    gone: dict[Holder, dict[int, list[Glyph]]] = defaultdict(lambda: defaultdict(list))
-    for glyph in glyphs:
-        gone[glyph.place.holder][glyph.place.instruction].append(glyph)
-    for number, by_instruction in gone.items():
-        holder, kept = pdf.get_object(number), list[Any]()
-        for at, each in enumerate(pikepdf.parse_content_stream(holder)):
-            kept += _without(each, by_instruction[at]) if at in by_instruction else [each]
-        content = pikepdf.unparse_content_stream(kept)
-        if isinstance(holder, pikepdf.Stream):
-            holder.write(content)
-        else:
-            holder.Contents = pdf.make_stream(content)
+def links_of(page: pikepdf.Page) -> list[Any]:
+    notes: Any = page.obj.get("/Annots", [])
+    return [each for each in notes if each and each.get("/Subtype") == "/Link" and "/Rect" in each]
 
 
-def _without(instruction: Any, glyphs: Sequence[Glyph]) -> Iterator[ContentStreamInstruction]:
-    name, operands = str(instruction.operator), list(instruction.operands)
-    for value, setting in zip(operands[:2] if name == '"' else (), ("Tw", "Tc"), strict=False):
-        yield ContentStreamInstruction([value], Operator(setting))
-    if name in "'\"":
-        yield ContentStreamInstruction([], Operator("T*"))
-    by_item: dict[int, dict[int, Glyph]] = defaultdict(dict)
-    for glyph in glyphs:
-        by_item[glyph.place.item][glyph.place.offset] = glyph
-    items: list[Any] = []
-    for number, item in enumerate(items_of(name, operands)):
-        at = 0
-        for offset, glyph in sorted(by_item[number].items()):
-            items += bytes(item)[at:offset], -glyph.advance
-            at = offset + len(glyph.code)
-        items.append(bytes(item)[at:] if isinstance(item, pikepdf.String) else float(item))
-    merged: list[Any] = []
-    for item in filter(None, items):
-        merged.append(merged.pop() + item if merged and type(merged[-1]) is type(item) else item)
-    yield ContentStreamInstruction([pikepdf.Array(merged)], Operator("TJ"))
+def take_out(pdf: pikepdf.Pdf, glyphs: Mapping[int, Sequence[Glyph]]) -> None:
+    for number, own in glyphs.items():
+        page = pdf.pages[number]
+        page.Resources = own_resources(page.obj)
+        page.Contents = pdf.make_stream(erase(pdf, page, page.Resources, [Cuts(own)]))
 
 
 def draw(pdf: pikepdf.Pdf, drawings: Sequence[Drawing], placed: Sequence[Placed]) -> None:
@@ -63,7 +39,7 @@ def draw(pdf: pikepdf.Pdf, drawings: Sequence[Drawing], placed: Sequence[Placed]
             texts[glyph.id] = texts.get(glyph.id) or glyph.text
     embedded = {font: font.embedded(pdf, texts) for font, texts in used.items()}
     for number, own in pages.items():
-        page, back = pdf.pages[number], drawings[number].upright.inverse()
+        page, back = pdf.pages[number], Matrix(*drawings[number].upright).inverse()
         pen = _Pen(pdf, page, embedded)
         body = "\n".join(line for each in own for line in pen.instructions(each))
         page.contents_add(b"q\n", prepend=True)
@@ -85,11 +61,11 @@ class _Pen:
         for glyph in piece.fixed.glyphs if piece.fixed else ():
             first, line = piece.fixed.glyphs[0], piece.fixed.line  # type: ignore[union-attr]
             at = x + (glyph.x - first.x) * scale, y + (glyph.y - line.main.y) * scale
-            name = self._name(glyph.face.key)
+            name = self._name(glyph.stroke.pen.font)
             yield f"{_setting(name, glyph.size * scale, glyph.colour, *at)} <{glyph.code.hex()}> Tj"
         if font := piece.font:
             look, size = piece.look, piece.look.size * scale
-            name = self._name(self._fonts[font].objgen)
+            name = self._name(font)
             yield _setting(
                 name,
                 size,
@@ -106,13 +82,11 @@ class _Pen:
                 )
                 yield f"{each.up * size:.2f} Ts [{before:.0f} <{each.id:04x}> {after:.0f}] TJ"
 
-    def _name(self, key: tuple[int, int] | bytes) -> Name:
+    def _name(self, key: Any) -> Name:
         if key not in self._names:
             taken: Any = self._page.resources.get("/Font", {})
             name = next(Name(f"/New{n}") for n in range(len(taken) + 1) if f"/New{n}" not in taken)
-            font = (
-                pikepdf.Object.parse(key) if isinstance(key, bytes) else self._pdf.get_object(key)
-            )
+            font = self._fonts[key] if isinstance(key, Font) else fetch(self._pdf, key)
             self._names[key] = self._page.add_resource(font, Name.Font, name)
         return self._names[key]
 
@@ -120,7 +94,7 @@ class _Pen:
 def _setting(
     font: Name,
     size: float,
-    colour: Colour,
+    colour: tuple[float, ...],
     x: float,
     y: float,
     thick: bool = False,
@@ -146,7 +120,7 @@ def _move_links(pdf: pikepdf.Pdf, drawings: Sequence[Drawing], placed: Sequence[
         size = own[0].piece.look.size * scale
         area = Rectangle(min(ends), y - size / 4, max(ends), y + size)
         link = links_of(pdf.pages[page])[int(name.rpartition(".")[2]) - 1]
-        link.Rect = drawings[page].upright.inverse().transform(area).as_array()
+        link.Rect = Matrix(*drawings[page].upright).inverse().transform(area).as_array()
         if "/QuadPoints" in link:
             del link.QuadPoints
 
@@ -157,9 +131,9 @@ def put_beside(pdf: pikepdf.Pdf, source: pikepdf.Pdf, drawings: Sequence[Drawing
         form = pdf.copy_foreign(old.as_form_xobject(handle_transformations=False))
         name = page.add_resource(form, Name.XObject, Name(f"/Source{form.objgen[0]}"))
         shift = (
-            drawing.upright
-            @ pikepdf.Matrix(1, 0, 0, 1, -drawing.width, 0)
-            @ drawing.upright.inverse()
+            Matrix(*drawing.upright)
+            @ pikepdf.Matrix(1, 0, 0, 1, -drawing.box.width, 0)
+            @ Matrix(*drawing.upright).inverse()
         )
         page.contents_add(b"q\n", prepend=True)
         page.contents_add(b"\nQ q " + shift.encode() + f" cm {name} Do Q".encode())

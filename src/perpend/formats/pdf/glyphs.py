@@ -1,54 +1,80 @@
-"""Follows a page's drawing instructions, to know where each glyph stands and which one drew it."""
+"""What a page draws. All is measured in points from the lower left of the page, as it is shown."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-import pikepdf
-from pikepdf import Matrix, Rectangle
-
-from perpend.errors import InputError
-from perpend.formats.pdf.faces import Face, key_of
-
-MAX_FORMS = 20_000
-"""Reusable drawings that one page may call, at any depth."""
-_MAX_DEPTH = 20
-_INVISIBLE = (3, 7)
-_SETTINGS = {
-    "Tc": "spacing",
-    "Tw": "word_spacing",
-    "Tz": "scale",
-    "TL": "leading",
-    "Ts": "rise",
-    "Tr": "mode",
-}
-
-Colour = tuple[float, ...]
-Holder = tuple[int, int]
-"""The object number of a page, or of a drawing that it calls."""
+from perpend.formats.pdf.faces import Face
+from perpend.formats.pdf.geometry import Box, Matrix
 
 
-class Place(NamedTuple):
-    holder: Holder
-    instruction: int
-    item: int
-    """Among the instruction's strings and distances."""
-    offset: int
+class Resource(NamedTuple):
+    """What finds a font or a colour space again, in another opening of the same file."""
+
+    owner: tuple[int, int]
+    """The object number of the page or drawing that lists it."""
+    kind: str
+    name: str
+
+
+class Colour(NamedTuple):
+    parts: tuple[float, ...] = (0.0, 0.0, 0.0)
+    """RGB or CMYK, unless it has a space of its own."""
+    space: Resource | None = None
+    opacity: float = 1.0
+
+    @property
+    def rgb(self) -> tuple[float, ...] | None:
+        if self.space or len(self.parts) not in (3, 4):
+            return None
+        black = self.parts[3:]
+        return tuple((1 - ink) * (1 - black[0]) for ink in self.parts[:3]) if black else self.parts
+
+
+class Pen(NamedTuple):
+    """What the glyphs of one instruction share."""
+
+    face: Face
+    size: float
+    colour: Colour
+    angle: float = 0
+    """Anticlockwise degrees. A glyph's x and y are measured along and across this direction."""
+    font: Resource | None = None
+    """None for a word that was recognised in a picture."""
+    shape: tuple[float, float, float] = (1.0, 0.0, 1.0)
+    """The width, slant and height that draw a glyph of this font again, over `size`."""
+
+
+class Instruction(NamedTuple):
+    calls: tuple[int, ...]
+    """The instructions that lead from the page to the reusable drawing that has this one."""
+    number: int
+
+
+class Stroke(NamedTuple):
+    """One instruction that shows text, and what decides whether that text is seen."""
+
+    instruction: Instruction
+    pen: Pen
+    clip: Box
+    layer: int
+    """How many of the page's paints lie beneath it."""
+    content: int | None
+    """The number by which the file's tags know it."""
+    invisible: bool
+    doubtful: bool
+    """Only a rendering tells whether it shows."""
 
 
 @dataclass(slots=True, eq=False)
 class Glyph:
-    """Measured in points from the lower left of the page, as it is shown."""
-
     text: str
     x: float
     y: float
     width: float
-    size: float
-    face: Face
-    colour: Colour
     code: bytes
-    place: Place
+    stroke: Stroke
+    offset: int
+    """Among all the bytes of its instruction's strings."""
     advance: float
     """In thousandths of its size, with any spacing."""
     link: int = 0
@@ -58,170 +84,48 @@ class Glyph:
     def right(self) -> float:
         return self.x + self.width
 
+    @property
+    def size(self) -> float:
+        return self.stroke.pen.size
 
-@dataclass
-class _State:
-    matrix: Matrix
-    colour: Colour = (0.0, 0.0, 0.0)
-    tinted: bool = False
-    face: Face | None = None
-    size: float = 0
-    spacing: float = 0
-    word_spacing: float = 0
-    scale: float = 100
-    leading: float = 0
-    rise: float = 0
-    mode: float = 0
+    @property
+    def face(self) -> Face:
+        return self.stroke.pen.face
+
+    @property
+    def colour(self) -> tuple[float, ...]:
+        return self.stroke.pen.colour.rgb or (0.0, 0.0, 0.0)
+
+
+class Paint(NamedTuple):
+    """A filled area or an image, which may cover text."""
+
+    box: Box
+    solid: bool
+    """It certainly covers its whole box."""
+
+
+@dataclass(slots=True, eq=False)
+class Bar:
+    """A rule or a filled rectangle."""
+
+    box: Box
+    colour: Colour
+    instruction: Instruction
+    siblings: int
+    """How many bars its instruction draws. They can only be taken out together."""
 
 
 @dataclass
 class Drawing:
-    """What a page shows."""
-
     upright: Matrix
-    """From the page's own coordinates to those of its glyphs."""
-    width: float
+    """From the page's own coordinates to those that are used here."""
+    box: Box
     glyphs: list[Glyph] = field(default_factory=list)
-    edges: list[tuple[float, float, float]] = field(default_factory=list)
-    """The upright sides of rules, boxes and images: x, bottom and top."""
-
-
-def drawing_of(page: pikepdf.Page, faces: dict[Any, Face]) -> Drawing:
-    turn = Matrix().rotated(-int(page.obj.get("/Rotate", 0)))
-    shown = turn.transform(Rectangle(page.mediabox))
-    drawing = Drawing(turn @ Matrix(1, 0, 0, 1, -shown.llx, -shown.lly), shown.width)
-    _Follower(drawing, faces).follow(
-        page.obj, page.obj.get("/Resources", {}), _State(drawing.upright), 0
-    )
-    inside = (g for g in drawing.glyphs if -1 < g.x < shown.width and -1 < g.y < shown.height)
-    drawing.glyphs = list(inside)
-    for number, link in enumerate(links_of(page), 1):
-        area = drawing.upright.transform(Rectangle(link["/Rect"]))
-        for glyph in drawing.glyphs:
-            across, up = glyph.x + glyph.width / 2, glyph.y + glyph.size / 3
-            if area.llx < across < area.urx and area.lly < up < area.ury:
-                glyph.link = number
-    return drawing
-
-
-def links_of(page: pikepdf.Page) -> list[Any]:
-    notes: Any = page.obj.get("/Annots", [])
-    return [each for each in notes if each and each.get("/Subtype") == "/Link" and "/Rect" in each]
-
-
-def items_of(operator: str, operands: Sequence[Any]) -> Iterable[Any]:
-    """The strings and distances of an instruction that shows text."""
-    return operands[0] if operator == "TJ" else operands[-1:]
-
-
-class _Follower:
-    def __init__(self, drawing: Drawing, faces: dict[Any, Face]) -> None:
-        self._drawing, self._faces, self._forms = drawing, faces, 0
-        self._text = self._line = Matrix()
-        self._point = (0.0, 0.0)
-
-    def follow(self, holder: Any, resources: Any, state: _State, depth: int) -> None:
-        saved: list[_State] = []
-        for number, each in enumerate(pikepdf.parse_content_stream(holder)):
-            name, values = str(each.operator), list(each.operands)
-            if name == "q":
-                saved.append(replace(state))
-            elif name == "Q":
-                state = saved.pop() if saved else state
-            elif name == "cm":
-                state.matrix = Matrix(*map(float, values)) @ state.matrix
-            elif name in ("Tj", "TJ", "'", '"'):
-                if name == '"':
-                    state.word_spacing, state.spacing = map(float, values[:2])
-                if name in "'\"":
-                    self._move(state, "T*", [])
-                self._show(state, Place(holder.objgen, number, 0, 0), items_of(name, values))
-            elif name == "Do":
-                self._call(resources.get("/XObject", {}).get(values[0]), resources, state, depth)
-            elif name in ("BT", "Td", "TD", "Tm", "T*"):
-                self._move(state, name, list(map(float, values)))
-            elif name in ("re", "m", "l"):
-                self._edge(state, name, *map(float, values))
-            else:
-                self._set(state, name, values, resources)
-
-    def _set(self, state: _State, name: str, values: list[Any], resources: Any) -> None:
-        if name in _SETTINGS:
-            setattr(state, _SETTINGS[name], float(values[0]))
-        elif name == "Tf":
-            font, state.size = resources.get("/Font", {}).get(values[0]), float(values[1])
-            key = font and key_of(font)
-            if font and key not in self._faces:
-                self._faces[key] = Face(font)
-            state.face = self._faces.get(key)
-        elif name == "cs":
-            space = resources.get("/ColorSpace", {}).get(values[0])
-            state.tinted = isinstance(space, pikepdf.Array) and space[0] == "/Separation"
-        elif name in ("g", "rg", "k", "sc", "scn") and not isinstance(values[-1], pikepdf.Name):
-            parts = [1 - float(v) if state.tinted and "s" in name else float(v) for v in values]
-            if len(parts) == 4:
-                parts = [(1 - ink) * (1 - parts[3]) for ink in parts[:3]]
-            state.colour = tuple(round(part, 2) for part in (parts * 3)[:3])
-
-    def _move(self, state: _State, name: str, values: list[float]) -> None:
-        if name in ("BT", "Tm"):
-            self._line = Matrix(*values)
-        else:
-            state.leading = -values[1] if name == "TD" else state.leading
-            self._line = Matrix(1, 0, 0, 1, *(values or (0, -state.leading))) @ self._line
-        self._text = self._line
-
-    def _show(self, state: _State, place: Place, items: Iterable[Any]) -> None:
-        if not (state.face and state.size):
-            return
-        a, b, c, d, left, base = (self._text @ state.matrix).shorthand
-        unit, moved = state.size * state.scale / 100, 0.0
-        level = a * unit > 0 < d * state.size and abs(b) < abs(a) / 50 and abs(c) < abs(d)
-        readable = level and state.mode not in _INVISIBLE and not state.face.vertical
-        for number, item in enumerate(items):
-            if not isinstance(item, pikepdf.String):
-                moved -= float(item) / 1000 * unit
-                continue
-            offset = 0
-            for code, text, ems in state.face.glyphs(bytes(item)):
-                advance = ems + (state.spacing + state.word_spacing * (code == b" ")) / state.size
-                if readable:
-                    self._drawing.glyphs.append(
-                        Glyph(
-                            text,
-                            left + moved * a,
-                            base + state.rise * d,
-                            advance * unit * a,
-                            state.size * d,
-                            state.face,
-                            state.colour,
-                            code,
-                            place._replace(item=number, offset=offset),
-                            advance * 1000,
-                        )
-                    )
-                moved, offset = moved + advance * unit, offset + len(code)
-        self._text = Matrix(1, 0, 0, 1, moved, 0) @ self._text
-
-    def _call(self, form: Any, resources: Any, state: _State, depth: int) -> None:
-        self._forms += 1
-        if depth > _MAX_DEPTH or self._forms > MAX_FORMS:
-            limit = f"the limit of {_MAX_DEPTH} levels or {MAX_FORMS} drawings"
-            raise InputError(f"A page's drawings go past {limit}.", "Print it to a new PDF.")
-        if form is not None and form.get("/Subtype") == "/Form":
-            own = Matrix(*map(float, form.get("/Matrix", ()))) @ state.matrix
-            self.follow(
-                form, form.get("/Resources", resources), replace(state, matrix=own), depth + 1
-            )
-        else:
-            self._edge(state, "re", 0, 0, 1, 1)
-
-    def _edge(self, state: _State, name: str, x: float, y: float, *size: float) -> None:
-        point, last = state.matrix.transform((x, y)), self._point
-        self._point = point
-        if name == "re":
-            far = state.matrix.transform((x + size[0], y + size[1]))
-            low, high = sorted((point[1], far[1]))
-            self._drawing.edges += (point[0], low, high), (far[0], low, high)
-        elif name == "l" and abs(point[0] - last[0]) < 1:
-            self._drawing.edges.append((point[0], min(point[1], last[1]), max(point[1], last[1])))
+    paints: list[Paint] = field(default_factory=list)
+    bars: list[Bar] = field(default_factory=list)
+    images: list[Box] = field(default_factory=list)
+    outlines: int = 0
+    """Small curved shapes, as the letters of text that was turned into outlines are."""
+    vertical: int = 0
+    """Glyphs that are set from top to bottom."""

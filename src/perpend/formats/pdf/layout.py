@@ -102,10 +102,6 @@ class Block:
 
 def paragraphs(drawings: Sequence[Drawing]) -> list[list[Block]]:
     """Each paragraph's blocks. It has several where it runs on in another column or page."""
-    glyphs = [glyph for drawing in drawings for glyph in drawing.glyphs]
-    if sum(glyph.face.code for glyph in glyphs) > 0.9 * len(glyphs):  # As from a typewriter.
-        for glyph in glyphs:
-            glyph.face.code = False
     found: list[list[Block]] = []
     for page, drawing in enumerate(drawings):
         blocks = _blocks(page, list(_lines(drawing)))
@@ -121,11 +117,12 @@ def paragraphs(drawings: Sequence[Drawing]) -> list[list[Block]]:
 
 def _lines(drawing: Drawing) -> Iterator[Line]:
     rows: list[list[Glyph]] = []
+    edges = _edges(drawing)
     for glyph in (each for each in drawing.glyphs if not each.text.isspace()):
         last = rows[-1][-1] if rows else glyph
         size, gap = max(glyph.size, last.size), glyph.x - last.right
         ruled = gap > 0.3 * size and any(
-            last.right < x < glyph.x and low < glyph.y < high for x, low, high in drawing.edges
+            last.right < x < glyph.x and low < glyph.y < high for x, low, high in edges
         )
         widest = _CELL_GAP * size * (2 if last.text in _STOPS else 1)
         near = abs(glyph.y - last.y) < 0.7 * size and -size < gap < widest
@@ -232,14 +229,16 @@ def _widen(block: Block, blocks: Sequence[Block], drawing: Drawing) -> None:
         for e, b in zip(extents, blocks, strict=True)
         if b.lines[1:] and e[0] - size < left and right < e[1] + size
     ]
-    low = max((e[0] for e in column), default=min(min(e[0] for e in extents), drawing.width / 10))
+    low = max(
+        (e[0] for e in column), default=min(min(e[0] for e in extents), drawing.box.width / 10)
+    )
     high = (
         median_high(e[1] for e in column)
         if column
-        else max(max(e[1] for e in extents), drawing.width - low)
+        else max(max(e[1] for e in extents), drawing.box.width - low)
     )
     walls = [
-        x for x, bottom, top in drawing.edges if bottom < y + size / 3 and lowest + size / 3 < top
+        x for x, bottom, top in _edges(drawing) if bottom < y + size / 3 and lowest + size / 3 < top
     ]
     for other in blocks:
         if (
@@ -250,10 +249,15 @@ def _widen(block: Block, blocks: Sequence[Block], drawing: Drawing) -> None:
             walls += other.extent
     high = min([high, *(x - size / 4 for x in walls if x > right - 1)])
     low = max([low, *(x + size / 4 for x in walls if x < left + 1)])
-    middles = low + high, drawing.width, min(e[0] for e in extents) + max(e[1] for e in extents)
+    middles = low + high, drawing.box.width, min(e[0] for e in extents) + max(e[1] for e in extents)
     centred = min(abs(left + right - each) for each in middles) < size / 2
     if y == lowest and left - low > size and centred:
         spare = max(min(left - low, high - right), 0)
         block.left, block.right, block.align = left - spare, right + spare, "centre"
     else:
         block.right = max(right, high)
+
+
+def _edges(drawing: Drawing) -> list[tuple[float, float, float]]:
+    boxes = [*drawing.images, *(bar.box for bar in drawing.bars)]
+    return [(x, box.bottom, box.top) for box in boxes for x in (box.left, box.right)]

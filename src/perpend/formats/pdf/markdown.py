@@ -9,7 +9,7 @@ from perpend.formats.markdown import writer
 from perpend.formats.passages import Part, Style, passages
 from perpend.formats.pdf.document import drawings_of, refuse_right_to_left
 from perpend.formats.pdf.layout import Block, paragraphs
-from perpend.formats.pdf.opening import opened
+from perpend.formats.pdf.opening import Source
 from perpend.formats.pdf.texts import Fixed, parts_of, words_of
 
 _LARGER = 1.1
@@ -17,8 +17,8 @@ _LARGER = 1.1
 
 
 def markdown_of(data: bytes) -> str:
-    with opened(data) as pdf:
-        drawings = drawings_of(pdf)
+    with (file := Source.unlock(data)).open() as pdf:
+        drawings = drawings_of(file, pdf, [])
     refuse_right_to_left(drawings)
     every = paragraphs(drawings)
     sizes = Counter(round(glyph.size) for drawing in drawings for glyph in drawing.glyphs)

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import NamedTuple, Self
 
 from perpend.formats.passages import Part
-from perpend.formats.pdf.glyphs import Colour, Glyph
+from perpend.formats.pdf.glyphs import Glyph
 from perpend.formats.pdf.layout import Block, Line
 from perpend.formats.runs import Runs
 
@@ -16,7 +16,7 @@ _HYPHENS = ("-", "\xad", "\u2010")
 
 class Look(NamedTuple):
     size: float
-    colour: Colour
+    colour: tuple[float, ...]
     serif: bool
     bold: bool
     italic: bool
