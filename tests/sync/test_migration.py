@@ -1,4 +1,4 @@
-"""Locks of version 1, as release 0.1.0 wrote them, become version 2 and lose nothing."""
+"""Locks of version 1, as release 0.1.0 wrote them, become the present version and lose nothing."""
 
 import json
 import shutil
@@ -27,7 +27,7 @@ def test_a_run_changes_only_the_locks(translate):
         assert [row["id"] for row in outcome.rows if row["status"] != "kept"] == ["b"]
     assert files == {path: path.read_bytes() for path in files}
     headers = [json.loads(path.read_text().splitlines()[0]) for path in Path().glob(".*lock")]
-    assert [header["perpend-lock"] for header in headers] == [2] * 4
+    assert [header["perpend-lock"] for header in headers] == [3] * 4
     lock = read_lock(Path(".de.json.perpend-lock"))
     assert (lock.entries[1].written_for, lock.retired[0].text) == (
         "See you soon",

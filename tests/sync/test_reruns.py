@@ -200,7 +200,7 @@ def test_an_edit_made_during_the_run_is_not_overwritten(page, chat):
 
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
-    [('"perpend-lock": 2', '"perpend-lock": 3', "newer"), ("\n", "\n<<<<<<< HEAD\n", "line 2")],
+    [('"perpend-lock": 3', '"perpend-lock": 4', "newer"), ("\n", "\n<<<<<<< HEAD\n", "line 2")],
 )
 def test_a_lock_that_cannot_be_read_stops_the_run(page, old, new, cause):
     edit(".de.md.perpend-lock", old, new)

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
@@ -13,6 +13,7 @@ from perpend.engine.job import Item, Job, make_job
 from perpend.engine.pipeline import results
 from perpend.engine.services import Services
 from perpend.engine.survey import informed
+from perpend.formats.base import LeftOut
 from perpend.languages import find_language, language_odds
 from perpend.remask import intact
 from perpend.settings import Options
@@ -21,7 +22,7 @@ from perpend.sync import writer
 from perpend.sync.comparing import translations
 from perpend.sync.decisions import Keep, Propose, Retire, Translate
 from perpend.sync.journal import Journal
-from perpend.sync.lock import FOUND, PERSON, PSEUDO
+from perpend.sync.lock import FOUND, PERSON, PSEUDO, SOURCE
 from perpend.sync.pair import FilePair
 from perpend.sync.plan import OUTDATED, UNCLEAR, UPDATE, Plan
 from perpend.types import Finding, Result, Segment, Term
@@ -30,6 +31,7 @@ Progress = Callable[[Result, int], None]
 """Hears each result in order, with the number of segments in its file."""
 
 _ENOUGH_TO_TELL = 10
+_NAMED = 8
 _BROKEN = Finding("markup", "critical", "The text would break the file's markup or placeholders.")
 
 
@@ -74,6 +76,8 @@ class Report:
     """The terms mined from the document."""
     marked: int = 0
     """New texts that a catalog marks for review."""
+    left_out: Sequence[LeftOut] = ()
+    """Text that the file shows and that was not translated."""
 
 
 def plan_for(
@@ -121,6 +125,9 @@ async def work_on(
     job = await informed(job, items, plan.survey if plan.surveyed else None)
     plan.survey, plan.surveyed = job.survey, plan.surveyed or bool(job.survey)
     report = Report(pair.source_lang.tag, pair.target_lang.tag, terms=plan.survey.keywords)
+    report.left_out = pair.document.left_out
+    for message in _what_is_left_out(pair):
+        services.notify(message)
     async with aclosing(results(job, items)) as done:
         async for result in done:
             decision = plan[result.segment]
@@ -206,7 +213,7 @@ async def _offer_updates(plan: Plan, job: Job) -> dict[str, Result]:
 
 def _what_is_kept(plan: Plan, services: Services) -> Iterator[str]:
     pair, kept = plan.pair, [each for each in plan.decisions if isinstance(each, Keep)]
-    authors = {each.entry.by for each in kept if not each.entry.protected} - {"", "memory"}
+    authors = {each.entry.by for each in kept if not each.entry.protected} - {"", "memory", SOURCE}
     if (others := authors - _models(services)) and PSEUDO not in _models(services):
         yield (
             f"{pair.output} keeps what {', '.join(sorted(others))} wrote. "
@@ -230,6 +237,20 @@ def _what_is_kept(plan: Plan, services: Services) -> Iterator[str]:
                 f"{other.name}, not {pair.target_lang.name}. "
                 "Start from a file without them if that is so."
             )
+
+
+def _what_is_left_out(pair: FilePair) -> Iterator[str]:
+    for reason in dict.fromkeys(each.reason for each in pair.document.left_out):
+        found = [each for each in pair.document.left_out if each.reason == reason]
+        count, places = sum(each.count for each in found), (each.place for each in found)
+        yield f"{pair.source}: {count:,} not translated, {reason}: {_some(places)}."
+
+
+def _some(names: Iterable[str]) -> str:
+    """Return the first few names, and how many more there are."""
+    names = list(dict.fromkeys(names))
+    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
+    return ", ".join(names[:_NAMED]) + more
 
 
 def _what_was_done(plan: Plan, backup: Path | None) -> Iterator[str]:
@@ -307,7 +328,7 @@ def _settings(pair: FilePair, services: Services) -> dict[str, Any]:
         for name, path in paths.items()
         if isinstance(path, str | Path)
     }
-    plain = "style", "formality", "instructions", "mark"
+    plain = "style", "formality", "instructions", "mark", "keep"
     found |= {name: getattr(options, name) for name in plain}
     public = setup.base_url and not {"@", "?"} & set(setup.base_url)
     return found | {"model": setup.model, "base_url": setup.base_url if public else None}

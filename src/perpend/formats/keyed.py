@@ -5,7 +5,7 @@ writes a copy of the source in which each value is new, kept from the translatio
 """
 
 import re
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -93,6 +93,9 @@ class Catalog:
     def raw(self, span: Span) -> str:
         return self.text[span[0] : span[1]]
 
+    def shown(self, entry: KeyedValue) -> str:
+        return entry.masked.shown if entry.masked else self.raw(entry.span)
+
     def opening_comments(self) -> list[str]:
         """Those above the first entry, without one that touches it and so goes where it goes."""
         first = self.entries[0] if self.entries else None
@@ -108,8 +111,26 @@ class Catalog:
         if isinstance(entry, Plural):
             for name, item in entry.items.items():
                 yield from ((f"{entry.key}[{name}]", text) for _, text in self.texts(item.entry))
-        elif text := entry.masked.shown if entry.masked else self.raw(entry.span):
+        elif text := self.shown(entry):
             yield entry.key, text
+
+
+@dataclass(frozen=True)
+class KeyedDocument(Document):
+    """Such a catalog also has values that are no text, such as numbers and addresses.
+
+    `merge` leaves the translation's own value. Given a `Taken` for its id, it writes that.
+    """
+
+    values: Mapping[str, str] = field(default_factory=dict)
+    """The source's, by id."""
+    existing_values: Mapping[str, str] = field(default_factory=dict)
+    """Whatever the translation has at those ids, and its values that the source lacks."""
+
+
+@dataclass(frozen=True, slots=True)
+class Taken(Masked):
+    """The translation's value at the id `text`, or without an id the source's own value."""
 
 
 def read_keyed(
@@ -131,7 +152,16 @@ def read_keyed(
     removed = _Pairing(previous or source, previous or source, reading.target or declared)
     for each in (*unpaired.values(), *pairing.reshaped):
         removed.pair(each, each)
-    return Document(pairing.segments, merge, source.language, declared, orphans, removed.segments)
+    return KeyedDocument(
+        pairing.segments,
+        merge,
+        source.language,
+        declared,
+        orphans,
+        removed.segments,
+        values=pairing.values,
+        existing_values=pairing.existing_values | removed.values,
+    )
 
 
 @dataclass(slots=True)
@@ -142,6 +172,7 @@ class _Value:
     old: KeyedValue | None
     ids: list[str]
     message: icu.Translation | None
+    key: str
 
 
 class _Pairing:
@@ -149,6 +180,8 @@ class _Pairing:
         self.segments: list[Segment] = []
         self.reshaped: list[KeyedValue] = []
         """Translated messages that have other choices than the source's."""
+        self.values: dict[str, str] = {}
+        self.existing_values: dict[str, str] = {}
         self._source, self._previous, self._language = source, previous, language
         self._ids = Ids()
 
@@ -190,12 +223,20 @@ class _Pairing:
         elif entry.translatable and entry.masked and entry.masked.has_words:
             segments = [segment(self._ids(key), entry.masked, notes, existing, plural)]
         self.segments += segments
-        return _Value(entry, old, [each.id for each in segments], message)
+        if not segments:
+            self.values[key] = self._source.shown(entry)
+            self.existing_values |= {key: self._previous.shown(old)} if old else {}
+        return _Value(entry, old, [each.id for each in segments], message, key)
 
     def _written(self, value: _Value, place: KeyedValue, texts: Texts) -> str:
         """A value as it stands in `place`, which is its own or another plural form's."""
         source, old = value.source, value.old
         new = [texts[id] for id in value.ids if id in texts]
+        if isinstance(taken := texts.get(value.key), Taken):
+            other = self._previous.by_key.get(taken.text) if taken.text else None
+            if isinstance(other, KeyedValue) and (other.masked or other.setting == place.setting):
+                return self._moved(self._previous, other, place)
+            return self._moved(self._source, source, place)
         if old and not new and (old.masked or old.setting == place.setting):
             return self._moved(self._previous, old, place)
         if value.message and source.masked:

@@ -107,7 +107,7 @@ class _Patch:
         """It goes after the entry that it follows in the source, and never above a header."""
         previous = previous or (first if first.lead == 0 != first.start else None)
         model = previous or first
-        ours, theirs = space_before(self._old, model.first), space_before(self._new, block.first)
+        ours, theirs = _lead(self._old, model.first), _lead(self._new, block.first)
         text = self._copied(block.first, block.end)
         if self._comma and "\n" not in ours and "\r" not in ours:
             gap = ours or " "
@@ -154,6 +154,14 @@ def _owner(block: Block, key: tuple[str, int]) -> tuple[str, int]:
 
 def _is_orphan(block: Block, siblings: dict[tuple[str, int], Block]) -> bool:
     return block.owner is not None and (block.owner, 0) not in siblings
+
+
+def _lead(text: str, at: int) -> str:
+    """The space before a block. In YAML, the dash of a list's item counts as indentation."""
+    space = space_before(text, at)
+    if space.strip(" ") or not space or text[at - len(space) - 1 : at - len(space)] != "-":
+        return space
+    return f"{_lead(text, at - len(space) - 1)} {space}"
 
 
 def _blank(text: str, at: int) -> int:

@@ -18,7 +18,7 @@ from perpend.formats.catalog import (
 from perpend.formats.fitting import fit
 from perpend.formats.patching import Block, Outline
 from perpend.formats.pofile import File, PoEntry, String
-from perpend.formats.porules import Rule, read_rule, usual_header
+from perpend.formats.porules import Rule, cldr_groups, read_rule, usual_header
 from perpend.formats.spans import Edit, newline_of
 from perpend.languages import Language, find_language
 from perpend.masks import Masked, protect
@@ -107,9 +107,20 @@ class _Catalog:
             rule = read_rule(file.field("Plural-Forms"), language)
             if not rule or is_foreign(file.language, language):
                 continue
-            if file.language or not self._target or rule.everyday == usual.everyday:
+            if file.language or not self._target or not self._is_templates(file, rule):
+                return rule
+            if rule.groups in (usual.groups, cldr_groups(language)):
                 return rule
         return usual
+
+    def _is_templates(self, file: File, rule: Rule) -> bool:
+        """Whether a file that names no language may have its rule from the template."""
+        entries = [e for e in file.entries if e.is_translated and not (e.is_header or e.obsolete)]
+        if any(entry.is_plural for entry in entries):
+            return False  # Under another rule, these forms would change their meaning.
+        headers = [usual_header(None), "" if entries else self._source.field("Plural-Forms")]
+        rules = filter(None, (read_rule(header, None) for header in headers))
+        return any(rule.groups == each.groups for each in rules)
 
     def _pair(self, own: PoEntry) -> tuple[PoEntry | None, dict[str, Segment]]:
         """The entry before any new text, and its segments by keyword."""

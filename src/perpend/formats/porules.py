@@ -2,6 +2,7 @@
 
 import gettext
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -22,9 +23,25 @@ class Rule:
 
     @property
     def everyday(self) -> list[list[int]]:
-        """The forms' counts, without the form for millions that older rules lack."""
-        counts = ([n for n in each if n < 1_000_000] for _, each in self.forms)
-        return [each for each in counts if each]
+        return _everyday(counts for _, counts in self.forms)
+
+    @property
+    def groups(self) -> list[list[int]]:
+        """Which counts share a form, whatever the forms' order."""
+        return sorted(self.everyday)
+
+
+def cldr_groups(language: Language | None) -> list[list[int]]:
+    """Which counts share a form in CLDR."""
+    counts: dict[str, list[int]] = {}
+    for count in plurals.COUNTS:
+        counts.setdefault(_category([count], language), []).append(count)
+    return sorted(_everyday(counts.values()))
+
+
+def _everyday(forms: Iterable[list[int]]) -> list[list[int]]:
+    """The forms' counts, without the form for millions that older rules lack."""
+    return list(filter(None, ([n for n in counts if n < 1_000_000] for counts in forms)))
 
 
 @cache

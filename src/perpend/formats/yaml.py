@@ -30,9 +30,11 @@ _SETTING_KEY = re.compile(
     r"|number\.(?:\w+\.)*(?:round_mode|currency\.format\.unit)$)"
 )
 _COMMENT = re.compile(r"[ \t]*#")
+_DASH = re.compile(r"#[^\r\n]*+|(?<!\S)(?P<dash>-)(?!\S)")
 _COMMENT_LINE = re.compile(r"^[ \t]*(#[^\r\n]*)", re.MULTILINE)
 _IN_FLOW = "within braces or brackets"
 _SYMBOL = re.compile(r":[\w.]+")
+_ANSWERS = {"yes", "no", "on", "off"}
 _PLAIN = re.compile(r"[^\W\d_](?:[^:#]|:(?=\S)|(?<=\S)#)*(?<! )")
 
 
@@ -103,6 +105,18 @@ def _write(style: str, masked: Masked) -> str:
 def _is_string(plain: str) -> bool:
     resolvers = yaml.SafeLoader.yaml_implicit_resolvers.get(plain[:1], ())
     return not (any(pattern.match(plain) for _, pattern in resolvers) or _SYMBOL.fullmatch(plain))
+
+
+def _is_label(node: Node) -> bool:
+    """Whether a bare word that YAML 1.1 reads as a boolean is meant for people.
+
+    `Yes` and `OFF` are. `yes` and `True` are settings, unless their key says the same.
+    """
+    word = node.text.lower()
+    named = re.split(r"[\W_]+", node.name.lower())[-1] == word
+    if word in _ANSWERS:
+        return named or node.text != word
+    return named and node.text in ("True", "False")
 
 
 class _Tree:
@@ -192,6 +206,8 @@ class _Tree:
                 key = child
             else:
                 child.key, key = key, None
+                if child.kind == "other" and not getattr(inner, "tag", None) and _is_label(child):
+                    child.kind = "string"
                 node.children.append(child)
         return node
 
@@ -201,18 +217,26 @@ def _outline(data: bytes) -> Outline:
     text, documents = decoded.text, _Tree(decoded.text).documents().children
 
     def splits(node: Node) -> bool:
-        return node.kind == "object" and text[node.start] != "{"
+        return node.kind in ("object", "array") and text[node.start] not in "{["
 
-    def with_leads(blocks: Sequence[Block]) -> Sequence[Block]:
-        for block in blocks:
+    def with_leads(blocks: Sequence[Block], node: Node) -> Sequence[Block]:
+        for block, child in zip(blocks, node.children, strict=False):
+            if node.kind == "array":
+                block.start = _dash_before(text, block.start)
             block.lead = (_comment_above(text, block.start) or (None,))[0]
-            with_leads(block.children)
+            with_leads(block.children, child)
         return blocks
 
     top = documents[0] if len(documents) == 1 else None
     top = top.children[0] if top and nested.root_language(top) else top
-    blocks = tree_blocks(top, text, splits) if top and splits(top) else []
-    return Outline(text, with_leads(blocks), decoded.encode)
+    blocks = with_leads(tree_blocks(top, text, splits), top) if top and splits(top) else []
+    return Outline(text, blocks, decoded.encode)
+
+
+def _dash_before(text: str, at: int) -> int:
+    """Where an item of a list starts, given where its value does."""
+    dashes = [found for found in _DASH.finditer(text, max(0, at - 200), at) if found["dash"]]
+    return dashes[-1].start("dash") if dashes else at
 
 
 FORMAT = Format(read, "catalog", (".yml", ".yaml"), outline=_outline)

@@ -78,7 +78,8 @@ def adopted(
 
 def _by_person(entry: LockEntry, text: Masked, now: str) -> LockEntry:
     settled = replace(entry, guidance="", written_for="", update="", doubt="", flags=())
-    return replace(settled, text=text.shown, by=PERSON, seen=now, unmarked=False)
+    settled = replace(settled, findings=())
+    return replace(settled, text=text.shown, by=PERSON, seen=now, unmarked=False, reviewed=False)
 
 
 def _words(text: Masked) -> list[str]:

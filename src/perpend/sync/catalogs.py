@@ -11,9 +11,9 @@ from perpend.remask import intact, remask
 from perpend.sync.authorship import Standing, adopted, as_it_reads, seen
 from perpend.sync.decisions import Decision, Propose, Retire, Rules, Translate, decide
 from perpend.sync.lock import FOUND, Lock, LockEntry
+from perpend.sync.values import place_of
 from perpend.types import Segment
 
-_INDEX = re.compile(r"(?<![^.\[])\d+(?![^.\]])")
 _FORMS = re.compile(r"(?:\[[^\[\]]*\])+$")
 _MOSTLY = 0.5
 
@@ -23,7 +23,7 @@ def reconcile(
 ) -> list[Decision]:
     """`catalog` is the source, read together with its output if that `exists`."""
     segments = catalog.segments
-    standing, unknown = _attributed(catalog, lock.lines if lock else [])
+    standing, unknown = _attributed(catalog, lock)
     texts = {at: unknown[each.id] for at, each in enumerate(segments) if each.id in unknown}
     same = sum(text.shown == segments[at].shown for at, text in texts.items())
     copies = same > _MOSTLY * len(texts) and (lock is None or same > 1)
@@ -46,19 +46,18 @@ def reconcile(
             text = Approved(text.text, text.masks)
         return text if harmless or intact(segment, text) else None
 
-    places = [_place(segment.id) for segment in segments]
+    places = [place_of(segment.id) for segment in segments]
     return list(
         map(_marked, decide(segments, standing, settled, places, text_for, rules, keyed=True))
     )
 
 
-def _attributed(
-    catalog: Document, lines: Sequence[LockEntry]
-) -> tuple[list[Standing], dict[str, Masked]]:
+def _attributed(catalog: Document, lock: Lock | None) -> tuple[list[Standing], dict[str, Masked]]:
     """The lock's lines with their texts, and by id the texts that the lock does not know.
 
     A string that has changed kind starts afresh, so what people wrote for it is retired.
     """
+    lines, values = (lock.lines, lock.values) if lock else ([], {})
     by_id = {segment.id: segment for segment in catalog.segments}
     afresh = _changed_kind(lines, by_id)
     texts = {id: Masked(text) for id, text in catalog.orphans.items()}
@@ -68,6 +67,7 @@ def _attributed(
             texts.setdefault(key, each.existing)
         elif each.existing:
             texts[each.id] = each.existing
+    texts = {id: text for id, text in texts.items() if text.shown != values.get(id)}
     standing = []
     for own in _standing(lines, by_id, texts):
         if not (afresh and _key(own.entry.id) in afresh):
@@ -111,7 +111,7 @@ def _standing(
         id = found.get(at, entry.id if entry.id in free and not entry.retired else "")
         text = texts.pop(id, None) if id else None
         source = by_id[id].shown if id in by_id else ""
-        yield as_it_reads(replace(entry, place=_place(id or entry.id)), text, source)
+        yield as_it_reads(replace(entry, place=place_of(id or entry.id)), text, source)
 
 
 def _changed_kind(lines: Sequence[LockEntry], by_id: Mapping[str, Segment]) -> set[str]:
@@ -149,11 +149,6 @@ def _marked(decision: Decision) -> Decision:
     if isinstance(decision, Translate) and text is None and foreign:
         return replace(decision, text=Masked(segment.text, segment.masks))
     return decision
-
-
-def _place(id: str) -> str:
-    """The items of an array share one place, since an insertion shifts their indexes."""
-    return _INDEX.sub("#", id)
 
 
 def _key(id: str) -> str:

@@ -73,6 +73,8 @@ def out_of_date(plan: Plan) -> list[str]:
     )
     if gone := len(pair.document.orphans or [s for s in pair.document.removed if s.id in left]):
         found.append(f"{gone} to remove")
+    if plan.values:
+        found.append(f"{len(plan.values)} value(s) to take from the source")
     if plan.unaligned and plan.unaligned.lacking:
         found.append(str(plan.unaligned))
     if plan.lock is None and placed:

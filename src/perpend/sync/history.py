@@ -18,7 +18,7 @@ from perpend.remask import portable, remask
 from perpend.sync.decisions import Placed
 from perpend.sync.lock import LockEntry
 from perpend.sync.rows import ReviewRow
-from perpend.types import Segment
+from perpend.types import Finding, Segment
 
 VERSION = 1
 MAX_STEPS = 5000
@@ -28,6 +28,8 @@ _KEPT = (
     "guidance",
     "accepted",
     "flags",
+    "reviewed",
+    "findings",
     "unmarked",
     "written_for",
     "update",
@@ -54,7 +56,7 @@ class State:
             row.text,
             portable(row.segment, row.masked),
             any(isinstance(text, Approved) for text in (row.masked, decision.text)),
-            {name: value for name in _KEPT if (value := getattr(decision.entry, name))},
+            {n: value for n, value in asdict(decision.entry).items() if value and n in _KEPT},
             asdict(row.doubt) if row.doubt else None,
         )
 
@@ -65,6 +67,7 @@ class State:
     def restored(self, segment: Segment) -> tuple[LockEntry, Masked | None]:
         tuples = {n: tuple(self.entry.get(n, ())) for n in ("accepted", "flags")}
         values: dict[str, Any] = self.entry | tuples
+        values["findings"] = tuple(Finding(**each) for each in values.get("findings", ()))
         entry = LockEntry(source=segment.shown, **{n: values[n] for n in _KEPT if n in values})
         text = remask(segment, self.text) if self.text else None
         kind = Unmarked if entry.unmarked else Approved if self.approved else Masked

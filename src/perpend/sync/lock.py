@@ -1,6 +1,6 @@
 """The lock file: what was translated from what, one for each output.
 
-Version 2 is JSON Lines with a blank line between any two. Each line is about one segment or term,
+Version 3 is JSON Lines with a blank line between any two. Each line is about one segment or term,
 none is about the whole file's content, and no two touch, so Git merges a lock where it merges the
 source and the output.
 """
@@ -8,19 +8,21 @@ source and the output.
 import hashlib
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, TypeVar
 
 from perpend.errors import InputError
 from perpend.storage import decode, read_text, split_lines
-from perpend.types import Term
+from perpend.types import Finding, Term
 
-VERSION = 2
+VERSION = 3
 PERSON = "person"
 FOUND = "found"
 """The author of text that turned up in the output with no record of who wrote it."""
 PSEUDO = "pseudo"
+SOURCE = "source"
+"""The author of text that `--keep` has left as it is."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +47,10 @@ class LockEntry:
     """Digests of a model's texts for its earlier sources, which a merge may bring back."""
     flags: tuple[str, ...] = ()
     """The checks that doubt a model's text."""
+    reviewed: bool = False
+    """A model has read a model's text again."""
+    findings: tuple[Finding, ...] = ()
+    """What that review doubts. No check of form could find it again."""
     unmarked: bool = False
     """A model's text was written without the catalog's mark for review."""
     accepted: tuple[str, ...] = ()
@@ -97,6 +103,8 @@ class Lock:
     """The `layout` after the last segment."""
     written: tuple[str, ...] = ()
     """For an output whose layout cannot be followed by segment, its `fingerprint`."""
+    values: dict[str, str] = field(default_factory=dict)
+    """By id, the values of a catalog's source that are no text."""
     version_1: dict[str, Any] | None = None
     """The first line of a lock of that version, for `migration`."""
 
@@ -117,10 +125,11 @@ class Lock:
                 for t in terms
             ),
             *map(_filled, self.lines),
+            *({"value": id, "source": value} for id, value in self.values.items()),
             *({"written": each} for each in self.written),
             *([{"ending": self.ending}] if self.ending else []),
         ]
-        encode = json.JSONEncoder(ensure_ascii=False).encode
+        encode = json.JSONEncoder(ensure_ascii=False, default=_finding).encode
         return ("\n\n".join(map(encode, rows)) + "\n").encode(errors="backslashreplace")
 
 
@@ -142,6 +151,8 @@ def read_lock(path: Path) -> Lock | None:
                 terms[row["term"]] = Term(
                     *map(str, (row["term"], row["translation"], row.get("note", "")))
                 )
+            elif "value" in row:
+                lock.values[str(row["value"])] = str(row["source"])
             elif "written" in row:
                 written.append(str(row["written"]))
             elif "ending" in row:
@@ -201,7 +212,13 @@ def _typed(kind: type[_T], row: dict[str, Any]) -> _T:
     }
     if any(type(value) is not type(defaults[name]) for name, value in values.items()):
         raise TypeError
+    if "findings" in values:
+        values["findings"] = tuple(Finding(**each) for each in values["findings"])
     return kind(**values)
+
+
+def _finding(finding: Finding) -> dict[str, Any]:
+    return {name: value for name, value in asdict(finding).items() if value}
 
 
 def _renamed(row: dict[str, Any]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The decisions for one file, as a run or a review fills them in."""
 
+import re
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -14,10 +15,11 @@ from perpend.sync.documents import Unaligned
 from perpend.sync.journal import Journal
 from perpend.sync.keys import left_out
 from perpend.sync.layout import outline
-from perpend.sync.lock import PERSON, PSEUDO, LockEntry, digest, fingerprint
+from perpend.sync.lock import PERSON, PSEUDO, SOURCE, LockEntry, digest, fingerprint
 from perpend.sync.migration import upgraded
 from perpend.sync.pair import FilePair
-from perpend.types import Candidate, Finding, Knowledge, Result, Segment, Term
+from perpend.sync.values import changed_values
+from perpend.types import REVIEW_CHECKS, Candidate, Finding, Knowledge, Result, Segment, Term
 
 OUTDATED, UNCLEAR, UPDATE = "outdated", "unclear", "update"
 
@@ -50,6 +52,7 @@ class Plan:
 
         def outworn(segment: Segment, entry: LockEntry) -> bool:
             unfit = entry.by == PSEUDO and not pseudo
+            unfit |= entry.by == SOURCE and not _is_wholly_kept(segment, pair.options.keep)
             if redo or unfit or self._guidance(segment) in ("", entry.guidance):
                 return redo or unfit
             # Mined terms that come back in a glossary are news only where they were corrected.
@@ -64,6 +67,8 @@ class Plan:
         self._at = {
             d.segment.id: at for at, d in enumerate(self.decisions) if not isinstance(d, Retire)
         }
+        self.values = changed_values(pair.document, lock)
+        """A catalog's values that are no text, and are to change."""
         self.left_out = left_out(self.segments, pair.options) if pair.keyed else set()
         """The ids that the user's patterns exclude."""
         for each in self.placed if pair.format.mark and pair.options.mark else ():
@@ -109,6 +114,7 @@ class Plan:
                 decision.text,
                 origin="lock" if entry.by else "source",
                 model=entry.by,
+                reviewed=entry.reviewed,
             )
         result = Result(segment, lang, "kept", decision.text, origin=entry.by)
         flags = {
@@ -128,14 +134,15 @@ class Plan:
         """Take a model's new text. One that failed leaves the segment as it was."""
         segment, text = result.segment, result.masked
         if text is not None:
+            doubts = [each for each in result.findings if each.severity != "minor"]
             entry = LockEntry(
                 text=portable(segment, text),
-                by=result.model or result.origin,
+                by=SOURCE if result.origin == SOURCE else result.model or result.origin,
                 guidance=self._guidance(segment),
                 accepted=tuple(dict.fromkeys(f.check for f in result.findings if f.accepted)),
-                flags=tuple(
-                    dict.fromkeys(f.check for f in result.findings if f.severity != "minor")
-                ),
+                flags=tuple(dict.fromkeys(each.check for each in doubts)),
+                reviewed=result.reviewed,
+                findings=tuple(each for each in doubts if each.check in REVIEW_CHECKS),
             )
             self._set_drafted(segment, entry, text)
 
@@ -161,7 +168,10 @@ class Plan:
         else:
             flags = tuple(each for each in entry.flags if each != check)
             self._amend(
-                segment, accepted=tuple(dict.fromkeys((*entry.accepted, check))), flags=flags
+                segment,
+                accepted=tuple(dict.fromkeys((*entry.accepted, check))),
+                flags=flags,
+                findings=tuple(each for each in entry.findings if each.check != check),
             )
 
     def _ships(self, entry: LockEntry) -> bool:
@@ -184,7 +194,7 @@ class Plan:
         self.decisions[self._at[segment.id]] = Keep(segment, entry, text)
         self.has_new_text = True
 
-    def _amend(self, segment: Segment, **changes: str | tuple[str, ...]) -> None:
+    def _amend(self, segment: Segment, **changes: object) -> None:
         decision = self[segment]
         entry = replace(decision.entry, **changes)  # type: ignore[arg-type]
         if isinstance(decision, Propose) and (entry.update or not entry.written_for):
@@ -236,3 +246,20 @@ class Plan:
             return pair.layout(output, data)
         self.resaved = bool(lock) and not (untouched or pair.summary)
         return output.segments
+
+
+def _is_wholly_kept(segment: Segment, patterns: Collection[str]) -> bool:
+    """Whether the user's patterns leave no word of a segment to translate."""
+    covered = {
+        at
+        for pattern in patterns
+        for found in re.finditer(pattern, segment.shown)
+        for at in range(*found.span())
+    }
+    start = 0
+    for piece in segment.pieces():
+        text = piece if isinstance(piece, str) else " " * len(piece.shown)
+        if any(sign.isalpha() and at not in covered for at, sign in enumerate(text, start)):
+            return False
+        start += len(text)
+    return True

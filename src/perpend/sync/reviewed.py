@@ -76,8 +76,10 @@ class ReviewedFile:
             notes = {**notes, "candidates": kept.as_dict()["candidates"]}
         text = _as_written(segment, kept.masked, entry.text) if kept and kept.masked else None
         known = (*(kept.findings if kept else ()), *([doubt] if doubt else ()))
-        row = self.checker.row(segment, text, entry.by, notes, entry.accepted, known)
-        return replace(row, doubt=doubt)
+        row = self.checker.row(
+            segment, text, entry.by, notes, entry.accepted, known, entry.findings
+        )
+        return replace(row, doubt=doubt, reviewed=entry.reviewed)
 
     def holders(self, source: str, glossary: Glossary) -> list[int]:
         """The rows that hold a term, under the present glossary or this one."""

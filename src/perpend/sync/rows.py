@@ -18,7 +18,7 @@ from perpend.sync.forms import Forms
 from perpend.sync.lock import FOUND, PERSON
 from perpend.sync.typed import as_typed
 from perpend.terms.glossary import Glossary
-from perpend.types import Finding, Segment
+from perpend.types import REVIEW_CHECKS, Finding, Segment
 
 Notes = Mapping[str, Any]
 """A result as the journal holds it. Empty when the journal has none."""
@@ -42,6 +42,7 @@ class ReviewRow:
     notes: Notes = field(default_factory=dict)
     doubt: Finding | None = None
     """The one of `findings` that is about the file rather than the text."""
+    reviewed: bool = False
 
     @property
     def text(self) -> str:
@@ -76,6 +77,7 @@ class ReviewRow:
             "status": self.status,
             "risk": 0.0 if self.status == "approved" else round(self.risk, 4),
             "findings": [asdict(finding) for finding in self.findings],
+            "reviewed": self.reviewed,
             "plural": self.segment.plural,
             "codes": list(dict.fromkeys(mask.shown for mask in masks)),
         }
@@ -112,7 +114,9 @@ class RowChecker:
         notes: Notes,
         accepted: Collection[str] = (),
         known: tuple[Finding, ...] = (),
+        judged: tuple[Finding, ...] = (),
     ) -> ReviewRow:
+        """`judged` has the review's findings as the lock holds them."""
         noted = tuple(Finding(**each) for each in notes.get("findings", ()))
         if text is None:
             why = noted if notes.get("status") == "failed" else ()
@@ -121,7 +125,8 @@ class RowChecker:
         as_drafted = by not in (PERSON, FOUND) and notes.get("text") == text.shown
         doubts = [notes.get("meaning_risk") or 0.0] if as_drafted else []
         if accepted or not as_drafted:
-            judged = [finding for finding in noted if as_drafted and finding.check == "meaning"]
+            if as_drafted:
+                judged = tuple(each for each in noted if each.check in REVIEW_CHECKS)
             findings = (*known, *with_accepted([*judged, *self.checker(pair)], accepted))
         else:  # The glossary may have grown since the run.
             terms = [f for f in self.checker(pair) if f.check == _TERMS] if pair.terms else []

@@ -18,6 +18,7 @@ from perpend.sync.decisions import Retire
 from perpend.sync.lock import Lock, LockEntry, fingerprint
 from perpend.sync.pair import OVERWRITE_HINT
 from perpend.sync.plan import Plan
+from perpend.sync.values import source_values
 
 _WORD = re.compile(r"\w+")
 
@@ -36,6 +37,7 @@ def render(plan: Plan) -> Outcome:
         for d in plan.placed
         if d.text and d.text is not d.segment.existing and d.text is not d.segment
     }
+    texts |= plan.values
     with reading(pair.source):
         data = pair.document.merge(texts)
     return _catalog(plan, data, bool(texts)) if pair.keyed else _document(plan, data)
@@ -194,7 +196,8 @@ def _lock(plan: Plan, texts: Sequence[Masked | None], layout: Sequence[str] = ()
             at += 1
 
     header = replace(pair.header, surveyed=plan.surveyed, topics=plan.survey.topics)
-    return Lock(header, list(lines()), plan.survey.keywords, layout[-1] if layout else "")
+    ending, values = layout[-1] if layout else "", source_values(pair.document)
+    return Lock(header, list(lines()), plan.survey.keywords, ending, values=values)
 
 
 def _proved(plan: Plan, data: bytes) -> Document:
