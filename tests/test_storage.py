@@ -1,7 +1,10 @@
+import ntpath
+import os
+
 import pytest
 
 from perpend.errors import InputError
-from perpend.storage import decode
+from perpend.storage import decode, relative_path
 
 
 @pytest.mark.parametrize("text", ["café\0 au lait\n", "id,text\n1,Fähre\0\n"])
@@ -24,3 +27,9 @@ def test_utf_16_without_its_mark_is_refused_with_a_way_out():
 @pytest.mark.parametrize("text", ["BMW builds cars.", "MZ baut Motorräder.", "ID3 tags"])
 def test_text_may_start_like_a_binary_file(text):
     assert decode(text.encode()).text == text
+
+
+def test_a_path_on_another_drive_stays_whole(monkeypatch, tmp_path):
+    assert relative_path(tmp_path / "a/b.md", tmp_path / "c") == "../a/b.md"
+    monkeypatch.setattr(os.path, "relpath", lambda *paths: ntpath.relpath("C:/a", "D:/b"))
+    assert relative_path(tmp_path / "b.md") == (tmp_path / "b.md").as_posix()

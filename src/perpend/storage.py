@@ -194,6 +194,14 @@ def write_bytes(path: Path, data: bytes) -> None:
         file.write(data)
 
 
+def relative_path(path: Path, start: Path = Path()) -> str:
+    """Return the way from `start` to `path`, with slashes. Between two drives there is none."""
+    try:
+        return Path(os.path.relpath(path, start)).as_posix()
+    except ValueError:
+        return path.absolute().as_posix()
+
+
 def home() -> Path:
     """The folder of the reply cache and of jobs: `PERPEND_HOME`, else the user's data folder."""
     return Path(os.environ.get("PERPEND_HOME") or user_data_path("perpend")).expanduser()

@@ -2,10 +2,12 @@
 
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import polib
 import pytest
 
+from perpend.cli import main
 from perpend.models.pseudo import pseudo_text
 from tests.cli.test_init import ANDROID, JSON, PAGE, present, write
 from tests.tooling.chat import answer
@@ -234,3 +236,13 @@ def test_help_starts_with_what_everyone_needs(perpend):
     assert first.split()[1] == "--to"
     assert first.count("\n  -") <= 9
     assert sections[-1].startswith("Research:")
+
+
+def test_wildcards_name_files_and_stay_text_elsewhere(perpend, monkeypatch):
+    """As on Windows, where no shell expands them."""
+    write({"a.md": PAGE, "b.md": PAGE})
+    assert perpend("translate", "*.md", "--to", "de", *PSEUDO).status == 0
+    assert {"a.de.md", "b.de.md"} <= present()
+    monkeypatch.setattr("click.core.os", SimpleNamespace(name="nt", environ={}))
+    monkeypatch.setattr("sys.argv", ["perpend", "translate", "--text", "*", "--to", "de", *PSEUDO])
+    assert main() == 0

@@ -55,7 +55,8 @@ def main(arguments: list[str] | None = None) -> int:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
-        code = perpend.main(arguments, "perpend", standalone_mode=False)
+        # On Windows, click would take --text "*" or --key "menu.*" for the names of files.
+        code = perpend.main(arguments, "perpend", standalone_mode=False, windows_expand_args=False)
         sys.stdout.flush()
     except click.ClickException as error:
         error.show()

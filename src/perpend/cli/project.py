@@ -1,18 +1,21 @@
 """`perpend.toml`: a project's files, languages and model.
 
 Its keys are the command's flags. Only the current folder is searched, so that a file somewhere
-above cannot send text to a server unnoticed.
+above cannot send text to a server unnoticed. `trust` limits what the file may ask for.
 """
 
 import glob
+import re
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from perpend.cli.trust import FILE_SETTINGS, Fence, names_a_file
 from perpend.errors import InputError
 from perpend.languages import Language, language
+from perpend.models.addresses import from_project
 from perpend.settings import Options, Setup, build, split_settings
 from perpend.storage import read_text, reading
 from perpend.sync.sources import UNKNOWN, Found, find_sources
@@ -30,7 +33,8 @@ _ALIASES = {
     "key": "keys",
     "exclude_key": "exclude_keys",
 }
-_PATHS = ("path", "output", "glossary", "memory", "examples", "font", "save_terms")
+_PATHS = ("path", "output", "save_terms", *FILE_SETTINGS)
+_NAME_ON_DISK = re.compile(r"(?!\.)[^/\\:\0]*")
 
 
 @dataclass(frozen=True)
@@ -39,21 +43,39 @@ class Project:
     files: list[dict[str, Any]] = field(default_factory=list)
     """Each has a `path`, and any settings of its own."""
     languages: dict[Language, dict[str, Any]] = field(default_factory=dict)
+    fence: Fence = field(default_factory=Fence)
 
     @property
     def setup(self) -> dict[str, Any]:
         return split_settings(self.settings)[0]
+
+    def require_runnable(self, given: Mapping[str, Any]) -> None:
+        """Call this before a model is used. What the flags replace does not count."""
+        for table in (self.settings, *self.languages.values(), *self.files):
+            self.fence.require_runnable({n: v for n, v in table.items() if n not in given})
+
+    def with_flags(self, own: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+        """Return some of the project's settings under the flags, if it may name their files."""
+        self.fence.require_files({n: v for n, v in own.items() if n not in given})
+        return {**own, **given}
 
     def found(self, exclude: Sequence[str] = ()) -> list[tuple[Found, dict[str, Any]]]:
         """What each entry's path holds, with the entry's settings."""
         shared = (*self.settings.get("exclude", ()), *exclude)
         return [
             (
-                _expand(entry["path"], "format" in entry, (*shared, *entry.get("exclude", ()))),
+                self._held_by(entry, (*shared, *entry.get("exclude", ()))),
                 {name: value for name, value in entry.items() if name != "path"},
             )
             for entry in self.files
         ]
+
+    def _held_by(self, entry: dict[str, Any], exclude: Sequence[str]) -> Found:
+        self.fence.require_inside("path", entry["path"])
+        found = _expand(entry["path"], "format" in entry, exclude)
+        for source in found.sources:
+            self.fence.require_inside("source", source.path)
+        return found
 
 
 def load_project(named: str | None) -> Project:
@@ -78,7 +100,11 @@ def load_project(named: str | None) -> Project:
                     hint='Write path = "…" in each, and model settings at the top.',
                 )
         languages = _languages(data.pop("languages", {}), path.parent)
-        return Project(_read(data, path.parent), files, languages)
+        settings, fence = _read(data, path.parent), Fence.around(path)
+        for table in (settings, *languages.values()):
+            if table.get("base_url") and not fence.trusted:
+                table["base_url"] = from_project(table["base_url"])
+        return Project(settings, files, languages, fence)
 
 
 def _languages(tables: Any, folder: Path) -> dict[Language, dict[str, Any]]:
@@ -101,14 +127,15 @@ def _read(table: dict[str, Any], folder: Path) -> dict[str, Any]:
     for name in values.keys() & _PATHS:
         if not isinstance(values[name], str):
             raise InputError(f"{name} must be a path.", "Write it in quotes.")
-        if folder != Path() and not values[name].startswith("{dir}"):
-            values[name] = str(folder / values[name]) + "/" * values[name].endswith("/")
+        given = values[name]
+        if folder != Path() and names_a_file(name, given) and not given.startswith("{dir}"):
+            values[name] = str(folder / given) + ("/" if given.endswith("/") else "")
     for name in values.keys() & {"to", "exclude"}:
         listed = values[name] if isinstance(values[name], list) else [values[name]]
         values[name] = tuple(map(str, listed))
     on_disk = values.get("names", {})
     spellings = [values.get("name", ""), *(on_disk.values() if type(on_disk) is dict else [0])]
-    if not all(isinstance(each, str) and not {"/", "\\"} & set(each) for each in spellings):
+    if not all(isinstance(each, str) and _NAME_ON_DISK.fullmatch(each) for each in spellings):
         raise InputError("A name on disk is one word.", 'Write name = "zh_Hans", with no slash.')
     if on_disk:
         values["names"] = {language(tag): name for tag, name in on_disk.items()}

@@ -39,7 +39,11 @@ _SHARED = together(
     flags.TERMS,
     flags.CONFIG,
 )
-_REVIEW_SETTINGS = ("glossary", "memory", "formality", "instructions", "skip_checks", "mark")
+# Those that say how a file is taken apart come from its lock.
+_REVIEW_SETTINGS = (
+    *("glossary", "memory", "examples", "formality", "instructions", "keep", "skip_checks"),
+    *("strategy", "select", "effort", "shots", "mark", "font"),
+)
 
 
 def _port(default: str) -> flags.Flag[Any]:
@@ -70,7 +74,9 @@ def serve(port: int | None, config: str | None, **values: Any) -> None:
     """Serve the page, a JSON API, and the APIs of DeepL and LibreTranslate."""
     from perpend.cli.project import load_project
 
-    _run(load_project(config).setup | flags.given(values), _PORT if port is None else port)
+    project, given = load_project(config), flags.given(values)
+    project.fence.require_runnable({n: v for n, v in project.setup.items() if n not in given})
+    _run(project.setup | given, _PORT if port is None else port)
 
 
 @click.command()
@@ -89,36 +95,47 @@ def review(
     """
     from perpend.cli.project import load_project
     from perpend.server.opened import Wanted
-    from perpend.sync.locating import locate
 
     project, given = load_project(config), flags.given(values)
     served = _served(given)
-    if path:
-        found, notices = [(locate(path, given.get("to")), project.settings)], list[str]()
-    else:
-        found, notices = _outputs(project, given.get("to"))
+    project.require_runnable(given)
+    found, notices = ([_named(path, project, given)], []) if path else _outputs(project, given)
     outputs = [(each.output, _settings(each, standing, given)) for each, standing in found]
     browse = not no_browser and sys.stderr.isatty()
     _run(outputs[0][1] | served, port, Wanted(outputs, notices), browse=browse)
 
 
+def _named(
+    path: Path, project: "Project", given: dict[str, Any]
+) -> tuple["Translated", dict[str, Any]]:
+    """Return the translation at `path`, with what the project sets for its file and language."""
+    from perpend.cli.targets import settings_of
+    from perpend.sync.locating import locate
+
+    found = locate(path, given.get("to"))
+    return found, settings_of(found.source, found.header.target_lang, project, given)
+
+
 def _outputs(
-    project: "Project", to: str | None
+    project: "Project", given: dict[str, Any]
 ) -> tuple[list[tuple["Translated", dict[str, Any]]], list[str]]:
     """The project's translations, each with its settings, and why others are left out."""
     from perpend.cli.project import NAME
-    from perpend.cli.targets import find_targets
+    from perpend.cli.targets import find_targets, models_for
     from perpend.sync.locating import locate
 
     if not project.files:
         raise InputError("There is nothing to review.", f"Name a translated file, or a {NAME}.")
     found, notices, missing = [], [], []
-    for target in find_targets((), project, {"to": (to,)} if to else {}):
+    languages = {"to": (given["to"],)} if "to" in given else {}
+    for target in find_targets((), project, given | languages):
         if not (target.output and target.output.is_file()):
             missing.append(str(target.output or target.source))
             continue
         try:
-            found.append((locate(target.output, target.options["to"]), target.options))
+            located = locate(target.output, target.options["to"])
+            project.fence.require_inside("source", located.source)  # Its lock names that.
+            found.append((located, models_for(project, target.setup) | target.options))
         except InputError as error:
             notices.append(error.message)
     if missing:

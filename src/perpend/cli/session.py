@@ -58,6 +58,8 @@ def run(values: dict[str, Any]) -> int:
         message = "--ray takes a corpus, and no --text, --frozen or --batch."
         raise InputError(message, "Leave one out.")
     project = load_project(call.config)
+    if not call.frozen:
+        project.require_runnable(values)
     setup, given = split_settings(values)
     setup, flagged = project.setup | setup, setup
     # A project's files and methods are about translating it.

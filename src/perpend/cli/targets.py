@@ -1,6 +1,9 @@
 """Turns paths, languages and -o into a list of files to make."""
 
+import glob
+import os
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -107,10 +110,20 @@ def gather(paths: tuple[str, ...], project: Project, given: dict[str, Any]) -> G
             for lang, values in wanted.items():
                 values = values | {"anchors": anchors.get(source.path.resolve())}
                 target = _target(source, lang, values, alone and not source.folder)
+                if target.output and _chose_output(values, given, bool(paths)):
+                    project.fence.require_output(target.output)
+                if target.save_terms and "save_terms" not in given:
+                    project.fence.require_inside("save-terms", target.save_terms)
                 targets[source.path, lang] = replace(
                     target, setup=_own_models(project, lang, given)
                 )
-        result.assets += _assets(found, wanted)
+        assets = _assets(found, wanted)
+        for asset, copy in assets:
+            if not paths:
+                project.fence.require_inside("file", asset)
+            if any(_chose_output(values, given, bool(paths)) for values in wanted.values()):
+                project.fence.require_inside("copy", copy)
+        result.assets += assets
     outputs = {target.output.resolve() for target in targets.values() if target.output}
     own = {target.source for target in targets.values() if _in_place(target)}
     # An earlier output without a lock, such as a corpus, is no source either.
@@ -132,6 +145,11 @@ def gather(paths: tuple[str, ...], project: Project, given: dict[str, Any]) -> G
     return result
 
 
+def _chose_output(values: dict[str, Any], given: dict[str, Any], named: bool) -> bool:
+    """Whether the project decides where an output goes. `named` is true of the user's sources."""
+    return "output" not in given and ("output" in values or not named)
+
+
 def _groups(
     paths: tuple[str, ...], project: Project, given: dict[str, Any]
 ) -> list[tuple[Found, dict[str, Any]]]:
@@ -142,7 +160,7 @@ def _groups(
     if not paths:
         return project.found(exclude)
     exclude = (*project.settings.get("exclude", ()), *exclude)
-    named = [find_sources(Path(path), _any_suffix(given), exclude) for path in paths]
+    named = [find_sources(path, _any_suffix(given), exclude) for path in _expanded(paths)]
     places = {source.path.resolve() for found in named for source in found.sources}
     own = [
         (Found([source for source in found.sources if source.path.resolve() in places]), entry)
@@ -154,6 +172,14 @@ def _groups(
     return [*((found, {}) for found in named), *(each for each in own if each[0].sources)]
 
 
+def _expanded(paths: tuple[str, ...]) -> Iterator[Path]:
+    """Windows' shells leave wildcards and `~` to the program. A file of that very name wins."""
+    for path in paths:
+        meant = path if os.path.lexists(path) else os.path.expanduser(path)
+        matches = [] if os.path.lexists(meant) else sorted(glob.glob(meant, recursive=True))
+        yield from map(Path, matches or [meant])
+
+
 def _wanted(
     project: Project, entry: dict[str, Any], given: dict[str, Any]
 ) -> dict[Language | None, dict[str, Any]]:
@@ -162,7 +188,10 @@ def _wanted(
     if "to" in entry and "output" not in given and None not in wanted:  # --to picks among its own.
         wanted = [lang for lang in wanted if lang in languages(entry)]
     layers = {lang: project.languages.get(lang, {}) if lang else {} for lang in wanted}
-    merged = {lang: project.settings | own | entry | given for lang, own in layers.items()}
+    merged = {
+        lang: project.with_flags(project.settings | own | entry, given)
+        for lang, own in layers.items()
+    }
     return {
         lang: split_settings(values)[1]
         | {"name": values.get("names", {}).get(lang) or values.get("name", "")}
@@ -173,6 +202,26 @@ def _wanted(
 def _own_models(project: Project, lang: Language | None, given: dict[str, Any]) -> dict[str, Any]:
     own = split_settings(project.languages.get(lang, {}) if lang else {})[0]
     return {} if "model" in given else {n: v for n, v in own.items() if n not in given}
+
+
+def models_for(project: Project, own: dict[str, Any]) -> dict[str, Any]:
+    """Return the project's set-up under a language's `own`. Its server is for one provider."""
+    setup = project.setup
+    providers = {str(each.get("model")).partition(":")[0] for each in (setup, setup | own)}
+    return {n: v for n, v in setup.items() if n != "base_url" or len(providers) == 1} | own
+
+
+def settings_of(source: Path, to: str, project: Project, given: dict[str, Any]) -> dict[str, Any]:
+    """Return the models and options for one source and language."""
+    lang, place = language(to), source.resolve()
+    entries = (
+        entry
+        for found, entry in _known(project)
+        if any(each.path.resolve() == place for each in found.sources)
+    )
+    own = project.settings | project.languages.get(lang, {}) | next(entries, {})
+    options = split_settings(project.with_flags(own, given))[1]
+    return models_for(project, _own_models(project, lang, given)) | options
 
 
 def _without_translations(found: Found, wanted: dict[Language | None, dict[str, Any]]) -> Found:
@@ -230,7 +279,8 @@ def files_to_check(
         shared = {
             name: project.settings[name] for name in _CHECK_SETTINGS & project.settings.keys()
         }
-        return [Target(Path(source), Path(translated) if translated else None, shared | given)]
+        output = Path(translated) if translated else None
+        return [Target(Path(source), output, project.with_flags(shared, given))]
     if not project.files:
         raise InputError("There is nothing to check.", f"Name a SOURCE and TARGET, or a {NAME}.")
     wanted = given | ({"to": (given["to"],)} if "to" in given else {})

@@ -13,6 +13,7 @@ from perpend.engine.job import Item, Job, make_job
 from perpend.engine.pipeline import results
 from perpend.engine.services import Services
 from perpend.languages import Language
+from perpend.models.addresses import unmarked
 from perpend.settings import Options, Setup
 from perpend.storage import read_bytes, reading
 from perpend.types import Result, Segment
@@ -61,7 +62,8 @@ class JobSpec:
         for name in _LATER_OPTIONS:
             if not options[name]:
                 del options[name]
-        setup = [getattr(self.setup, name) for name in _WORDING]
+        plain = replace(self.setup, base_url=unmarked(self.setup.base_url))
+        setup = [getattr(plain, name) for name in _WORDING]
         shape = json.dumps(
             [content, options, setup, self.rerun.accept], sort_keys=True, default=str
         )

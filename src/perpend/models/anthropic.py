@@ -6,8 +6,8 @@ from perpend.errors import SetupError
 from perpend.models.base import Connection, Model, Overflow, Reply, Request
 from perpend.models.batch_apis import AnthropicBatches
 from perpend.models.chat import Declined, count, reply, table
-from perpend.models.http import Endpoint, read_key
-from perpend.models.providers import ANTHROPIC, PROFILES, Provider, base_url
+from perpend.models.http import Endpoint
+from perpend.models.providers import ANTHROPIC, PROFILES, Provider, access, base_url
 from perpend.models.remote import RemoteModel, with_mark
 from perpend.types import Usage
 
@@ -19,7 +19,9 @@ class Claude(RemoteModel):
     packs = True
 
     def __init__(self, name: str, connection: Connection) -> None:
-        url, key = base_url(ANTHROPIC, connection), read_key(ANTHROPIC.key_variable)
+        url = base_url(ANTHROPIC, connection)
+        self._access = access(ANTHROPIC, url, connection)
+        key = self._access.key
         self._key_missing = ANTHROPIC.hosts(url) and not key
         headers = {"x-api-key": key} if key else {}
         endpoint = Endpoint(url, "/messages", headers, connection.timeout)
@@ -80,7 +82,7 @@ class Claude(RemoteModel):
 
     def _hint(self, status: int) -> str:
         if status in {401, 403}:
-            return f"Check the key in {ANTHROPIC.key_variable}, and that it may use this model."
+            return self._access.hint
         return "Check the model's name. A base URL must serve Anthropic's Messages API."
 
 

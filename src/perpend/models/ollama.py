@@ -4,9 +4,10 @@ import os
 from typing import Any
 from urllib.parse import SplitResult
 
+from perpend.models.addresses import Access, unmarked
 from perpend.models.base import Connection, Overflow, Reply, Request, estimate_tokens
 from perpend.models.chat import count, reply, table
-from perpend.models.http import Endpoint, parse_url, read_key
+from perpend.models.http import Endpoint, parse_url
 from perpend.models.remote import RemoteModel, wants_logprobs
 from perpend.types import Usage
 
@@ -19,8 +20,11 @@ class Ollama(RemoteModel):
     context: int
 
     def __init__(self, name: str, connection: Connection) -> None:
-        url = _address(connection.base_url or os.environ.get("OLLAMA_HOST") or "127.0.0.1")
-        key = read_key("OLLAMA_API_KEY")
+        own = os.environ.get("OLLAMA_HOST") or "127.0.0.1"
+        url = _address(unmarked(connection.base_url) or own)
+        variables = "OLLAMA_API_KEY", "OLLAMA_HOST"
+        self._access = Access(connection.base_url, url, lambda: _address(own), *variables)
+        key = self._access.key
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         super().__init__("ollama", name, Endpoint(url, "/api/chat", headers, connection.timeout))
         # Ollama serves one call at a time by default, and a queue there counts as a timeout here.
@@ -66,7 +70,7 @@ class Ollama(RemoteModel):
 
     def _hint(self, status: int) -> str:
         if status in {401, 403}:
-            return "Check the key in OLLAMA_API_KEY, or run `ollama signin`."
+            return f"{self._access.hint} Or run `ollama signin`."
         if status == 404:
             return f"Fetch the model with `ollama pull {self._served_name}`."
         return "Check OLLAMA_HOST or --base-url."

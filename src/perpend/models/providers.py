@@ -10,10 +10,11 @@ from typing import Any
 from urllib.parse import SplitResult
 
 from perpend.errors import SetupError
+from perpend.models.addresses import Access
 from perpend.models.base import Connection, Reply, Request, estimate_tokens
 from perpend.models.batch_apis import OpenAiBatches
 from perpend.models.chat import read_completion
-from perpend.models.http import Endpoint, parse_url, read_key
+from perpend.models.http import Endpoint, parse_url
 from perpend.models.remote import RemoteModel, wants_logprobs, with_mark
 
 _CAPS = ("max_tokens", "max_completion_tokens")
@@ -105,7 +106,8 @@ class Provider(RemoteModel):
         # A provider's host gets its own key and fields, whichever name led to it.
         self._profile = host or profile
         self._unknown_server = host is None and profile is OPENAI
-        key = read_key(self._profile.key_variable)
+        self._access = access(self._profile, url, connection)
+        key = self._access.key
         self._key_missing = bool(host and not key)
         endpoint = Endpoint(
             url,
@@ -167,7 +169,7 @@ class Provider(RemoteModel):
         if status == 404 and self._profile is OPENROUTER:
             return "Check the model's name, and your account's privacy and guardrail settings."
         if status in {401, 403}:
-            return f"Check the key in {self._profile.key_variable}, and that it may use this model."
+            return self._access.hint
         return "Check the model's name and the base URL, which usually ends in /v1."
 
 
@@ -186,6 +188,12 @@ def base_url(profile: Profile, connection: Connection) -> SplitResult:
     elif profile is ANTHROPIC and not path.endswith("/v1"):
         path += "/v1"
     return url._replace(path=path)
+
+
+def access(profile: Profile, url: SplitResult, connection: Connection) -> Access:
+    own = os.environ.get(profile.url_variable) or profile.url
+    variables = profile.key_variable, profile.url_variable
+    return Access(connection.base_url, url, lambda: parse_url(own) if own else None, *variables)
 
 
 def _authorization(profile: Profile, key: str) -> dict[str, str]:

@@ -32,6 +32,12 @@ def open_models(spec: str, connection: Connection, *, after: str = "") -> list[M
     return [_open(part, at_home if _kind(part) in others else connection) for part in parts]
 
 
+def model_arguments(spec: str) -> list[str]:
+    """Return what follows the colon for each model of a chain that may be loaded from disk."""
+    local = (part for part in _split_chain(spec) if _kind(part) not in _PROVIDERS)
+    return [part.partition(":")[2].strip() for part in local]
+
+
 def _split_chain(spec: str) -> list[str]:
     """Split at commas, except those within the name of a file."""
     parts: list[str] = []

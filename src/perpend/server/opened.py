@@ -1,6 +1,5 @@
 """Finds the review that a request is about: a job's, or one of the files of `perpend review`."""
 
-import os
 from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +12,7 @@ from perpend.server.files import AllJobs
 from perpend.server.refusals import Refusal
 from perpend.server.service import Served, Service
 from perpend.settings import split_settings
+from perpend.storage import relative_path
 from perpend.sync.lock import digest
 from perpend.sync.review import Review
 
@@ -90,7 +90,7 @@ class Reviews:
                 errors.append(error)
                 continue
             file = digest(f"{review.output}\n{review.target_lang.tag}")
-            name = Path(os.path.relpath(path) if wanted.outputs[1:] else path.name).as_posix()
+            name = relative_path(path) if wanted.outputs[1:] else path.name
             reviews.files[file] = OpenReview(review, file, name, service)
         if not reviews.files:
             raise errors[0]
