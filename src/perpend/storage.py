@@ -5,7 +5,7 @@ import json
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,9 +20,10 @@ MAX_FILE_BYTES = 100 * 2**20
 
 # Unicode, and the code pages that Windows, spreadsheets and subtitle editors save in. UTF-16
 # counts only with its byte order mark: a guess would take short UTF-8 with a stray NUL for it.
-_ENCODINGS = (
-    "ascii utf-8 utf-8-sig utf-16 utf-32 cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 "
-    "cp1257 cp874 cp932 cp949 gb18030 big5 euc-jp koi8-r"
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32")
+_CODE_PAGES = (
+    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
+    *("cp932", "cp949", "gb18030", "big5", "euc-jp", "koi8-r"),
 )
 
 
@@ -46,9 +47,18 @@ class Decoded:
         return ("\ufeff" * self.bom + text).encode(self.encoding)
 
 
-def sniff_encoding(data: bytes) -> str:
-    """The codec that reads `data`, leaving any byte order mark in the text."""
-    found = chardet.detect(data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS.split())
+def sniff_encoding(data: bytes, code_pages: Sequence[str] = ()) -> str:
+    """The codec that reads `data`, leaving any byte order mark in the text.
+
+    `code_pages` are those of the text's language, where that is known.
+    """
+    pages = code_pages or _CODE_PAGES
+    found = chardet.detect(
+        data,
+        max_bytes=len(data) or 1,
+        include_encodings=[*_UNICODE, *pages],
+        no_match_encoding=pages[0],
+    )
     # chardet names no encoding for text that starts like a binary file, as "BMW" and "ID3" do.
     if found["encoding"] is None and b"\0" in data:
         raise InputError(
@@ -78,9 +88,9 @@ def _refuse_mixed(data: bytes) -> None:
             ) from None
 
 
-def decode(data: bytes) -> Decoded:
+def decode(data: bytes, code_pages: Sequence[str] = ()) -> Decoded:
     """Turn bytes into text. Line ends stay as they are."""
-    encoding = sniff_encoding(data)
+    encoding = sniff_encoding(data, code_pages)
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:

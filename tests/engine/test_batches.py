@@ -1,5 +1,6 @@
 """--batch, against a scripted provider that bills by the published rules."""
 
+import asyncio
 import json
 import re
 import time
@@ -8,7 +9,13 @@ from pathlib import Path
 import pytest
 
 from perpend.calls import batches, scheduler
+from perpend.calls.budget import Budget
+from perpend.calls.cache import Cache, cache_path
+from perpend.calls.gateway import Gateway
+from perpend.models.base import Connection
 from perpend.models.pseudo import pseudo_text
+from perpend.models.registry import open_models
+from tests.tooling import calls
 from tests.tooling.batching import PRICE, BatchServer
 from tests.tooling.command import start
 
@@ -105,3 +112,34 @@ def test_it_keeps_to_the_budget(perpend, provider):
 def test_what_cannot_go_in_batches_is_refused(perpend, flags, message):
     outcome = perpend("translate", "--text", "Hello", "--to", "de", "--batch", *flags)
     assert (outcome.status, message in outcome.err) == (2, True)
+
+
+@pytest.mark.parametrize("provider", ["openai"], indirect=True)
+def test_more_than_the_queue_takes_goes_in_turns(perpend, provider):
+    provider.queue_limit = 2
+    assert perpend(*provider.command, "--batch").status == 0
+    assert_done_and_paid_once(provider)
+    assert sum(len(each["lines"]) for each in provider.batches.values()) > provider.queue_limit
+
+
+@pytest.mark.parametrize("provider", ["openai"], indirect=True)
+def test_a_queue_that_takes_nothing_stops_the_run(perpend, provider):
+    Path("en.json").write_text(json.dumps(catalog(70)))
+    provider.queue_limit = 0
+    outcome = perpend(*provider.command, "--batch")
+    assert (outcome.status, "Enqueued token limit" in outcome.err) == (3, True)
+
+
+@pytest.mark.anyio
+async def test_each_field_is_tried_at_once_before_a_batch_has_it(monkeypatch):
+    monkeypatch.setattr(batches, "QUIET_SECONDS", 0.05)
+    with BatchServer() as server:
+        server.refuses = "logprobs"
+        models = open_models("openai:test", Connection(server.url))
+        gateway = Gateway(models, Cache(cache_path()), Budget(), batch=True)
+        await gateway.ask(calls.request())
+        asked = (gateway.ask(calls.request(f"Line {n}.", rivals=2)) for n in range(9))
+        assert len(await asyncio.gather(*asked)) == 9
+        await gateway.aclose()
+    assert [len(each["lines"]) for each in server.batches.values()] == [9]
+    assert sum(seen.path.endswith("completions") for seen in server.requests) == 2

@@ -2,13 +2,16 @@ import asyncio
 
 import pytest
 
+from perpend.calls import scheduler
 from perpend.calls.budget import Budget
 from perpend.calls.gateway import Gateway
 from perpend.errors import InputError, SetupError, Stopped
-from perpend.models.base import Reply
-from perpend.models.chat import NoRoomToAnswer
+from perpend.models.base import Connection, Reply
+from perpend.models.chat import NoRoomToAnswer, TimedOut
+from perpend.models.registry import open_models
 from perpend.types import Usage
 from tests.tooling.calls import Scripted, request
+from tests.tooling.server import Answer, Server
 
 pytestmark = pytest.mark.anyio
 
@@ -96,3 +99,26 @@ async def test_calls_overlap_while_the_cap_is_far():
 
     await spend(Budget.parse("1M", None), Scripted(slow))
     assert (counts[1], max(counts)) == (1, 32)
+
+
+async def test_calls_that_time_out_count_at_their_worst_case(monkeypatch):
+    monkeypatch.setattr(scheduler, "FIRST_DELAY", 0)
+    billed = Reply("Zeile", Usage(1, 1, 1))
+    model = Scripted(lambda text: billed if text[-1] in "0." else TimedOut("Too slow."))
+    budget = Budget.parse("500 tokens", None)
+    replies = await spend(budget, model)
+    assert 5 <= budget.unreported <= 10
+    assert "worst case" in str(replies[-1])
+
+
+@pytest.mark.parametrize("kind", ["openai", "anthropic"])
+async def test_the_surcharge_for_cache_writes_counts(kind):
+    details = {"prompt_tokens": 1000, "prompt_tokens_details": {"cache_write_tokens": 1000}}
+    claude = {"content": [{"text": "Zeile"}], "usage": {"cache_creation_input_tokens": 1000}}
+    answer = Answer("Zeile", usage=details) if kind == "openai" else Answer(body=claude)
+    budget = Budget.parse("$10", "1000,0")
+    with Server(lambda seen: answer) as server:
+        [model] = open_models(f"{kind}:m", Connection(server.url))
+        await spend(budget, model)
+        await model.aclose()
+    assert (len(server.requests), budget.cost) == (8, pytest.approx(10))

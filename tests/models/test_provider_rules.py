@@ -8,7 +8,7 @@ import truststore
 
 from perpend.errors import SetupError
 from perpend.models import providers
-from perpend.models.base import Connection, Refused
+from perpend.models.base import Connection, Refused, Transient
 from perpend.models.chat import NoRoomToAnswer
 from perpend.models.registry import open_models
 from perpend.types import Usage
@@ -63,6 +63,36 @@ async def test_a_claude_that_must_think_thinks_little_and_gets_room(server, conn
         await model.complete(request(max_tokens=100))
     assert not (await model.complete(request(max_tokens=100))).truncated
     assert server.requests[-1].body["output_config"] == {"effort": "low"}
+
+
+async def test_a_claude_that_cannot_disable_thinking_keeps_it_between_tools(server, connect):
+    refusal = error(400, "thinking.type: disabled is not supported by this model")
+    server.script = lambda seen: refusal if "disabled" in str(seen.body) else claude()
+    assert (await connect("anthropic:m").complete(request())).text == "Hallo."
+    assert server.requests[-1].body["thinking"] == {"type": "between_tools"}
+    assert "output_config" not in server.requests[-1].body
+
+
+async def test_a_reply_that_broke_its_schema_is_discarded_and_counted(server, connect):
+    def script(seen):
+        held = "output_config" in seen.body
+        return claude("schema_enforcement_failed" if held else "end_turn", output_tokens=7)
+
+    server.script, model = script, connect("anthropic:m")
+    with pytest.raises(Transient) as raised:
+        await model.complete(request(schema=SCHEMA))
+    assert raised.value.usage.output_tokens == 7
+    assert (await model.complete(request(schema=SCHEMA))).text == "Hallo."
+
+
+async def test_the_cache_mark_stands_before_turns_that_differ(server, connect):
+    server.script, model = lambda seen: claude(), connect("anthropic:m")
+    rules, question, _, last = with_shots().messages
+    for example in ("Hallo", "Servus", "Servus"):
+        turns = (rules, question, {"role": "assistant", "content": example}, last)
+        await model.complete(request(messages=turns))
+    marked = [[type(t["content"]) is list for t in s.body["messages"]] for s in server.requests]
+    assert marked[1:] == [[True, False, False]] * 2
 
 
 async def test_reasoning_steps_up_to_the_least_that_is_taken(server, connect):

@@ -129,6 +129,20 @@ def test_jobs_do_not_pile_up(client, model, monkeypatch):
     assert reply.status_code == 429
 
 
+def test_a_corrected_job_is_never_deleted_to_make_room(monkeypatch):
+    monkeypatch.setattr(jobs, "MAX_JOBS", 1)
+    with serving() as client:
+        finished(client, corrected := upload(client, name="a.srt"))
+        client.put(f"{corrected}/segments/0", json={"text": LATE})
+        for name in ("b.srt", "c.srt"):
+            finished(client, upload(client, name=name))
+        assert [job["name"] for job in client.get("/api/jobs").json()] == ["c.srt", "a.srt"]
+    monkeypatch.setattr(jobs, "KEPT_DAYS", 0)
+    with serving() as client:
+        assert [job["name"] for job in client.get("/api/jobs").json()] == ["a.srt"]
+        assert LATE in client.get(f"{corrected}/output").text
+
+
 def test_stored_jobs_open_expire_or_are_left_to_a_later_release():
     stored = {"version": 1, "name": "a.txt", "model": None, "state": "running", "created": 1}
     stored["options"] = {"format": "text", "to": "de", "source": "en"}

@@ -31,6 +31,8 @@ class BatchServer(ChatServer):
         self.bill, self.answered, self.batches, self._files = 0.0, [], {}, {}
         self.outcome = lambda number, at: None
         self.state, self.loses_the_id = "ended", False
+        self.queue_limit, self.refuses = None, None
+        """The most calls that may be queued at a time, and a field that the model refuses."""
 
     def _reply(self, seen, body, share):
         seen = replace(seen, body=as_chat(body))
@@ -51,6 +53,8 @@ class BatchServer(ChatServer):
         path = seen.path.partition("?")[0].removeprefix("/v1")
         claude, (*_, before, last) = path.startswith("/messages"), path.split("/")
         if path in ("/messages", "/chat/completions"):
+            if self.refuses in seen.body:
+                return error(400, f"This model does not support {self.refuses}")
             return Answer(body=self._reply(seen, seen.body, 1))
         if path == "/files":
             assert b'name="purpose"' in seen.body
@@ -64,6 +68,7 @@ class BatchServer(ChatServer):
         if last == "batches":
             return Answer(body={"data": [self._shown(id) for id in self.batches]})
         if last in ("results", "content"):
+            self.batches[before]["read"] = True
             return Answer(
                 body="\n".join(map(json.dumps, self.batches[before]["lines"][::-1])).encode()
             )
@@ -73,7 +78,10 @@ class BatchServer(ChatServer):
         asked = seen.body["requests"] if claude else self._files[seen.body["input_file_id"]]
         id, lines = f"batch{len(self.batches)}", []
         assert len({each["custom_id"] for each in asked}) == len(asked)
-        for at, each in enumerate(asked):
+        queued = sum(len(each["lines"]) for each in self.batches.values() if not each.get("read"))
+        too_many = self.queue_limit is not None and queued + len(asked) > self.queue_limit
+        for at, each in enumerate([] if too_many else asked):
+            assert self.refuses not in each["params" if claude else "body"]
             outcome = self.outcome(len(self.batches), at)
             fault = {"type": "error", "error": {"type": "api_error", "message": "Oops"}}
             body = (
@@ -93,6 +101,7 @@ class BatchServer(ChatServer):
         made = datetime.now(UTC).isoformat()
         self.batches[id] = {
             "lines": lines,
+            "too_many": too_many,
             "metadata": seen.body.get("metadata"),
             "created_at": made,
         }
@@ -100,6 +109,9 @@ class BatchServer(ChatServer):
 
     def _shown(self, id):
         batch, over = self.batches[id], self.state != "in_progress"
+        if batch["too_many"]:
+            why = {"code": "token_limit_exceeded", "message": "Enqueued token limit reached"}
+            return {"id": id, "status": "failed", "errors": {"data": [why]}}
         return {
             "id": id,
             "status": {"ended": "completed"}.get(self.state, self.state),

@@ -36,6 +36,7 @@ class _History:
     longest_output: int = 0
     prompt_excess: int = 0
     """The most by which a prompt was billed above its estimate."""
+    writes_cache: bool = False
 
 
 class Budget:
@@ -53,6 +54,8 @@ class Budget:
         self._history: dict[str, _History] = {}
         self.batched: set[str] = set()
         """The models whose calls go in batches, at half the price."""
+        self.unreported = 0
+        """Calls that timed out or came without usage. The cap counts each at its worst case."""
         self._extra = 0.0
         self._used = 0.0
         self._held = 0.0
@@ -95,12 +98,20 @@ class Budget:
 
     def cost_of(self, model_name: str, usage: Usage) -> float | None:
         price = price_of(model_name, self.price)
-        return price.of(usage) / (1 + (model_name in self.batched)) if price else None
+        return price.of(usage) * self._share(model_name) if price else None
 
     def pay_in_full(self, model_name: str, usage: Usage) -> None:
         """Count the other half, for a batched model's call that went out at once."""
-        self._extra += (half := self.cost_of(model_name, usage) or 0.0)
-        self._used += half * (self.unit == "usd")
+        self._add(self.cost_of(model_name, usage) or 0.0)
+
+    def refund_half(self, model_name: str, usage: Usage) -> None:
+        """Take off the discount, for a reply from an earlier run's batch."""
+        self._add(-(self.cost_of(model_name, usage) or 0.0) / 2)
+
+    def add_cache_write(self, model_name: str, tokens: int) -> None:
+        """Count the surcharge for prompt tokens that went into the provider's cache."""
+        self._history.setdefault(model_name, _History()).writes_cache = True
+        self._add(self._surcharge(model_name, tokens))
 
     def admit(self, model_name: str) -> None:
         """Refuse a model whose spending could not be measured against the cap."""
@@ -126,6 +137,8 @@ class Budget:
             billed = prompt + seen.prompt_excess
             longest = max(request.max_tokens, seen.longest_output)
             worst = self._amount(model_name, Usage(1, billed, longest))
+            if seen.writes_cache and self.unit == "usd":
+                worst += self._surcharge(model_name, billed)
             room = self.limit - self._used - self._held
             if seen.usage.calls and worst <= room:
                 break
@@ -140,8 +153,15 @@ class Budget:
         self._held += worst
         return Hold(prompt, worst)
 
-    def settle(self, model_name: str, hold: Hold | None, usage: Usage | None) -> None:
-        """Count what a call was billed (None: nothing), and free its reservation."""
+    def settle(
+        self, model_name: str, hold: Hold | None, usage: Usage | None, *, timed_out: bool = False
+    ) -> None:
+        """Count what a call was billed (None: nothing), and free its reservation.
+
+        A provider finishes a call that timed out here, and bills it.
+        """
+        unreported = timed_out or bool(usage and not usage.tokens)
+        self.unreported += unreported
         if usage:
             seen = self._history.get(model_name) or self._history.setdefault(model_name, _History())
             seen.usage += usage
@@ -150,8 +170,7 @@ class Budget:
         if usage:
             seen.longest_output = max(seen.longest_output, usage.output_tokens)
             seen.prompt_excess = max(seen.prompt_excess, usage.input_tokens - hold.prompt_tokens)
-            # A server that reports no usage must not slip under the cap.
-            self._used += self._amount(model_name, usage) if usage.tokens else hold.amount
+        self._used += hold.amount if unreported else self._amount(model_name, usage or Usage())
         self._in_flight -= 1
         self._held -= hold.amount
         waiting, self._waiting = self._waiting, []
@@ -159,14 +178,27 @@ class Budget:
             if not future.done():
                 future.set_result(None)
 
+    def _add(self, dollars: float) -> None:
+        self._extra += dollars
+        if self.unit == "usd":
+            self._used += dollars
+
+    def _share(self, model_name: str) -> float:
+        return 0.5 if model_name in self.batched else 1.0
+
+    def _surcharge(self, model_name: str, tokens: int) -> float:
+        price = price_of(model_name, self.price)
+        return tokens * price.surcharge * self._share(model_name) / 1e6 if price else 0.0
+
     def _amount(self, model_name: str, usage: Usage) -> float:
         return usage.tokens if self.unit == "tokens" else self.cost_of(model_name, usage) or 0.0
 
     def _spent_error(self, limit: float) -> BudgetSpent:
         shown = "${:.4g}" if self.unit == "usd" else "{:,.0f} tokens"
+        how = "counted, with the worst case for unreported calls" if self.unreported else "spent"
         return BudgetSpent(
             f"The budget of {shown.format(limit)} has no room for another call: "
-            f"{shown.format(self._used)} spent.",
+            f"{shown.format(self._used)} {how}.",
             hint="Run the same command to spend as much again, or raise --budget. "
             "Finished work comes from the cache."
             if self._used

@@ -9,6 +9,8 @@ from perpend.types import Usage
 
 _LOCAL = {"default", "gguf", "starter", "ct2", "ollama", "replay", "pseudo"}
 _LIBRARY_NAMES = {"gemini": "google"}
+_WRITE_SURCHARGE = 0.25
+"""Of the input price. Anthropic and OpenAI both charge that for writing to their caches."""
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,8 @@ class Price:
     input: float
     output: float
     cached: float
+    surcharge: float = 0.0
+    """On top of `input`, for what is written to the provider's prompt cache."""
 
     @classmethod
     def parse(cls, text: str) -> "Price":
@@ -31,7 +35,8 @@ class Price:
                 f"{text[:60]!r} is not a price.",
                 hint="Write dollars per million tokens as IN,OUT or IN,OUT,CACHED: --price 2.5,10.",
             )
-        return cls(rates[0], rates[1], rates[2] if len(rates) == 3 else rates[0])
+        cached = rates[2] if len(rates) == 3 else rates[0]
+        return cls(rates[0], rates[1], cached, rates[0] * _WRITE_SURCHARGE)
 
     def of(self, usage: Usage) -> float:
         fresh = usage.input_tokens - usage.cached_tokens
@@ -57,8 +62,8 @@ def _listed(provider: str, name: str) -> Price | None:
         return float(genai_prices.calc_price(usage, name, provider_id=provider).total_price) * 1000
 
     try:
-        return Price(
-            rate("input_tokens"), rate("output_tokens"), rate("input_tokens", "cache_read_tokens")
-        )
+        fresh, cached = rate("input_tokens"), rate("input_tokens", "cache_read_tokens")
+        surcharge = max(rate("input_tokens", "cache_write_tokens") - fresh, 0.0)
+        return Price(fresh, rate("output_tokens"), cached, surcharge)
     except LookupError:
         return None

@@ -5,6 +5,7 @@ import random
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from perpend.calls.budget import Budget
 from perpend.calls.slots import Slots
@@ -18,6 +19,7 @@ from perpend.models.chat import (
     TimedOut,
     Unreachable,
 )
+from perpend.models.remote import RemoteModel
 from perpend.types import Segment, Usage
 
 FIRST_DELAY = 0.5
@@ -58,6 +60,8 @@ class Scheduler:
     ) -> None:
         self.model = model
         self._budget = budget
+        if isinstance(model, RemoteModel):
+            model.on_cache_write = partial(budget.add_cache_write, model.name)
         self._slots = Slots(concurrency or model.concurrency)
         self._spacing = 60 / rpm if rpm else 0.0
         self._notify = notify
@@ -112,7 +116,7 @@ class Scheduler:
     async def _attempt(self, call: Call) -> Reply:
         self._check_halt(call)
         hold = await self._budget.reserve(self.model.name, call.request)
-        usage, started = None, 0.0
+        usage, started, timed_out = None, 0.0, False
         try:
             started = await self._wait_for_start(call)
             call.sent = True
@@ -121,6 +125,7 @@ class Scheduler:
         except Transient as error:
             if usage := error.usage:
                 call.wasted = usage + (call.wasted or Usage())
+            timed_out = isinstance(error, TimedOut)
             self._heed(error, started)
             raise
         except Declined as error:
@@ -128,7 +133,7 @@ class Scheduler:
             raise
         finally:
             call.sent = False
-            self._budget.settle(self.model.name, hold, usage)
+            self._budget.settle(self.model.name, hold, usage, timed_out=timed_out)
         self._answers += 1
         self._slowdowns = 0
         self._slots.grow()

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _SETTINGS = """
 # With no model named, a local one is fetched at the first run. `perpend models` lists others.
 # A provider's key comes from the environment.
-# model = "openai:gpt-4o-mini"
+# model = "openai:gpt-6-luna"
 # glossary = "terms.csv"
 
 # Which of the model's entries are marked for review, as PO's `fuzzy` does: "all", "flagged" or

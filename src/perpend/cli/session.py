@@ -14,6 +14,7 @@ from perpend.api.blocking import block
 from perpend.api.engine import Engine
 from perpend.api.files import Progress, Report, Rerun
 from perpend.api.folders import Work, side_by_side
+from perpend.api.outputs import require_replaceable, rewriting
 from perpend.cli.assets import copy_assets, skipped_notes
 from perpend.cli.display import Display
 from perpend.cli.frozen import frozen
@@ -24,7 +25,7 @@ from perpend.cli.targets import Gathered, Target, gather, text_targets
 from perpend.errors import InputError, Stopped
 from perpend.languages import language
 from perpend.settings import split_settings
-from perpend.storage import read_text, write_bytes
+from perpend.storage import read_text, require_writable
 from perpend.sync.locating import left_behind
 from perpend.terms.glossary import Glossary, add_term
 from perpend.types import Result
@@ -163,7 +164,11 @@ class _Session:
         return Cluster(call.ray, call.workers, **setup)
 
     async def _text(self, engine: Engine, targets: list[Target]) -> None:
-        lines = []
+        lines, output = [], targets[0].output
+        overwrite = Rerun.split(targets[0].options)[0].overwrite
+        if output and not self._call.dry_run:
+            require_writable(output)
+            require_replaceable(output, overwrite=overwrite)
         for target in targets:
             rerun, options = Rerun.split(target.options)
             options["skip_checks"] = (*options.get("skip_checks", ()), *rerun.accept)
@@ -173,11 +178,11 @@ class _Session:
             self._hear(result, 1)
             if result.status != "failed":
                 lines.append(f"{result.lang}: " * (len(targets) > 1) + f"{result.text}\n")
-        output = targets[0].output
         if self._call.dry_run:
             return
         if output and lines:
-            write_bytes(output, "".join(lines).encode())
+            with rewriting(output, overwrite=overwrite, notify=self._display.notify) as file:
+                file.write("".join(lines).encode())
         elif not self._call.as_json:
             self._display.pause()
             sys.stdout.write("".join(lines))

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 
 from perpend.api.engine import Engine, PathName
 from perpend.api.files import Progress, Report, Rerun
+from perpend.api.outputs import rewriting
 from perpend.calls.budget import BudgetSpent
 from perpend.cluster.connection import check_address, connected
 from perpend.cluster.corpora import open_corpus
@@ -18,10 +19,8 @@ from perpend.cluster.spec import JobSpec, named_files
 from perpend.errors import InputError, PerpendError
 from perpend.formats.base import Reading
 from perpend.resolving import source_language, target_language
-from perpend.storage import home, replacing
-from perpend.sync.committing import back_up
+from perpend.storage import home
 from perpend.sync.journal import exclusive
-from perpend.sync.lockfiles import lock_path
 from perpend.types import Usage
 
 
@@ -65,7 +64,10 @@ class Cluster(Engine):
             return report
         with ExitStack() as stack:
             if isinstance(output, str | os.PathLike):
-                output = stack.enter_context(_replacing(Path(output), spec.rerun.overwrite))
+                target, notify = Path(output), self._services.notify
+                stack.enter_context(exclusive(target))
+                guarded = rewriting(target, overwrite=spec.rerun.overwrite, notify=notify)
+                output = stack.enter_context(guarded)
             write = stack.enter_context(spec.corpus.writer(output)) if output else None
             folder = stack.enter_context(_job_folder(spec, source))
             async with aclosing(self._checkpoints(spec, folder)) as checkpoints:
@@ -185,20 +187,3 @@ def _job_folder(spec: JobSpec, source: Path) -> Iterator[Folder]:
             yield folder
         finally:
             folder.drop_waiting()
-
-
-@contextmanager
-def _replacing(output: Path, overwrite: bool) -> Iterator[BinaryIO]:
-    """A corpus job writes its output anew, so it spares one whose edits a lock looks after."""
-    lock = lock_path(output)
-    tracked = lock.exists() and output.exists()
-    if tracked and not overwrite:
-        raise InputError(
-            f"{output} was made without --ray, and may hold edits that would be lost.",
-            hint="Choose another -o, or add --overwrite, which keeps a .bak copy.",
-        )
-    with exclusive(output), replacing(output) as file:
-        yield file
-        if overwrite and output.is_file():
-            back_up(output, output.read_bytes())
-    lock.unlink(missing_ok=True)

@@ -5,7 +5,7 @@ from typing import Any
 from perpend.errors import SetupError
 from perpend.models.base import Connection, Model, Overflow, Reply, Request
 from perpend.models.batch_apis import AnthropicBatches
-from perpend.models.chat import Declined, count, reply, table
+from perpend.models.chat import Declined, EmptyReply, count, reply, table
 from perpend.models.http import Endpoint
 from perpend.models.providers import ANTHROPIC, PROFILES, Provider, access, base_url
 from perpend.models.remote import RemoteModel, with_mark
@@ -13,10 +13,12 @@ from perpend.types import Usage
 
 _VERSION = "2023-06-01"
 _USUAL_CAP = 4096
+_CACHE_MARK = {"cache_control": {"type": "ephemeral"}}
 
 
 class Claude(RemoteModel):
     packs = True
+    _schema_field = "format"
 
     def __init__(self, name: str, connection: Connection) -> None:
         url = base_url(ANTHROPIC, connection)
@@ -43,11 +45,12 @@ class Claude(RemoteModel):
         return [address, Model.fingerprint(self, request)]
 
     def _body(self, request: Request, cap: int | None) -> dict[str, Any]:
-        turns = with_mark(request.messages, {"cache_control": {"type": "ephemeral"}}, self._refused)
+        shared = len(self._stable_prefix(request))
+        turns = with_mark(request.messages, shared, _CACHE_MARK, self._refused)
         output: dict[str, Any] = {}
         if request.schema:
             output["format"] = {"type": "json_schema", "schema": request.schema}
-        if "thinking" in self._refused:  # It must think, so it is to think little.
+        if self._least("thinking") is None:  # It must think, so it is to think little.
             output["effort"] = "low"
         optional = {
             "system": next((turn["content"] for turn in turns if turn["role"] == "system"), ""),
@@ -75,6 +78,8 @@ class Claude(RemoteModel):
             raise Declined("The model declined.", usage)
         if reason == "model_context_window_exceeded":
             raise Overflow("The reply ran into the end of the context.")
+        if reason == "schema_enforcement_failed":  # Anthropic says to discard such a reply.
+            raise EmptyReply("The reply did not keep to its schema.", usage=usage)
         blocks = table(body).get("content")
         texts = (table(each).get("text") for each in (blocks if isinstance(blocks, list) else ()))
         text = "".join(each for each in texts if isinstance(each, str))

@@ -119,7 +119,8 @@ class OpenAiBatches(BatchApi):
         if state in ("cancelled", "failed"):
             errors = table(batch.get("errors")).get("data") or [{}]
             what = "The batch failed" if state == "failed" else _CANCELLED
-            raise Ended(what, read_complaint({"error": errors[0]}), found)
+            kind = QueueFull if table(errors[0]).get("code") == "token_limit_exceeded" else Ended
+            raise kind(what, read_complaint({"error": errors[0]}), found)
         return found
 
 
@@ -167,3 +168,7 @@ class Ended(Stopped):
         said = what + (f": {why.message}." if why else ".")
         super().__init__(said, hint="Run the same command to submit what is missing.")
         self.found = found
+
+
+class QueueFull(Ended):
+    """A batch was refused, unbilled, since the account may queue only so many tokens at a time."""

@@ -137,13 +137,15 @@ class Provider(RemoteModel):
         }
         if _WARY_OF_TEMPERATURE.search(self._served_name):
             del body["temperature"]
-        shared = "".join(turn["content"] for turn in request.messages[:-1])
+        prefix = self._stable_prefix(request)
+        shared = "".join(turn["content"] for turn in prefix)
         if (
             profile.cache_mark
             and not self._unknown_server
             and estimate_tokens(shared) >= _CACHED_FROM
         ):
-            body["messages"] = with_mark(request.messages, profile.cache_mark, self._refused)
+            mark = profile.cache_mark
+            body["messages"] = with_mark(request.messages, len(prefix), mark, self._refused)
             if "prompt_cache_breakpoint" in profile.cache_mark:
                 body["prompt_cache_key"] = hashlib.sha256(shared.encode()).hexdigest()[:32]
         names = _CAPS if self._unknown_server else (profile.cap, *_CAPS)

@@ -2,7 +2,8 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
+from itertools import takewhile
 from typing import Any
 
 from perpend.errors import InputError, SetupError
@@ -13,8 +14,10 @@ from perpend.models.chat import (
     EmptyReply,
     NoRoomToAnswer,
     Rejected,
+    count,
     failure,
     read_complaint,
+    table,
 )
 from perpend.models.http import Endpoint, Response
 
@@ -22,6 +25,7 @@ HEADROOM_STEPS = (0, 2048, 8192, 32768)
 """Tokens added to the cap for a model whose reasoning counts towards it."""
 
 _FEW_TOKENS = 16
+_MOST_PREFIXES = 256
 
 # How complaints name each optional field, where not by its own name. `system` is the role.
 _OPTIONAL = {
@@ -49,13 +53,20 @@ _OPTIONAL = {
 _NEXT_LEAST: dict[str, tuple[object, ...]] = {
     "reasoning_effort": ("none", "minimal", "low"),
     "reasoning": ({"enabled": False}, {"effort": "minimal"}, {"effort": "low"}),
+    # Some Claude models that refuse `disabled` take this, and without tools it is the same.
+    "thinking": ({"type": "disabled"}, {"type": "between_tools"}),
 }
+
+
+class Outdated(Exception):
+    """The server has refused a field since this body was written. Nothing was sent."""
 
 
 class RemoteModel(Model):
     """Subclasses write a request's body and read the reply."""
 
     batches: BatchApi | None = None
+    _schema_field = "response_format"
 
     def __init__(self, kind: str, name: str, endpoint: Endpoint) -> None:
         if not name:
@@ -68,6 +79,9 @@ class RemoteModel(Model):
         self._understood = False
         self.post = self._post
         """How a body goes out. A batch can take its place."""
+        self.on_cache_write: Callable[[int], None] = lambda tokens: None
+        """Hears how many prompt tokens a call wrote to the provider's cache."""
+        self._prefixes: dict[tuple[str, str], Sequence[Message]] = {}
 
     @abstractmethod
     def _body(self, request: Request, cap: int | None) -> dict[str, Any]:
@@ -92,7 +106,7 @@ class RemoteModel(Model):
             raise
         except EmptyReply:
             if request.schema:  # LM Studio answers some schemas with nothing.
-                self._refused.add("response_format")
+                self._refused.add(self._schema_field)
             raise
         return reply
 
@@ -105,10 +119,28 @@ class RemoteModel(Model):
     async def _post(self, request: Request, body: Mapping[str, Any]) -> Response:
         return await self._endpoint.post(body)
 
+    def _stable_prefix(self, request: Request) -> Sequence[Message]:
+        """Return the first turns, as far as all requests of this kind have had them in common.
+
+        A provider bills a write to its cache whether or not it is ever read.
+        """
+        turns = request.messages[:-1]
+        if not turns:
+            return ()
+        if len(self._prefixes) > _MOST_PREFIXES:
+            self._prefixes.clear()
+        kind = request.purpose, turns[0]["content"]
+        pairs = zip(turns, self._prefixes.get(kind, turns), strict=False)
+        self._prefixes[kind] = [own for own, _ in takewhile(lambda both: both[0] == both[1], pairs)]
+        return self._prefixes[kind]
+
+    def _least(self, field: str) -> object:
+        """Return the value for the least reasoning that is not refused yet, or None."""
+        return next((v for v in _NEXT_LEAST[field] if f"{field}={v}" not in self._refused), None)
+
     def _accepted(self, body: dict[str, Any]) -> dict[str, Any]:
         for field in body.keys() & _NEXT_LEAST.keys():
-            left = (v for v in _NEXT_LEAST[field] if f"{field}={v}" not in self._refused)
-            body[field] = next(left, None)
+            body[field] = self._least(field)
         return {k: v for k, v in body.items() if k not in self._refused and v is not None}
 
     async def _complete_within(self, request: Request, headroom: int) -> Reply:
@@ -126,10 +158,15 @@ class RemoteModel(Model):
             body = self._accepted(self._body(request, cap))
             if "system" in self._refused:
                 body["messages"] = _without_system_role(request.messages)
-            response = await self.post(request, body)
+            try:
+                response = await self.post(request, body)
+            except Outdated:
+                continue
             complaint = read_complaint(response.body)
             if response.status == 200 and response.body is not None and not complaint:
                 self._understood = True
+                if written := _cache_writes(response.body):
+                    self.on_cache_write(written)
                 return self._read(response.body)
             error = self._failure(response, complaint)
             field = complaint and _field_named(complaint, body)
@@ -160,19 +197,28 @@ def wants_logprobs(request: Request) -> bool:
 
 
 def with_mark(
-    messages: Sequence[Message], mark: Mapping[str, Any], refused: Container[str]
+    messages: Sequence[Message], shared: int, mark: Mapping[str, Any], refused: Container[str]
 ) -> list[dict[str, Any]]:
-    """Marks for the provider's cache where the turns that all such prompts share come to an end."""
+    """Return the turns, with a mark for the provider's cache after the first `shared` of them."""
     turns: list[dict[str, Any]] = [dict(each) for each in messages]
-    if turns[1:] and not any(name in refused for name in mark):
-        turns[-2]["content"] = [{"type": "text", "text": turns[-2]["content"], **mark}]
+    if shared and not any(name in refused for name in mark):
+        last = turns[shared - 1]
+        last["content"] = [{"type": "text", "text": last["content"], **mark}]
     return turns
+
+
+def _cache_writes(body: Any) -> int:
+    """Return the prompt tokens written to the cache, under Anthropic's name or OpenAI's."""
+    usage = table(table(body).get("usage"))
+    details = table(usage.get("prompt_tokens_details"))
+    return count(usage.get("cache_creation_input_tokens") or details.get("cache_write_tokens"))
 
 
 def _field_named(complaint: Complaint, body: dict[str, Any]) -> str | None:
     """The optional field of `body` that a complaint is about: the first that it names."""
     turns = body["messages"]
-    parts = [p for turn in turns if isinstance(turn["content"], list) for p in turn["content"]]
+    contents = [body.get("system"), *(turn["content"] for turn in turns)]
+    parts = [part for content in contents if isinstance(content, list) for part in content]
     sent = {*body, *body.get("output_config", ()), *(turn["role"] for turn in turns)}.union(*parts)
     said = f"{complaint.param} {complaint.message}".lower()
     named = [

@@ -9,16 +9,19 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from perpend.errors import PerpendError
+from perpend.errors import InputError, PerpendError
 from perpend.formats.registry import load_format
 from perpend.languages import language
 from perpend.prompts.task import load_task
 from perpend.storage import decode, home, split_lines, write_bytes
+from perpend.sync.lock import PERSON, read_lock
+from perpend.sync.lockfiles import SUFFIX
 from perpend.sync.naming import output_path
 from perpend.sync.sources import Source
 
@@ -81,6 +84,14 @@ class Job(BaseModel):
         lang, label = language(to) if to else None, to or self.options["task"]
         return output_path(Source(name), None, lang, label, self.options.get("source")).name
 
+    def holds_peoples_work(self) -> bool:
+        """Whether a person wrote or approved any of its text. A damaged lock may hide that."""
+        locks = (*self.folder.glob(f".*{SUFFIX}"), *self.folder.glob(f".*{SUFFIX}.next"))
+        try:
+            return any(_names_a_person(path, path.stat().st_mtime_ns) for path in locks)
+        except (InputError, OSError):
+            return True
+
     def store(self, data: bytes) -> None:
         root().mkdir(parents=True, exist_ok=True, mode=0o700)
         if self.lines:
@@ -105,6 +116,13 @@ class Job(BaseModel):
             error.message = error.message.replace(str(self.source), self.name)
             error.message = error.message.replace(f"{self.folder}{os.sep}", "")
             raise
+
+
+@lru_cache(4096)
+def _names_a_person(lock_file: Path, changed: int) -> bool:
+    """Each version of a lock is read once."""
+    lock = read_lock(lock_file)
+    return bool(lock and any(entry.by == PERSON or entry.accepted for entry in lock.lines))
 
 
 def root() -> Path:

@@ -254,10 +254,19 @@ class Jobs:
             self._reviews.pop(id, None)
 
     async def _prune(self) -> None:
+        """Only a person deletes a job that a person corrected, and it takes no other's room."""
         finished = sorted((j for j in self._jobs.values() if not j.active), key=lambda j: j.changed)
-        for job in finished:
-            if len(self._jobs) > MAX_JOBS or job.changed < time.time() - KEPT_DAYS * _DAY:
+        spare = [job for job in finished if not self._is_corrected(job)]
+        excess = len(self._jobs) - (len(finished) - len(spare)) - MAX_JOBS
+        for at, job in enumerate(spare):
+            due = at < excess or job.changed < time.time() - KEPT_DAYS * _DAY
+            # A person may have come to it while an earlier one was deleted.
+            if due and not (job.active or self._is_corrected(job)):
                 await self.delete(job)
+
+    def _is_corrected(self, job: Job) -> bool:
+        review = self._reviews.get(job.id)
+        return bool(review and not review.saved) or job.holds_peoples_work()
 
 
 def _stored(job: Job, data: bytes) -> FilePair:
