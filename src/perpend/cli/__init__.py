@@ -47,6 +47,11 @@ def perpend() -> None:
     Exit status: 0 done; 1 a segment failed or something is out of date; 2 the call, the input or
     the set-up is wrong; 3 stopped by a budget, quota or outage, and the same command resumes.
     """
+    at_terminal = sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()
+    if at_terminal and click.get_current_context().invoked_subcommand != "serve":
+        from perpend.formats.pdf import passwords
+
+        passwords.ASK.set(lambda: click.prompt("Password of the PDF", hide_input=True, err=True))
 
 
 def main(arguments: list[str] | None = None) -> int:
