@@ -154,13 +154,12 @@ class Budget:
         return Hold(prompt, worst)
 
     def settle(
-        self, model_name: str, hold: Hold | None, usage: Usage | None, *, timed_out: bool = False
+        self, model_name: str, hold: Hold | None, usage: Usage | None, *, unreported: bool = False
     ) -> None:
         """Count what a call was billed (None: nothing), and free its reservation.
 
-        A provider finishes a call that timed out here, and bills it.
+        `unreported` is a call that a server may have billed without saying how much.
         """
-        unreported = timed_out or bool(usage and not usage.tokens)
         self.unreported += unreported
         if usage:
             seen = self._history.get(model_name) or self._history.setdefault(model_name, _History())
@@ -170,7 +169,8 @@ class Budget:
         if usage:
             seen.longest_output = max(seen.longest_output, usage.output_tokens)
             seen.prompt_excess = max(seen.prompt_excess, usage.input_tokens - hold.prompt_tokens)
-        self._used += hold.amount if unreported else self._amount(model_name, usage or Usage())
+        unknown = unreported or (usage and not usage.tokens)
+        self._used += hold.amount if unknown else self._amount(model_name, usage or Usage())
         self._in_flight -= 1
         self._held -= hold.amount
         waiting, self._waiting = self._waiting, []

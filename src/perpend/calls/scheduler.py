@@ -133,7 +133,9 @@ class Scheduler:
             raise
         finally:
             call.sent = False
-            self._budget.settle(self.model.name, hold, usage, timed_out=timed_out)
+            silent = isinstance(self.model, RemoteModel) and bool(usage and not usage.tokens)
+            # A provider finishes a call that timed out here, and bills it.
+            self._budget.settle(self.model.name, hold, usage, unreported=timed_out or silent)
         self._answers += 1
         self._slowdowns = 0
         self._slots.grow()
