@@ -120,7 +120,7 @@ def test_an_unusable_translation_is_critical(check, langs, source, target):
         ("symbols", "en de", "Save 20% now", "Jetzt 20 sparen"),
         ("addition", "en de", FERRY, f"{FERRY} {FAEHRE}"),
         ("untranslated", "en de", "npm install tide", "npm install tide"),
-        ("untranslated", "en de", "Lorem ipsum dolor sit amet.", "Lorem ipsum dolor sit amet."),
+        ("untranslated", "zh en", "好的", "好的"),
         ("symbols", "en de", "Well done 🎉", "Gut gemacht"),
         ("symbols", "en de", "Pay $40 now.", "Jetzt 40 € zahlen."),
         ("symbols", "en de", "Where does the ferry go?", "Die Fähre fährt nach Kiel."),

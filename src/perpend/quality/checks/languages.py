@@ -11,6 +11,8 @@ from rapidfuzz import fuzz
 
 from perpend.languages import Language, find_language, language_odds
 from perpend.quality.base import Pair
+from perpend.quality.checks.borrowed import is_name, words_to_translate
+from perpend.quality.checks.junk import is_filler
 from perpend.quality.text import folded_words, size, words
 from perpend.types import Finding, Severity
 
@@ -42,10 +44,12 @@ _CITATION = re.compile(r"\A\W*(?:\d+\W+)?[A-Z][\w'-]+(?:, [A-Z]\.| et al\b)|\d\(
 _HEADING = 24
 """Characters. A rewrite may leave so short a text as it is."""
 _SURE_OF_A_COPY = 0.9
+_LONGEST_LABEL = 6
+"""Words."""
 
 
 def untranslated(pair: Pair) -> Iterator[Finding]:
-    """The source did not come back as it was. Names, and words such as `OK`, may."""
+    """The source did not come back as it was. Names, loanwords and what people leave may."""
     source, target = pair.source.prose, pair.target.prose
     if pair.rewrite and folded_words(source) == folded_words(target) and size(source) > _HEADING:
         yield Finding("untranslated", "major", "The text came back unchanged.")
@@ -54,6 +58,8 @@ def untranslated(pair: Pair) -> Iterator[Finding]:
     if fuzz.ratio(source.casefold(), target.casefold(), score_cutoff=60) and (
         fuzz.ratio(folded_words(source), folded_words(target), score_cutoff=90)
     ):
+        if _may_stay(pair):
+            return
         if severity := _echo_severity(pair):
             yield Finding("untranslated", severity, "The source came back untranslated.")
         elif math.exp(pair.logprob or 0) < _SURE_OF_A_COPY and _has_ordinary_words(pair):
@@ -118,6 +124,18 @@ def language(pair: Pair) -> Iterator[Finding]:
         yield Finding("language", "major", message)
 
 
+def _may_stay(pair: Pair) -> bool:
+    """Whether a copy is mock Latin, or a label whose every word may stay."""
+    text = _CODE.sub(" ", pair.target.prose)
+    if is_filler(text):
+        return not _markers(pair.source_lang.code).intersection(folded_words(text))
+    if _SENTENCE_END.search(text) or len(words(text)) > _LONGEST_LABEL or text.isupper():
+        return False
+    # A capital marks a name only after the first word.
+    left = words_to_translate(pair, text)
+    return not left or (is_name(pair, text) and left[0] != words(text)[0])
+
+
 def _echo_severity(pair: Pair) -> Severity | None:
     text = pair.target.prose
     for term in pair.terms:
@@ -158,10 +176,10 @@ def _sentence_echo(text: str, pair: Pair) -> Severity:
 
 
 def _has_ordinary_words(pair: Pair) -> bool:
-    """Whether it holds more than acronyms, code and the glossary's own words."""
-    given = {word for term in pair.terms for word in words(term.target)}
-    found = words(_CODE.sub(" ", pair.target.prose))
-    return any(len(word) > 2 and word[1:].islower() and word not in given for word in found)
+    """Whether it holds more than names, code and the words that may stay."""
+    text = _CODE.sub(" ", pair.target.prose)
+    left = words_to_translate(pair, text)
+    return any(len(word) > 2 and word[1:].islower() for word in left) and not is_name(pair, text)
 
 
 def _stretch_left(pair: Pair) -> str:
@@ -171,7 +189,7 @@ def _stretch_left(pair: Pair) -> str:
     for copied, steps in groupby(ours, theirs.__contains__):
         first, *rest = steps
         stretch = [*first, *(word for _, word in rest)]
-        if copied and sum(map(str.islower, stretch)) >= 4:
+        if copied and sum(word.islower() and word not in pair.staying for word in stretch) >= 4:
             odds = language_odds(" ".join(stretch))
             source, target = (_odds_of(lang, odds) for lang in (pair.source_lang, pair.target_lang))
             if (source or 0) > 0.5 and (target or 0) < 0.05:
@@ -192,6 +210,7 @@ def _left_over(pair: Pair) -> list[str]:
         return []
     source = set(words(pair.source.prose))
     source -= {word for term in pair.terms for word in words(term.target)}
+    source -= pair.staying
     return [w for w in foreign if w in source and w == w.lower() and size(w) > 2]
 
 

@@ -1,4 +1,4 @@
-"""The reply is a translation, not the prompt, the mined knowledge or a refusal."""
+"""The reply is a translation, not the prompt, the mined knowledge, a refusal or junk."""
 
 import re
 from collections.abc import Iterator
@@ -8,15 +8,12 @@ from rapidfuzz import fuzz
 
 from perpend.languages import Language
 from perpend.quality.base import Pair
+from perpend.quality.checks.junk import junk
+from perpend.quality.checks.refusals import TRANSLATE, refusal
 from perpend.quality.text import folded_words, length_ratio, size
-from perpend.types import Finding, Severity
+from perpend.types import Finding
 
 # The patterns are matched against lower-case text.
-_TRANSLATE = re.compile(
-    "translat|interpret|übersetz|dolmetsch|tradu[ciktzj]|vertaal|vertal|översätt|overs[æe]t|"
-    "tłumacz|překl|přelo|çevir|fordít|käänn|terjemah|dịch|перев[ео]|перекла|μετ[αά]φρ|ترجم|תרג|"
-    "अनुवाद|แปล|译|譯|訳|번역"
-)
 _FOLLOWING = re.compile(
     "following|folgende|suivant|siguiente|seguent|seguinte|volgende|urmă|następując|следующ|"
     "以下|下面|下列|次の|다음"
@@ -28,37 +25,42 @@ _LABEL = re.compile(
     r"关键[词字]对?|關鍵[詞字]|主[题題]|キーワード|トピック|키워드)\s?[:：]"
 )
 _ANY_LABEL = re.compile(r"[^:：\n\d]{2,30}[:：](.+)", re.DOTALL)
-_REFUSAL = re.compile(
-    r"\bi(?: can(?:no|['’])t| won['’]t|(?:['’]m| am) (?:unable|not able) to) "
-    r"(?:translat|assist|help(?! but| \w+ing| it| myself)|fulfil|comply|provide|do that)|"
-    r"\bas an ai\b|ich kann (?:\w+ ){0,5}nicht (?:\w+ )?(?:übersetzen|helfen|erfüllen)|"
-    r"kann ich (?:\w+ ){0,5}nicht (?:übersetzen|helfen|erfüllen)|\bals ki\b|"
-    r"je ne peux pas (?:vous )?(?:traduire|aider)|no puedo (?:traducir|ayudar)|"
-    r"non posso (?:tradurre|aiutar)|não posso (?:traduzir|ajudar)|не могу (?:перевести|помочь)|"
-    r"我(?:无法|無法|不能)(?:翻[译譯]|[协協]助|[帮幫]助)|"
-    r"作为一?个?(?:ai|人工智能)|翻訳(?:は|することは)?できません"
+# Labels of prompts, which a model may copy or translate in place of the text or before it.
+_ENGLISH_LABEL = re.compile(
+    r"\W*(about [\d, ]+|about this text|key|note|context|source|target|answer|output|examples?|"
+    r"(?:required )?terms|glossary|draft|text (?:before|after)[^:]{0,30})\s?:"
 )
-# A source with one of these may really say what a refusal says.
-_DENIAL = re.compile(
-    r"n['’]t\b|\b(?:no|not|cannot|unable|never|nothing|impossible|beyond|ai|ki|ia|nicht\w*|kein\w*|"
-    r"leider|ne|pas|non|não|не)\b|artificial|künstlich|[不无無没沒未难難]|智能|ません|ない|かね"
-)
-_DENIAL_LANGUAGES = {"de", "en", "es", "fr", "it", "ja", "pt", "ru", "zh"}
+_OPENING = re.compile(r"\W*([^\W\d][^:：\n]{0,30}?)\s?(?:[:：]|\W*\Z)")
 
 
 def leak(pair: Pair) -> Iterator[Finding]:
-    """Nothing of the prompt is in the translation, in either language, and it is no refusal."""
+    """Nothing of the prompt is in the translation, in either language. It is no refusal or junk."""
     source, target = pair.source.prose.lower(), pair.target.prose.lower()
-    if (refusal := _REFUSAL.search(target)) and not _DENIAL.search(source):
-        certain = pair.source_lang.code in _DENIAL_LANGUAGES or (
-            pair.target_lang.code != "en" and refusal[0].startswith(("i ", "i'", "as "))
-        )
-        severity: Severity = "critical" if certain else "major"
-        yield Finding("leak", severity, "It is a refusal, not a translation.", refusal[0])
+    refused = refusal(pair)
+    if refused and refused.severity == "critical":
+        yield refused
     elif quote := _instruction(pair, source, target):
         yield Finding("leak", "critical", "The prompt's instruction is in the translation.", quote)
     elif pair.knowledge and (aspect := _knowledge(pair, source, target)):
         yield Finding("leak", "critical", f"The prompt's {aspect} leaked into the translation.")
+    elif finding := junk(pair) or refused:
+        yield finding
+    elif label := _stray_label(pair, source, target):
+        yield Finding("leak", "major", "It seems to hold a label of the prompt.", label)
+
+
+def _stray_label(pair: Pair, source: str, target: str) -> str:
+    """Return the label or language name that opens the reply, if the source gives no cause."""
+    label = _ENGLISH_LABEL.match(target) if pair.target_lang.code != "en" else None
+    if label and _colons(target) > _colons(source) and label[1] not in source:
+        return label[0]
+    opening = _OPENING.match(target) if _colons(target) >= _colons(source) else None
+    langs = pair.source_lang, pair.target_lang
+    if not opening or not any(opening[1] in _full_names(lang, pair.target_lang) for lang in langs):
+        return ""
+    # A catalog's string `English`, or `Language name`, is where it names its own language.
+    causes = [name for lang in langs for name in _names(lang, pair.source_lang)]
+    return "" if any(cause in source for cause in (*causes, "lang", "locale")) else opening[0]
 
 
 def _instruction(pair: Pair, source: str, target: str) -> str:
@@ -66,8 +68,8 @@ def _instruction(pair: Pair, source: str, target: str) -> str:
     # "主题是..." may fairly become "Topic: ...", but then nothing is added.
     if label and (pair.knowledge or "=" in target or length_ratio(pair) > 1.3):
         return label[0]
-    verb = _TRANSLATE.search(target)
-    if not verb or _TRANSLATE.search(source):
+    verb = TRANSLATE.search(target)
+    if not verb or TRANSLATE.search(source):
         return ""
     named = any(
         any(name in target for name in _names(lang, pair.target_lang))
@@ -126,9 +128,14 @@ def _is_topics(pair: Pair, source: str, target: str) -> bool:
 @cache
 def _names(lang: Language, spoken: Language) -> tuple[str, ...]:
     """The stems of a language's name in English and in the language `spoken`."""
-    names = [Language(lang.code).name, spoken.locale and spoken.locale.languages.get(lang.code)]
-    stems = [name.lower()[: max(4, len(name) - 2)] for name in names if name]
+    stems = [name[: max(4, len(name) - 2)] for name in _full_names(lang, spoken)]
     return (*stems, *(stem.replace("语", "文") for stem in stems if "语" in stem))
+
+
+@cache
+def _full_names(lang: Language, spoken: Language) -> tuple[str, ...]:
+    names = [Language(lang.code).name, spoken.locale and spoken.locale.languages.get(lang.code)]
+    return tuple(name.lower() for name in names if name)
 
 
 def _colons(text: str) -> int:
