@@ -1,6 +1,7 @@
 """How often the checks object to human translations, and how often they catch planted faults.
 
-Run as `python -m benchmarks.false_alarms [--show]`. Needs ../shared/data.
+Run as `python -m benchmarks.false_alarms [--show] [SOURCE,TRANSLATION,LANG ...]`. The arguments
+name more catalogs. Needs ../shared/data.
 """
 
 import json
@@ -13,14 +14,17 @@ from pathlib import Path
 
 from babel.messages.pofile import read_po
 
+from benchmarks.hidden import CATALOGS
 from benchmarks.pools import DATA, rows
 from perpend.languages import language
 from perpend.masks import protect
 from perpend.quality.base import Pair
 from perpend.quality.checker import Checker
+from perpend.quality.checks.address import prevailing_formality
 from perpend.settings import Options
 from perpend.storage import read_text, split_lines
 from perpend.sync.comparing import translations
+from perpend.terms.learning import Evidence, ProjectWords
 
 DIRECTIONS = ("en-de", "de-en", "en-zh", "zh-en")
 # No threshold was set on these.
@@ -74,6 +78,25 @@ def held_out_catalogs() -> list[Pair]:
         found = translations(*paths, Options(source="en", to=to))
         langs = found.source_lang, found.target_lang
         pairs += [Pair(a, b, *langs, plural=a.plural) for a, b in found.pairs if b and a.has_words]
+    return pairs
+
+
+def project(source: Path, target: Path, to: str) -> list[Pair]:
+    """A catalog's pairs, each with the words that the other nine tenths leave in English.
+
+    Each is judged as if a model had been unsure of it, which is when copies are doubted most.
+    """
+    found = translations(source, target, Options(source="en", to=to))
+    langs = found.source_lang, found.target_lang
+    done = [(a, b) for a, b in found.pairs if b and a.has_words]
+    formality = prevailing_formality(found.target_lang, (b.prose for _, b in done))
+    pairs = []
+    for tenth in range(10):
+        others = (Evidence(*pair) for at, pair in enumerate(done) if at % 10 != tenth)
+        words = ProjectWords(others, *langs)
+        for a, b in done[tenth::10]:
+            pair = Pair(a, b, *langs, plural=a.plural, formality=formality, logprob=-1.0)
+            pairs.append(replace(pair, staying=words.staying_words(a)))
     return pairs
 
 
@@ -134,6 +157,10 @@ def main() -> None:
     for name in HELD_OUT:
         report(f"Held out: {name}", held_out(name))
     report("Held out: catalogs in ar, de, ja, pl", held_out_catalogs())
+    for name, files in CATALOGS.items():
+        report(f"Unsure of all: {name}", project(*files))
+    for source, target, to in (each.split(",") for each in sys.argv[1:] if each != "--show"):
+        report(f"Unsure of all: {target}", project(Path(source), Path(target), to))
     report_misses([pair for direction in DIRECTIONS for pair in references(direction)[::8]])
 
 
