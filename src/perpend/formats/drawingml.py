@@ -1,12 +1,12 @@
-"""The text of shapes, tables, charts and diagrams, as PowerPoint and Excel both store it."""
+"""The text of shapes, tables, charts and diagrams, as all office programs store it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from perpend.formats import xml
 from perpend.formats.base import splice
-from perpend.formats.office import description, plain_content
-from perpend.formats.passages import Part, Passage, Style, passages
+from perpend.formats.office import Package, description, is_on, plain_content
+from perpend.formats.passages import Part, Passage, passages
 from perpend.formats.runs import Runs, run_parts
 from perpend.formats.spans import Edit
 from perpend.languages import Language
@@ -22,29 +22,60 @@ _RUNS = Runs(
     _LABELS,
     lined=' u="(?!none)|<a:highlight',
 )
-_STYLE = Style(_RUNS.write, "<a:br/>", re.compile("<a:fld"), raw_space=False)
+_STYLE = _RUNS.style("<a:br/>", re.compile("<a:fld"))
+_SHOWN = ("chart", "chartEx", "diagramData", "diagramDrawing")
+_LABEL = "label of a chart"
+
+Directions = Mapping[xml.Element, tuple[str, bool]]
+"""For a paragraph, the alignment that it inherits, and whether it runs from the right."""
 
 
-def passages_within(file: xml.Xml, element: xml.Element, note: str = "") -> Iterator[Passage]:
+def passages_within(file: xml.Xml, element: xml.Element, role: str = "") -> Iterator[Passage]:
     for child in element.elements():
+        if is_hidden(child):
+            continue
         if child.tag == "a:p":
-            yield from paragraph(file, child, note)
+            yield from paragraph(file, child, role)
         elif child.name == "cNvPr":
             yield from description(file, child)
         elif child.name == "text" and not child.elements():
             yield from plain_content(file, child, "comment")
         else:
-            yield from passages_within(file, child, "heading" if _is_title(child) else note)
+            yield from passages_within(file, child, "heading" if _is_title(child) else role)
 
 
-def chart_labels(file: xml.Xml) -> Iterator[Passage]:
-    """The names of series and categories, as the chart shows them."""
-    for holder in file.root.descendants("strCache", "strLit", "multiLvlStrCache", "tx"):
+def is_hidden(shape: xml.Element) -> bool:
+    about = (each for each in shape.elements() if each.name.startswith("nv"))
+    return any(is_on(each.find("cNvPr"), "hidden") for each in about)
+
+
+def count_hidden(file: xml.Xml) -> int:
+    """Return how many hidden shapes hold text."""
+    shapes = file.root.descendants("sp", "grpSp", "graphicFrame")
+    return sum(is_hidden(each) and any(each.descendants("t")) for each in shapes)
+
+
+def parts_shown_by(package: Package, part: str) -> list[str]:
+    """Return the charts and diagrams of a part, and the shapes drawn on those charts."""
+    found = [name for name, kind in sorted(package.relations(part).values()) if kind in _SHOWN]
+    return found + [each for name in found for each in package.related(name, "chartUserShapes")]
+
+
+def typed_labels(file: xml.Xml) -> Iterator[Passage]:
+    """Yield the names of series and categories that come from no cell."""
+    for holder in file.root.descendants("strLit", "tx"):
         for value in holder.elements("v") if holder.name == "tx" else holder.descendants("v"):
-            yield from plain_content(file, value, "label of a chart")
+            yield from plain_content(file, value, _LABEL)
 
 
-def paragraph(file: xml.Xml, element: xml.Element, note: str) -> list[Passage]:
+def copied_labels(file: xml.Xml) -> Iterator[Passage]:
+    """Yield the names of series and categories that a chart has copied from its cells."""
+    for holder in file.root.descendants("strCache", "multiLvlStrCache", "strDim", "txData"):
+        for value in holder.descendants("pt" if holder.name == "strDim" else "v"):
+            yield from plain_content(file, value, _LABEL)
+
+
+def paragraph(file: xml.Xml, element: xml.Element, role: str) -> list[Passage]:
     content = [each for each in element.elements() if each.name not in ("pPr", "endParaRPr")]
     parts: list[Part] = []
     for child in content:
@@ -60,25 +91,48 @@ def paragraph(file: xml.Xml, element: xml.Element, note: str) -> list[Passage]:
     if not content:
         return []
     return passages(
-        file.text, _RUNS.with_looks(parts, content[0].start, content[-1].end), _STYLE, note
+        file.text, _RUNS.with_looks(parts, content[0].start, content[-1].end), _STYLE, role
     )
 
 
 def in_language(text: str, target: Language) -> str:
     if target.rtl or ' rtl="1"' in text:
-        file = xml.parse(text.encode())
-        text = splice(text, _turned(file, target))
+        text = splice(text, turned(xml.parse(text.encode()), target, {}))
+    return retagged(text, target)
+
+
+def retagged(text: str, target: Language) -> str:
     return _LANG.sub(rf"\g<1>{target.tag}", text)
 
 
-def _turned(file: xml.Xml, target: Language) -> Iterator[Edit]:
-    for each in file.root.descendants("p"):
-        if each.tag != "a:p" or not each.find("r"):
-            continue
-        if properties := each.find("pPr"):
-            yield file.set_attribute(properties, "rtl", str(int(target.rtl)))
-        elif target.rtl:
-            yield each.inner_start, each.inner_start, '<a:pPr rtl="1"/>'
+def turned(file: xml.Xml, target: Language, inherited: Directions) -> Iterator[Edit]:
+    """Yield the edits that make paragraphs, columns and tables start on the target's side."""
+    direction = "1" if target.rtl else "0"
+    old_side, new_side = ("l", "r") if target.rtl else ("r", "l")
+    is_chart = file.root.name == "chartSpace"  # Its text is centred unless it says otherwise.
+    for each in file.root.descendants("p", "tbl", "bodyPr"):
+        if each.name == "bodyPr" and each.get("numCol", "1") != "1":
+            yield file.set_attribute(each, "rtlCol", direction)
+        elif each.name == "tbl" and is_on(each.find("tblPr"), "rtl") != target.rtl:
+            yield from _with_properties(file, each, "tblPr", {"rtl": direction})
+        elif each.tag == "a:p" and each.find("r"):
+            side, was_rtl = inherited.get(each, ("ctr" if is_chart else "l", False))
+            if own := each.find("pPr"):
+                side = own.get("algn", side)
+                was_rtl = is_on(own, "rtl") if own.get("rtl") else was_rtl
+            if was_rtl != target.rtl:
+                moved = {"algn": new_side} if side == old_side else {}
+                yield from _with_properties(file, each, "pPr", {"rtl": direction} | moved)
+
+
+def _with_properties(
+    file: xml.Xml, element: xml.Element, name: str, values: Mapping[str, str]
+) -> list[Edit]:
+    """Return the edits that set attributes of an element's first child, which may be missing."""
+    if own := element.find(name):
+        return [file.set_attribute(own, *each) for each in values.items()]
+    attributes = "".join(f' {key}="{value}"' for key, value in values.items())
+    return [(element.inner_start, element.inner_start, f"<a:{name}{attributes}/>")]
 
 
 def _is_title(element: xml.Element) -> bool:

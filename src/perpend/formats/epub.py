@@ -2,14 +2,16 @@
 
 import posixpath
 from collections.abc import Iterator
+from dataclasses import replace
 from urllib.parse import unquote
 
 from perpend.errors import InputError
 from perpend.formats import xml
 from perpend.formats.archive import Archive
-from perpend.formats.base import Document, Format, Reading, Texts, malformed, splice
+from perpend.formats.base import Document, Format, LeftOut, Reading, Texts, malformed, splice
 from perpend.formats.html import read_page
 from perpend.formats.html.direction import for_direction, runs_down
+from perpend.formats.office import PICTURE
 from perpend.formats.page import Page
 from perpend.formats.passages import Part, Style, passages, rendered
 from perpend.formats.spans import Edit
@@ -50,7 +52,16 @@ def read(data: bytes, reading: Reading) -> Document:
                     pages[name] = new.encode("latin-1")
         return archive.with_members(pages)
 
-    return Document(segments, merge, members[package_name].language, chapters=chapters)
+    left_out = [
+        replace(each, place=f"{posixpath.basename(name)}, {each.place}")
+        for name, member in members.items()
+        for each in member.left_out
+    ]
+    kinds = (item.get("media-type") for item in package.root.descendants("item"))
+    if pictures := sum(kind.startswith("image/") for kind in kinds):
+        left_out.append(LeftOut("the book", PICTURE, pictures))
+    language = members[package_name].language
+    return Document(segments, merge, language, chapters=chapters, left_out=left_out)
 
 
 def _package_name(archive: Archive) -> str:

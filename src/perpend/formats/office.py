@@ -1,18 +1,35 @@
 """What the office formats share: an archive of XML parts that refer to each other."""
 
 import posixpath
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
 from perpend.formats import xml
 from perpend.formats.archive import Archive
-from perpend.formats.base import Document, Reading, Texts, splice
+from perpend.formats.base import Document, LeftOut, Reading, Texts
 from perpend.formats.page import Page
 from perpend.formats.passages import Part, Passage, Style, passages, rendered
 from perpend.formats.spans import Edit
 from perpend.storage import Decoded
 from perpend.types import Segment
 
+HIDDEN = "hidden text"
+PICTURE = "picture, which may hold text"
+EMBEDDED = "embedded object"
+_OBJECTS = {
+    "image": PICTURE,
+    "oleObject": EMBEDDED,
+    "package": EMBEDDED,
+    "aFChunk": EMBEDDED,
+    "control": "form control",
+    "ctrlProp": "form control",
+    "slicer": "slicer",
+}
+_PLACES_LISTED = 12
+_NUMBER = re.compile(r"-?[0-9]{1,15}(?:\.[0-9]{1,30})?")
 _ATTRIBUTE = Style(lambda pieces: rendered(pieces, xml.escape_attribute))
 _CONTENT = Style(lambda pieces: rendered(pieces, xml.escape))
 
@@ -25,6 +42,7 @@ class Package(Archive):
         self._bilingual = reading.bilingual
         self._pages: dict[str, tuple[Decoded, Page]] = {}
         self._segments: list[Segment] = []
+        self._left_out: dict[str, Counter[str]] = {}
 
     @contextmanager
     def part(self, name: str) -> Iterator[xml.Xml]:
@@ -50,40 +68,82 @@ class Package(Archive):
                     found[each.get("Id")] = target.lstrip("/"), each.get("Type").rpartition("/")[2]
         return {id: each for id, each in found.items() if each[0] in self.members}
 
-    def prepare(self, name: str, file: xml.Xml, edits: Iterable[Edit]) -> None:
-        """Edit a part for the sake of a translation. With no new text, the file stays as it is."""
-        self.members[name] = file.encode(splice(file.text, edits))
-
-    def add(self, name: str, file: xml.Xml, found: Iterable[Passage]) -> None:
+    def add(self, name: str, file: xml.Xml, found: Iterable[Passage], place: str = "") -> None:
         if name not in self._pages:
-            page = Page(file.text, list(found), self._bilingual, len(self._segments))
+            found = list(found)
+            for passage in found if place else ():
+                passage.segment = replace(passage.segment, place=passage.segment.place or place)
+            page = Page(file.text, found, self._bilingual, len(self._segments))
             self._segments += page.segments
             self._pages[name] = file.decoded, page
 
-    def document(self, finish: Callable[[str, str], str] = lambda name, text: text) -> Document:
-        """`finish` gets each part's name and merged text, for edits outside the passages."""
+    def leave_out(self, place: str, reason: str, count: int = 1) -> None:
+        """Note text that stays as it is."""
+        if count:
+            self._left_out.setdefault(reason, Counter())[place] += count
 
-        def merge(texts: Texts) -> bytes:
-            pages = self._pages.items()
-            return self.with_members(
-                {
-                    name: file.encode(finish(name, page.merged(texts)))
-                    for name, (file, page) in pages
-                }
-            )
+    def note_objects(self, part: str, place: str) -> None:
+        """Note the pictures and the embedded files that `part` shows."""
+        for _, kind in set(self.relations(part).values()):
+            if kind in _OBJECTS:
+                self.leave_out(place, _OBJECTS[kind])
 
-        return Document(self._segments, merge)
+    def edits(self, texts: Texts) -> dict[str, list[Edit]]:
+        """Return the edits that put the new texts into each part."""
+        return {name: list(page.edits(texts)) for name, (_, page) in self._pages.items()}
+
+    def merged(self, texts: Texts, finish: Callable[[str, str], str]) -> dict[str, bytes]:
+        """Return the new parts. `finish` gets each one's name and text, for further edits."""
+        return {
+            name: file.encode(finish(name, page.merged(texts)))
+            for name, (file, page) in self._pages.items()
+        }
+
+    def document(self, new_members: Callable[[Texts], Mapping[str, bytes]]) -> Document:
+        left_out = [
+            LeftOut(_listed(list(places)), reason, places.total())
+            for reason, places in self._left_out.items()
+        ]
+        return Document(
+            self._segments, lambda texts: self.with_members(new_members(texts)), left_out=left_out
+        )
+
+
+def _listed(places: Sequence[str]) -> str:
+    more = len(places) - _PLACES_LISTED
+    return ", ".join(places[:_PLACES_LISTED]) + (f" and {more} more" if more > 0 else "")
+
+
+def number(element: xml.Element | None, attribute: str, default: float = 0) -> float:
+    """Return an attribute's value, or `default` where it is missing or no plain number."""
+    value = element.get(attribute) if element else ""
+    return float(value) if _NUMBER.fullmatch(value) else default
+
+
+def is_on(element: xml.Element | None, attribute: str) -> bool:
+    return element is not None and element.get(attribute) in ("1", "true", "on")
+
+
+def child(element: xml.Element | None, *path: str) -> xml.Element | None:
+    """Return the element at the end of a path of local names, if there is one."""
+    for name in path:
+        element = element.find(name) if element else None
+    return element
+
+
+def attribute_text(file: xml.Xml, element: xml.Element, name: str, role: str) -> list[Passage]:
+    if not element.get(name):
+        return []
+    start, end, _ = file.set_attribute(element, name, "")
+    part = Part("text", start, end, " ".join(element.get(name).split()))
+    return passages(file.text, [part], _ATTRIBUTE, role)
 
 
 def description(file: xml.Xml, picture: xml.Element) -> list[Passage]:
-    if not picture.get("descr"):
-        return []
-    start, end, _ = file.set_attribute(picture, "descr", "")
-    part = Part("text", start, end, " ".join(picture.get("descr").split()))
-    return passages(file.text, [part], _ATTRIBUTE, "image description")
+    return attribute_text(file, picture, "descr", "image description")
 
 
-def plain_content(file: xml.Xml, element: xml.Element, note: str) -> list[Passage]:
+def plain_content(file: xml.Xml, element: xml.Element, role: str) -> list[Passage]:
     """The text of an element that can hold no markup."""
     part = Part("text", element.inner_start, element.inner_end, " ".join(element.text.split()))
-    return passages(file.text, [part], _CONTENT, note)
+    return passages(file.text, [part], _CONTENT, role)

@@ -7,8 +7,9 @@ text, and only a change of look is a pair of masks, whose value holds the look.
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
-from perpend.formats.passages import Part, Piece, rendered, text_parts, unnested
+from perpend.formats.passages import Part, Piece, Style, rendered, text_parts, unnested
 from perpend.masks import Mask
 
 _LOOK = "rPr"
@@ -51,6 +52,21 @@ class Runs:
         return "".join(
             text if look is None else self.text_run(look, text) for look, text in self.runs(pieces)
         )
+
+    def write_lines(self, line_break: str, pieces: list[Piece]) -> str:
+        """Like `write`, with `line_break` for each line end that a person typed."""
+        return "".join(
+            text
+            if look is None
+            else line_break.join(
+                self.text_run(look, row) if row else "" for row in text.split("\n")
+            )
+            for look, text in self.runs(pieces)
+        )
+
+    def style(self, line_break: str, once: re.Pattern[str]) -> Style:
+        typed = partial(self.write_lines, line_break)
+        return Style(self.write, line_break, once, raw_space=False, typed=typed)
 
     def runs(self, pieces: list[Piece]) -> Iterator[tuple[str | None, str]]:
         """Each text with its look, and markup with None."""

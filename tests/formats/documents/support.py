@@ -2,6 +2,8 @@
 
 import io
 import re
+import shutil
+import subprocess
 import zipfile
 from collections import Counter
 
@@ -9,6 +11,7 @@ import docutils.core
 import nbformat
 import openpyxl
 import pptx
+import pytest
 from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
 
@@ -17,6 +20,17 @@ from perpend.formats.registry import load_format
 from perpend.languages import language
 from perpend.masks import Masked
 from perpend.models.pseudo import pseudo_text
+
+needs_libreoffice = pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
+
+
+def converted(files, kind):
+    """Return the files as LibreOffice saves them in another format, or again in their own."""
+    folder = files[0].parent
+    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
+    command = ["soffice", profile, "--headless", "--convert-to", kind, "--outdir", "out", *files]
+    subprocess.run(command, cwd=folder, check=True, capture_output=True, timeout=600)
+    return [folder / "out" / f"{file.stem}.{kind}" for file in files]
 
 
 def read(name, data, to=None, **options):
@@ -143,6 +157,7 @@ def odt(body):
     spaces = " ".join(f'xmlns:{name}="urn:{name}"' for name in ("office", "text", "style", "fo"))
     style = '<style:style style:name="{}"><style:text-properties {}/></style:style>'.format
     styles = style("B", 'fo:font-weight="bold"') + style("R", 'office:rsid="1"')
+    styles += style("H", 'text:display="none"')
     return zipped(
         {
             "mimetype": "application/vnd.oasis.opendocument.text",

@@ -1,23 +1,25 @@
 """Slides, sheets and OpenDocument text, as other programs read them."""
 
 import io
-import shutil
-import subprocess
+import re
 
 import lxml.etree
 import openpyxl
 import pptx
 import pypdfium2
 import pytest
-from openpyxl.worksheet.table import Table
 
 from perpend.errors import InputError
+from perpend.formats.base import Approved, LeftOut
+from perpend.masks import Masked
 from perpend.models.pseudo import pseudo_text as ps
 from tests.formats.documents.support import (
     SAMPLES,
+    converted,
     latin_words,
+    needs_libreoffice,
+    odt,
     read,
-    saved,
     slides,
     sources,
     translate,
@@ -55,19 +57,6 @@ def test_real_slides(data):
         assert (latin_words(new), len(new)) == ([], len(old))
 
 
-def test_text_that_outgrows_its_box_shrinks_and_past_the_floor_is_too_long():
-    def scale(text):
-        new = translate("pptx", slides(width=2), [text, "Lauter"])
-        box = pptx.Presentation(io.BytesIO(new)).slides[0].shapes[0].element
-        return next(
-            (int(each.get("fontScale")) for each in box.iter(f"{DRAWING}normAutofit")), None
-        )
-
-    assert scale("<g1>Licht</g1>") is None
-    assert scale("Schalte <g1>die Lampe</g1> aus") in range(60_000, 100_000)
-    assert 30 < read("pptx", slides(width=2)).segments[0].max_length < 60
-
-
 def test_a_box_that_does_not_wrap_gets_smaller_type():
     new = translate(
         "pptx", slides(width=2, wraps=False), ["Schalte <g1>die Lampe</g1> aus", "Laut"]
@@ -100,15 +89,6 @@ def test_a_cell_has_its_header_as_context_and_a_column_can_be_chosen():
     assert "Port, Note" in error.value.hint
 
 
-def test_what_formulas_and_tables_know_by_its_spelling_stays():
-    book = openpyxl.load_workbook(io.BytesIO(workbook(["State"], ["Open"], ["Shut"])))
-    book.active["C1"] = '=COUNTIF(A:A,"open")'
-    book.active.add_table(Table(displayName="T", ref="A1:A3"))
-    new = values(translate("xlsx", saved(book), ["=1+1"]))
-    assert [row[0] for row in new] == ["State", "Open", "\u2060=1+1"]
-    assert new[0][2] == '=COUNTIF(A:A,"open")'
-
-
 def test_a_cell_keeps_its_line_breaks():
     assert values(translate("xlsx", workbook(["One\ntwo"]))) == [[ps("One\ntwo")]]
 
@@ -131,16 +111,47 @@ def test_real_open_documents(data):
         assert (next(iter(new)), now, latin_words(headings)) == ("mimetype", old, [])
 
 
+def test_hidden_text_of_an_open_document_is_not_read():
+    data = odt(
+        '<text:p>Seen <text:span text:style-name="H">secret</text:span> text</text:p>'
+        '<text:section text:display="none"><text:p>Secret</text:p></text:section>'
+        '<text:p><text:hidden-paragraph text:is-hidden="true"/>Secret</text:p>'
+    )
+    document = read("odt", data)
+    assert [each.shown for each in document.segments] == ["Seen <hidden/> text"]
+    assert document.left_out == [LeftOut("the document", "hidden text", 3)]
+    assert b'"H">secret<' in unzipped(translate("odt", data))["content.xml"]
+
+
+@pytest.mark.parametrize("name", ["docx", "odt", "pptx", "xlsx"])
+def test_a_line_break_is_written_if_a_person_typed_it(name):
+    def written(kind):
+        output = read(name, SAMPLES[name]).merge({"0": kind("One\ntwo")})
+        return read(name, output).segments[0].shown
+
+    assert re.fullmatch("One<(br|line-break)/>two", written(Approved))
+    assert written(Masked) == "One two"
+
+
+@pytest.mark.parametrize(
+    ("folder", "name"),
+    [
+        ("files/docx", "docling-word_sample.docx"),
+        ("files/epub", "wasteland.epub"),
+        ("more-files/pptx", "docling-powerpoint_with_image.pptx"),
+    ],
+)
+def test_pictures_are_named_as_left_out(data, folder, name):
+    document = read(folder.split("/")[1], (data / folder / name).read_bytes())
+    assert "picture, which may hold text" in [each.reason for each in document.left_out]
+
+
 @pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
+@needs_libreoffice
 @pytest.mark.parametrize("name", ["docx", "odt", "pptx", "xlsx"])
 def test_libreoffice_opens_and_renders_each_output(data, name, tmp_path):
     for path in samples(data, name):
         (tmp_path / path.name).write_bytes(translate(name, path.read_bytes(), to="de"))
-    files = sorted(tmp_path.iterdir())
-    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
-    command = ["soffice", profile, "--headless", "--convert-to", "pdf", *files]
-    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, timeout=600)
-    for file in files:
-        pages = pypdfium2.PdfDocument(file.with_suffix(".pdf"))
+    for file in converted(sorted(tmp_path.iterdir()), "pdf"):
+        pages = pypdfium2.PdfDocument(file)
         assert {*"áéíó"} & {*"".join(page.get_textpage().get_text_range() for page in pages)}

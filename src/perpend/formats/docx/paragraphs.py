@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from perpend.formats import xml
 from perpend.formats.base import MAX_NESTING, malformed
 from perpend.formats.docx import runs
-from perpend.formats.office import description
+from perpend.formats.docx.styles import Styles
+from perpend.formats.office import attribute_text, description
 from perpend.formats.passages import Part, Passage, has_words, passages
 from perpend.formats.runs import run_parts
 
@@ -36,25 +37,28 @@ _IN_SENTENCE = {
 _HEADING = re.compile(r'<w:pStyle w:val="(?:Heading|Title)')
 
 
-def passages_within(file: xml.Xml, element: xml.Element) -> Iterator[Passage]:
+def passages_within(file: xml.Xml, element: xml.Element, styles: Styles) -> Iterator[Passage]:
     for child in element.elements():
         if child.tag == "w:p":
-            yield from _Paragraph(file).read(child)
+            yield from _Paragraph(file, child, styles).read()
         elif child.name == "docPr":
             yield from description(file, child)
+        elif child.name == "textpath":
+            yield from attribute_text(file, child, "string", "watermark")
         else:
-            yield from passages_within(file, child)
+            yield from passages_within(file, child, styles)
 
 
 class _Paragraph:
-    def __init__(self, file: xml.Xml) -> None:
-        self._file = file
+    def __init__(self, file: xml.Xml, paragraph: xml.Element, styles: Styles) -> None:
+        self._file, self._paragraph, self._styles = file, paragraph, styles
         self._parts: list[Part] = []
         """Text has its run's look as its name."""
         self._fields: list[int] = []
         """Where each open field's code starts among the parts."""
 
-    def read(self, paragraph: xml.Element) -> list[Passage]:
+    def read(self) -> list[Passage]:
+        paragraph = self._paragraph
         content = [child for child in paragraph.elements() if child.name != "pPr"]
         for child in content:
             self._child(child)
@@ -65,7 +69,10 @@ class _Paragraph:
         return passages(self._file.text, parts, runs.STYLE, "heading" if heading else "")
 
     def _child(self, child: xml.Element) -> None:
-        if child.tag == "w:r":
+        if child.tag == "w:r" and self._is_hidden(child):
+            raw = self._file.raw(child)
+            self._parts.append(Part("aside", child.start, child.end, raw, label="<hidden/>"))
+        elif child.tag == "w:r":
             look = runs.look_of(self._file, child)
             for item in child.elements():
                 self._run_item(item, look)
@@ -73,6 +80,10 @@ class _Paragraph:
             self._wrapper(child)
         elif child.name not in _NOISE:
             self._markup(child, self._file.raw(child))
+
+    def _is_hidden(self, run: xml.Element) -> bool:
+        # The marks of a field must be read, to know where it ends.
+        return not run.find("fldChar") and self._styles.hides(run, self._paragraph)
 
     def _wrapper(self, element: xml.Element) -> None:
         holder = element.find("sdtContent") or element
@@ -106,7 +117,7 @@ class _Paragraph:
         name = _IN_SENTENCE.get(element.name, element.name)
         label = f"<{name} {element.get('w:id')}/>" if name.endswith("note") else f"<{name}/>"
         part = Part("aside", element.start, element.end, value, label=label)
-        part.inner = list(passages_within(self._file, element))
+        part.inner = list(passages_within(self._file, element, self._styles))
         if element.name in _IN_SENTENCE and not any(element.descendants("anchor", "txbxContent")):
             part.role = "single"
         self._parts.append(part)

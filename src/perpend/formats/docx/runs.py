@@ -3,8 +3,9 @@
 import re
 
 from perpend.formats import xml
-from perpend.formats.passages import Style
+from perpend.formats.docx.language import twinned
 from perpend.formats.runs import Runs
+from perpend.formats.spans import stretch
 
 # With letter spacing under half a point, and the looks that Word keeps for other scripts.
 _UNSEEN = re.compile(
@@ -19,9 +20,13 @@ _AFTER_DIRECTION = re.compile(r"<w:(?:cs|em|lang|eastAsianLayout|specVanish|oMat
 
 
 def look_of(file: xml.Xml, run: xml.Element) -> str:
-    """A run's properties."""
-    properties = run.find("rPr")
-    return file.content(properties) if properties else ""
+    """Return a run's properties. Those that show in a complex script also get their usual names."""
+    if not (properties := run.find("rPr")):
+        return ""
+    marks = properties.elements("rtl", "cs")
+    is_complex = any(each.get("w:val") not in ("0", "false", "off") for each in marks)
+    edits = twinned(file, properties, to_complex=False) if is_complex else ()
+    return stretch(file.text, properties.inner_start, properties.inner_end, edits)
 
 
 def visible(look: str) -> str:
@@ -48,7 +53,9 @@ def _directed(look: str, text: str) -> str:
     return _DIRECTION.sub("", look) if any(map(str.isalpha, text)) else look
 
 
-_ONCE = re.compile(r"\sw:id=|<w:(?:drawing|pict|object|sdt|fldChar|instrText)\b|w:type=\"page\"")
+_ONCE = re.compile(
+    r"\sw:id=|<w:(?:drawing|pict|object|sdt|fldChar|instrText)\b|w:type=\"page\"|<w:vanish"
+)
 RUNS = Runs(
     lambda look, text: text_run(_directed(look, text), text),
     visible,
@@ -56,4 +63,4 @@ RUNS = Runs(
     lined=r"<w:(?:u|strike|highlight|shd)\b",
     link=r"<w:hyperlink\b",
 )
-STYLE = Style(RUNS.write, run("", "<w:br/>"), _ONCE, raw_space=False)
+STYLE = RUNS.style(run("", "<w:br/>"), _ONCE)

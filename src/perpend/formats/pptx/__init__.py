@@ -1,45 +1,131 @@
 """PowerPoint: slides with their tables, groups, charts, diagrams, notes and comments."""
 
-from perpend.errors import InputError
-from perpend.formats import drawingml
-from perpend.formats.base import Document, Format, Reading
-from perpend.formats.office import Package
-from perpend.formats.pptx.boxes import Boxes, Templates
+from collections.abc import Iterator
 
-_BESIDE = {
-    "chart": "",
-    "diagramData": "",
-    "diagramDrawing": "",
-    "notesSlide": "speaker's notes",
-    "comments": "comment",
-}
+from perpend.errors import InputError
+from perpend.formats import drawingml, xml
+from perpend.formats.base import Document, Format, Reading, Texts, splice
+from perpend.formats.charts import Charts
+from perpend.formats.office import HIDDEN, Package, is_on
+from perpend.formats.passages import Passage
+from perpend.formats.pptx.boxes import boxes
+from perpend.formats.pptx.fitting import Fit
+from perpend.formats.pptx.templates import (
+    Template,
+    Templates,
+    having,
+    levels_of,
+    paragraphs_of,
+    placeholder,
+)
+
+_REMARKS = {"notesSlide": "speaker's notes", "comments": "comment"}
 
 
 def read(data: bytes, reading: Reading) -> Document:
-    package = Package(data, "PPTX", reading)
-    main = package.main("ppt/presentation.xml")
-    with package.part(main) as file:
-        if file.root.name != "presentation":
-            raise InputError("This is not a presentation.", "Save it again as PPTX.")
-    relations, templates, boxes = package.relations(main), Templates(package), {}
-    listed = (each.get("r:id") for each in file.root.descendants("sldId"))
-    for slide in dict.fromkeys(relations[id][0] for id in listed if id in relations):
+    deck = _Deck(Package(data, "PPTX", reading), reading)
+    return deck.package.document(deck.members)
+
+
+class _Deck:
+    def __init__(self, package: Package, reading: Reading) -> None:
+        self.package, self._target = package, reading.target
+        main = package.main("ppt/presentation.xml")
+        with package.part(main) as file:
+            if file.root.name != "presentation":
+                raise InputError("This is not a presentation.", "Save it again as PPTX.")
+        self._templates, self._charts = Templates(package, file.root), Charts(package, reading)
+        self._pages: dict[str, tuple[str, Template, list[Fit]]] = {}
+        """The text, the template and the boxes of each part that has shapes."""
+        relations, behind = package.relations(main), dict[str, str]()
+        listed = (each.get("r:id") for each in file.root.descendants("sldId"))
+        slides = dict.fromkeys(relations[id][0] for id in listed if id in relations)
+        for number, slide in enumerate(slides, 1):
+            if self._add_slide(slide, place := f"slide {number}"):
+                behind = dict.fromkeys(self._templates.parts_behind(slide), place) | behind
+        for name, place in sorted(behind.items()):
+            file = self._templates.file(name)
+            self._add_page(name, file, list(_on_every_slide(file)), place, self._templates.of(name))
+
+    def members(self, texts: Texts) -> dict[str, bytes]:
+        return self.package.merged(texts, self._finish) | self._charts.workbooks(texts)
+
+    def _add_slide(self, slide: str, place: str) -> bool:
+        """Return whether it is shown."""
+        package, template = self.package, self._templates.of(slide)
         with package.part(slide) as file:
             found = list(drawingml.passages_within(file, file.root))
-        boxes[slide] = Boxes(file, templates.of(slide))
-        boxes[slide].limit(found)
-        package.add(slide, file, found)
-        for name, kind in sorted(package.relations(slide).values()):
-            if kind in _BESIDE:
-                with package.part(name) as file:
-                    found = list(drawingml.passages_within(file, file.root, _BESIDE[kind]))
-                package.add(name, file, [*found, *drawingml.chart_labels(file)])
+        if file.root.get("show") and not is_on(file.root, "show"):
+            package.leave_out(place, HIDDEN, len(found))
+            return False
+        package.leave_out(place, HIDDEN, drawingml.count_hidden(file))
+        package.note_objects(slide, place)
+        self._add_page(slide, file, found, place, template)
+        shown = set(drawingml.parts_shown_by(package, slide)) - _in_hidden_shapes(
+            package, slide, file
+        )
+        remarks = {
+            n: _REMARKS[kind] for n, kind in package.relations(slide).values() if kind in _REMARKS
+        }
+        for name in sorted({*shown, *remarks}):
+            with package.part(name) as file:
+                if name in remarks:
+                    found = list(drawingml.passages_within(file, file.root, remarks[name]))
+                    package.add(name, file, found, place)
+                else:
+                    self._add_page(name, file, self._charts.passages(name, file), place, template)
+        return True
 
-    def finish(name: str, text: str) -> str:
-        text = boxes[name].shrunk(text) if name in boxes else text
-        return drawingml.in_language(text, reading.target) if reading.target else text
+    def _add_page(
+        self, name: str, file: xml.Xml, found: list[Passage], place: str, template: Template
+    ) -> None:
+        if found:
+            fits, starts = list(map(Fit, boxes(file.root, template))), [p.start for p in found]
+            for fit in fits:
+                fit.limit(found, starts)
+            self._pages[name] = file.text, template, fits
+            self.package.add(name, file, found, place)
 
-    return package.document(finish)
+    def _finish(self, name: str, text: str) -> str:
+        target = self._target
+        if name not in self._pages:
+            return drawingml.in_language(text, target) if target else text
+        source, template, fits = self._pages[name]
+        if text == source and not target:
+            return text
+        file = xml.parse(text.encode())
+        pairs = zip(fits, boxes(file.root, template), strict=True)
+        edits = [edit for fit, box in pairs for edit in fit.edits(file, box, template)]
+        if not target:
+            return splice(text, edits)
+        edits += drawingml.turned(file, target, dict(_directions(file, template)))
+        return drawingml.retagged(splice(text, edits), target)
+
+
+def _on_every_slide(file: xml.Xml) -> Iterator[Passage]:
+    """Yield the text of a layout or a master, without the prompts, which no slide shows."""
+    for shape in file.root.descendants("sp", "graphicFrame"):
+        if not (placeholder(shape) or drawingml.is_hidden(shape)):
+            yield from drawingml.passages_within(file, shape)
+
+
+def _in_hidden_shapes(package: Package, slide: str, file: xml.Xml) -> set[str]:
+    """Return the charts and diagrams that the slide's hidden shapes refer to."""
+    relations = package.relations(slide)
+    shapes = filter(drawingml.is_hidden, file.root.descendants("grpSp", "graphicFrame"))
+    within = (each for shape in shapes for each in shape.descendants("chart", "relIds"))
+    return {relations[id][0] for e in within for id in e.attributes.values() if id in relations}
+
+
+def _directions(
+    file: xml.Xml, template: Template
+) -> Iterator[tuple[xml.Element, tuple[str, bool]]]:
+    for shape in file.root.descendants("sp", "tc"):
+        styles = template.list_styles(shape)
+        for paragraph in paragraphs_of(shape):
+            levels = levels_of(paragraph, styles)
+            side = own.get("algn") if (own := having(levels, "algn")) else "l"
+            yield paragraph, (side, is_on(having(levels, "rtl"), "rtl"))
 
 
 FORMAT = Format(read, "document", (".pptx", ".pptm", ".ppsx", ".potx"), binary=True)

@@ -1,170 +1,243 @@
-"""Keeps a slide's text in its boxes. No font is at hand, so sizes are estimates."""
+"""The boxes and tables of a slide, and the room that their text has. Lengths are in points."""
 
 import math
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from perpend.formats import xml
-from perpend.formats.base import splice
-from perpend.formats.office import Package
-from perpend.formats.passages import Passage, with_room
-from perpend.formats.spans import Edit
+from perpend.formats.drawingml import is_hidden
+from perpend.formats.metrics import Lines, set_in_lines
+from perpend.formats.office import child, is_on, number
+from perpend.formats.pptx.templates import UNITS_A_POINT, Paragraph, Template, having, placeholder
 from perpend.formats.xml import Element
-from perpend.widths import width
 
-SMALLEST = 60
-"""Percent."""
-_UNITS_A_POINT = 12_700
-_MARGINS = 14.4, 7.2
-_LETTER_WIDTH, _LINE_HEIGHT = 0.52, 1.2
-_USUAL_SIZE = 1800
+_LINE_HEIGHT = 1.2
+_GAP = 6.0
+"""What a box that grows leaves free below it."""
+_MARGINS = {"l": 91_440, "r": 91_440, "t": 45_720, "b": 45_720}
+_TEXT_SHARES = {
+    "chevron": (0.65, 1),
+    "diamond": (0.5, 0.5),
+    "ellipse": (0.7, 0.7),
+    "flowChartConnector": (0.7, 0.7),
+    "flowChartDecision": (0.5, 0.5),
+    "hexagon": (0.7, 0.7),
+    "homePlate": (0.85, 1),
+    "rightArrow": (0.85, 0.5),
+    "roundRect": (0.95, 0.9),
+    "triangle": (0.5, 0.5),
+    "wedgeEllipseCallout": (0.7, 0.7),
+}
+"""About how much of its width and height a figure leaves to text."""
 _AUTOFITS = ("noAutofit", "normAutofit", "spAutoFit")
 
 
-class Templates:
-    """The layouts and masters, from which a placeholder takes its place and its size of type."""
-
-    def __init__(self, package: Package) -> None:
-        self._package, self._roots = package, dict[str, Element]()
-
-    def of(self, slide: str) -> list[Element]:
-        layouts = self._package.related(slide, "slideLayout")[:1]
-        names = layouts + [
-            m for each in layouts for m in self._package.related(each, "slideMaster")
-        ]
-        for name in set(names) - self._roots.keys():
-            with self._package.part(name) as file:
-                self._roots[name] = file.root
-        return [self._roots[name] for name in names]
+class Rectangle(NamedTuple):
+    left: float
+    top: float
+    width: float
+    height: float
 
 
 @dataclass(frozen=True)
-class _Box:
-    """In points."""
+class Body:
+    """The text of a shape or a cell."""
 
+    shape: Element
+    paragraphs: Sequence[Paragraph]
     width: float
-    height: float
-    size: float
+    margins: float
+    """Above and below the text."""
     wraps: bool = True
+    scale: float = 1
+    """By which the file already shrinks it."""
+    parts: int = 1
+    """The columns or the rows among which its height is shared."""
 
-    def fill(self, shape: Element, percent: int) -> float:
-        """The share of the box that the shape's text takes at this scale."""
-        height = widest = 0.0
-        for paragraph in shape.descendants("p"):
-            sizes = (_number(each, "sz") / 100 for each in paragraph.descendants("rPr"))
-            size = (max(sizes, default=0) or self.size) * percent / 100
-            pieces = ("\n" if e.name == "br" else e.text for e in paragraph.descendants("t", "br"))
-            for line in "".join(pieces).split("\n"):
-                across = width(line) * size * _LETTER_WIDTH / self.width
-                height += max(math.ceil(across), 1) * size * _LINE_HEIGHT
-                widest = max(widest, across)
-        return height / self.height if self.wraps else widest
+    def lines(self, paragraph: Paragraph, scale: float, stand_in: str) -> Lines:
+        scale *= self.scale
+        runs = [(text, face._replace(size=face.size * scale)) for text, face in paragraph.runs]
+        return set_in_lines(runs, self.room(paragraph) if self.wraps else math.inf, stand_in)
 
-    def growth(self, characters: int) -> float:
-        """How many times so many characters it holds in the smallest type."""
-        size = self.size * SMALLEST / 100
-        room = max(self.height // (size * _LINE_HEIGHT), 1) * self.width / (size * _LETTER_WIDTH)
-        return max(room / characters, (100 / SMALLEST) ** 2) if self.wraps else 100 / SMALLEST
+    def room(self, paragraph: Paragraph) -> float:
+        return max(self.width - paragraph.margin, 1)
 
+    def height(self, scale: float, stand_in: str) -> float:
+        height = 0.0
+        for index, each in enumerate(self.paragraphs):
+            lines = [size * _LINE_HEIGHT for size in self.lines(each, scale, stand_in).sizes]
+            height += sum(line * each.line.share + each.line.points for line in lines)
+            height += lines[0] * each.around.share + each.around.points if index else 0
+        return (height + self.margins) / self.parts
 
-class Boxes:
-    def __init__(self, file: xml.Xml, templates: Sequence[Element]) -> None:
-        self._text, self._shapes = file.text, list(file.root.descendants("sp", "tc"))
-        cells = dict(each for table in file.root.descendants("tbl") for each in _cells(table))
-        self._boxes = [cells.get(shape) or _box(shape, templates) for shape in self._shapes]
+    def across(self, scale: float, stand_in: str) -> float:
+        """Return the share of the width that the widest thing which cannot be broken takes."""
+        shares = [0.0]
+        for each in self.paragraphs:
+            lines = self.lines(each, scale, stand_in)
+            shares.append(
+                (lines.widest_word if self.wraps else lines.widest_line) / self.room(each)
+            )
+        return max(shares)
 
-    def limit(self, found: Sequence[Passage]) -> None:
-        """Tell each passage how long it may grow before the smallest type no longer fits."""
-        starts = [passage.start for passage in found]
-        for shape, box in zip(self._shapes, self._boxes, strict=True):
-            if box and (body := shape.find("txBody")):
-                own = found[bisect_left(starts, body.start) : bisect_left(starts, body.end)]
-                characters = sum(len(passage.segment.prose) for passage in own)
-                for passage in own:
-                    with_room(passage, box.growth(characters))
-
-    def shrunk(self, text: str) -> str:
-        if text == self._text:
-            return text
-        return splice(text, self._edits(xml.parse(text.encode())))
-
-    def _edits(self, file: xml.Xml) -> Iterator[Edit]:
-        shapes = file.root.descendants("sp", "tc")
-        for old, new, box in zip(self._shapes, shapes, self._boxes, strict=True):
-            properties = next(new.descendants("bodyPr"), None)
-            if not (box and properties):
-                continue
-            fit = next(iter(properties.elements(*_AUTOFITS)), None)
-            was = min((_number(fit, "fontScale") // 1000 if fit else 0) or 100, 100)
-            room = max(1, box.fill(old, was))
-            scales = [*range(was, SMALLEST, -5), min(was, SMALLEST)]
-            percent = next((p for p in scales if box.fill(new, p) <= room), scales[-1])
-            if percent < was and new.name == "sp" and box.wraps:
-                yield _autofit(properties, fit, f'<a:normAutofit fontScale="{percent}000"/>')
-            elif percent < was:  # Programs fit no text to a cell, or to a box that does not wrap.
-                yield from (_resized(file, run, box, percent) for run in new.descendants("r"))
+    def longer(self, growth: float) -> "Body":
+        """Return itself with text of the same kind that is `growth` times as long."""
+        paragraphs = [
+            each._replace(runs=[(_extended(text, growth), face) for text, face in each.runs])
+            for each in self.paragraphs
+        ]
+        return replace(self, paragraphs=paragraphs)
 
 
-def _resized(file: xml.Xml, run: Element, box: _Box, percent: int) -> Edit:
-    look = run.find("rPr")
-    size = str(max(int(((look and _number(look, "sz")) or box.size * 100) * percent / 100), 100))
-    if look:
-        return file.set_attribute(look, "sz", size)
-    return run.inner_start, run.inner_start, f'<a:rPr sz="{size}"/>'
+@dataclass(frozen=True)
+class Box:
+    """A table, or a shape as a table of one cell."""
+
+    rows: Sequence[tuple[float, Sequence[Body]]]
+    """The least height and the cells of each."""
+    room: float
+    extent: Element | None = None
+    """Its size, if that follows its text."""
+    is_shape: bool = False
+
+    @property
+    def bodies(self) -> list[Body]:
+        return [body for _, bodies in self.rows for body in bodies]
+
+    def height(self, scale: float, stand_in: str) -> float:
+        return sum(
+            max([least, *(body.height(scale, stand_in) for body in bodies)])
+            for least, bodies in self.rows
+        )
+
+    def longer(self, growth: float) -> "Box":
+        rows = [(least, [each.longer(growth) for each in bodies]) for least, bodies in self.rows]
+        return replace(self, rows=rows)
 
 
-def _cells(table: Element) -> Iterator[tuple[Element, _Box]]:
-    widths = [_number(each, "w") for each in table.descendants("gridCol")]
-    for row in table.elements("tr"):
-        for at, cell in enumerate(row.elements("tc")):
-            across = sum(widths[at : at + (_number(cell, "gridSpan") or 1)])
-            down = _number(row, "h") * (_number(cell, "rowSpan") or 1)
-            yield cell, _inside(across, down, [cell])
+def boxes(root: Element, template: Template) -> list[Box]:
+    """Return the boxes of a slide, a layout, a master or a diagram."""
+    tree = next(root.descendants("spTree"), None)
+    return list(_Page(tree, template).boxes(tree, 1, 1)) if tree else []
 
 
-def _inside(across: int, down: int, styles: Sequence[Element], wraps: bool = True) -> _Box:
-    sizes = (_number(each, "sz") for s in styles for each in s.descendants("rPr", "defRPr"))
-    sides = (max(s / _UNITS_A_POINT - m, 1) for s, m in zip((across, down), _MARGINS, strict=True))
-    return _Box(next(sides), next(sides), next(filter(None, sizes), _USUAL_SIZE) / 100, wraps)
+class _Page:
+    def __init__(self, tree: Element, template: Template) -> None:
+        self._tree, self._template = tree, template
+        self._bottom = number(template.presentation.find("sldSz"), "cy") / UNITS_A_POINT
+        behind = (each for page in template.pages for each in page.descendants("spTree"))
+        shapes = [each for own in behind for each in own.elements() if not placeholder(each)]
+        places = ((each, self._rectangle(each)) for each in (*tree.elements(), *shapes))
+        self._places = {shape: place for shape, place in places if place and not is_hidden(shape)}
 
+    def boxes(self, group: Element, across: float, down: float) -> Iterator[Box]:
+        """`across` and `down` are the factors by which the groups around stretch their shapes."""
+        for shape in (each for each in group.elements() if not is_hidden(each)):
+            if shape.name == "grpSp":
+                stretch = (_stretch(shape, side) for side in ("cx", "cy"))
+                yield from self.boxes(shape, across * next(stretch), down * next(stretch))
+            elif shape.name in ("AlternateContent", "Choice", "Fallback"):
+                yield from self.boxes(shape, across, down)
+            elif table := child(shape, "graphic", "graphicData", "tbl"):
+                yield self._table(shape, table)
+            elif shape.find("txBody") and (place := self._rectangle(shape)):
+                yield self._shape(shape, place.width * across, place.height * down)
 
-def _autofit(properties: Element, old: Element | None, new: str) -> Edit:
-    if old:
-        return old.start, old.end, new
-    if properties.self_closing:
-        return properties.end - 2, properties.end, f">{new}</{properties.tag}>"
-    warp = properties.find("prstTxWarp")
-    at = warp.end if warp else properties.inner_start
-    return at, at, new
-
-
-def _box(shape: Element, templates: Sequence[Element]) -> _Box | None:
-    holder = next(shape.descendants("ph"), None)
-    shapes = [shape, *(each for root in templates for each in _inherited(holder, root))]
-    extent = next(
-        (e for s in shapes for x in s.descendants("xfrm") for e in x.elements("ext")), None
-    )
-    if extent is None:
+    def _rectangle(self, shape: Element) -> Rectangle | None:
+        for each in self._template.ancestry(shape):
+            holders = (each, *each.elements("spPr", "grpSpPr"))
+            for form in (form for own in holders for form in own.elements("txXfrm", "xfrm")):
+                corner, size = form.find("off"), form.find("ext")
+                sides = (
+                    number(corner, "x"),
+                    number(corner, "y"),
+                    number(size, "cx"),
+                    number(size, "cy"),
+                )
+                return Rectangle(*(side / UNITS_A_POINT for side in sides))
         return None
-    role = "other" if holder is None else "title" if _role(holder) == "title" else "body"
-    styles = [*shapes, *(each for root in templates for each in root.descendants(f"{role}Style"))]
-    wraps = not any(each.get("wrap") == "none" for each in shape.descendants("bodyPr"))
-    return _inside(_number(extent, "cx"), _number(extent, "cy"), styles, wraps)
+
+    def _shape(self, shape: Element, width: float, height: float) -> Box:
+        ancestry = self._template.ancestry(shape)
+        settings = list(filter(None, (child(each, "txBody", "bodyPr") for each in ancestry)))
+
+        def setting(name: str, usual: str) -> str:
+            return own.get(name) if (own := having(settings, name)) else usual
+
+        figure = None if shape.find("txXfrm") else child(shape, "spPr", "prstGeom")
+        shares = _TEXT_SHARES.get(figure.get("prst") if figure else "", (1, 1))
+        width, height = width * shares[0], height * shares[1]
+        margin = {
+            side: number(having(settings, f"{side}Ins"), f"{side}Ins", usual) / UNITS_A_POINT
+            for side, usual in _MARGINS.items()
+        }
+        sides, ends = margin["l"] + margin["r"], margin["t"] + margin["b"]
+        if is_upright := setting("vert", "horz") != "horz":
+            width, height, sides, ends = height, width, ends, sides
+        columns = max(int(number(having(settings, "numCol"), "numCol", 1)), 1)
+        fit = next((each for own in settings for each in own.elements(*_AUTOFITS)), None)
+        body = Body(
+            shape,
+            list(self._template.paragraphs(shape)),
+            (width - sides) / columns,
+            ends,
+            setting("wrap", "square") != "none",
+            min(number(fit, "fontScale") / 100_000, 1) or 1,
+            columns,
+        )
+        form = child(shape, "spPr", "xfrm")
+        hangs = setting("anchor", "t") == "t" and not is_upright and not number(form, "rot")
+        if fit and fit.name == "spAutoFit" and hangs and shape in self._places:
+            room = max(self._room_below(shape), height)
+            return Box([(0, [body])], room, child(form, "ext"), is_shape=True)
+        return Box([(0, [body])], height, is_shape=True)
+
+    def _table(self, frame: Element, table: Element) -> Box:
+        widths = [number(each, "w") for each in table.descendants("gridCol")]
+        settings, lines, rows = table.find("tblPr"), table.elements("tr"), []
+        for line in lines:
+            bodies = []
+            for index, cell in enumerate(line.elements("tc")):
+                margin = {
+                    side: number(cell.find("tcPr"), f"mar{side.upper()}", usual)
+                    for side, usual in _MARGINS.items()
+                }
+                width = sum(widths[index : index + int(number(cell, "gridSpan", 1))])
+                is_bold = (
+                    (line is lines[0] and is_on(settings, "firstRow"))
+                    or (line is lines[-1] and is_on(settings, "lastRow"))
+                    or (index == 0 and is_on(settings, "firstCol"))
+                )
+                body = Body(
+                    cell,
+                    list(self._template.paragraphs(cell, bold=is_bold)),
+                    (width - margin["l"] - margin["r"]) / UNITS_A_POINT,
+                    (margin["t"] + margin["b"]) / UNITS_A_POINT,
+                    parts=max(int(number(cell, "rowSpan", 1)), 1),
+                )
+                if not (is_on(cell, "hMerge") or is_on(cell, "vMerge")):
+                    bodies.append(body)
+            rows.append((number(line, "h") / UNITS_A_POINT, bodies))
+        room = self._room_below(frame) if frame in self._places else 0
+        return Box(rows, room, child(frame, "xfrm", "ext"))
+
+    def _room_below(self, shape: Element) -> float:
+        """Return the height up to the next shape, or to the edge of whatever lies behind it."""
+        own, limit = self._places[shape], self._bottom - 2 * _GAP
+        for other in (place for each, place in self._places.items() if each is not shape):
+            if other.left < own.left + own.width - 1 and own.left + 1 < other.left + other.width:
+                edge = other.top if other.top > own.top else other.top + other.height
+                if other.top > own.top or edge > own.top + own.height / 2:
+                    limit = min(limit, edge - _GAP)
+        return limit - own.top
 
 
-def _inherited(holder: Element | None, template: Element) -> list[Element]:
-    """A layout has a placeholder's shape by its index, and a master by its role."""
-    key = _role if template.name == "sldMaster" else lambda each: each.get("idx", "0")
-    shapes = template.descendants("sp") if holder else ()
-    return [s for s in shapes if holder and key(holder) in map(key, s.descendants("ph"))][:1]
+def _stretch(group: Element, side: str) -> float:
+    outer, inner = (number(child(group, "grpSpPr", "xfrm", n), side) for n in ("ext", "chExt"))
+    return outer / inner if outer and inner else 1
 
 
-def _role(holder: Element) -> str:
-    kind = holder.get("type", "body")
-    return {"ctrTitle": "title", "subTitle": "body", "obj": "body"}.get(kind, kind)
-
-
-def _number(element: Element, name: str) -> int:
-    value = element.get(name)
-    return int(value) if value.isdecimal() and len(value) < 16 else 0
+def _extended(text: str, growth: float) -> str:
+    if not any(map(str.isalpha, text)):
+        return text
+    return " ".join([text] * math.ceil(growth))[: round(len(text) * growth)]

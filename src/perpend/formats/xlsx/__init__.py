@@ -1,80 +1,95 @@
-"""Excel: text cells, rich text, comments, and the text of shapes and chart titles.
+"""Excel: text cells, tables, comments, printed headers, and the text of shapes and charts.
 
-Excel stores each distinct text once, and so it is translated once: look-ups between cells go on
-working.
+Excel stores each distinct text once, and so it is translated once.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 
-from perpend.errors import InputError
-from perpend.formats import drawingml, xml
+from perpend.formats import drawingml
 from perpend.formats.base import Document, Format, Reading
-from perpend.formats.office import Package
+from perpend.formats.columns import IDENTIFIER
+from perpend.formats.office import HIDDEN, Package
 from perpend.formats.passages import Passage
-from perpend.formats.xlsx.cells import Cell, Workbook
+from perpend.formats.xlsx.columns import chosen_cells
+from perpend.formats.xlsx.notes import beside_cells, comments, described
+from perpend.formats.xlsx.spelling import Spelling
 from perpend.formats.xlsx.strings import string_passages
+from perpend.formats.xlsx.workbook import Cell, Sheet, Workbook
+from perpend.formats.xlsx.writing import Writer
+from perpend.formats.xml import Element
 
-_NOTES = ("comments", "threadedComment")
+_NEEDED = "text that a formula, a list or a pivot table depends on"
+_WORD = re.compile(r"[^\W\d_]{2}")
+_WORD_IN_FORMAT = re.compile(r'^(?:[^"]*"[^"]*")*?[^"]*"[^"]*[a-z]{3}')
+_UNNAMED = re.compile(r"(?:Sheet)?[\W\d]*")
 
 
 def read(data: bytes, reading: Reading) -> Document:
     package = Package(data, "XLSX", reading)
-    main = package.main("xl/workbook.xml")
-    with package.part(main) as file:
-        if file.root.name != "workbook":
-            raise InputError("This is not a workbook.", "Save it again as XLSX.")
-    if calculation := file.root.find("calcPr"):  # A formula's stored result may hold old text.
-        package.prepare(main, file, [file.set_attribute(calculation, "fullCalcOnLoad", "1")])
-    book = Workbook(package, main, reading.columns)
-    if _set_apart(package, book):
-        book = Workbook(package, main, reading.columns)
-    found: dict[str, list[Passage]] = {}
-    firsts: dict[xml.Element, Cell] = {}
-    for cell in book.chosen:
-        if firsts.setdefault(cell.string, cell) is cell:
-            note = f"Column: {cell.heading}" if cell.heading else ""
-            own = string_passages(book.files[cell.part], cell.string, note, reading.bilingual)
-            found.setdefault(cell.part, []).extend(own)
+    book = Workbook(package)
+    chosen = chosen_cells(book, reading.columns)
+    chosen = [cell for cell in chosen if not IDENTIFIER.fullmatch(cell.text.strip())]
+    spelling = Spelling(book, set(chosen))
+    cells = [cell for cell in chosen if cell not in spelling.fixed]
+    _note_cells(package, filter(spelling.fixed.__contains__, chosen), _NEEDED)
+    found = _cell_passages(book, cells, reading.bilingual)
+    shown = [] if reading.columns else [sheet for sheet in book.sheets if not sheet.hidden]
+    for sheet in shown:
+        if own := described(list(beside_cells(sheet)), place=sheet.name):
+            found.setdefault(sheet.part, []).extend(own)
     for name, passages in found.items():
-        package.add(name, book.files[name], passages)
-    for name in () if reading.columns else _beside_cells(package, book):
-        with package.part(name) as file:
-            package.add(name, file, _notes(file, reading.bilingual))
-    return package.document()
+        package.add(name, book.file(name), passages)
+    for sheet in shown:
+        _add_objects(book, sheet, reading.bilingual)
+    if shown:
+        _note_cells(package, (cell for cell in book.cells if cell.hidden), HIDDEN)
+        _note_others(book, shown, spelling)
+    return package.document(Writer(book, spelling, cells, reading).members)
 
 
-def _set_apart(package: Package, book: Workbook) -> bool:
-    """A cell that is left alone gets its own copy of a text that it shares with a chosen one."""
-    chosen, strings = set(book.chosen), {cell.string for cell in book.chosen}
-    edits: dict[str, list[tuple[int, int, str]]] = {}
-    for cell in (each for each in book.cells if each.string in strings and each not in chosen):
-        file, own = book.files[cell.sheet], cell.element
-        opening = xml.with_attribute(file.start_tag(own), "t", "inlineStr")
-        inline, content = re.sub("c$", "is", own.tag), book.files[cell.part].content(cell.string)
-        new = f"{opening}<{inline}>{content}</{inline}>"
-        edits.setdefault(cell.sheet, []).append((own.start, own.inner_end, new))
-    for name, own_edits in edits.items():
-        package.prepare(name, book.files[name], own_edits)
-    return bool(edits)
+def _cell_passages(book: Workbook, cells: list[Cell], bilingual: bool) -> dict[str, list[Passage]]:
+    """Return a passage for each distinct string, by the part that holds it."""
+    found: dict[str, list[Passage]] = {}
+    firsts: dict[Element, Cell] = {}
+    for cell in cells:
+        if firsts.setdefault(cell.string, cell) is cell:
+            role = f"Column: {cell.heading}" if cell.heading else ""
+            own = string_passages(book.file(cell.part), cell.string, role, bilingual)
+            found.setdefault(cell.part, []).extend(described(own, place=cell.place))
+    return found
 
 
-def _beside_cells(package: Package, book: Workbook) -> Iterator[str]:
-    for sheet in book.sheets:
-        for name in package.related(sheet, *_NOTES, "drawing"):
-            yield from (name, *package.related(name, "chart"))
+def _add_objects(book: Workbook, sheet: Sheet, bilingual: bool) -> None:
+    package = book.package
+    package.note_objects(sheet.part, sheet.name)
+    for name in package.related(sheet.part, "comments", "threadedComment"):
+        package.add(name, book.file(name), comments(book.file(name), sheet.name, bilingual))
+    for drawing in package.related(sheet.part, "drawing"):
+        package.note_objects(drawing, sheet.name)
+        for name in (drawing, *drawingml.parts_shown_by(package, drawing)):
+            file = book.file(name)
+            found = [*drawingml.passages_within(file, file.root), *drawingml.typed_labels(file)]
+            package.add(name, file, found, sheet.name)
+            package.leave_out(sheet.name, HIDDEN, drawingml.count_hidden(file))
 
 
-def _notes(file: xml.Xml, bilingual: bool) -> Iterator[Passage]:
-    if file.root.name == "comments":
-        # A threaded comment has a stand-in here, for older programs.
-        authors = [each.text for each in file.root.descendants("author")]
-        stand_ins = {str(at) for at, author in enumerate(authors) if author.startswith("tc=")}
-        for comment in file.root.descendants("comment"):
-            if (text := comment.find("text")) and comment.get("authorId") not in stand_ins:
-                yield from string_passages(file, text, "comment", bilingual)
-    else:
-        yield from drawingml.passages_within(file, file.root)
+def _note_cells(package: Package, cells: Iterable[Cell], reason: str) -> None:
+    for cell in cells:
+        if any(map(str.isalpha, cell.text)):
+            package.leave_out(cell.sheet.name if cell.hidden else cell.place, reason)
+
+
+def _note_others(book: Workbook, shown: list[Sheet], spelling: Spelling) -> None:
+    package, names = book.package, {sheet.name for sheet in shown}
+    for formula in {each.element: each for each in spelling.formulas}.values():
+        shows_words = any(_WORD.search(text) for text in formula.flow.literals)
+        if formula.sheet in names and shows_words and formula.element.get("t", "str") == "str":
+            package.leave_out(formula.sheet, "text that a formula writes")
+    for name in (sheet.name for sheet in shown if not _UNNAMED.fullmatch(sheet.name)):
+        package.leave_out(name, "name of a sheet")
+    count = sum(bool(_WORD_IN_FORMAT.search(code)) for code in book.styles.codes.values())
+    package.leave_out("the workbook", "word in a number format", count)
 
 
 FORMAT = Format(read, "table", (".xlsx", ".xlsm", ".xltx"), binary=True)

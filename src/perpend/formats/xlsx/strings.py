@@ -4,7 +4,7 @@ import re
 from functools import partial
 
 from perpend.formats import xml
-from perpend.formats.passages import Part, Passage, Style, passages
+from perpend.formats.passages import Part, Passage, Piece, Style, passages
 from perpend.formats.runs import Runs, run_parts
 from perpend.formats.xml import Element
 
@@ -15,16 +15,16 @@ _LABELS = {name: rf"<(?:\w+:)?{name}\b[^>]*>" for name in ("b", "i", "u")}
 def text_of(string: Element) -> str:
     """Without its phonetic reading."""
     runs = (string, *string.elements("r"))
-    return "".join(_decoded(text) for run in runs for text in run.elements("t"))
+    return "".join(decoded(text.text) for run in runs for text in run.elements("t"))
 
 
-def string_passages(file: xml.Xml, string: Element, note: str, bilingual: bool) -> list[Passage]:
+def string_passages(file: xml.Xml, string: Element, role: str, bilingual: bool) -> list[Passage]:
     prefix = string.tag.removesuffix(string.name)  # Some programs write one before every name.
     runs = Runs(partial(_text_run, prefix), str, _LABELS)
     span, parts, source = (string.inner_start, string.inner_end), list[Part](), ""
     for run in (string, *string.elements("r")):
         look = file.raw(properties) if (properties := run.find("rPr")) else ""
-        text = "".join(map(_decoded, run.elements("t")))
+        text = "".join(decoded(each.text) for each in run.elements("t"))
         source += runs.text_run(look, text) if text else ""
         for at, piece in enumerate(re.split(r"([\r\n\t]+)", text)):
             if at % 2:
@@ -32,12 +32,36 @@ def string_passages(file: xml.Xml, string: Element, note: str, bilingual: bool) 
             else:
                 parts += run_parts(piece, look, *span)
     lead = source + runs.text_run("", "\n") if bilingual else ""
-    style = Style(lambda pieces: _plain(prefix, lead + runs.write(pieces)), None, raw_space=False)
-    return passages(file.text, runs.with_looks(parts, *span), style, note)
+
+    def write(pieces: list[Piece]) -> str:
+        return _plain(prefix, lead + runs.write(pieces))
+
+    style = Style(write, None, raw_space=False, typed=write)
+    return passages(file.text, runs.with_looks(parts, *span), style, role)
 
 
-def _decoded(text: Element) -> str:
-    return _ESCAPED.sub(lambda found: chr(int(found[1], 16)), text.text)
+def text_written(content: str) -> str:
+    """Return the text of a string's content, as `string_passages` writes it."""
+    return text_of(xml.parse(f"<si>{content}</si>".encode(errors="replace")).root)
+
+
+def plain_string(string: Element, text: str) -> str:
+    """Return the content that gives `string` this text, in the look of its cell."""
+    return _text(string.tag.removesuffix(string.name), xml.escape(_literal(text)))
+
+
+def decoded(text: str) -> str:
+    """Return text with each escape such as `_x000a_` as its character."""
+    return _ESCAPED.sub(lambda found: chr(int(found[1], 16)), text)
+
+
+def encoded(text: str) -> str:
+    """Return text as an attribute holds it, such as the name of a table's column."""
+    return re.sub("[\0-\x1f]", lambda found: f"_x{ord(found[0]):04x}_", _literal(text))
+
+
+def _literal(text: str) -> str:
+    return re.sub("_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", text)
 
 
 def _text(prefix: str, content: str) -> str:
@@ -45,7 +69,7 @@ def _text(prefix: str, content: str) -> str:
 
 
 def _text_run(prefix: str, look: str, text: str) -> str:
-    content = xml.escape(_ESCAPED.sub(r"_x005F\g<0>", text))
+    content = xml.escape(_literal(text))
     return f"<{prefix}r>{look}{_text(prefix, content)}</{prefix}r>"
 
 

@@ -1,0 +1,131 @@
+"""Keeps a slide's new text in its boxes: by smaller type, and by a limit on its length."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from perpend.formats import xml
+from perpend.formats.metrics import STAND_INS, is_installed, text_width
+from perpend.formats.office import child, number
+from perpend.formats.passages import Passage
+from perpend.formats.pptx.boxes import Body, Box
+from perpend.formats.pptx.templates import (
+    UNITS_A_POINT,
+    Paragraph,
+    Template,
+    levels_of,
+    looks_of,
+    paragraphs_of,
+    size_of,
+)
+from perpend.formats.spans import Edit
+from perpend.formats.xml import Element
+from perpend.widths import width
+
+SMALLEST = 0.6
+_READABLE = 8
+"""In points. A text that would need smaller type than this is asked for shorter."""
+_SCALES = [percent / 100 for percent in range(100, 0, -5)]
+_SMALLEST_FOR_A_WORD = 0.4
+"""A word is rather set this small than broken in the middle."""
+_SAFE_WIDTH = 0.97
+_GROWTHS = (1.1, 1.2, 1.35, 1.5, 1.75, 2, 2.5, 3, 4, 6, 10)
+
+
+class Fit:
+    """What one box holds. Where the source overflows it, new text may overflow as far."""
+
+    def __init__(self, box: Box) -> None:
+        self._box = box
+        runs = (run for body in box.bodies for each in body.paragraphs for run in each.runs)
+        faces = [face for text, face in runs if text.strip()]
+        is_exact = all(is_installed(face.family) for face in faces)
+        self._stand_ins = STAND_INS[:1] if is_exact else STAND_INS
+        self._heights = {each: box.height(1, each) for each in self._stand_ins}
+        size = max((face.size for face in faces), default=_READABLE)
+        self._readable = min(max(SMALLEST, _READABLE / size), 0.85)
+
+    def limit(self, found: Sequence[Passage], starts: Sequence[int]) -> None:
+        """Tell each passage how long it may be. `starts` is where each of `found` starts."""
+        box, scale = self._box, self._readable
+        fitting = bisect_left(_GROWTHS, True, key=lambda g: not self._holds(box.longer(g), scale))
+        for body in box.bodies:
+            growth = max(_GROWTHS[fitting - 1] if fitting and body.wraps else 1, 1 / scale)
+            for element, paragraph in zip(paragraphs_of(body.shape), body.paragraphs, strict=True):
+                first, end = (bisect_left(starts, at) for at in (element.start, element.end))
+                for passage in found[first:end]:
+                    own = max(growth, self._growth_on_its_lines(body, paragraph))
+                    most = int(width(passage.segment.visible) * own)
+                    passage.segment = replace(passage.segment, max_length=most)
+
+    def edits(self, file: xml.Xml, new: Box, template: Template) -> Iterator[Edit]:
+        """Yield the edits that make `new`, which is this box with its new text, fit."""
+        if [b.paragraphs for b in new.bodies] == [b.paragraphs for b in self._box.bodies]:
+            return
+        scale = next((s for s in _SCALES if s >= SMALLEST and self._holds(new, s)), SMALLEST)
+        for old, body in zip(self._box.bodies, new.bodies, strict=True):
+            scales = (s for s in _SCALES if _SMALLEST_FOR_A_WORD <= s <= scale)
+            own = next((s for s in scales if self._is_narrow(old, body, s)), SMALLEST)
+            if own == 1:
+                continue
+            # Programs that fit text to a box by themselves look only at its height.
+            is_by_height = new.is_shape and not new.extent and self._is_narrow(old, body, 1)
+            settings = child(body.shape, "txBody", "bodyPr")
+            if is_by_height and settings and max(self._heights.values()) <= new.room:
+                yield _autofit(settings, own * body.scale)
+            else:
+                yield from _resized(file, body.shape, template, own)
+        first = self._stand_ins[0]
+        if new.extent and (added := new.height(scale, first) - self._heights[first]) > 0:
+            height = number(new.extent, "cy") + added * UNITS_A_POINT
+            yield file.set_attribute(new.extent, "cy", str(round(height)))
+
+    def _holds(self, box: Box, scale: float) -> bool:
+        return all(
+            box.height(scale, stand_in) <= max(box.room, height) + 0.01
+            for stand_in, height in self._heights.items()
+        )
+
+    def _is_narrow(self, old: Body, new: Body, scale: float) -> bool:
+        return all(
+            new.across(scale, each) <= max(_SAFE_WIDTH, old.across(1, each))
+            for each in self._stand_ins
+        )
+
+    def _growth_on_its_lines(self, body: Body, paragraph: Paragraph) -> float:
+        """Return how many times its text fills the lines that it has, in the smallest type."""
+        stand_in = self._stand_ins[-1]
+        taken = sum(text_width(text, face, stand_in) for text, face in paragraph.runs)
+        lines = len(body.lines(paragraph, 1, stand_in).sizes)
+        room = body.room(paragraph) * (1 + (lines - 1) * 0.85)  # Words do not fill every line.
+        return room / max(taken * body.scale * self._readable, 1)
+
+
+def _resized(file: xml.Xml, shape: Element, template: Template, scale: float) -> Iterator[Edit]:
+    styles = template.list_styles(shape)
+    for paragraph in paragraphs_of(shape):
+        levels, runs = levels_of(paragraph, styles), paragraph.elements("r", "fld", "br")
+        for run in (*runs, paragraph):
+            size = str(max(round(size_of(looks_of(run, levels)) * scale / 10) * 10, 100))
+            name = "endParaRPr" if run is paragraph else "rPr"
+            if look := run.find(name):
+                yield file.set_attribute(look, "sz", size)
+            elif run is not paragraph or not runs:
+                at = run.inner_end if run is paragraph else run.inner_start
+                yield _inserted(run, at, f'<a:{name} sz="{size}"/>')
+
+
+def _autofit(settings: Element, scale: float) -> Edit:
+    new = f'<a:normAutofit fontScale="{round(scale * 100)}000"/>'
+    for old in settings.elements("noAutofit", "normAutofit", "spAutoFit"):
+        if spacing := old.get("lnSpcReduction"):
+            new = xml.with_attribute(new, "lnSpcReduction", spacing)
+        return old.start, old.end, new
+    warp = settings.find("prstTxWarp")
+    return _inserted(settings, warp.end if warp else settings.inner_start, new)
+
+
+def _inserted(parent: Element, at: int, new: str) -> Edit:
+    if parent.self_closing:
+        return parent.end - 2, parent.end, f">{new}</{parent.tag}>"
+    return at, at, new

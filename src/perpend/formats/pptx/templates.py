@@ -1,0 +1,160 @@
+"""What a slide's text inherits from its layout, its master and its theme."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+from perpend.formats import xml
+from perpend.formats.metrics import Typeface
+from perpend.formats.office import Package, child, is_on, number
+from perpend.formats.xml import Element
+
+UNITS_A_POINT = 12_700
+_USUAL_SIZE = 1800
+
+
+class Spacing(NamedTuple):
+    """A share of a line's height, and points."""
+
+    share: float = 0
+    points: float = 0
+
+
+class Paragraph(NamedTuple):
+    runs: list[tuple[str, Typeface]]
+    margin: float
+    """In points, on both sides together."""
+    line: Spacing
+    around: Spacing
+
+
+@dataclass(frozen=True)
+class Template:
+    pages: Sequence[Element]
+    """The layout, and then its master."""
+    presentation: Element
+    fonts: dict[str, str]
+    """The theme's, by names such as `+mn-lt`."""
+
+    def ancestry(self, shape: Element) -> list[Element]:
+        """Return the shape, and the placeholders of the layout and the master that it fills."""
+        holder = placeholder(shape)
+        return [shape, *(each for page in self.pages for each in _filled(holder, page))]
+
+    def list_styles(self, shape: Element) -> list[Element]:
+        """Return what gives a shape's paragraphs their look, the most specific first."""
+        styles = [child(each, "txBody", "lstStyle") for each in self.ancestry(shape)]
+        holder = placeholder(shape)
+        kind = {"title": "title", "body": "body"}.get(_role(holder) if holder else "", "other")
+        if holder or shape.name == "tc":
+            styles += [child(page, "txStyles", f"{kind}Style") for page in self.pages]
+        return list(filter(None, [*styles, self.presentation.find("defaultTextStyle")]))
+
+    def paragraphs(self, shape: Element, *, bold: bool = False) -> Iterator[Paragraph]:
+        """`bold` is what the text is unless it says otherwise, as in a table's first row."""
+        styles = self.list_styles(shape)
+        for paragraph in paragraphs_of(shape):
+            levels = levels_of(paragraph, styles)
+            content = paragraph.elements("r", "fld", "br") or [paragraph]
+            runs = [self._run(each, looks_of(each, levels), bold) for each in content]
+            margin = sum(number(having(levels, side), side) for side in ("marL", "marR"))
+            before, after = (_spacing(levels, name, Spacing()) for name in ("spcBef", "spcAft"))
+            around = Spacing(before.share + after.share, before.points + after.points)
+            line = _spacing(levels, "lnSpc", Spacing(1))
+            yield Paragraph(runs, margin / UNITS_A_POINT, line, around)
+
+    def _run(self, run: Element, looks: list[Element], bold: bool) -> tuple[str, Typeface]:
+        text = "\n" if run.name == "br" else "".join(each.text for each in run.elements("t"))
+        if (capitals := having(looks, "cap")) and capitals.get("cap") == "all":
+            text = text.upper()
+        latin = next(filter(None, (each.find("latin") for each in looks)), None)
+        family = latin.get("typeface") if latin else "+mn-lt"
+        weight = having(looks, "b")
+        return text, Typeface(
+            self.fonts.get(family, family),
+            size_of(looks) / 100,
+            is_on(weight, "b") if weight else bold,
+            is_on(having(looks, "i"), "i"),
+            number(having(looks, "spc"), "spc") / 100,
+        )
+
+
+class Templates:
+    def __init__(self, package: Package, presentation: Element) -> None:
+        self._package, self._presentation = package, presentation
+        self.file = cache(self._read)
+
+    def parts_behind(self, part: str) -> list[str]:
+        """Return the layout and the master of a slide, or the master of a layout."""
+        layouts = self._package.related(part, "slideLayout")[:1]
+        if self._package.related(part, "theme"):
+            return []  # It is a master, and lists its layouts.
+        masters = self._package.related(layouts[0] if layouts else part, "slideMaster")
+        return layouts + masters[:1]
+
+    def of(self, part: str) -> Template:
+        names, fonts = self.parts_behind(part), {}
+        for theme in self._package.related([part, *names][-1], "theme"):
+            for each in self.file(theme).root.descendants("majorFont", "minorFont"):
+                if latin := each.find("latin"):
+                    fonts["+mj-lt" if each.name == "majorFont" else "+mn-lt"] = latin.get(
+                        "typeface"
+                    )
+        return Template([self.file(name).root for name in names], self._presentation, fonts)
+
+    def _read(self, name: str) -> xml.Xml:
+        with self._package.part(name) as file:
+            return file
+
+
+def placeholder(shape: Element) -> Element | None:
+    about = (each for each in shape.elements() if each.name.startswith("nv"))
+    return child(next(about, None), "nvPr", "ph")
+
+
+def paragraphs_of(shape: Element) -> list[Element]:
+    return [each for body in shape.elements("txBody") for each in body.elements("p")]
+
+
+def levels_of(paragraph: Element, styles: Iterable[Element]) -> list[Element]:
+    """Return a paragraph's own properties, and then those that it inherits."""
+    own = paragraph.find("pPr")
+    level = f"lvl{int(number(own, 'lvl')) + 1}pPr"
+    return list(filter(None, [own, *(style.find(level) for style in styles)]))
+
+
+def looks_of(run: Element, levels: Iterable[Element]) -> list[Element]:
+    own = run.find("rPr") or run.find("endParaRPr")
+    return list(filter(None, [own, *(each.find("defRPr") for each in levels)]))
+
+
+def size_of(looks: Iterable[Element]) -> float:
+    """Return the size of type, in hundredths of a point."""
+    return max(number(having(looks, "sz"), "sz", _USUAL_SIZE), 100)
+
+
+def having(elements: Iterable[Element], attribute: str) -> Element | None:
+    return next((each for each in elements if each.get(attribute)), None)
+
+
+def _spacing(levels: Iterable[Element], name: str, usual: Spacing) -> Spacing:
+    if not (own := next(filter(None, (each.find(name) for each in levels)), None)):
+        return usual
+    share, points = (number(own.find(kind), "val") for kind in ("spcPct", "spcPts"))
+    return Spacing(share / 100_000, points / 100)
+
+
+def _filled(holder: Element | None, page: Element) -> list[Element]:
+    """A layout has a placeholder's shape by its index, and a master by its role."""
+    if holder is None:
+        return []
+    own = [(shape, each) for shape in page.descendants("sp") if (each := placeholder(shape))]
+    by_role = [shape for shape, each in own if _role(each) == _role(holder)]
+    by_index = [shape for shape, each in own if each.get("idx", "0") == holder.get("idx", "0")]
+    return (by_role if page.name == "sldMaster" else by_index or by_role)[:1]
+
+
+def _role(holder: Element) -> str:
+    kind = holder.get("type", "body")
+    return {"ctrTitle": "title", "subTitle": "body", "obj": "body"}.get(kind, kind)

@@ -1,0 +1,59 @@
+"""Settles the new text of each cell, so that cells which must differ or agree still do."""
+
+from collections.abc import Iterable, Mapping
+
+from perpend.formats.columns import IDENTIFIER
+from perpend.formats.passages import JOINER
+from perpend.formats.xlsx.spelling import PATTERN, Spelling
+from perpend.formats.xlsx.workbook import Cell, Workbook
+from perpend.formats.xml import Element
+
+_LOOK_ALIKES = dict(zip("<>=*?~", "＜＞＝∗？∼", strict=True))
+_LONGEST_HEADER = 255
+
+
+def agreed_texts(
+    book: Workbook, spelling: Spelling, cells: Iterable[Cell], drafts: Mapping[Element, str]
+) -> dict[Cell, str]:
+    """Return the text of each of `cells` that changes. `drafts` has the new text by string."""
+    cells = list(cells)
+    texts = {cell.string: drafts.get(cell.string, cell.text) for cell in cells}
+    free = set(cells)
+    keys = [cell for cell in cells if cell in spelling.keys]
+    # An untranslated key keeps its text, so no translation may take that.
+    taken = spelling.fixed_texts | {c.text.casefold() for c in keys if c.string not in drafts}
+    settled = {c.text.casefold(): "" for c in keys if c.string not in drafts}
+    for cell in keys:
+        old = cell.text.casefold()
+        if old not in settled:
+            settled[old] = _distinct(_literal(texts[cell.string], cell.text), cell.text, taken)
+        texts[cell.string] = settled[old] or cell.text
+    for table in book.tables:
+        headers = book.header_cells(table)
+        taken = {each.text.casefold() for each in headers if each not in free}
+        # A key's text is settled, so the others give way to it.
+        for cell in sorted(
+            free.intersection(headers), key=lambda c: (c not in spelling.keys, c.column)
+        ):
+            texts[cell.string] = _distinct(texts[cell.string][:_LONGEST_HEADER], cell.text, taken)
+    return {c: _as_text(texts[c.string]) for c in cells if texts[c.string] != c.text}
+
+
+def _literal(new: str, old: str) -> str:
+    """Return `new` without the signs that would make a pattern of it in a look-up."""
+    return new if PATTERN.search(old) else PATTERN.sub(lambda sign: _LOOK_ALIKES[sign[0]], new)
+
+
+def _distinct(new: str, old: str, taken: set[str]) -> str:
+    """Return `new`, with its source or a number in brackets if it is taken, and take that."""
+    result, count = new, 1
+    while result.casefold() in taken:
+        mark = old.strip() if count == 1 and len(old) < 40 else count
+        result, count = f"{new[: _LONGEST_HEADER - 50]} ({mark})", count + 1
+    taken.add(result.casefold())
+    return result
+
+
+def _as_text(text: str) -> str:
+    """A translation such as `Q1` must still be read as a segment when the output is read."""
+    return JOINER + text if IDENTIFIER.fullmatch(text.strip()) else text

@@ -1,0 +1,68 @@
+"""The header of each sheet, and the cells that `--column` chooses."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from perpend.formats.columns import NoSuchColumn
+from perpend.formats.xlsx.areas import column_number
+from perpend.formats.xlsx.workbook import Cell, Workbook
+
+_HEADER_WITHIN = 10
+_LISTED = 30
+
+
+def chosen_cells(book: Workbook, wanted: Sequence[str]) -> list[Cell]:
+    """Return all visible cells, or those below the header in the columns asked for."""
+    sheets = [[cell for cell in sheet.cells if not cell.hidden] for sheet in book.sheets]
+    chosen = list(_chosen(sheets, wanted))
+    for table in book.tables:  # A sheet may have several, each with a header of its own.
+        for header in book.header_cells(table):
+            for cell in book.grid.within(table.area.column(header.column - table.area.left)):
+                cell.heading = "" if cell is header or header.hidden else _one_line(header.text)
+    return chosen
+
+
+def _chosen(sheets: Sequence[Sequence[Cell]], wanted: Sequence[str]) -> Iterator[Cell]:
+    """All cells, or those below the header in the columns asked for. Each gets its heading."""
+    missing, names = set(wanted), list[str]()
+    headers = [_header(cells, wanted) for cells in sheets]
+    spelled = {_folded(cell.text) for header in headers for cell in header}
+    for cells, header in zip(sheets, headers, strict=True):
+        headings, top = {cell.column: cell.text for cell in header}, header[0].row if header else -1
+        columns = {
+            c.column: name for c in header for name in wanted if _folded(name) == _folded(c.text)
+        }
+        filled = {cell.column for cell in cells}
+        for name in (each for each in wanted if _folded(each) not in spelled):
+            number = int(name) if re.fullmatch("[0-9]{1,5}", name) else column_number(name.upper())
+            columns |= {number: name} if number in filled else {}
+        missing, names = missing - set(columns.values()), [*names, *headings.values()]
+        for cell in cells:
+            cell.heading = _one_line(headings.get(cell.column, "")) if cell.row > top else ""
+            if not wanted or (cell.column in columns and cell.row > top):
+                yield cell
+    for name in sorted(missing):
+        listed = ", ".join(each[:40] for each in list(dict.fromkeys(names))[:_LISTED])
+        raise NoSuchColumn(
+            f"There is no column {name!r}.",
+            hint=f"Choose with --column, by name, letter or number. The columns are: {listed}.",
+        ).among(list(dict.fromkeys(names)))
+
+
+def _header(cells: Sequence[Cell], wanted: Sequence[str]) -> list[Cell]:
+    """The first row that names a wanted column, else the first with several texts: not a title."""
+    rows: dict[int, list[Cell]] = defaultdict(list)
+    for cell in cells:
+        rows[cell.row].append(cell)
+    top, names = list(rows.values())[:_HEADER_WITHIN], set(map(_folded, wanted))
+    naming = (row for row in top if any(_folded(cell.text) in names for cell in row))
+    return next(naming, None) or next((row for row in top if len(row) > 1), top[0] if top else [])
+
+
+def _folded(name: str) -> str:
+    return name.strip().casefold()
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
