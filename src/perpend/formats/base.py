@@ -56,6 +56,10 @@ class Reading:
     """Subtitles: the user's limits. 0 is what is usual for the language."""
     extend_cues: bool = False
     """Subtitles: a cue that is too fast may run on into the gap after it."""
+    recorded: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    """Catalogs: each id's source and text as they were last written, to align arrays by."""
+    path: Path | None = None
+    """Where the source lies, for a format that looks at the site around it."""
 
 
 @dataclass(frozen=True)
@@ -111,6 +115,10 @@ class Format:
     """A catalog's entries and their places, so that only those that change are written."""
     mark: str = ""
     """What a catalog calls an entry that awaits review, if it can say so."""
+    reads_back: bool = True
+    """Its output has the segments of its source. If not, a text is corrected in a review."""
+    in_folders: bool = True
+    """A run on a folder takes such files. If not, each must be named."""
 
 
 def splice(text: str, edits: Iterable[tuple[int, int, str]]) -> str:

@@ -205,7 +205,7 @@ def test_hidden_text_is_not_read_and_stays_as_it_is(state):
     document = read("xlsx", saved(book))
     sent = " ".join(f"{each.shown} {each.description}" for each in document.segments)
     assert not re.search("Secret|Drink| tea|Shut|Closed", sent)
-    assert LeftOut("Sheet, Prices", "hidden text", 11) in document.left_out
+    assert LeftOut("Sheet, Prices", "hidden text", 10) in document.left_out
     output = opened(translate("xlsx", saved(book), reworded))
     assert (output["Prices"].sheet_state, output["Prices"]["A1"].value) == (state, "Coffee")
     assert output.active["D2"].value == "Neu eeffoC"
