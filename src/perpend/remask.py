@@ -1,13 +1,30 @@
-"""Ties a translation back to its source's masks, and places those that a model lost."""
+"""Ties a translation back to its source's masks, and says what structure it lost or added."""
 
 import re
 from collections import Counter
+from collections.abc import Container, Sequence
 from dataclasses import replace
 
-from perpend.masks import TOKEN, Mask, Masked, protect
+from perpend.masks import HTML_ELEMENTS, TOKEN, Mask, Masked, printf_arguments, protect
 from perpend.types import Segment
 
 _MANGLED = re.compile(r"(?:<|&lt;|＜)\s*(/?)\s*([xg])\s*(\d{1,6})\s*/?\s*(?:>|&gt;|＞)", re.I)
+_MASK = "\0"
+"""Stands for a mask where text is searched for syntax."""
+# A browser needs no more than `<` and a letter to open a tag, and forgives all that follows.
+_TAG = re.compile(
+    r"<(?:(?P<name>/?[A-Za-z][^\s/<>]*+|\0(?=[^<>]*=))(?P<rest>[^<>]*+)(?P<end>>?)|[!?%/](?!\s))"
+)
+_VALUED_ATTRIBUTE = re.compile(r"""([\w:-]++)\s*+=\s*+("[^"]*+"|'[^']*+'|\S*+)""")
+_DIRECTIVE = re.compile(
+    r"""\{
+      | (?<!\d)(?<!\d\s)%(?:\d+\$[a-zA-Z@]|\(\w+\)[a-z]|[sdif@](?!\w))
+      | @(?:\.[a-z]+)?:(?=\w)                  # Vue's link to another key
+      | \]\((?:\s*[A-Za-z][\w+.-]*:|(?=[^\s()]*[/#]))  # a link in Markdown""",
+    re.VERBOSE,
+)
+# Indian scripts end a sentence with a stroke, which is often typed as a bar.
+_BAR = re.compile(r"(?<![\u0900-\u0b7f])(?<![\u0900-\u0b7f] )\|")
 
 
 def remask(source: Masked, text: str) -> Masked:
@@ -52,13 +69,94 @@ def unmasked(segment: Segment) -> Segment:
 
 
 def intact(source: Masked, target: Masked) -> bool:
-    """Whether each of the source's masks is in `target` once, with the pairs properly nested."""
+    """Whether each of the source's masks is in `target` once, with the pairs properly nested.
+
+    printf arguments may have been given their positions: `%2$s … %1$s` for `%s … %s`.
+    """
     own = set(source.masks)
     masks = [piece for piece in target.pieces() if isinstance(piece, Mask)]
     if any(mask.verbatim and mask not in own for mask in masks):
         return False
+    if _has_numbered_arguments(source.masks, masks):
+        own = {mask for mask in own if not printf_arguments([mask.shown])}
     tokens = [mask.token for mask in masks if mask in own]
     return len(tokens) == len(own) == len(set(tokens)) and _nested(tokens)
+
+
+def reply_faults(source: Masked, reply: Masked) -> list[str]:
+    """What is wrong with the structure of a model's text, as a sentence for each fault.
+
+    A reply adds no structure: it has each of the source's masks and plural forms, and no element,
+    attribute, placeholder or directive that the source lacks.
+    """
+    own, shown = set(source.masks), {m.shown for m in source.masks if m.kind == "placeholder"}
+    known = {mask for mask in reply.masks if mask in own or mask.shown in shown}
+    before, after = _without_masks(source, own), _without_masks(reply, known)
+    directives = Counter(_DIRECTIVE.findall(after)) - Counter(_DIRECTIVE.findall(before))
+    added = [*_added_tags(source, before, after), *directives]
+    faults = [] if intact(source, reply) else ["Each tag must appear once, properly nested."]
+    faults += [f"{syntax} is not in the source." for syntax in dict.fromkeys(added)]
+    if after.count("|") < before.count("|"):
+        faults.append(f"Keep all {before.count('|') + 1} parts, with a | between them.")
+    elif "|" not in before and _BAR.search(after):
+        faults.append("| is not in the source.")
+    return faults
+
+
+def unmasked_tags(source: Masked, target: Masked) -> list[str]:
+    """What a browser would take for a new tag in `target`, though it is too broken to be masked."""
+    before, after = (_without_masks(side, set(side.masks)) for side in (source, target))
+    return _added_tags(source, before, after)
+
+
+def carries_html(text: Masked) -> bool:
+    """Whether the text itself holds HTML, so that its program will not escape it."""
+    return any(not mask.verbatim and is_element(mask.value) for mask in text.masks)
+
+
+def is_element(tag: str) -> bool:
+    """Whether a browser knows this tag, which it does not for `<file>`."""
+    found = _TAG.match(tag)
+    return found is not None and (found["name"] or "").lstrip("/").lower() in HTML_ELEMENTS
+
+
+def _without_masks(text: Masked, hidden: Container[Mask]) -> str:
+    """An address stays, since it makes a tag of a `<` in front of it."""
+    return "".join(
+        piece
+        if isinstance(piece, str)
+        else _MASK
+        if piece in hidden and piece.kind not in ("url", "email")
+        else piece.shown
+        for piece in text.pieces()
+    )
+
+
+def _added_tags(source: Masked, before: str, after: str) -> list[str]:
+    """Outside HTML, a `<` of the source may come to stand before any word, as in `a <b`."""
+    known, added = Counter(map(_tag_outline, _TAG.finditer(before))), []
+    lenient = after.count("<") <= source.shown.count("<") and not carries_html(source)
+    for tag in _TAG.finditer(after):
+        outline = _tag_outline(tag)
+        is_prose = tag["name"] and "=" not in tag[0] and not (tag["end"] and is_element(tag[0]))
+        known[outline] -= 1
+        if known[outline] < 0 and not (lenient and is_prose):
+            added.append(tag[0].replace(_MASK, "…")[:40])
+    return added
+
+
+def _tag_outline(tag: re.Match[str]) -> tuple[str, ...]:
+    """What a translation must not change: an element's name, and attributes with their values."""
+    if not tag["name"]:
+        return (tag[0],)
+    name = tag["name"].lower() if is_element(tag[0]) else ""
+    return name, *("=".join(pair) for pair in _VALUED_ATTRIBUTE.findall(tag[0]))
+
+
+def _has_numbered_arguments(source: Sequence[Mask], target: Sequence[Mask]) -> bool:
+    wanted, found = ([m.shown for m in side if not m.verbatim] for side in (source, target))
+    numbered = any(re.match(r"%\d+\$", name) for name in set(found) - set(wanted))
+    return numbered and printf_arguments(wanted) == printf_arguments(found)
 
 
 def place(source: Masked, target: Masked) -> Masked:

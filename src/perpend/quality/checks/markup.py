@@ -4,15 +4,17 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from perpend.masks import Kind, Mask, Masked
+from perpend.masks import PRINTF, Kind, Mask, Masked, printf_arguments
 from perpend.quality.base import Pair
+from perpend.remask import carries_html, is_element, unmasked_tags
 from perpend.subtitling import screen_of
 from perpend.types import Finding, Segment
 
-_PRINTF = re.compile(r"%(?:(\d+)\$)?([-+#0']*[\d*.]*[hlzjtqL]*[a-zA-Z@])")
 _COUNT = re.compile(r"^#$|^%.*[diuf]$|count|num|total|amount|quantity|\bn\b", re.IGNORECASE)
 _RESIDUE = re.compile(r"(?:<|&lt;|＜)\s*/?\s*[xg]\s*\d+\s*/?\s*(?:>|&gt;|＞)", re.IGNORECASE)
-_ARGUMENT = re.compile(r"<(?:[^\W\d]|[.-]){3,}>")
+_BRACKETED_WORD = re.compile(r"<[^\W\d][\w.-]*>")
+_CUE_STYLE = re.compile(r"</?[ibu]>|\{\\[ibu][01]\}")
+_SIGNED = re.compile(r"[#%$]\{[^{}]*\}")
 _SYNTAX = re.compile(r"<[^<>]+>|!?\[|\].*|[*_~]+")
 _EMPHASIS = {"_": "*", "__": "**", "~": "~~"} | {
     f"<{slash}{name}>": sign
@@ -32,6 +34,8 @@ _TRANSLATABLE = re.compile(
 
 def placeholders(pair: Pair) -> Iterator[Finding]:
     """Each placeholder and code span is there as often as in the source, in a workable order."""
+    if _lost_its_forms(pair):
+        yield Finding("placeholders", "critical", "The plural forms need a | between them.", "|")
     if not (pair.source.masks or pair.target.masks):
         return
     want, got = _placeholders(pair.source, pair.target), _placeholders(pair.target, pair.source)
@@ -47,7 +51,7 @@ def placeholders(pair: Pair) -> Iterator[Finding]:
             yield Finding("placeholders", "minor", f"The count {changes[0]} is left out.")
     elif changes:
         yield from _differences("placeholders", missing, extra)
-    elif _arguments(want) != _arguments(got):
+    elif printf_arguments(want) != printf_arguments(got):
         message = "The placeholders changed order; keep it, or number them as in %1$s."
         yield Finding("placeholders", "critical", message)
 
@@ -67,16 +71,21 @@ def tags(pair: Pair) -> Iterator[Finding]:
     left = _residue(pair.target)
     for token in left and left - _residue(pair.source):
         yield Finding("tags", "critical", f"{token} stands for nothing in the source.", token)
+    for tag in unmasked_tags(pair.source, pair.target):
+        if not _RESIDUE.match(tag):
+            yield Finding("tags", "critical", f"{tag} is extra.", tag)
     if not (pair.source.masks or pair.target.masks):
         return
     finished = isinstance(pair.target, Segment) and any(m.verbatim for m in pair.source.masks)
     cue = screen_of(pair.target) is not None
     ours, theirs = (_markup(side, cue=cue) for side in (pair.source, pair.target))
     want, got = (Counter(map(_spelling, side)) for side in (ours, theirs))
-    if finished and want != got:
-        yield from _in_finished_file(ours, theirs)
-    elif want != got and _are_arguments(pair, (want - got) + (got - want)):
+    if screen_of(pair.source):  # A subtitler may stress a word.
+        got -= Counter({name: n for name, n in (got - want).items() if _CUE_STYLE.fullmatch(name)})
+    if want != got and _are_words(pair, want - got, got - want):
         yield Finding("tags", "major", "A name in angle brackets has changed.")
+    elif finished and want != got:
+        yield from _in_finished_file(ours, theirs)
     elif want != got:
         yield from _differences("tags", want - got, got - want)
     elif _nests(pair.source) and (
@@ -123,10 +132,17 @@ def _placeholders(text: Masked, other: Masked) -> list[str]:
     """Its placeholders, less percentages that look like one: `%5` in Turkish, `5 %ige`."""
     names = [mask.shown for mask in _masks(text, "placeholder", "code")]
     return [
-        re.sub(r"(?<=\{\{)\s+|\s+(?=\}\})", "", name)
+        re.sub(r"(?<=\{\{)\s+|\s+(?=\}\})", "", _without_sign(name, other))
         for name in names
         if name != "%%" and not _is_percentage(name, text, other)
     ]
+
+
+def _without_sign(name: str, other: Masked) -> str:
+    """In `Room #{n}`, `%{n}` and `${n}` the sign may be prose, which people move or reword."""
+    if not _SIGNED.fullmatch(name):
+        return name
+    return name[1:] if name[0] == "#" or name[0] in other.prose else name
 
 
 def _is_percentage(name: str, text: Masked, other: Masked) -> bool:
@@ -138,14 +154,8 @@ def _is_percentage(name: str, text: Masked, other: Masked) -> bool:
 
 
 def _unnumbered(name: str) -> str:
-    found = _PRINTF.fullmatch(name)
+    found = PRINTF.fullmatch(name)
     return f"%{found[2]}" if found else name
-
-
-def _arguments(names: list[str]) -> set[tuple[int, str]]:
-    """Which printf argument each conversion takes."""
-    conversions = [found for name in names if (found := _PRINTF.fullmatch(name))]
-    return {(int(found[1] or at), found[2]) for at, found in enumerate(conversions, 1)}
 
 
 def _addresses(check: str, kind: Kind, pair: Pair) -> Iterator[Finding]:
@@ -173,14 +183,29 @@ def _differences(check: str, missing: Counter[str], extra: Counter[str]) -> Iter
         yield Finding(check, "critical", f"{name} is extra.", name)
 
 
-def _are_arguments(pair: Pair, changed: Counter[str]) -> bool:
+def _are_words(pair: Pair, missing: Counter[str], extra: Counter[str]) -> bool:
     """In `Usage: copy <file>` the word only looks like a tag, and people translate it."""
     source, target = pair.source.shown, pair.target.shown
-    return (
-        source.count("<") == target.count("<")
-        and not any(mask.verbatim for mask in pair.source.masks if mask.shown in changed)
-        and all(_ARGUMENT.fullmatch(name) and f"</{name[1:]}" not in source for name in changed)
-    )
+    markup = {m.shown for side in (pair.source, pair.target) for m in side.masks if m.verbatim}
+    if source.count("<") > target.count("<") or any(map(is_element, extra)):
+        return False
+    if source.count("<") < target.count("<") and (missing or carries_html(pair.source)):
+        return False
+    return all(
+        _BRACKETED_WORD.fullmatch(name) and name not in markup and f"</{name[1:]}" not in source
+        for name in missing + extra
+    ) and not missing.keys() & {"<br>", "<hr>", "<p>", "<li>"}
+
+
+def _lost_its_forms(pair: Pair) -> bool:
+    """Whether `one oar | {n} oars` became a single text, in a language that needs several."""
+    locale = pair.target_lang.locale
+    if "|" not in pair.source.text or "|" in pair.target.text or pair.rewrite:
+        return False
+    *_, singular, plural = pair.source.text.casefold().split("|")
+    stems = [set(re.findall(r"\b[^\W\d]{3}", form)) for form in (singular, plural)]
+    is_plural = bool(stems[0] & stems[1]) or "<x" in plural
+    return is_plural and not (locale and not locale.plural_form.tags)
 
 
 def _residue(text: Masked) -> Counter[str]:
