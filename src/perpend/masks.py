@@ -14,14 +14,14 @@ Kind = Literal["placeholder", "url", "email", "tag", "code"]
 TOKEN = re.compile(r"<x\d+/>|</?g\d+>")
 PRINTF = re.compile(r"%(?:(\d+)\$)?([-+#0']*[\d*.]*[hlzjtqL]*[a-zA-Z@])")
 """A conversion's position, if it has one, and the rest of it."""
-_HTML_ELEMENTS = """a abbr address applet area article aside audio b base bdi bdo big blockquote body
-    br button canvas caption center cite code col colgroup data datalist dd del details dfn dialog
-    div dl dt em embed fieldset figcaption figure font footer form frame frameset h1 h2 h3 h4 h5 h6
-    head header hgroup hr html i iframe image img input ins kbd label legend li link listing main
-    map mark marquee math menu meta meter nav nobr noembed noframes noscript object ol optgroup
-    option output p param picture plaintext pre progress q rp rt ruby s samp script search section
-    select slot small source span strike strong style sub summary sup svg table tbody td template
-    textarea tfoot th thead time title tr track tt u ul var video wbr xmp"""
+_HTML_ELEMENTS = """a abbr address applet area article aside audio b base bdi bdo big blockquote
+    body br button canvas caption center cite code col colgroup data datalist dd del details dfn
+    dialog div dl dt em embed fieldset figcaption figure font footer form frame frameset h1 h2 h3
+    h4 h5 h6 head header hgroup hr html i iframe image img input ins kbd label legend li link
+    listing main map mark marquee math menu meta meter nav nobr noembed noframes noscript object
+    ol optgroup option output p param picture plaintext pre progress q rp rt ruby s samp script
+    search section select slot small source span strike strong style sub summary sup svg table
+    tbody td template textarea tfoot th thead time title tr track tt u ul var video wbr xmp"""
 HTML_ELEMENTS = frozenset(_HTML_ELEMENTS.split())
 _PAIRING_DEPTH = 100
 # Whatever `_INLINE` matches holds one of these, and this search is many times faster.

@@ -13,7 +13,7 @@ _MASK = "\0"
 """Stands for a mask where text is searched for syntax."""
 # A browser needs no more than `<` and a letter to open a tag, and forgives all that follows.
 _TAG = re.compile(
-    r"<(?:(?P<name>/?[A-Za-z][^\s/<>]*+|\0(?=[^<>]*=))(?P<rest>[^<>]*+)(?P<end>>?)|[!?%/](?!\s))"
+    r"<(?:(?P<name>/?[A-Za-z][^\s/<>]*+|\0(?=[^<>]*=))(?P<rest>[^<>]*+)(?P<end>>?)|[!?/]|%(?!\s))"
 )
 _VALUED_ATTRIBUTE = re.compile(r"""([\w:-]++)\s*+=\s*+("[^"]*+"|'[^']*+'|\S*+)""")
 _DIRECTIVE = re.compile(
@@ -138,7 +138,8 @@ def _added_tags(source: Masked, before: str, after: str) -> list[str]:
     lenient = after.count("<") <= source.shown.count("<") and not carries_html(source)
     for tag in _TAG.finditer(after):
         outline = _tag_outline(tag)
-        is_prose = tag["name"] and "=" not in tag[0] and not (tag["end"] and is_element(tag[0]))
+        is_variable = len(tag["name"] or "") == 1 and not tag["end"]
+        is_prose = tag["name"] and "=" not in tag[0] and (is_variable or not is_element(tag[0]))
         known[outline] -= 1
         if known[outline] < 0 and not (lenient and is_prose):
             added.append(tag[0].replace(_MASK, "…")[:40])

@@ -31,7 +31,14 @@ def read(data: bytes, reading: Reading) -> Document:
             if (text := page.merged(new)) != page.source:
                 yield _written(file.text, source, text)
 
-    return Document(segments, lambda new: file.encode(splice(file.text, edits(new))))
+    left_out = [
+        replace(each, place=f"Markdown cell {number}")
+        for number, page in enumerate(pages.values(), 1)
+        for each in page.left_out
+    ]
+    return Document(
+        segments, lambda new: file.encode(splice(file.text, edits(new))), left_out=left_out
+    )
 
 
 def _written(notebook: str, source: Node, text: str) -> Edit:

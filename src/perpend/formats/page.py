@@ -44,6 +44,7 @@ class Page:
             if (new.text, new.masks, before, after) == (old.text, old.masks, old.before, old.after):
                 yield from (edit for _, edits in within for edit in edits)
                 continue
+            yield from passage.companions
             if excerpt.written not in ("", old.written) and not self._bilingual:
                 lines = re.split(LINE_END, excerpt.written)
                 yield passage.start, passage.end, newline_of(self.source).join(lines)

@@ -12,7 +12,7 @@ from functools import partial
 from itertools import groupby
 from typing import Literal
 
-from perpend.formats.spans import Span, stretch
+from perpend.formats.spans import Edit, Span, stretch
 from perpend.masks import Kind, Mask, MaskBuilder, Masked, protect
 from perpend.types import Segment
 
@@ -111,6 +111,8 @@ class Passage:
     """The parts that have passages within them."""
     preface: str = ""
     """Written in front when the text changes."""
+    companions: Sequence[Edit] = ()
+    """Edits outside it that are made when the text changes, such as an id after a heading."""
 
 
 def text_parts(source: str, start: int, end: int, decode: Callable[[str], str] = str) -> list[Part]:

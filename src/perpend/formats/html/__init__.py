@@ -9,6 +9,7 @@ from perpend.formats.html.direction import for_direction
 from perpend.formats.html.flow import Flow
 from perpend.formats.html.sides import SOURCE, side_by_side
 from perpend.formats.html.tags import TOKEN, attributes
+from perpend.formats.omissions import Omissions
 from perpend.formats.page import Page
 from perpend.formats.spans import Edit
 from perpend.languages import Language, detect, find_language
@@ -38,7 +39,8 @@ def read_page(file: Decoded, reading: Reading, first: int = 0, *, xml: bool = Fa
     def both(source: str, new: str) -> str:
         return side_by_side(source, source_language(), new, reading.target, xml=xml)
 
-    flow = Flow(file.text, both)
+    omissions = Omissions(file.text)
+    flow = Flow(file.text, omissions, both)
     flow.scan(file.text)
     page = Page(file.text, flow.found, reading.bilingual, first)
 
@@ -51,7 +53,7 @@ def read_page(file: Decoded, reading: Reading, first: int = 0, *, xml: bool = Fa
             return Decoded(text, bom=file.bom).encode(_CHARSET.sub(r"\1utf-8", text))
         return file.encode(text)
 
-    return Document(page.segments, merge, language, spans=page.spans)
+    return Document(page.segments, merge, language, spans=page.spans, left_out=omissions.listed())
 
 
 def _start_tags(text: str) -> Iterator[re.Match[str]]:

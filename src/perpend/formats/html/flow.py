@@ -12,6 +12,8 @@ from functools import partial
 from html.entities import html5
 
 from perpend.formats.base import MAX_NESTING, malformed
+from perpend.formats.escapes import NO_SPELLINGS, Spellings, spellings_of
+from perpend.formats.html.forms import submitted_text, value_for_option
 from perpend.formats.html.tags import (
     BLOCKS,
     CODE,
@@ -22,6 +24,7 @@ from perpend.formats.html.tags import (
     attributes,
     prose_attributes,
 )
+from perpend.formats.omissions import Omissions
 from perpend.formats.passages import (
     Part,
     Passage,
@@ -33,25 +36,25 @@ from perpend.formats.passages import (
     text_parts,
     unnested,
 )
-from perpend.formats.spans import line_at
+from perpend.formats.spans import Edit, line_at, stretch
 
 _SPACE = re.compile(r"[ \t\r\n\f]+")
 _ENTITY = re.compile(r"&([A-Za-z][\w.-]*;)")
 _LINK = re.compile(r"<a\s", re.IGNORECASE)
 _READINGS = ("rt", "rtc", "rp")
 _RUBY = ("ruby", "rb", *_READINGS)
+RUBY_READING = "a ruby reading, dropped with the word that it explains"
 _NOTES = {"title": "page title"} | {f"h{level}": "heading" for level in range(1, 7)}
 ONCE = re.compile(
     r"^<(?:img|input|script|style|svg|textarea)|<\w[^<>]*\s(?:id|name)=", re.IGNORECASE
 )
 
 
-def _write(pieces: list[Piece]) -> str:
-    return rendered(unnested(pieces, _LINK.match), lambda text: html.escape(text, quote=False))
+def _write(pieces: list[Piece], spellings: Spellings = NO_SPELLINGS) -> str:
+    def escape(text: str) -> str:
+        return spellings.apply(html.escape(text, quote=False), markdown=False)
 
-
-def _write_both(both: Callable[[str, str], str], source: str, pieces: list[Piece]) -> str:
-    return both(source, _write(pieces))
+    return rendered(unnested(pieces, _LINK.match), escape)
 
 
 def _write_attribute(unsafe: re.Pattern[str], pieces: list[Piece]) -> str:
@@ -81,10 +84,13 @@ class _Element:
 
 
 class Flow:
-    def __init__(self, source: str, both: Callable[[str, str], str] | None = None) -> None:
+    def __init__(
+        self, source: str, omissions: Omissions, both: Callable[[str, str], str] | None = None
+    ) -> None:
         """`both` writes a source and its translation together, for bilingual output."""
-        self.source = source
-        self._body = replace(_BODY_TEXT, both=partial(_write_both, both)) if both else _BODY_TEXT
+        self.source, self._omissions, self._both = source, omissions, both
+        self._option_value: Edit | None = None
+        """Keeps what the open `option` submits, once its text is translated."""
         self.found: list[Passage] = []
         self.parts: list[Part] = []
         self._open: list[_Element] = []
@@ -105,6 +111,8 @@ class Flow:
                 end = re.compile(rf"</{name}\b[^>]*>?|\Z", re.IGNORECASE).search(text, at)
                 at = end.end() if end else at
                 inner = self._attribute_passages(token, offset)
+                if name == "textarea" and end and text[token.end() : end.start()].strip():
+                    self._omit(offset + token.start(), "text that a form submits")
                 self._aside(offset + token.start(), offset + at, inner)
             else:
                 self.tag(token, offset)
@@ -133,12 +141,20 @@ class Flow:
         name = (token["name"] or "").lower()
         if may_split and name in BLOCKS:
             self.flush()
+        if name in ("option", "select", "datalist"):
+            self._option_value = None
         if not name or not token[0].endswith(">"):
             self._aside(start, end)
         elif token["end"]:
             self._end(Part("close", start, end, self.source[start:end], name))
         else:
-            self._start(token, offset, Part("open", start, end, self.source[start:end], name))
+            part = Part("open", start, end, self.source[start:end], name)
+            if name == "option":
+                self._option_value = value_for_option(self.source, token, offset)
+            if self._option_value and not may_split:  # The tag is written with its sentence.
+                part.value = stretch(self.source, start, end, [self._option_value])
+                self._option_value = None
+            self._start(token, offset, part)
 
     def take(self) -> list[Part]:
         """End the current run, and give its parts."""
@@ -152,8 +168,12 @@ class Flow:
         if not self.parts:
             return
         block = next((e.name for e in reversed(self._open) if e.name in BLOCKS), "")
-        style = _LABEL if block in ("title", "option", "text", "desc") else self._body
-        self.found += passages(self.source, self.take(), style, _NOTES.get(block, ""))
+        parts = self.take()
+        is_label = block in ("title", "option", "text", "desc")
+        found = passages(self.source, parts, self._style(parts, is_label), _NOTES.get(block, ""))
+        if found and self._option_value and parts[0].start > self._option_value[0]:
+            found[0].companions, self._option_value = [self._option_value], None
+        self.found += found
 
     def end_paragraph(self, start: int) -> None:
         """Forget the elements that a Markdown paragraph left open."""
@@ -161,6 +181,19 @@ class Flow:
             self._open[-1].part.start >= start or self._open[-1].name not in BLOCKS
         ):
             self._open.pop()
+
+    def _style(self, parts: list[Part], is_label: bool) -> Style:
+        style, both = _LABEL if is_label else _BODY_TEXT, self._both
+        if self.source.find("&", parts[0].start, parts[-1].end) >= 0:
+            spellings = spellings_of(self.source, parts, markdown=False)
+            style = replace(style, write=partial(_write, spellings=spellings))
+        if both is None or is_label:
+            return style
+        return replace(style, both=lambda source, pieces: both(source, style.write(pieces)))
+
+    def _omit(self, at: int, reason: str) -> None:
+        if not self.kept:
+            self._omissions.add(at, reason)
 
     def _text(self, text: str, offset: int) -> None:
         at = 0
@@ -183,6 +216,12 @@ class Flow:
         refused = translate == "no" or "notranslate" in given.get("class", "").split()
         if not refused:
             part.inner = self._attribute_passages(token, offset)
+            if submitted_text(part.name, given):
+                self._omit(part.start, "text that a form submits")
+            elif part.name == "rt":
+                self._omit(part.start, RUBY_READING)
+            elif part.name == "iframe" and given.get("srcdoc"):
+                self._omit(part.start, "a page within an iframe")
         if part.name in VOID or token[0].endswith("/>"):
             part.role = "single" if part.name in ("img", "input") else "aside"
             self.add(part)

@@ -59,9 +59,14 @@ _PROSE = {
     "placeholder": "hint in an empty form field",
     "aria-label": "label for screen readers",
     "aria-description": "description for screen readers",
+    "aria-placeholder": "hint for screen readers",
+    "aria-roledescription": "description for screen readers",
+    "aria-valuetext": "value for screen readers",
 }
+_OF_COMPONENT = {name: f"the {name} of a component" for name in ("label", "caption", "description")}
 _PROSE_META = _names(
-    "description keywords og:title og:description twitter:title twitter:description"
+    "description keywords og:title og:description og:image:alt twitter:title twitter:description "
+    "twitter:image:alt"
 )
 
 
@@ -90,11 +95,16 @@ def prose_attributes(tag: re.Match[str]) -> Iterator[tuple[Attribute, str]]:
     if element == "meta" and (given.get("name") or given.get("property")) in _PROSE_META:
         notes = {"content": "summary of the page"}
     elif element == "input" and given.get("type") in ("submit", "button", "reset"):
-        notes = notes | {"value": "button"}
+        if not (given["type"] == "submit" and given.get("name")):  # Else the form submits it.
+            notes = notes | {"value": "button"}
     elif element in ("option", "optgroup", "track"):
         notes = notes | {"label": "choice in a list"}
     elif element == "table":
         notes = notes | {"summary": "summary of a table"}
+    elif element == "th":
+        notes = notes | {"abbr": "short heading of a column"}
+    elif "-" in element or not (tag["name"].islower() or tag["name"].isupper()):
+        notes = notes | _OF_COMPONENT
     elif element in ("link", "style"):  # Their title names a style sheet.
         notes = {}
     return ((each, notes[each.name]) for each in found if each.name in notes)

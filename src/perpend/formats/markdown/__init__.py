@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property, partial
 
 import pyromark
@@ -12,27 +13,36 @@ from perpend.formats.markdown import front_matter, mdx
 from perpend.formats.markdown.anchors import keep_anchors
 from perpend.formats.markdown.extensions import stand_in
 from perpend.formats.markdown.reader import INLINES, Body, Reader, tag_of
+from perpend.formats.markdown.sites import NO_SITE, Site, site_of
 from perpend.formats.markdown.writer import OPTIONS
+from perpend.formats.omissions import Omissions
 from perpend.formats.page import Page
 from perpend.storage import decode
 
 _LONE_RETURN = re.compile(r"\r(?!\n)")
-_Dialect = Callable[[str], Body]
+_Dialect = Callable[[str, Omissions], Body]
 
 
-def _plain(text: str) -> Body:
+def _plain(text: str, omissions: Omissions) -> Body:
     return Body(stand_in(text))
 
 
 class MarkdownPage(Page):
     def __init__(
-        self, text: str, reading: Reading, first: int = 0, dialect: _Dialect = _plain
+        self,
+        text: str,
+        reading: Reading,
+        first: int = 0,
+        dialect: _Dialect = _plain,
+        site: Site = NO_SITE,
     ) -> None:
         self._dialect = dialect
-        reader = Reader(text, self._body(text))
-        found = front_matter.fields(_LONE_RETURN.sub("\n", text), reading.bilingual)
+        omissions = Omissions(text)
+        reader = Reader(text, self._body(text, omissions), omissions)
+        found = front_matter.fields(_LONE_RETURN.sub("\n", text), reading.bilingual, omissions)
         found += reader.passages()
-        keep_anchors(text, reader.headings, reading.anchors)
+        keep_anchors(text, reader.headings, reading.anchors, site.heading_id)
+        self.left_out = omissions.listed()
         super().__init__(text, found, reading.bilingual, first)
 
     def merged(self, texts: Texts) -> str:
@@ -48,22 +58,32 @@ class MarkdownPage(Page):
     def _own_outline(self) -> list[str]:
         return self._outline(self.source)
 
-    def _body(self, text: str) -> Body:
+    def _body(self, text: str, omissions: Omissions) -> Body:
         text = _LONE_RETURN.sub("\n", text)
         start = front_matter.length(text)
-        return self._dialect(re.sub("[^\n]", " ", text[:start]) + text[start:])
+        return self._dialect(re.sub("[^\n]", " ", text[:start]) + text[start:], omissions)
 
     def _outline(self, text: str) -> list[str]:
         """The kinds of all blocks, as they start and end."""
-        events = map(tag_of, pyromark.events(self._body(text).stand_in, options=OPTIONS))
+        body = self._body(text, Omissions(text))
+        events = map(tag_of, pyromark.events(body.stand_in, options=OPTIONS))
         tags = (tag_of(data)[0] for name, data in events if name in ("Start", "End"))
         return [tag for tag in tags if tag not in INLINES]
 
 
 def read(data: bytes, reading: Reading, dialect: _Dialect = _plain) -> Document:
-    file = decode(data)
-    page = MarkdownPage(file.text, reading, dialect=dialect)
-    return Document(page.segments, lambda texts: file.encode(page.merged(texts)), spans=page.spans)
+    file, site = decode(data), site_of(reading.path)
+    page = None
+    if site.mdx:
+        with suppress(InputError):  # A page that is no MDX may be one that the site leaves out.
+            page = MarkdownPage(file.text, reading, dialect=mdx.body, site=site)
+    whole = page or MarkdownPage(file.text, reading, dialect=dialect, site=site)
+    return Document(
+        whole.segments,
+        lambda texts: file.encode(whole.merged(texts)),
+        spans=whole.spans,
+        left_out=whole.left_out,
+    )
 
 
 FORMAT = Format(read, "document", (".md", ".markdown", ".mdown", ".mkd"))

@@ -23,7 +23,7 @@ _LINES = re.compile(
           | \*\[[^\]\r\n]++\]:
         )(?:[ \t]++(?P<rest>[^\r\n]++)|{_END})
       | (?: -+8<-+[^\r\n]*+ | \[\[?_?(?:TOC|toc)_?\]\]?
-          | \{{[:%][^{{}}\r\n]*+\}} | \{{\{{[<%][^{{}}\r\n]*+\}}\}}
+          | \{{[:%*!][^{{}}\r\n]*+\}} | \{{\{{[<%][^{{}}\r\n]*+\}}\}}
           | import\ (?:[\w{{}},*\ ]{{1,200}}\ from\ )?["'][^"'\r\n]++["'];?
         ){_END}
     )""",
@@ -35,7 +35,7 @@ INLINE = re.compile(
     rf"""(?<!\\)(?:
         (?P<attributes>(?<!\{{){_ATTRIBUTES})
       | \[\^[^\[\]\s]{{1,50}}\]                          # a footnote from another file
-      | \{{/\*[^{{}}\n]{{0,200}}\*/\}}                     # an MDX comment
+      | (?P<comment>\{{/\*[^{{}}\n]{{0,200}}\*/\}})        # MDX's
       | !?\[\[[^\[\]\n]{{1,200}}\]\]                     # a wiki link
       | (?<![\w:]):[a-z+][a-z\d_+-]{{1,80}}:(?![\w:])    # an emoji or icon
       | (?<![\w+])\+\+\w[\w+-]{{0,50}}\+\+               # keys
@@ -53,6 +53,12 @@ FOREIGN = re.compile(
     re.VERBOSE,
 )
 """Template tags and formulas, which are taken out before the Markdown is read."""
+_SHOWN_FENCE = re.compile(
+    r"""[`~]{3,}+[ \t]*+(?: \{?(?P<diagram>mermaid|plantuml|d2)\b | eval[-_]rst
+      | \{(?:note|tip|hint|important|warning|caution|attention|danger|error|seealso|admonition
+          |figure|dropdown|sidebar|margin|epigraph|glossary|(?:list-)?table|eval-rst)\} )""",
+    re.VERBOSE,
+)
 _PRICE = re.compile(r"(?<!\$)\$(?=\d[\d.,]{0,20}\w? [^\W\d_]{2})")
 _LINE_START = re.compile(r"(?:\A|\n)[ \t>]*+\Z")
 _LINE_END = re.compile(r"[ \t]*+(?:[\r\n]|\Z)")
@@ -64,6 +70,12 @@ def stand_in(text: str) -> str:
     text = _PRICE.sub("%", FOREIGN.sub(_as_heading, text))
     text = _DEFINITION.sub(r"\1-", _LINES.sub(_as_commonmark, text))
     return FOREIGN.sub(lambda found: "." * len(found[0]), text)
+
+
+def fence_shows(text: str, start: int) -> str:
+    """What a site makes of the fence at `start`, if that is text for its readers and not code."""
+    found = _SHOWN_FENCE.match(text, start)
+    return "" if not found else "text in a diagram" if found["diagram"] else "text in a directive"
 
 
 def _as_heading(found: re.Match[str]) -> str:

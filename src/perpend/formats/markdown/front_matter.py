@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
+from perpend.formats.omissions import Omissions
 from perpend.formats.passages import Part, Passage, Piece, Style, passages, rendered
 
 _BLOCK = re.compile(
@@ -14,7 +15,10 @@ _BLOCK = re.compile(
       | \+\+\+[ \t\r]*+\n(?P<toml>.*?)^\+\+\+[ \t\r]*$""",
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
-_KEYS = "title|subtitle|description|summary|excerpt|abstract|sidebar_label|linkTitle|tagline"
+_KEYS = (
+    "title|subtitle|description|summary|excerpt|abstract|tagline|lead|linkTitle|menuTitle"
+    "|sidebar_label|pagination_label|sidebarTitle"
+)
 _YAML_FIELD = re.compile(
     rf"^({_KEYS}):\s++(?<=[ \t])(?![&*!\[{{#])(\S[^\r\n]*+(?:(?:\r?\n)++[ \t]++\S[^\r\n]*+)*+)",
     re.MULTILINE,
@@ -22,6 +26,12 @@ _YAML_FIELD = re.compile(
 _TOML_FIELD = re.compile(
     rf"""^({_KEYS})[ \t]*=[ \t]*("(?!"")(?:[^"\\\n]|\\.)*+"|'(?!'')[^'\n]*+')""", re.MULTILINE
 )
+_OTHER_PROSE = re.compile(
+    rf"""^[ \t-]*+(?:(?P<known>{_KEYS}|label|text|details|caption|alt)|[\w-]++)
+         [ \t]*+[:=][ \t]++["']? (?(known)[^\W\d_]|[^\W\d_a-z]\S*+(?:\ [a-z]\S*+){{2}})""",
+    re.MULTILINE | re.VERBOSE,
+)
+"""A nested title, or a sentence under any other key."""
 _PLAIN = re.compile(r"[^\W\d_][^:#]* [^:#]*[^:#\s]")
 """Text that YAML reads as the same string without quotes."""
 
@@ -31,7 +41,7 @@ def length(text: str) -> int:
     return block.end() if block else 0
 
 
-def fields(text: str, bilingual: bool) -> list[Passage]:
+def fields(text: str, bilingual: bool, omissions: Omissions) -> list[Passage]:
     block = _BLOCK.match(text)
     if not block:
         return []
@@ -41,6 +51,9 @@ def fields(text: str, bilingual: bool) -> list[Passage]:
         lead = f"{part.value} / " if bilingual else ""
         write = partial(_write, lead, text[part.start].isalpha())
         found += passages(text, [part], Style(write, between=None), f"the page's {key}")
+    for other in _OTHER_PROSE.finditer(text, 0, block.end()):
+        if not any(each.start < other.end() and other.start() < each.end for each in found):
+            omissions.add(other.start(), "text in the front matter")
     return found
 
 

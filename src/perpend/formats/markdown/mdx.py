@@ -1,4 +1,4 @@
-"""MDX: Markdown with components, expressions and imports, which all keep their bytes."""
+"""MDX: Markdown with components, expressions and imports. All but their props' text is kept."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -9,8 +9,10 @@ import pyromark
 
 from perpend.formats.base import malformed, splice
 from perpend.formats.markdown import writer
-from perpend.formats.markdown.extensions import stand_in
+from perpend.formats.markdown.extensions import fence_shows, stand_in
+from perpend.formats.markdown.props import STRING, note_prose, prop_passages
 from perpend.formats.markdown.reader import Body, tag_of
+from perpend.formats.omissions import Omissions
 from perpend.formats.passages import Part, Piece, Style
 from perpend.formats.spans import Edit, line_at
 from perpend.masks import Mask
@@ -24,38 +26,51 @@ _START = re.compile(
       )
       | \\. | (?P<ticks>`++)(?:(?:(?!\n\s*\n)[\s\S]){1,2000}?(?<!`)(?P=ticks)(?!`))?
       | \$\$[^$]{1,4000}+\$\$ | \$[^\s$][^$\n]{0,200}+(?<!\s)\$ | <!--(?s:.*?)(?:-->|\Z)
-      | (?P<code><(?P<element>code|pre|kbd|script|style)\b[^<>]*>(?s:.{0,4000}?)</(?P=element)>)
+      | (?P<code><(?=(?:code|pre|kbd|script|style)\b|[^<>]{1,200}(?:translate="no"|notranslate))
+            (?P<element>\w++)[^<>]*+(?<!/)>(?s:.{0,4000}?)</(?P=element)>)
       | (?P<tag></?(?P<name>[A-Za-z][\w.-]*+(?=[\s/>])|(?=>)))
-      | (?P<expression>\{)(?![\#/:]\w)""",
+      | (?P<expression>\{)(?![\#/:]\w|\ \#\w)""",
     re.VERBOSE | re.MULTILINE,
 )
-_SCRIPT = re.compile(r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`[^`]*+`|/\*(?s:.*?)\*/|[{}]""")
+_SCRIPT = re.compile(rf"{STRING}|/\*(?s:.*?)\*/|[{{}}]")
 _ATTRIBUTES = re.compile(r"""(?:[^<>{"']++|"[^"]*+"|'[^']*+')*+""")
 _ONLY_ISLANDS = re.compile(r"^[ \t]*+\0[\0 \t]*+(?=\r?$)", re.MULTILINE)
+_COMMENT = re.compile(r"\{/\*(?:(?!\*/).)*+\*/\}", re.DOTALL)
 _STAND_IN = re.compile(r"<x-(\d+)/>")
 
 
-def body(text: str) -> Body:
-    islands = list(_islands(text))
+def body(text: str, omissions: Omissions) -> Body:
+    islands = list(_islands(text, omissions))
     marked = splice(
         text.replace("\0", "."), ((p.start, p.end, "\0" * (p.end - p.start)) for p in islands)
     )
     marked = _ONLY_ISLANDS.sub(lambda line: "#".ljust(len(line[0])), marked).replace("\0", ".")
+    apart = [passage for part in islands if marked[part.start] != "." for passage in part.inner]
     marked = stand_in(marked)
-    return Body(splice(marked, _without_indented_code(marked)), islands, _restyled, frozenset("<{"))
+    marked = splice(marked, _without_indented_code(marked))
+    return Body(marked, islands, _restyled, frozenset("<{"), apart)
 
 
-def _islands(text: str) -> Iterator[Part]:
+def _islands(text: str, omissions: Omissions) -> Iterator[Part]:
     at = 0
     while found := _START.search(text, at):
         start, at = found.span()
         if found["expression"]:
             at = _after_braces(text, start)
-            yield Part("single", start, at, text[start:at], kind="placeholder")
+            note_prose(text, start, at, omissions)
+            if _COMMENT.fullmatch(text, start, at):
+                yield Part("aside", start, at, text[start:at])
+            else:
+                yield Part("single", start, at, text[start:at], kind="placeholder")
         elif found["lines"] or found["code"]:
+            if found[0].startswith("export"):
+                note_prose(text, start, at, omissions)
+            elif found["fence"] and (shown := fence_shows(text, found.start("fence"))):
+                omissions.add(start, shown)
             yield Part("single", start, at, found[0], kind="code")
         elif found["tag"] and (end := _after_tag(text, at)):
             at, part = end, Part("open", start, end, text[start:end], found["name"])
+            part.inner = prop_passages(text, start, end, omissions)
             if part.value.startswith("</"):
                 part.role = "close"
             elif part.value.endswith("/>"):
@@ -99,10 +114,8 @@ def _write(write: Callable[[list[Piece]], str], pieces: list[Piece]) -> str:
     values: list[str] = []
 
     def neutral(piece: Piece) -> Piece:
-        if isinstance(piece, str) or not piece.value.startswith(("<", "{")):
+        if isinstance(piece, str) or not (piece.verbatim and piece.value.startswith(("<", "{"))):
             return piece
-        if not piece.verbatim:
-            return piece.value
         values.append(piece.value)
         return Mask(piece.token, f"<x-{len(values) - 1}/>", "tag", True)
 

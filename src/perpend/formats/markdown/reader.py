@@ -13,12 +13,14 @@ from typing import Any
 import pyromark
 
 from perpend.formats.base import MAX_NESTING, malformed
+from perpend.formats.escapes import spellings_of
 from perpend.formats.html.flow import Flow
 from perpend.formats.html.tags import TOKEN
 from perpend.formats.markdown import writer
-from perpend.formats.markdown.anchors import ANCHORS
-from perpend.formats.markdown.extensions import FOREIGN, INLINE
+from perpend.formats.markdown.anchors import ANCHORS, Heading
+from perpend.formats.markdown.extensions import FOREIGN, INLINE, fence_shows
 from perpend.formats.markdown.typed import write_typed
+from perpend.formats.omissions import Omissions
 from perpend.formats.passages import Part, Passage, Style, passages, text_parts
 from perpend.formats.spans import line_at
 
@@ -29,6 +31,7 @@ _TITLE = re.compile(
     r"\s*+\)?\Z"
 )
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])|&#?\w+;")
+_BRACKETED_ID = re.compile(r"\[\[[\w-]+\]\]")
 _LINE_END = re.compile(r"(?:\r\n?|\n)[ \t>]*")
 
 
@@ -47,14 +50,17 @@ class Body:
     """The dialect's own markup, in order. It is plain text in the stand-in."""
     restyled: Callable[[Style], Style] = lambda style: style
     always_escaped: frozenset[str] = frozenset()
+    passages: Sequence[Passage] = ()
+    """Those within islands that have lines of their own, which the parser does not report."""
 
 
 class Reader:
-    def __init__(self, source: str, body: Body) -> None:
+    def __init__(self, source: str, body: Body, omissions: Omissions) -> None:
         self._body, stand_in = body, body.stand_in
-        self.headings: list[tuple[str, Passage | None]] = []
+        self.headings: list[Heading] = []
         self._source, self._stand_in = source, stand_in
-        self._flow = Flow(source)
+        self._flow = Flow(source, omissions)
+        self._omissions = omissions
         self._open: list[tuple[str, Any, int]] = []
         self._at = 0
         """Where the last event's own characters end."""
@@ -85,7 +91,7 @@ class Reader:
             self._flow.found += self._title(
                 self._offsets[span["start"]], self._offsets[span["end"]]
             )
-        return sorted(self._flow.found, key=lambda passage: passage.start)
+        return sorted([*self._flow.found, *self._body.passages], key=lambda passage: passage.start)
 
     def _events(self) -> Iterator[tuple[str, Any, int, int]]:
         for event, span in pyromark.events_with_range(self._stand_in, options=writer.OPTIONS):
@@ -136,7 +142,9 @@ class Reader:
         for found in INLINE.finditer(self._source, at, end):
             self._add_text(at, found.start())
             at, last = found.end(), parts[-1] if parts else None
-            if not found["attributes"]:
+            if found["comment"]:
+                self._add("aside", *found.span())
+            elif not found["attributes"]:
                 self._add("single", *found.span(), kind="placeholder")
             elif last and last.end == found.start() and _takes_attributes(last):
                 last.end, last.value = at, last.value and last.value + found[0]
@@ -152,6 +160,8 @@ class Reader:
         if name not in INLINES:
             self._flush()
             self._at, self._html = start, []
+            if name == "CodeBlock" and (shown := fence_shows(self._source, start)):
+                self._omissions.add(start, shown)
         elif _is_autolink(name, details):
             self._add("single", start, end, kind="url")
         else:
@@ -226,13 +236,18 @@ class Reader:
         return prefix.end() if prefix else at
 
     def _style(self, style: Style, parts: list[Part]) -> Style:
-        """The style, knowing which special characters this text has without an escape."""
-        texts = [part for part in parts if part.role == "text"]
-        literal = "".join(part.value for part in texts if self._is_literal(part))
-        bare = writer.SPECIAL.intersection(literal) - self._body.always_escaped
-        if bare and style is not writer.UNDERLINED:
-            write = partial(style.write, habits=writer.Habits(bare, self._labels))  # type: ignore[call-arg]
-            style = replace(style, write=write)
+        """The style, knowing which special characters this text escapes, and which it does not."""
+        bare: set[str] = set()
+        escaped: set[str] = set()
+        for part in parts:
+            if part.role == "text":
+                (bare if self._is_literal(part) else escaped).update(part.value)
+        habits = writer.Habits(
+            writer.SPECIAL.intersection(bare) - escaped - self._body.always_escaped,
+            self._labels,
+            spellings_of(self._source, parts, markdown=True),
+        )
+        style = replace(style, write=partial(style.write, habits=habits))  # type: ignore[call-arg]
         style = self._body.restyled(style)
         words = "".join(part.value for part in parts if part.role in ("text", "space"))
         return replace(style, typed=partial(write_typed, style.write, words))
@@ -252,15 +267,26 @@ class Reader:
             self._flow.found += passages(self._source, parts, style)
             return
         style = self._style(writer.UNDERLINED if parts[0].start == start else writer.HEADING, parts)
-        if parts[-1].role == "aside" and parts[-1].value.startswith("{"):
-            parts.pop()  # {#id} must end the heading.
+        ending = parts.pop().value if _ends_heading(parts) else ""
         anchored = parts and ANCHORS.match(self._source, parts[0].start)
         parts = [part for part in parts if not anchored or part.start >= anchored.end()]
-        found = passages(self._source, parts, style, "heading")
+        is_heading = self._source[start] == self._stand_in[start]
+        role = "heading" if is_heading else "admonition title"
+        found = passages(self._source, parts, style, role)
         self._flow.found += found
-        if self._source[start] == self._stand_in[start]:
-            own = found and found[0].segment.role == "heading" and not anchored
-            self.headings.append((title.strip(), found[0] if own else None))
+        if is_heading:
+            own = found and found[0].segment.role == role and not anchored
+            self.headings.append(Heading(title.strip(), found[0] if own else None, ending))
+
+
+def _ends_heading(parts: list[Part]) -> bool:
+    """Whether the last part is `{#id}`, `{ .class }` or `[[id]]`, which must stay last."""
+    last = parts[-1]
+    if last.role == "aside":
+        return last.value.startswith("{")
+    return (
+        len(parts) > 1 and parts[-2].role != "space" and bool(_BRACKETED_ID.fullmatch(last.value))
+    )
 
 
 def _is_autolink(name: str, details: Any) -> bool:

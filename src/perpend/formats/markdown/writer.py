@@ -14,6 +14,7 @@ from typing import Any
 
 import pyromark
 
+from perpend.formats.escapes import NO_SPELLINGS, Spellings
 from perpend.formats.html.flow import ONCE
 from perpend.formats.markdown.extensions import BLOCK_START, FOREIGN, INLINE, stand_in
 from perpend.formats.passages import Piece, Style, closes, opens, pair_of, rendered, unnested
@@ -49,6 +50,7 @@ class Habits:
     """Those of `SPECIAL` that the source has without an escape."""
     labels: Container[str] = ()
     """Of the page's link definitions."""
+    spellings: Spellings = NO_SPELLINGS
 
 
 def _escape(special: re.Pattern[str], text: str, bare: Container[str]) -> str:
@@ -59,12 +61,13 @@ def _escape(special: re.Pattern[str], text: str, bare: Container[str]) -> str:
 
 def _write(starts_line: bool, pieces: list[Piece], habits: Habits = Habits()) -> str:
     pieces = _tidied(unnested(pieces, _LINK.match))
-    usual = _joined(pieces, starts_line, cautious=False)
-    light = _joined(pieces, starts_line, cautious=False, bare=habits.bare) if habits.bare else usual
+    join = partial(_joined, starts_line=starts_line, spellings=habits.spellings)
+    usual = join(pieces)
+    light = join(pieces, bare=habits.bare) if habits.bare else usual
     plain = all(isinstance(piece, str) for piece in pieces) and not re.search("[$~]", usual)
     if plain and light == usual:
         return usual
-    cautious = _joined(list(_as_html(pieces)), starts_line, cautious=True)
+    cautious = join(list(_as_html(pieces)), cautious=True)
     lead = "" if starts_line else ". "
     if (
         light != usual
@@ -77,7 +80,7 @@ def _write(starts_line: bool, pieces: list[Piece], habits: Habits = Habits()) ->
         wanted = _html(cautious)
     if _html(lead + usual) == wanted:
         return usual
-    starred = _joined(list(map(_starred, pieces)), starts_line, cautious=False)
+    starred = join(list(map(_starred, pieces)))
     return starred if _html(lead + starred) == wanted else cautious
 
 
@@ -93,7 +96,12 @@ def _html(markdown: str, labels: Container[str] | None = None) -> str:
 
 
 def _joined(
-    pieces: list[Piece], starts_line: bool, *, cautious: bool, bare: Container[str] = ()
+    pieces: list[Piece],
+    *,
+    starts_line: bool,
+    spellings: Spellings,
+    cautious: bool = False,
+    bare: Container[str] = (),
 ) -> str:
     out = []
     for piece in pieces:
@@ -101,17 +109,23 @@ def _joined(
             out.append(piece.value)
             starts_line = bool(_HARD_BREAK.match(piece.value))
             continue
-        if isinstance(piece, Mask) and not cautious:
-            # An escape would break a bare URL or a template's placeholder.
-            out.append(piece.value)
+        if isinstance(piece, Mask) and not cautious and (own := _spelling(piece, spellings)):
+            out.append(own)
         else:
             special = _CAUTIOUS if cautious and isinstance(piece, str) else _USUAL
             text = _escape(special, rendered([piece], str), bare)
+            text = spellings.apply(text, markdown=True)
             if starts_line and (text := text.lstrip()) and text[0] not in bare:
                 text = _AT_LINE_START.sub(r"\1\\", text, count=1)
             out.append(text)
         starts_line = starts_line and not out[-1]
     return "".join(out)
+
+
+def _spelling(mask: Mask, spellings: Spellings) -> str:
+    """A mask within text, unless it needs our escapes. They would break a URL or a placeholder."""
+    is_code = "<" in mask.value or "{" in mask.value
+    return spellings.masks.get(mask.value, "" if is_code else mask.value)
 
 
 def _is_emphasis(piece: Piece) -> bool:
@@ -187,9 +201,9 @@ def _write_cell(pieces: list[Piece], habits: Habits = Habits()) -> str:
     return _PIPE.sub(lambda found: r"\|" if found[0] == "|" else found[0], text)
 
 
-def _write_underlined(pieces: list[Piece]) -> str:
+def _write_underlined(pieces: list[Piece], habits: Habits = Habits()) -> str:
     """Above a row of dashes, even an escaped pipe makes a table for some readers."""
-    return _write(True, pieces).replace(r"\|", "&#124;")
+    return _write(True, pieces, replace(habits, bare=frozenset())).replace(r"\|", "&#124;")
 
 
 def _write_title(pieces: list[Piece]) -> str:

@@ -187,7 +187,9 @@ def _are_words(pair: Pair, missing: Counter[str], extra: Counter[str]) -> bool:
     """In `Usage: copy <file>` the word only looks like a tag, and people translate it."""
     source, target = pair.source.shown, pair.target.shown
     markup = {m.shown for side in (pair.source, pair.target) for m in side.masks if m.verbatim}
-    if source.count("<") > target.count("<") or any(map(is_element, extra)):
+    if source.count("<") > target.count("<") or any(
+        is_element(name) or _RESIDUE.match(name) for name in extra
+    ):
         return False
     if source.count("<") < target.count("<") and (missing or carries_html(pair.source)):
         return False

@@ -1,0 +1,29 @@
+"""Gathers the text that a reader of a file sees and that no segment holds."""
+
+from collections import defaultdict
+
+from perpend.formats.base import LeftOut
+from perpend.formats.spans import line_at
+
+_NAMED = 3
+
+
+class Omissions:
+    """By reason, the places in one text."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._places: dict[str, set[int]] = defaultdict(set)
+
+    def add(self, at: int, reason: str) -> None:
+        self._places[reason].add(at)
+
+    def listed(self) -> list[LeftOut]:
+        """One entry for each reason, which names its first lines."""
+        found = []
+        for reason, places in self._places.items():
+            lines = dict.fromkeys(str(line_at(self._text, at)) for at in sorted(places)[:_NAMED])
+            name = "lines" if len(lines) > 1 else "line"
+            more = " and later" if len(places) > _NAMED else ""
+            found.append(LeftOut(f"{name} {', '.join(lines)}{more}", reason, len(places)))
+        return found
