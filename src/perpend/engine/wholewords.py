@@ -27,6 +27,12 @@ _ACCELERATOR = re.compile(
       | (?<![^\s(])[A-Z][a-z]{{0,5}}(?P<within>[_~])(?=[a-z]+(?![\w/]|\.\w))""",
     re.VERBOSE,
 )
+_FIRST_OF_A_PAIR = re.compile("drag|cut|copy|paste|plug|point|rock|black|find|fish|pick|terms|this")
+_CODE_NAME = re.compile(
+    r"(?:blank|self|parent|id)\b|\w+ (?:field|folder|directory|attribute|prefix|suffix)\b"
+)
+_LONGEST_PLAIN_LABEL = 5
+"""Words, where the marker stands before a small letter."""
 _LONGEST_LABEL = 8
 """Words."""
 _DROP_CAP = re.compile(rf"([^\w<]*)((?:<g\d+>)+)([^\w<]?{_LETTER})((?:</g\d+>)+)(?={_LETTER})")
@@ -96,6 +102,8 @@ def _accelerator(segment: Segment) -> _Step:
     if len(found) != 1 or _ENTITY.search(text) or len(text.split()) > _LONGEST_LABEL:
         return segment, str
     at = found[0].end() - 1
+    if _is_part_of_text(text, at):
+        return segment, str
     marker, key = text[at], text[at + 1]
     rest = text[:at] + text[at + 1 :]
     if re.search(f"[{marker}]", re.sub(f"{marker}{marker}| & ", "", rest)):
@@ -106,6 +114,20 @@ def _accelerator(segment: Segment) -> _Step:
         return _marked(re.sub("&+", "&&", new) if doubles else new, marker, key)
 
     return replace(segment, text=rest.replace("&&", "&")), way_back
+
+
+def _is_part_of_text(text: str, at: int) -> bool:
+    """Whether the sign at `at` joins two words, as in `drag&drop`, or starts a name: `_blank`."""
+    words, rest = text.split(), text[at + 1 :]
+    left, right = re.split(r"\W", text[:at])[-1], re.split(r"\W", rest)[0]
+    if "=" in text or (left and right[:1].isupper() and not left.isupper()):
+        return True
+    if text[at] == "&":
+        in_sentence = len(words) > 2 and not words[-1][0].isupper()
+        may_be_words = min(len(left), len(right)) >= 3
+        return may_be_words and (in_sentence or bool(_FIRST_OF_A_PAIR.fullmatch(left.lower())))
+    in_sentence = len(words) > _LONGEST_PLAIN_LABEL or bool(re.search(r"(?<!\.)\.$", text))
+    return right[:1].islower() and (in_sentence or bool(_CODE_NAME.match(rest)))
 
 
 def _marked(text: str, marker: str, key: str) -> str:

@@ -1,19 +1,21 @@
 """Android string resources: strings, plurals and string arrays."""
 
 import re
-from collections.abc import Container, Iterator
+from collections import defaultdict
+from collections.abc import Container, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from perpend.errors import InputError
 from perpend.formats import xml
-from perpend.formats.base import Document, Format, Reading, malformed
+from perpend.formats.base import Document, Format, Reading, Texts, malformed, splice
 from perpend.formats.catalog import XML_COMMENT, well_formed
 from perpend.formats.keyed import Catalog, Item, KeyedValue, Plural, read_keyed
 from perpend.formats.outlines import element_block, xml_outline
 from perpend.formats.patching import Block, Outline
-from perpend.formats.spans import Edit
+from perpend.formats.sections import notes_from_comments
+from perpend.formats.spans import Edit, space_before
 from perpend.formats.xml import Element, Text, Xml
 from perpend.languages import PLURAL_CATEGORIES, Language, find_language
 from perpend.masks import MaskBuilder, Masked
@@ -46,7 +48,31 @@ def read(data: bytes, reading: Reading) -> Document:
             edits.append(file.set_attribute(file.root, "tools:locale", target.tag))
         return edits
 
-    return read_keyed(replace(_catalog(file), header=header), reading, parse_previous)
+    document = read_keyed(replace(_catalog(file), header=header), reading, parse_previous)
+
+    def merge(texts: Texts) -> bytes:
+        done: dict[str, bool] = defaultdict(bool)
+        for each in document.segments:
+            done[re.sub(r"\[.*|#\d+$", "", each.id)] |= each.id in texts or bool(each.existing)
+        theirs = {_key(element) for old in previous for element in old.root.elements()}
+        return _without_untranslated(_parse(document.merge(texts)), dict(done), theirs)
+
+    return replace(document, merge=merge) if reading.target else document
+
+
+def _without_untranslated(file: Xml, done: Mapping[str, bool], theirs: Container[str]) -> bytes:
+    """Android falls back on the default for what a language lacks. A copy would go stale there.
+
+    `done` tells by key whether a text is translated, and `theirs` what the output already had.
+    """
+    edits = []
+    for element, comment in _commented(file):
+        states = [done[e.key] for e in _entries(file, element, comment, "") if e.key in done]
+        untranslated = states and not any(states) and _key(element) not in theirs
+        if untranslated or not _is_translatable(file, element):
+            start = (comment or element).start
+            edits.append((start - len(space_before(file.text, start)), element.end, ""))
+    return file.encode(splice(file.text, edits))
 
 
 def recognises(data: bytes) -> bool:
@@ -67,24 +93,43 @@ def _parse(data: bytes) -> Xml:
 
 def _catalog(file: Xml) -> Catalog:
     entries: list[KeyedValue | Plural] = []
+    found = list(_commented(file))
+    ends = [file.root.inner_start, *(element.end for element, _ in found)]
+    gaps = [file.text[end : element.start] for end, (element, _) in zip(ends, found, strict=False)]
+    for (element, comment), note in zip(found, notes_from_comments(gaps, XML_COMMENT), strict=True):
+        if _is_translatable(file, element):
+            entries += _entries(file, element, comment, note)
+    language = find_language(file.root.get("tools:locale"))
+    return Catalog(file.text, file.encode, entries, language, comment=XML_COMMENT)
+
+
+def _commented(file: Xml) -> Iterator[tuple[Element, Text | None]]:
+    """Each resource, and the comment that touches it from above."""
     comment = None
     for node in file.root.children:
         if isinstance(node, Element):
-            if node.get("translatable", file.root.get("translatable")).lower() != "false":
-                entries += _entries(file, node, comment)
+            yield node, comment
             comment = None
         elif node.kind == "comment":
             comment = node
         elif node.text.count("\n") > 1:
             comment = None
-    language = find_language(file.root.get("tools:locale"))
-    return Catalog(file.text, file.encode, entries, language, comment=XML_COMMENT)
 
 
-def _entries(file: Xml, element: Element, comment: Text | None) -> Iterator[KeyedValue | Plural]:
-    key = ":".join(filter(None, (element.get("name"), element.get("product"))))
+def _is_translatable(file: Xml, element: Element) -> bool:
+    return element.get("translatable", file.root.get("translatable")).lower() != "false"
+
+
+def _key(element: Element) -> str:
+    return ":".join(filter(None, (element.get("name"), element.get("product"))))
+
+
+def _entries(
+    file: Xml, element: Element, comment: Text | None, note: str
+) -> Iterator[KeyedValue | Plural]:
+    key = _key(element)
     described = (value for name, value in element.attributes.items() if "description" in name)
-    note = " ".join([comment.text if comment else "", *described])
+    note = " ".join([note, *described])
     if element.tag == "string" or element.get("type") == "string":
         entry = _entry(file, key, element, note)
         entry.comment = (comment.start if comment else element.start, element.start)

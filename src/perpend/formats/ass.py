@@ -3,6 +3,7 @@
 import re
 from itertools import accumulate, pairwise
 
+from perpend.formats.codepages import decode_in
 from perpend.formats.base import Document, Format, Reading, malformed
 from perpend.formats.cues import Dialect, subtitles
 from perpend.formats.passages import JOINER
@@ -30,11 +31,12 @@ _DIALECT = Dialect(
     ),
     lambda text: re.sub(r"\\(?=[Nnh]|$)", rf"\\{JOINER}", text).translate(_TWINS),
     lambda text: text.replace(r"\h", "\xa0"),
+    styles=(r"{\%s1}", r"{\%s0}"),
 )
 
 
 def read(data: bytes, reading: Reading) -> Document:
-    file = decode(data)
+    file = decode_in(data, reading.source)
     found: list[Cue] = []
     section, names = "", _USUAL_FIELDS.split(",")
     for entry in _ENTRY.finditer(file.text):

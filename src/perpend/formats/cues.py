@@ -7,6 +7,7 @@ from functools import partial
 
 from perpend.formats.base import Approved, Document, Reading, Texts, splice
 from perpend.formats.beats import Beat, lifted, spread
+from perpend.formats.omissions import RUBY_READING, Omissions
 from perpend.formats.page import Page, writable
 from perpend.formats.passages import (
     Excerpt,
@@ -34,6 +35,7 @@ _MARK = re.compile(f"[{_MARKS}]+")
 _RIGHT_TO_LEFT, _POP = "\u202b", "\u202c"
 _DASH = re.compile(rf"[{_MARKS}]*+((?:[-–—‐](?!-)|>>|&gt;&gt;) *)")
 _NEW_SPEAKER = re.compile(r"[-–—‐♪\[(（]|>>|[A-Z][A-Z .]{1,20}:")
+_TYPED_STYLE = re.compile(r"<(/?)([ibu])>")
 _ENDS_LABEL = tuple(":：])）♪")
 # A cue is placed and timed once, even when it shows two languages.
 _PLACING = re.compile(r"\\(?:an?\d|pos|move|fad|org|p[1-9]|[kK][fo]?\d)|^<[\d:.]+>$|^<v[ .]")
@@ -50,6 +52,8 @@ class Dialect:
     unescape: Callable[[str], str] = str
     speaker: re.Pattern[str] | None = None
     """Finds a tag that names who speaks."""
+    styles: tuple[str, str] = ("<%s>", "</%s>")
+    """What opens and what closes `i`, `b` or `u`."""
 
     def is_break(self, value: str) -> bool:
         found = self.markup.match(value)
@@ -97,7 +101,12 @@ def subtitles(
     def merge(texts: Texts) -> bytes:
         return file.encode(splice(source, [*edits, *page.edits(texts), *extensions(texts)]))
 
-    return Document(page.segments, merge, spans=page.spans)
+    omissions = Omissions(source)
+    for cue in cues if "<rt" in source else ():
+        for tag in dialect.markup.finditer(source, *cue.text):
+            if tag.lastgroup == "unsaid" and tag[0].startswith("<rt"):
+                omissions.add(tag.start(), RUBY_READING)
+    return Document(page.segments, merge, spans=page.spans, left_out=omissions.listed())
 
 
 def _passages(
@@ -226,13 +235,20 @@ class _Writer:
     def typed(self, pieces: list[Piece]) -> str:
         """A person's lines stay as they are. One line is broken only if it is too long."""
         end, lined = Mask("<n/>", self.wrap, "tag", verbatim=True), list[Piece]()
-        for piece in pieces:
+        for piece in map(self._styled, pieces):
             for at, part in (
                 enumerate(piece.split("\n")) if isinstance(piece, str) else [(0, piece)]
             ):
                 lined += [end, part] if at else [part]
         limit = 0 if end in lined else self.shape.limit
         return replace(self, shape=Shape(((0,),), limit, self.shape.language)).write(lined)
+
+    def _styled(self, piece: Piece) -> Piece:
+        """An `<i>` that a person typed is meant as styling."""
+        if isinstance(piece, str) or not (found := _TYPED_STYLE.fullmatch(piece.value)):
+            return piece
+        value = self.dialect.styles[bool(found[1])] % found[2]
+        return replace(piece, value=value, verbatim=True)
 
     def lines(self, old: Excerpt, shown: tuple[str, ...], new: Masked) -> tuple[str, ...]:
         if (new.text, new.masks) == (old.text, old.masks):

@@ -1,7 +1,7 @@
 """Fluent: messages, terms and attributes. Their variants are paired as ICU's branches are."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,6 +9,8 @@ from fluent.syntax import ast, parse
 from fluent.syntax.serializer import serialize_expression, serialize_placeable
 
 from perpend.formats import icu
+from perpend.formats.accesskeys import read_with_access_keys
+from perpend.formats.sections import section_note
 from perpend.formats.base import Document, Format, Reading, malformed
 from perpend.formats.catalog import Ids, well_formed
 from perpend.formats.keyed import Catalog, KeyedValue, read_keyed
@@ -20,7 +22,7 @@ from perpend.storage import decode
 
 _INDENT = "    "
 _MAX_DEPTH = 4
-_COMMENT = re.compile(r"(?<![^\n])#[^\r\n]*")
+_COMMENT = re.compile(r"(?<![^\r\n])#[^\r\n]*")
 _EMPTY = '{""}'
 
 
@@ -47,37 +49,46 @@ class _Select(icu.Choice):
 
 
 def read(data: bytes, reading: Reading) -> Document:
-    return read_keyed(_parse(data), reading, _parse)
+    return read_with_access_keys(_parse(data), reading, _parse)
 
 
 def _parse(data: bytes) -> Catalog:
     decoded = decode(data)
     text, entries = decoded.text, list[KeyedValue]()
     try:
-        body = parse(text).body
+        body = _body(text)
     except RecursionError:
         raise malformed(1, f"braces nest far deeper than the limit of {_MAX_DEPTH}") from None
+    section = ""
     for each in body:
+        if isinstance(each, ast.GroupComment):
+            section = each.content or ""
         if isinstance(each, ast.Junk):
             cause = each.annotations[0].message or "this is no Fluent"
             raise malformed(line_at(text, _span(each.annotations[0])[0]), cause)
         if isinstance(each, ast.Message | ast.Term):
             try:
-                entries += _entries(text, each)
+                entries += _entries(text, each, section)
             except icu.Invalid as error:
                 raise malformed(line_at(text, _span(each.id)[0]), str(error)) from None
     return Catalog(text, decoded.encode, entries, comment=_COMMENT)
 
 
-def _entries(text: str, message: ast.Message | ast.Term) -> Iterator[KeyedValue]:
-    term, note = isinstance(message, ast.Term), message.comment.content if message.comment else ""
+def _body(text: str) -> Sequence[ast.SyntaxNode]:
+    """Fluent's parser knows no line that ends in CR alone."""
+    return parse(re.sub(r"\r(?!\r?\n)", "\n", text)).body
+
+
+def _entries(text: str, message: ast.Message | ast.Term, section: str = "") -> Iterator[KeyedValue]:
+    term, comment = isinstance(message, ast.Term), message.comment and message.comment.content
+    note = f"{section_note(section)}\n{comment or ''}".strip()
     key = "-" * term + message.id.name
 
     def entry(key: str, name: ast.Identifier, value: ast.Pattern, indent: str) -> KeyedValue:
         pattern, start = _pattern(value, 0), text.index("=", _span(name)[1]) + 1
         span = start, start + len(text[start : _span(value)[1]].rstrip(" \r\n"))
         write = partial(_write, indent, newline_of(text))
-        return KeyedValue(key, span, Masked(pattern.raw), write, note or "", message=pattern)
+        return KeyedValue(key, span, Masked(pattern.raw), write, note, message=pattern)
 
     if message.value:
         yield (main := entry(key, message.id, message.value, _INDENT))
@@ -159,7 +170,7 @@ def _write(indent: str, newline: str, masked: Masked) -> str:
 def _outline(data: bytes) -> Outline:
     decoded = decode(data)
     text, blocks = decoded.text, []
-    for each in parse(text).body:
+    for each in _body(text):
         if isinstance(each, ast.Message | ast.Term):
             term, (lead, end) = isinstance(each, ast.Term), _span(each)
             value = frozenset((e.key, text[slice(*e.span)].strip()) for e in _entries(text, each))

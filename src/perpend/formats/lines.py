@@ -2,6 +2,7 @@
 
 import re
 
+from perpend.formats.codepages import decode_in
 from perpend.formats.base import Document, Format, Reading, Texts
 from perpend.formats.spans import LINE
 from perpend.masks import Masked, protect
@@ -19,7 +20,7 @@ def one_line(text: Masked) -> str:
 
 
 def read(data: bytes, reading: Reading) -> Document:
-    decoded = decode(data)
+    decoded = decode_in(data, reading.source)
     lines = LINE.findall(decoded.text)[:-1]
 
     def merge(texts: Texts) -> bytes:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from perpend.formats.base import LeftOut
 from perpend.formats.spans import line_at
 
+RUBY_READING = "a ruby reading, dropped with the word that it explains"
 _NAMED = 3
 
 

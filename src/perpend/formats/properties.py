@@ -7,6 +7,9 @@ from functools import partial
 from perpend.formats.base import Document, Format, Reading, malformed
 from perpend.formats.catalog import well_formed
 from perpend.formats.keyed import Catalog, KeyedValue, read_keyed
+from perpend.formats.messageformat import quotes_apostrophes, read_message, write_message
+from perpend.formats.sections import notes_from_comments
+from perpend.formats.accesskeys import read_with_access_keys
 from perpend.formats.patching import Block, Outline
 from perpend.formats.spans import line_at
 from perpend.masks import MaskBuilder, Masked, protect
@@ -25,12 +28,6 @@ _ESCAPE = re.compile(rf"{_GOES_ON}|\\(?:u([0-9A-Fa-f]{{4}})|(.?))")
 _CONTROLS = dict(zip("fnrt", "\f\n\r\t", strict=True))
 _ESCAPES = {control: f"\\{letter}" for letter, control in _CONTROLS.items()} | {"\\": "\\\\"}
 _ARGUMENT = re.compile(r"\{\d")
-_MESSAGE_PIECE = re.compile(
-    r"""''|'(?P<quoted>[{}|][^']*+)' | (?P<markup><[A-Za-z][^<>]*+>|https?://\S++)
-      | (?P<choice>\{\d+,\s*choice,[^{}#<]*+[#<]) | (?P<argument>\{\d+(?:,[^{}]*+)?\})
-      | (?P<branch>\|[-\d.∞\s]++[#<]) | \}""",
-    re.VERBOSE,
-)
 
 
 def read(data: bytes, reading: Reading) -> Document:
@@ -46,8 +43,11 @@ def read(data: bytes, reading: Reading) -> Document:
             return _as_escapes("[^\0-\xff]", text).encode("latin-1")
         return text.encode() if source.encoding == "latin-1" else source.encode(text)
 
+    def parse(data: bytes) -> Catalog:
+        return replace(_catalog(_decode(data).text, escaped), encode=encode)
+
     catalog = replace(_catalog(source.text, escaped), encode=encode)
-    return read_keyed(catalog, reading, lambda old: _catalog(_decode(old).text, escaped))
+    return read_with_access_keys(catalog, reading, parse)
 
 
 def _decode(data: bytes) -> Decoded:
@@ -58,15 +58,15 @@ def _decode(data: bytes) -> Decoded:
 
 def _catalog(text: str, escaped: bool) -> Catalog:
     entries = []
-    for found in _ENTRY.finditer(text):
-        if not (found["key"] or found["value"]):
-            continue
+    lines = [found for found in _ENTRY.finditer(text) if found["key"] or found["value"]]
+    ends = [0, *(found.end("value") for found in lines)]
+    gaps = [text[end : found.start("key")] for end, found in zip(ends, lines, strict=False)]
+    for found, note in zip(lines, notes_from_comments(gaps, re.compile(_COMMENT)), strict=True):
         value = _unescaped(found, "value")
         message = bool(_ARGUMENT.search(value))
-        doubles = message and "'" not in _MESSAGE_PIECE.sub("", value)
+        doubles = message and quotes_apostrophes(value)
         write = partial(_write, "=" * (not found["sign"]), doubles, escaped)
-        note = " ".join(line.strip(" \t#!") for line in found["comment"].splitlines())
-        masked = _message(value) if message else protect(value)
+        masked = read_message(value) if message else protect(value)
         entry = KeyedValue(_unescaped(found, "key"), found.span("value"), masked, write, note)
         entry.comment, entry.setting = (
             found.span("comment"),
@@ -86,37 +86,10 @@ def _unescaped(entry: re.Match[str], group: str) -> str:
     return well_formed(_ESCAPE.sub(character, entry[group]))
 
 
-def _message(text: str) -> Masked:
-    """A `choice` is a pair of masks around its branches."""
-    builder, at, depth = MaskBuilder(), 0, 0
-    for found in _MESSAGE_PIECE.finditer(text):
-        builder.text(text[at : found.start()])
-        at = found.end()
-        if found["choice"]:
-            depth += 1
-            builder.open(found[0], "choice")
-        elif found[0] == "}" and depth:
-            depth -= 1
-            builder.close(found[0], "choice")
-        elif found["argument"] or (found["branch"] and depth):
-            builder.single(found[0], "placeholder")
-        else:
-            builder.text(found["quoted"] or found["markup"] or found[0].replace("''", "'"))
-    builder.text(text[at:])
-    return builder.build()
-
-
 def _write(sign: str, doubles: bool, escaped: bool, masked: Masked) -> str:
-    whole = Masked(masked.text, tuple(replace(mask, verbatim=True) for mask in masked.masks))
-    text = whole.render(_quoted if doubles else str)
+    text = write_message(masked) if doubles else masked.render()
     text = re.sub(r"\A(?=[ =:])", r"\\", text.translate(str.maketrans(_ESCAPES)))
     return sign + _as_escapes("[^ -~]" if escaped else "[\0-\x1f\x7f-\x9f\ufeff]", text)
-
-
-def _quoted(text: str) -> str:
-    """A brace beside an apostrophe cannot be quoted, so it becomes its full-width twin."""
-    text = re.sub(r"(?<=')[{}]+|[{}]+(?=')", lambda f: f[0].translate({123: "｛", 125: "｝"}), text)
-    return re.sub("[{}]+", r"'\g<0>'", text.replace("'", "''"))
 
 
 def _as_escapes(pattern: str, text: str) -> str:

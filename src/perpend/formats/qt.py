@@ -19,7 +19,8 @@ from perpend.formats.catalog import (
 from perpend.formats.fitting import fit
 from perpend.formats.outlines import element_block, xml_outline
 from perpend.formats.patching import Block, Outline
-from perpend.formats.porules import read_rule, usual_header
+from perpend.formats.porules import read_rule
+from perpend.formats.qtrules import qt_header
 from perpend.formats.spans import Edit, space_before
 from perpend.formats.xml import Element, Xml
 from perpend.languages import Language, find_language
@@ -28,17 +29,6 @@ from perpend.types import Segment
 
 _ROOT = re.compile(r"\W*(?:<\?xml[^>]*+>\s*+|<!DOCTYPE[^>]*+>\s*+|<!--.*?-->\s*+)*+<TS[\s>]", re.S)
 _ARGUMENT = re.compile(r"%L?(?:n|\d\d?)")
-_ONE_FORM = "nplurals=1; plural=0;"
-# Where Qt's plural rules are not gettext's.
-_RULES = dict.fromkeys(("fa", "hu", "id", "ms", "tr", "tt", "yo"), _ONE_FORM) | {
-    "cy": "nplurals=5; plural=(n==0 ? 0 : n==1 ? 1 : n<=5 ? 2 : n==6 ? 3 : 4);",
-    "lv": "nplurals=3; plural=(n%10==1 && n%100!=11 ? 0 : n!=0 ? 1 : 2);",
-    "mk": "nplurals=3; plural=(n%10==1 ? 0 : n%10==2 ? 1 : 2);",
-    "mt": "nplurals=4; plural=(n==1 ? 0 : n==0 || n%100>0 && n%100<11 ? 1 "
-    ": n%100>10 && n%100<20 ? 2 : 3);",
-    "ga": "nplurals=3; plural=(n==1 ? 0 : n==2 ? 1 : 2);",
-    "he": "nplurals=2; plural=(n != 1);",
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -142,7 +132,7 @@ def _segments(
     known = [as_marked(old.masked(form), not old.state) for form in old.forms] if old else []
     if message.element.get("numerus") != "yes":
         return [segment(key, source, notes, next(iter(known), None))]
-    rule, ids = read_rule(_RULES.get(to.code if to else "") or usual_header(to), to), Ids()
+    rule, ids = read_rule(qt_header(to), to), Ids()
     assert rule
     return [
         segment(
@@ -166,7 +156,7 @@ def _edits(
         return
     space = space_before(file.text, last.start)
     if any(each.id in texts for each in segments) or (segments and old is None):
-        new = _translation(old, segments, texts, space)
+        new = _translation(file, old, segments, texts, space)
     elif (
         old
         and old is not message
@@ -188,10 +178,10 @@ def _edits(
     yield (own.start, own.end, new) if own else (last.end, last.end, space + new)
 
 
-def _translation(old: _Message | None, segments: list[Segment], texts: Texts, space: str) -> str:
+def _translation(file: Xml, old: _Message | None, segments: list[Segment], texts: Texts, space: str) -> str:
     kept = [old.file.content(form) for form in old.forms] if old else []
     forms = [
-        fit(texts[each.id], each, percent=False).render(xml.escape)
+        fit(texts[each.id], each, percent=False).render(file.escape)
         if each.id in texts
         else "".join(kept[at : at + 1])
         for at, each in enumerate(segments)

@@ -9,7 +9,7 @@ from perpend.formats.catalog import protect_also
 from perpend.formats.keyed import Catalog, KeyedValue, read_keyed
 from perpend.formats.outlines import element_block, xml_outline
 from perpend.formats.patching import Block, Outline
-from perpend.formats.xml import Element
+from perpend.formats.xml import Element, Xml
 from perpend.masks import Masked, protect
 
 _ARGUMENT = re.compile(r"\{\d+(?:,\s*-?\d+)?(?::[^{}]*)?\}")
@@ -25,10 +25,10 @@ def _parse(data: bytes) -> Catalog:
     file = xml.parse(data)
     if file.root.tag != "root":
         raise malformed(file.root.line, "a .NET resource file starts with <root>")
-    return Catalog(file.text, file.encode, list(map(_entry, file.root.elements("data"))))
+    return Catalog(file.text, file.encode, [_entry(file, e) for e in file.root.elements("data")])
 
 
-def _entry(data: Element) -> KeyedValue:
+def _entry(file: Xml, data: Element) -> KeyedValue:
     key, value, comment = data.get("name"), data.find("value"), data.find("comment")
     typed = data.get("mimetype") or not data.get("type", "System.String").startswith(
         "System.String"
@@ -40,26 +40,28 @@ def _entry(data: Element) -> KeyedValue:
     masked = protect_also(value.text, _ARGUMENT) if formats else protect(value.text)
     if formats:
         masked = Masked(re.sub(r"([{}])\1", r"\1", masked.text), masked.masks)
-    entry = KeyedValue(key, (value.start, value.end), masked, partial(_write, formats), note)
+    entry = KeyedValue(key, (value.start, value.end), masked, partial(_write, file, formats), note)
     entry.translatable, entry.printf = not (_DESIGN.search(key) or "{Locked}" in note), False
     entry.setting = "value"
     return entry
 
 
-def _write(formats: bool, masked: Masked) -> str:
+def _write(file: Xml, formats: bool, masked: Masked) -> str:
     """`string.Format` wants a literal brace doubled."""
     text = re.sub("[{}]", r"\g<0>\g<0>", masked.text) if formats else masked.text
-    return f"<value>{xml.escape(Masked(text, masked.masks).render())}</value>"
+    return f"<value>{file.escape(Masked(text, masked.masks).render())}</value>"
 
 
 def _outline(data: bytes) -> Outline:
+    file = xml.parse(data)
+
     def block(element: Element) -> Block | None:
         value = element.find("value") or element
         found = element_block(element.get("name"), element, value.text)
-        found.optional = not (element.tag == "data" and _entry(element).masked)
+        found.optional = not (element.tag == "data" and _entry(file, element).masked)
         return found if element.tag == "data" else None
 
-    return xml_outline(xml.parse(data), block)
+    return xml_outline(file, block)
 
 
 FORMAT = Format(read, "catalog", (".resx", ".resw"), outline=_outline)

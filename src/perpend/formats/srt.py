@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from perpend.formats.codepages import decode_in
 from perpend.formats.base import Document, Format, Reading, malformed
 from perpend.formats.cues import SAID, Dialect, subtitles
 from perpend.formats.passages import JOINER
@@ -29,7 +30,7 @@ _DIALECT = Dialect(
 
 
 def read(data: bytes, reading: Reading) -> Document:
-    file = decode(data)
+    file = decode_in(data, reading.source)
     return subtitles(file, _cues(file.text), _DIALECT, newline_of(file.text), reading)
 
 

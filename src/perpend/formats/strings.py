@@ -6,6 +6,7 @@ from perpend.formats.base import Document, Format, Reading, malformed
 from perpend.formats.catalog import protect_also, well_formed
 from perpend.formats.keyed import Catalog, KeyedValue, read_keyed
 from perpend.formats.patching import Block, Outline
+from perpend.formats.sections import notes_from_comments
 from perpend.formats.spans import line_at
 from perpend.masks import Masked
 from perpend.storage import decode
@@ -33,14 +34,17 @@ def read(data: bytes, reading: Reading) -> Document:
 def _parse(data: bytes) -> Catalog:
     decoded = decode(data)
     text, at = decoded.text, 0
-    entries = []
+    entries, gaps = [], []
     while (lead := _LEAD.match(text, at)) and lead.end() < len(text):
         pair = _PAIR.match(text, lead.end())
         if not pair:
             cause = 'expected "key" = "value"; with its quotes, comments and semicolon closed'
             raise malformed(line_at(text, lead.end()), cause)
         entries.append(_entry(pair, lead))
+        gaps.append(lead[0])
         at = pair.end()
+    for entry, note in zip(entries, notes_from_comments(gaps, re.compile(_COMMENT)), strict=True):
+        entry.note = note
     return Catalog(text, decoded.encode, entries, comment=re.compile(_COMMENT))
 
 
@@ -53,8 +57,6 @@ def _entry(pair: re.Match[str], lead: re.Match[str]) -> KeyedValue:
     # A comment belongs to the pair below it, unless it ends the line of the pair above.
     above = lead[1] and (lead.start() == 0 or "\n" in lead.string[lead.start() : lead.start(1)])
     entry.comment = (lead.start(1) if above else lead.end(), lead.end())
-    if above and "No comment provided" not in lead[1]:
-        entry.note = lead[1].strip("/*")
     return entry
 
 

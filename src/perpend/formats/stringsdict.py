@@ -1,6 +1,7 @@
 """Apple's `.stringsdict` files: a property list of plural and width variants."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from perpend.formats import xml
 from perpend.formats.base import Document, Format, Reading, malformed
@@ -8,7 +9,7 @@ from perpend.formats.catalog import protect_also
 from perpend.formats.keyed import Catalog, Item, KeyedValue, Plural, read_keyed
 from perpend.formats.patching import Block, Outline
 from perpend.formats.strings import PLACEHOLDER
-from perpend.formats.xml import Element
+from perpend.formats.xml import Element, Xml
 from perpend.languages import PLURAL_CATEGORIES
 from perpend.masks import Masked
 
@@ -24,7 +25,7 @@ def _parse(data: bytes) -> Catalog:
     top = file.root.find("dict")
     if file.root.tag != "plist" or top is None:
         raise malformed(file.root.line, "a .stringsdict file is a <plist> that holds a <dict>")
-    entries = [e for key, value in _pairs(top) for e in _entries(key.text, value, "")]
+    entries = [e for key, value in _pairs(top) for e in _entries(file, key.text, value, "")]
     return Catalog(file.text, file.encode, entries)
 
 
@@ -35,32 +36,32 @@ def _pairs(holder: Element) -> list[tuple[Element, Element]]:
     return list(zip(keys, values, strict=True))
 
 
-def _entries(path: str, holder: Element, note: str) -> Iterator[KeyedValue | Plural]:
+def _entries(file: Xml, path: str, holder: Element, note: str) -> Iterator[KeyedValue | Plural]:
     forms = {}
     for key, value in _pairs(holder) if holder.tag == "dict" else ():
         if value.tag == "dict":
-            yield from _entries(f"{path}.{key.text}", value, note)
+            yield from _entries(file, f"{path}.{key.text}", value, note)
         elif key.text == _FORMAT_KEY:
-            yield (whole := _entry(path, value, ""))
+            yield (whole := _entry(file, path, value, ""))
             note = f"Part of: {value.text}" if whole.masked and whole.masked.has_words else ""
         elif key.text in PLURAL_CATEGORIES:
             name = key.inner_start, key.inner_end
-            forms[key.text] = Item(_entry(path, value, note), name, (key.start, value.end))
+            forms[key.text] = Item(_entry(file, path, value, note), name, (key.start, value.end))
         elif not key.text.startswith("NSStringFormat"):
-            yield _entry(f"{path}.{key.text}", value, note)
+            yield _entry(file, f"{path}.{key.text}", value, note)
     if "other" in forms:
         yield Plural(path, forms)
     elif forms:
         raise malformed(holder.line, f"the plural {path[:60]} has no 'other' form")
 
 
-def _entry(key: str, value: Element, note: str) -> KeyedValue:
+def _entry(file: Xml, key: str, value: Element, note: str) -> KeyedValue:
     masked = protect_also(value.text, PLACEHOLDER) if value.tag == "string" else None
-    return KeyedValue(key, (value.start, value.end), masked, _write, note)
+    return KeyedValue(key, (value.start, value.end), masked, partial(_write, file), note)
 
 
-def _write(masked: Masked) -> str:
-    return f"<string>{xml.escape(masked.render())}</string>"
+def _write(file: Xml, masked: Masked) -> str:
+    return f"<string>{file.escape(masked.render())}</string>"
 
 
 def _outline(data: bytes) -> Outline:

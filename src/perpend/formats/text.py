@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
 
+from perpend.formats.codepages import decode_in
 from perpend.formats.base import Document, Format, Reading
 from perpend.formats.page import Page
 from perpend.formats.passages import JOINER, Part, Passage, Piece, Style, passages, rendered
@@ -22,7 +23,7 @@ _RULE = re.compile(r"[-=*_~#+ \t]*")
 
 
 def read(data: bytes, reading: Reading) -> Document:
-    file = decode(data)
+    file = decode_in(data, reading.source)
     newline = newline_of(file.text)
     found = [
         passage

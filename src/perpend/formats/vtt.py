@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from perpend.formats.codepages import decode_in
 from perpend.formats.base import Document, Format, Reading, malformed
 from perpend.formats.cues import SAID, Dialect, subtitles
 from perpend.formats.spans import LINE, LINE_END, line_at, newline_of
@@ -30,7 +31,7 @@ _DIALECT = Dialect(
 
 
 def read(data: bytes, reading: Reading) -> Document:
-    file = decode(data)
+    file = decode_in(data, reading.source)
     text, newline = file.text, newline_of(file.text)
     header = _HEADER.match(text)
     if not header:

@@ -1,5 +1,6 @@
 """XLIFF 1.2 and 2.0. New targets get the state that asks for a review."""
 
+from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
@@ -20,6 +21,7 @@ from perpend.formats.fitting import fit
 from perpend.formats.outlines import element_block, xml_outline
 from perpend.formats.patching import Block, Outline
 from perpend.formats.spans import Edit, space_before, stretch
+from perpend.formats.xliffmessages import UnitMessage
 from perpend.formats.xliffunits import File, Pair, Unit, masked
 from perpend.formats.xml import Element, Xml
 from perpend.languages import Language
@@ -37,15 +39,21 @@ class _Work:
     old: Pair | None
     old_file: Xml
     segments: dict[str | None, Segment]
+    message: UnitMessage | None = None
+    """Where the source is an ICU message, the segments are its branches."""
 
 
 def read(data: bytes, reading: Reading) -> Document:
-    source = xliffunits.parse(data)
+    source = xliffunits.with_keys_as_sources(xliffunits.parse(data), reading.target)
     previous = read_previous(reading, xliffunits.parse)
     if previous:
         refuse_foreign(previous.languages[1], source.languages[1] or source.languages[0], reading)
+    if previous and source.keyed:
+        previous = _paired_by_key(previous, source)
     catalog = _Catalog(source, previous, reading.target)
     language, target = source.languages
+    if source.keyed:
+        language = target = target or language
     target = (previous and previous.languages[1]) or target
     return Document(
         catalog.segments,
@@ -55,6 +63,22 @@ def read(data: bytes, reading: Reading) -> Document:
         catalog.orphans(),
         list(catalog.removed()),
     )
+
+
+def _paired_by_key(previous: File, source: File) -> File:
+    """Symfony looks a text up by its key, so two languages may number their units differently."""
+
+    def key(unit: Unit) -> str:
+        return unit.element.get("resname") or "".join(p.source.text for p in unit.pairs.values())
+
+    names, ids = defaultdict[str, deque[str]](deque), Ids()
+    for name, unit in source.units.items():
+        names[key(unit)].append(ids(name))
+    units = {
+        names[key(unit)].popleft() if names[key(unit)] else ids(name): unit
+        for name, unit in previous.units.items()
+    }
+    return File(previous.xml, units)
 
 
 class _Catalog:
@@ -124,11 +148,24 @@ class _Catalog:
                     existing = None
                 elif existing and work.old:
                     existing = as_marked(existing, work.old.approved)
-                id = self._ids(key + suffix + f"[{mid}]" * (len(sources) > 1))
+                if mid is None and (message := UnitMessage.read(file, element)):
+                    self._add_branches(work, message, key + suffix, unit, existing)
+                    continue
+                id = self._ids(key + suffix + (f"[{mid}]" if len(sources) > 1 else ""))
                 own = segment(id, source, unit.notes, existing)
                 work.segments[mid] = replace(own, max_length=unit.max_length)
             self.segments += work.segments.values()
         return works
+
+    def _add_branches(
+        self, work: _Work, message: UnitMessage, id: str, unit: Unit, existing: Masked | None
+    ) -> None:
+        work.message, target = message, work.old.target if work.old and existing else None
+        old = (work.old_file, target) if target else None
+        translation, is_message = message.pair(id, old, self._target, unit.notes)
+        for each in translation.segments(self._ids, None if is_message else existing):
+            marked = each.existing and as_marked(each.existing, isinstance(existing, Approved))
+            work.segments[each.id] = replace(each, existing=marked)
 
     def _written(self, key: str, unit: Unit, texts: Texts) -> str:
         """A unit whose source is unchanged comes whole from the translation, notes and all."""
@@ -145,7 +182,11 @@ class _Catalog:
         for suffix, pair in base.pairs.items():
             writer = _Writer(self._source, file, pair, works[suffix], self._target)
             targets += writer.edits(texts, clear)
-        return stretch(file.text, base.element.start, base.element.end, targets + edits)
+        text = stretch(file.text, base.element.start, base.element.end, targets + edits)
+        if (id := unit.element.get("id")) == base.element.get("id"):
+            return text
+        tag, rest = text.split(">", 1)
+        return xml.with_attribute(f"{tag}>", "id", id) + rest
 
 
 @dataclass(slots=True)
@@ -200,12 +241,14 @@ class _Writer:
     def _content(self, given: Mapping[str | None, Masked]) -> str:
         """The source's markup around each sentence's new or old translation."""
         work, file = self.work, self.source.xml
+        if work.message:
+            return work.message.content({id: text for id, text in given.items() if id})
         olds = work.old.translations() if work.old else {}
         edits = []
         for mid, element in work.own.sources.items():
             own = work.segments.get(mid)
             if own and mid in given and not same_text(given[mid], own):
-                text = fit(given[mid], own).render(xml.escape)
+                text = fit(given[mid], own).render(file.escape)
             elif mid not in given and mid in olds and (own or olds[mid].children):
                 text = work.old_file.content(olds[mid])
             else:
@@ -213,7 +256,7 @@ class _Writer:
             edits.append(
                 (element.inner_start, element.inner_end, text * (not element.self_closing))
             )
-        return stretch(file.text, work.own.source.inner_start, work.own.source.inner_end, edits)
+        return stretch(file.text, work.own.original.inner_start, work.own.original.inner_end, edits)
 
     def _placed(self, target: str) -> Edit:
         place, text = self.place, self.file.text

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from perpend.formats import icu, xml
 from perpend.formats.base import malformed
-from perpend.formats.catalog import Ids, Key, add_text
+from perpend.formats.catalog import Ids, Key, add_text, same_language
 from perpend.formats.xml import Element, Xml
-from perpend.languages import Language, find_language
+from perpend.languages import Language, detect, find_language
 from perpend.masks import MaskBuilder, Masked
 
 # Angular writes ICU messages with inline codes inside them. Their syntax is masked as it stands.
@@ -17,6 +17,8 @@ _OPENING, _CLOSING = {"bpt", "bx", "sc"}, {"ept", "ex", "ec"}
 _UNTRANSLATED = {"new", "needs-translation", "initial"}
 _APPROVED = {"translated", "reviewed", "signed-off", "final"}
 _APPROVED |= {"Translated", "ApprovedTranslation", "ApprovedSignOff"}  # Trados
+_KEY = re.compile(r"[\w-]+(?:[._:/][\w-]+)+")
+_SURE = 0.8
 NEEDS_REVIEW = "perpend:needs-review"
 
 
@@ -28,10 +30,17 @@ class Pair:
     source: Element
     """The `seg-source`, where that marks sentences."""
     target: Element | None
+    source_is_key: bool = False
+    """The text to translate stands in the target, as in the file of Symfony's own language."""
+
+    @property
+    def original(self) -> Element:
+        """What holds the text to translate."""
+        return self.target if self.source_is_key and self.target else self.source
 
     @property
     def sources(self) -> dict[str | None, Element]:
-        return sentences(self.source)
+        return sentences(self.original)
 
     def translations(self) -> dict[str | None, Element]:
         """The target's sentences, if it is divided as the source is."""
@@ -79,6 +88,8 @@ class Unit:
 class File:
     xml: Xml
     units: dict[str, Unit]
+    keyed: bool = False
+    """Its sources are keys, and its targets the text to translate."""
 
     @property
     def version2(self) -> bool:
@@ -103,6 +114,45 @@ def parse(data: bytes) -> File:
             unit = Unit(element, _pairs(element), translatable, _notes(element), *languages)
             units[ids(prefix + element.get("id"))] = unit
     return File(parsed, units)
+
+
+def with_keys_as_sources(file: File, target: Language | None) -> File:
+    """The file, read so that a `<target>` in the source's language is the text to translate.
+
+    Such a file says that both languages are the same, or most of its sources look like keys.
+    """
+    pairs = [pair for unit in file.units.values() for pair in unit.pairs.values()]
+    filled = [pair.target.text for pair in pairs if pair.target and _is_written(pair)]
+    own, declared = file.languages
+    keyed = 2 * sum(bool(_KEY.fullmatch(pair.source.text)) for pair in pairs) > len(pairs)
+    if not (filled and (keyed or (declared and declared == own))):
+        return file
+    language, sure = (declared, 1.0) if declared else detect(" ".join(filled[:200]))
+    if target and sure > _SURE and language != own and same_language(language, target):
+        return file
+    if target and declared == target:
+        return file
+    units = {}
+    for key, unit in file.units.items():
+        marked = {s: replace(p, source_is_key=_is_written(p)) for s, p in unit.pairs.items()}
+        textless = all(_KEY.fullmatch(p.original.text) and not p.source_is_key for p in marked.values())
+        first = next(iter(marked.values()), None)
+        named = first and first.original.text != first.source.text and not unit.notes[0]
+        units[key] = replace(
+            unit,
+            pairs=marked,
+            translatable=unit.translatable and not textless,
+            notes=[Key(first.source.text), *unit.notes[1:]] if first and named else unit.notes,
+            source_language=declared or own or language,
+            target_language=declared or own or language,
+        )
+    return File(file.xml, units, keyed=True)
+
+
+def _is_written(pair: Pair) -> bool:
+    """Symfony fills a new target with its key, after two underscores."""
+    text = pair.target.text.strip() if pair.target else ""
+    return text not in ("", f"__{pair.source.text}") and None in pair.sources
 
 
 def sentences(element: Element) -> dict[str | None, Element]:

@@ -13,7 +13,7 @@ from typing import Literal
 from xml.parsers import expat
 
 from perpend.formats.base import MAX_NESTING, malformed
-from perpend.formats.spans import Edit
+from perpend.formats.spans import Edit, newline_of
 from perpend.storage import Decoded, decode
 
 _BUILT_IN = {"lt": "<", "gt": ">", "amp": "&", "quot": '"', "apos": "'"}
@@ -115,6 +115,11 @@ class Xml:
 
     def end_tag(self, element: Element) -> str:
         return self.text[element.inner_end : element.end]
+
+    def escape(self, text: str) -> str:
+        """Text as element content, with this file's line ends."""
+        written = escape(text)
+        return written.replace("\n", newline_of(self.text)) if "\n" in written else written
 
     def set_attribute(self, element: Element, name: str, value: str) -> Edit:
         """The edit, for `splice`, that gives an element's attribute this value."""

@@ -1,6 +1,12 @@
 import pytest
 
 from perpend.errors import InputError
+from perpend.formats.base import Approved
+from perpend.languages import language
+from perpend.quality.base import Pair
+from perpend.quality.checks.markup import tags
+from perpend.remask import remask
+from tests.formats.documents.support import SAMPLES, read
 from tests.formats.documents.support import SAMPLES, read, sources, translate
 
 HEADS = {
@@ -188,3 +194,23 @@ def test_a_cue_runs_into_the_gap_only_on_request(name, second, old, new):
     plain = translate(name, source, texts, to="de")
     assert old in plain
     assert translate(name, source, texts, to="de", extend_cues=True) == plain.replace(old, new)
+
+
+def test_the_language_chooses_the_code_page_of_a_short_file():
+    data = "1\n00:00:01,000 --> 00:00:02,000\nniño\n".encode("cp1252")
+    assert read("srt", data, source=language("es")).segments[0].text == "niño"
+    assert read("srt", data, source=language("pl")).segments[0].text == "nińo"
+
+
+def test_ruby_readings_are_named_as_left_out():
+    text = "WEBVTT\n\n00:01.000 --> 00:02.000\n<ruby>潮<rt>しお</rt></ruby>だ\n"
+    assert [each.place for each in read("vtt", text).left_out] == ["line 4"]
+
+
+@pytest.mark.parametrize(("name", "written"), [("srt", "<i>ja</i>"), ("ass", r"{\i1}ja{\i0}")])
+def test_italics_that_a_person_adds_are_styling(name, written):
+    document = read(name, SAMPLES[name])
+    cue = document.segments[0]
+    typed = remask(cue, f"{cue.text} <i>ja</i>")
+    assert not list(tags(Pair(cue, typed, language("en"), language("de"))))
+    assert written in document.merge({cue.id: Approved(typed.text, typed.masks)}).decode()

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
+from perpend.formats.codepages import decode_in
 from perpend.formats.base import Document, Format, Reading, Texts, splice
 from perpend.formats.html.direction import for_direction
 from perpend.formats.html.flow import Flow
@@ -24,7 +25,7 @@ _CHARSET = re.compile(
 
 
 def read(data: bytes, reading: Reading) -> Document:
-    return read_page(decode(data), reading)
+    return read_page(decode_in(data, reading.source), reading)
 
 
 def read_page(file: Decoded, reading: Reading, first: int = 0, *, xml: bool = False) -> Document:

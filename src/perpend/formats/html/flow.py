@@ -24,7 +24,7 @@ from perpend.formats.html.tags import (
     attributes,
     prose_attributes,
 )
-from perpend.formats.omissions import Omissions
+from perpend.formats.omissions import RUBY_READING, Omissions
 from perpend.formats.passages import (
     Part,
     Passage,
@@ -43,7 +43,6 @@ _ENTITY = re.compile(r"&([A-Za-z][\w.-]*;)")
 _LINK = re.compile(r"<a\s", re.IGNORECASE)
 _READINGS = ("rt", "rtc", "rp")
 _RUBY = ("ruby", "rb", *_READINGS)
-RUBY_READING = "a ruby reading, dropped with the word that it explains"
 _NOTES = {"title": "page title"} | {f"h{level}": "heading" for level in range(1, 7)}
 ONCE = re.compile(
     r"^<(?:img|input|script|style|svg|textarea)|<\w[^<>]*\s(?:id|name)=", re.IGNORECASE

@@ -8,6 +8,7 @@ from functools import cached_property, partial
 import pyromark
 
 from perpend.errors import InputError
+from perpend.formats.codepages import decode_in
 from perpend.formats.base import Document, Format, Reading, Texts
 from perpend.formats.markdown import front_matter, mdx
 from perpend.formats.markdown.anchors import keep_anchors
@@ -72,7 +73,7 @@ class MarkdownPage(Page):
 
 
 def read(data: bytes, reading: Reading, dialect: _Dialect = _plain) -> Document:
-    file, site = decode(data), site_of(reading.path)
+    file, site = decode_in(data, reading.source), site_of(reading.path)
     page = None
     if site.mdx:
         with suppress(InputError):  # A page that is no MDX may be one that the site leaves out.

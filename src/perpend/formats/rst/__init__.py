@@ -2,7 +2,9 @@
 
 from itertools import groupby
 
+from perpend.formats.codepages import decode_in
 from perpend.formats.base import Document, Format, Reading, Texts, splice
+from perpend.formats.omissions import Omissions
 from perpend.formats.page import Page
 from perpend.formats.passages import Passage
 from perpend.formats.rst.blocks import blocks
@@ -13,7 +15,7 @@ from perpend.types import Segment
 
 
 def read(data: bytes, reading: Reading) -> Document:
-    file = decode(data)
+    file = decode_in(data, reading.source)
     segments: list[Segment] = []
     spans: dict[str, Span] = {}
     pages: list[Page] = []
@@ -25,14 +27,24 @@ def read(data: bytes, reading: Reading) -> Document:
         segments.extend(page.segments)
         return page
 
-    found = blocks(file.text, reading.bilingual)
+    def cell_page(table: Table, text: str) -> Page:
+        def omit(_: int, reason: str) -> None:
+            omissions.add(table.span[0], reason)
+
+        found = blocks(text, reading.bilingual, omit)
+        if any(isinstance(each, Table) for each in found):
+            omit(0, "a table within a table")
+        return page_of(text, found)
+
+    omissions = Omissions(file.text)
+    found = blocks(file.text, reading.bilingual, omissions.add)
     for table, group in groupby(found, lambda each: each if isinstance(each, Table) else None):
         if not isinstance(table, Table):
             pages.append(page_of(file.text, list(group)))
             spans |= pages[-1].spans
             continue
         first = len(segments)
-        tables.append((table, [page_of(c, blocks(c, reading.bilingual)) for c in table.cells]))
+        tables.append((table, [cell_page(table, cell) for cell in table.cells]))
         # A correction in any cell moves the rules, so the whole table counts as text.
         spans |= {each.id: table.span for each in segments[first : first + 1]}
 
@@ -43,7 +55,7 @@ def read(data: bytes, reading: Reading) -> Document:
                 edits.append((*table.span, table.drawn(new)))
         return file.encode(splice(file.text, edits))
 
-    return Document(segments, merge, spans=spans)
+    return Document(segments, merge, spans=spans, left_out=omissions.listed())
 
 
 FORMAT = Format(read, "document", (".rst", ".rest"))

@@ -1,14 +1,14 @@
 """Finds the prose among the blocks of reStructuredText. docutils tells no places within a line."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from perpend.formats.passages import Passage, Piece, Style, passages
+from perpend.formats.passages import JOINER, Passage, Piece, Style, passages, rendered, text_parts
 from perpend.formats.rst import inline
 from perpend.formats.rst.inline import width
 from perpend.formats.rst.tables import RULE, Table, read_table
-from perpend.formats.spans import LINE, newline_of
+from perpend.formats.spans import LINE, newline_of, space_before
 
 _ADORNMENT = re.compile(r"([!-/:-@\[-`{-~])\1++")
 _MARKERS = re.compile(
@@ -21,12 +21,26 @@ _OPTION = re.compile(r":(?P<name>[\w-]+):(?: +|$)")
 _KEPT = re.compile(r"\.\.(?: |$)|__ |>>>|:r?type\b")
 _VERSION = re.compile(r"\S* *")
 _NOTES = "note warning tip hint important caution danger attention error seealso todo"
-_TITLED = "admonition topic sidebar rubric list-table table tab tab-item dropdown card centered"
+_TITLED = (
+    "admonition topic sidebar rubric list-table table tab tab-item dropdown card centered "
+    "grid-item-card collapse"
+)
+_CAPTIONED = "contents csv-table"
+"""Their title is prose, and their content is not."""
+_CODE = re.compile(
+    r"code|code-block|sourcecode|literalinclude|highlight|math|index|include|productionlist"
+    r"|(?:doc)?test\w*|ipython|jupyter-\w+|plot|parsed-literal|autosummary|\w*author|prompt"
+)
+_SENTENCE = re.compile(r"\b[^\W\d_a-z]\w* +[^\W\d_]{2,} +[^\W\d_]{2}")
+_SUBSTITUTION = re.compile(r"\.\. +\|[^|]+\| +replace:: +")
+_TOCTREE_ENTRY = re.compile(r"(.+?)\s*<[^<>]+>")
 _VERSIONS = "versionadded versionchanged versionremoved deprecated"
 _HOLDERS = (
     "figure image only container epigraph highlights pull-quote compound glossary hlist tabs "
     "tab-set grid class function method classmethod staticmethod attribute property data exception "
-    "decorator option envvar describe autoclass autofunction automethod autoattribute automodule"
+    "decorator option envvar describe autoclass autofunction automethod autoattribute automodule "
+    "autodata autoexception autoproperty module confval object type member macro struct enum "
+    "cmdoption program grid-item group-tab ifconfig line-block margin toggle"
 )
 _WITH_PROSE = {*f"{_NOTES} {_TITLED} {_VERSIONS} {_HOLDERS}".split()}
 
@@ -42,12 +56,19 @@ class _Line(NamedTuple):
         return self.start + len(self.text)
 
 
-def blocks(source: str, bilingual: bool) -> list[Passage | Table]:
-    return list(_Blocks(source, bilingual).read())
+Omit = Callable[[int, str], None]
+"""Notes the place of text that is left out, and what it is."""
+
+
+def blocks(source: str, bilingual: bool, omit: Omit) -> list[Passage | Table]:
+    return list(_Blocks(source, bilingual, omit).read())
 
 
 class _Blocks:
-    def __init__(self, source: str, bilingual: bool) -> None:
+    def __init__(self, source: str, bilingual: bool, omit: Omit) -> None:
+        self._omit = omit
+        self._terms: set[int] = set()
+        """Where the terms of glossaries start."""
         self._source, self._bilingual, self._at = source, bilingual, 0
         self._lines = []
         for found in LINE.finditer(source):
@@ -62,6 +83,8 @@ class _Blocks:
             line, second, third = self._lines[self._at : self._at + 3]
             if not line.text:
                 self._at += 1
+            elif line.start in self._terms:
+                yield from self._term(line)
             elif RULE.fullmatch(line.text) and second.text:
                 yield from self._table()
             elif _ADORNMENT.fullmatch(line.text) and second.text and third.text == line.text:
@@ -77,6 +100,8 @@ class _Blocks:
         if directive := _DIRECTIVE.match(line.text, at):
             yield from self._directive(line, directive)
         elif _KEPT.match(line.text, at):
+            if (own := _SUBSTITUTION.match(line.text)) and _SENTENCE.search(line.text, own.end()):
+                self._omit(line.start, "text in a substitution")
             self._at += 1
             self._skip_below(
                 line.indent + at - line.text.startswith(">>>", at), line.text[at] != ">"
@@ -88,7 +113,7 @@ class _Blocks:
         name, at, indent = found["name"].lower(), found.end(), line.indent + found.start()
         if name in _VERSIONS.split() and (version := _VERSION.match(line.text, at)):
             at = version.end()
-        if name in f"{_NOTES} {_TITLED} {_VERSIONS}".split() and line.text[at:]:
+        if name in f"{_NOTES} {_TITLED} {_CAPTIONED} {_VERSIONS}".split() and line.text[at:]:
             yield from self._paragraph(line, at, hangs=True)
         else:
             self._at += 1
@@ -101,8 +126,47 @@ class _Blocks:
                 break
             else:
                 self._at += 1
-        if name not in _WITH_PROSE:
-            self._skip_below(indent)
+        if name in _WITH_PROSE and name != "glossary":
+            return
+        first = self._at
+        self._skip_below(indent)
+        content = [each for each in self._lines[first : self._at] if each.text]
+        if name == "glossary":
+            terms = (each for each in content if each.indent == content[0].indent)
+            self._terms |= {each.start for each in terms if not each.text.startswith(".. ")}
+            self._at = first
+        elif name == "toctree":
+            yield from (passage for entry in content for passage in self._entry(entry))
+        elif not _CODE.fullmatch(name) and (
+            (name == "csv-table" and content) or any(_SENTENCE.search(e.text) for e in content)
+        ):
+            self._omit(line.start, f"text in the directive {name}")
+
+    def _entry(self, line: _Line) -> list[Passage]:
+        """The title of `Getting there <travel>` in a toctree, where nothing is markup."""
+
+        def write(pieces: list[Piece]) -> str:
+            return re.sub("^:", f"{JOINER}:", rendered(pieces, str))
+
+        found = _TOCTREE_ENTRY.fullmatch(line.text)
+        parts = text_parts(self._source, line.start, line.start + found.end(1)) if found else []
+        return passages(self._source, parts, Style(write), "entry in a table of contents")
+
+    def _term(self, line: _Line) -> list[Passage]:
+        """A glossary's term. The source's stays below it, since `:term:` finds an entry by that."""
+        self._at += 1
+        while self._lines[self._at].start in self._terms:  # Its synonyms.
+            self._at += 1
+        name = re.split(" +: +", line.text)[0]
+        new_line = space_before(self._source, line.start)
+
+        def write(pieces: list[Piece]) -> str:
+            text = inline.write(pieces).replace(" : ", ": ")
+            same = text.casefold() == name.casefold()
+            return text if same else f"{text}{new_line}{name}"
+
+        parts = inline.parts(self._source, line.start, line.start + len(name))
+        return passages(self._source, parts, Style(write, None), "term in a glossary")
 
     def _paragraph(self, line: _Line, at: int, *, hangs: bool) -> Iterator[Passage]:
         """With `hangs`, a marker leads the text, and later lines stand further in than that."""
@@ -154,6 +218,8 @@ class _Blocks:
         before = newline_of(self._source) + " " * first.indent
         if table := read_table(rows, (first.start, own[-1].end), before):
             yield table
+        else:
+            self._omit(first.start, "a table with joined cells")
 
     def _skip_below(self, indent: int, past_blank_lines: bool = True) -> None:
         lines = self._lines

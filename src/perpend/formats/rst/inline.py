@@ -15,6 +15,8 @@ _MARKUP = re.compile(
     rf"""\\(?P<escaped>.) | (?<![\w*])(?:
         (?P<code>``\S.{{0,1000}}?(?<=\S)``+)
       | (?:{_ROLE})?`(?P<title>{_BODY}?)(?<![\s\\])\s+<[^`<>]+>`_{{0,2}}
+      | (?::std)?:term:`(?P<term>(?![!~]){_BODY}+)`
+      | :(?:dfn|emphasis|strong|guilabel):`(?P<worded>[^`\\&]{{1,200}}+)`
       | `(?P<phrase>(?!<){_BODY}+)`_(?!_) | (?P<word>{_NAME})_(?!_)
       | `(?P<anonymous>(?!<){_BODY}+)`__
       | (?P<stars>\*\*?+)(?P<stressed>[^\s*](?:[^*\\]|\\.){{0,1000}}+)(?<!\s)(?P=stars)
@@ -42,7 +44,7 @@ def parts(source: str, start: int, end: int) -> list[Part]:
     for found in _MARKUP.finditer(source, start, end):
         found_parts += text_parts(source, at, found.start(), _text)
         at, span = found.end(), found.span()
-        groups = ("title", "phrase", "word", "anonymous", "stressed")
+        groups = ("title", "term", "worded", "phrase", "word", "anonymous", "stressed")
         if found["escaped"]:
             found_parts.append(Part("text", *span, found["escaped"].strip()))
         elif group := next((name for name in groups if found[name]), None):
@@ -50,6 +52,8 @@ def parts(source: str, start: int, end: int) -> list[Part]:
             opening, closing = source[span[0] : first], source[last:at]
             if group in ("phrase", "word"):  # The text was also the name of the target.
                 opening, closing = "`", f" <{found[group]}_>`__"
+            elif group == "term":
+                closing = f" <{found[group]}>`"
             found_parts.append(Part("open", span[0], first, opening, "pair"))
             found_parts += text_parts(
                 source, first, last, lambda t: re.sub(r"\\(.)", r"\1", _text(t))

@@ -1,0 +1,76 @@
+"""Java's `MessageFormat`: arguments, choices, and the apostrophes that quote its syntax."""
+
+import re
+from dataclasses import replace
+
+from perpend.masks import Mask, MaskBuilder, Masked
+
+_PIECE = re.compile(
+    r"""(?P<apostrophes>(?:'')++)|'(?P<quoted>[{}|\#<≤][^']*+)'
+      | (?P<markup><[A-Za-z][^<>]*+>|https?://[^\s{}|]++)
+      | (?P<choice>\{\d+,\s*choice,[^{}\#<≤]*+[\#<≤]) | (?P<argument>\{\d+(?:,[^{}]*+)?\})
+      | (?P<branch>\|[-\d.∞\s]++[\#<≤]) | \}""",
+    re.VERBOSE,
+)
+_TWINS = str.maketrans("{}|#<≤", "｛｝｜＃＜≦")
+
+
+def quotes_apostrophes(text: str) -> bool:
+    """False where a bare apostrophe shows that its program takes the text less strictly."""
+    return "'" not in _PIECE.sub("", text) or any(each["choice"] for each in _PIECE.finditer(text))
+
+
+def read_message(text: str) -> Masked:
+    """A `choice` is a pair of masks around its branches."""
+    builder, at, depth = MaskBuilder(), 0, 0
+    for found in _PIECE.finditer(text):
+        builder.text(text[at : found.start()])
+        at = found.end()
+        if found["choice"]:
+            depth += 1
+            builder.open(found[0], "choice")
+        elif found[0] == "}" and depth:
+            depth -= 1
+            builder.close(found[0], "choice")
+        elif found["argument"] or (found["branch"] and depth):
+            builder.single(found[0], "placeholder")
+        elif found["apostrophes"]:
+            builder.text(re.sub("''(?:'')?" if depth else "''", "'", found[0]))
+        else:
+            builder.text(found["quoted"] or found[0])
+    builder.text(text[at:])
+    return builder.build()
+
+
+def write_message(masked: Masked) -> str:
+    """The pattern that shows this text."""
+    whole = Masked(masked.text, tuple(replace(mask, verbatim=True) for mask in masked.masks))
+    out, run, depth = "", list[str | Mask](), 0
+    for piece in whole.pieces():
+        syntax = _PIECE.fullmatch(piece.value) if isinstance(piece, Mask) else None
+        if not (syntax and (syntax["choice"] or syntax["branch"] or syntax[0] == "}")):
+            run.append(piece)
+            continue
+        out, run = out + _written(run, in_branch=depth > 0) + syntax[0], []
+        depth += bool(syntax["choice"]) - (syntax[0] == "}")
+    return out + _written(run, in_branch=depth > 0)
+
+
+def _written(run: list[str | Mask], *, in_branch: bool) -> str:
+    """Java parses a branch once more if it holds an argument, so its apostrophes double again."""
+    parsed_twice = in_branch and any(isinstance(p, Mask) and "{" in p.value for p in run)
+    apostrophe = "''''" if parsed_twice else "''"
+
+    def quoted(text: str) -> str:
+        if in_branch:  # A quoted brace would set off that second parse.
+            text = re.sub("[{}]", _twins, text)
+        signs = "[|#<≤]+" if in_branch else "[{}]+"
+        text = re.sub(f"(?<='){signs}|{signs}(?=')", _twins, text)
+        return re.sub(signs, r"'\g<0>'", text.replace("'", apostrophe))
+
+    return "".join(quoted(piece) if isinstance(piece, str) else piece.value for piece in run)
+
+
+def _twins(found: re.Match[str]) -> str:
+    """Full-width look-alikes, for signs that cannot be quoted so that all programs agree."""
+    return found[0].translate(_TWINS)
