@@ -3,13 +3,12 @@
 import re
 from itertools import accumulate, pairwise
 
-from perpend.formats.codepages import decode_in
 from perpend.formats.base import Document, Format, Reading, malformed
+from perpend.formats.codepages import decode_in
 from perpend.formats.cues import Dialect, subtitles
 from perpend.formats.passages import JOINER
 from perpend.formats.spans import line_at
 from perpend.formats.timing import Cue
-from perpend.storage import decode
 
 _USUAL_FIELDS = "layer,start,end,style,name,marginl,marginr,marginv,effect,text"
 _ENTRY = re.compile(

@@ -10,11 +10,11 @@ from fluent.syntax.serializer import serialize_expression, serialize_placeable
 
 from perpend.formats import icu
 from perpend.formats.accesskeys import read_with_access_keys
-from perpend.formats.sections import section_note
 from perpend.formats.base import Document, Format, Reading, malformed
 from perpend.formats.catalog import Ids, well_formed
-from perpend.formats.keyed import Catalog, KeyedValue, read_keyed
+from perpend.formats.keyed import Catalog, KeyedValue
 from perpend.formats.patching import Block, Outline
+from perpend.formats.sections import section_note
 from perpend.formats.spans import Span, line_at, newline_of
 from perpend.languages import PLURAL_CATEGORIES
 from perpend.masks import MaskBuilder, Masked

@@ -2,11 +2,10 @@
 
 import re
 
-from perpend.formats.codepages import decode_in
 from perpend.formats.base import Document, Format, Reading, Texts
+from perpend.formats.codepages import decode_in
 from perpend.formats.spans import LINE
 from perpend.masks import Masked, protect
-from perpend.storage import decode
 from perpend.types import Segment
 
 

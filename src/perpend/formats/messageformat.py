@@ -22,10 +22,11 @@ def quotes_apostrophes(text: str) -> bool:
 
 def read_message(text: str) -> Masked:
     """A `choice` is a pair of masks around its branches."""
-    builder, at, depth = MaskBuilder(), 0, 0
+    builder, at, depth, branch = MaskBuilder(), 0, 0, 0
     for found in _PIECE.finditer(text):
         builder.text(text[at : found.start()])
         at = found.end()
+        branch = at if found["choice"] or found["branch"] else branch
         if found["choice"]:
             depth += 1
             builder.open(found[0], "choice")
@@ -35,11 +36,20 @@ def read_message(text: str) -> Masked:
         elif found["argument"] or (found["branch"] and depth):
             builder.single(found[0], "placeholder")
         elif found["apostrophes"]:
-            builder.text(re.sub("''(?:'')?" if depth else "''", "'", found[0]))
+            twice = depth and _has_argument(text, branch)
+            builder.text(re.sub("''(?:'')?" if twice else "''", "'", found[0]))
         else:
             builder.text(found["quoted"] or found[0])
     builder.text(text[at:])
     return builder.build()
+
+
+def _has_argument(text: str, branch: int) -> bool:
+    """Whether the branch that starts here holds an argument."""
+    pieces = _PIECE.finditer(text, branch)
+    syntax = (each for each in pieces if not (each["apostrophes"] or each["quoted"]))
+    first = next((each[0] for each in syntax if not each["markup"] or "{" in each[0]), "")
+    return "{" in first
 
 
 def write_message(masked: Masked) -> str:

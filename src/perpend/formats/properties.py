@@ -4,15 +4,15 @@ import re
 from dataclasses import replace
 from functools import partial
 
+from perpend.formats.accesskeys import read_with_access_keys
 from perpend.formats.base import Document, Format, Reading, malformed
 from perpend.formats.catalog import well_formed
-from perpend.formats.keyed import Catalog, KeyedValue, read_keyed
+from perpend.formats.keyed import Catalog, KeyedValue
 from perpend.formats.messageformat import quotes_apostrophes, read_message, write_message
-from perpend.formats.sections import notes_from_comments
-from perpend.formats.accesskeys import read_with_access_keys
 from perpend.formats.patching import Block, Outline
+from perpend.formats.sections import notes_from_comments
 from perpend.formats.spans import line_at
-from perpend.masks import MaskBuilder, Masked, protect
+from perpend.masks import Masked, protect
 from perpend.storage import Decoded, decode
 
 _COMMENT = r"[#!][^\r\n]*+"

@@ -178,7 +178,9 @@ def _edits(
     yield (own.start, own.end, new) if own else (last.end, last.end, space + new)
 
 
-def _translation(file: Xml, old: _Message | None, segments: list[Segment], texts: Texts, space: str) -> str:
+def _translation(
+    file: Xml, old: _Message | None, segments: list[Segment], texts: Texts, space: str
+) -> str:
     kept = [old.file.content(form) for form in old.forms] if old else []
     forms = [
         fit(texts[each.id], each, percent=False).render(file.escape)

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from perpend.formats.codepages import decode_in
 from perpend.formats.base import Document, Format, Reading, malformed
+from perpend.formats.codepages import decode_in
 from perpend.formats.cues import SAID, Dialect, subtitles
 from perpend.formats.passages import JOINER
 from perpend.formats.spans import LINE_END, line_at, newline_of
 from perpend.formats.timing import Cue
-from perpend.storage import decode
 
 _TIME = r"-?\d{1,3}:\d{1,2}:\d{1,2}(?:[,.:]\d{1,4})?"
 _LINE_START = r"(?<![^\r\n])[ \t\ufeff]*+"

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
 
-from perpend.formats.codepages import decode_in
 from perpend.formats.base import Document, Format, Reading
+from perpend.formats.codepages import decode_in
 from perpend.formats.page import Page
 from perpend.formats.passages import JOINER, Part, Passage, Piece, Style, passages, rendered
 from perpend.formats.spans import LINE, Span, newline_of
 from perpend.formats.wrapping import Shape, wrapped
-from perpend.storage import decode
 from perpend.widths import width
 
 MAX_PARAGRAPH_LINES = 40

@@ -5,13 +5,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from perpend.formats.codepages import decode_in
 from perpend.formats.base import Document, Format, Reading, malformed
+from perpend.formats.codepages import decode_in
 from perpend.formats.cues import SAID, Dialect, subtitles
 from perpend.formats.spans import LINE, LINE_END, line_at, newline_of
 from perpend.formats.timing import Cue
 from perpend.languages import find_language
-from perpend.storage import decode
 
 _TIME = r"(?:\d+:)?\d{1,2}:\d{1,2}(?:[.,]\d{1,3})?"
 _TIMING = re.compile(rf"[ \t]*({_TIME})[ \t]*-->[ \t]*({_TIME})")

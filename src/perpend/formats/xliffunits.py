@@ -135,7 +135,9 @@ def with_keys_as_sources(file: File, target: Language | None) -> File:
     units = {}
     for key, unit in file.units.items():
         marked = {s: replace(p, source_is_key=_is_written(p)) for s, p in unit.pairs.items()}
-        textless = all(_KEY.fullmatch(p.original.text) and not p.source_is_key for p in marked.values())
+        textless = all(
+            _KEY.fullmatch(p.original.text) and not p.source_is_key for p in marked.values()
+        )
         first = next(iter(marked.values()), None)
         named = first and first.original.text != first.source.text and not unit.notes[0]
         units[key] = replace(

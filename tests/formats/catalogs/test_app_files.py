@@ -216,5 +216,5 @@ def test_qt_decides_whether_zero_is_singular(lang, singular):
 
 
 def test_a_typed_argument_is_masked_outside_icu_too():
-    (segment,) = read("strings", f'a = {json.dumps("Error {code, number}")};').segments
+    (segment,) = read("strings", f"a = {json.dumps('Error {code, number}')};").segments
     assert segment.text == "Error <x1/>"

@@ -117,6 +117,7 @@ def test_xliff(data, folder):
 
     for text in samples(data, folder):
         declared = read("xliff", text).target_language
+        keyed = 'source-language="en" target-language="en"' in text
         holders = ("{*}trans-unit", "{*}segment")
         before = xml_tree(text).iter(*holders)
         after = xml_tree(translate("xliff", text, declared or "de")).iter(*holders)
@@ -128,6 +129,7 @@ def test_xliff(data, folder):
             if declared and was is not None and prose(was).strip():
                 assert (prose(target), target.attrib) == (prose(was), was.attrib)
             elif not skipped and re.search("[A-Za-z]", prose(source)):
+                source = was if keyed and was is not None else source
                 assert_translated(prose(source), prose(target))
                 assert codes(target) == codes(source)
 
@@ -169,11 +171,12 @@ def test_android(data):
 
     for text in samples(data, "android"):
         after = xml_tree(translate("android", text, "pl"))
-        for old, new in zip(xml_tree(text).iter("string"), after.iter("string"), strict=True):
+        before = xml_tree(text).xpath("//string[not(@translatable='false')]")
+        for old, new in zip(before, after.iter("string"), strict=True):
             assert [(e.tag, e.attrib) for e in new.iter()] == [
                 (e.tag, e.attrib) for e in old.iter()
             ]
-            if old.get("translatable") == "false" or shown(old).startswith("@"):
+            if shown(old).startswith("@"):
                 assert shown(new) == shown(old)
             else:
                 assert_translated(shown(old), shown(new))

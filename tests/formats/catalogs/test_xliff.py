@@ -6,7 +6,6 @@ from tests.formats.catalogs.support import (
     XLIFF,
     existing,
     read,
-    sources,
     translate,
     write,
     xml_tree,
@@ -87,5 +86,4 @@ def test_trados_states_follow():
 def test_icu_syntax_in_a_unit_is_masked():
     message = '{VAR_PLURAL, plural, =0 {none} other {<x id="N"/> oars}}'
     document = read("xliff", file(unit(1, message)))
-    assert document.segments[0].prose.split() == ["none", "oars"]
-    assert sources(document) == {"1": message}
+    assert [each.text for each in document.segments] == ["none", "<x1/> oars"]

@@ -6,7 +6,6 @@ from perpend.languages import language
 from perpend.quality.base import Pair
 from perpend.quality.checks.markup import tags
 from perpend.remask import remask
-from tests.formats.documents.support import SAMPLES, read
 from tests.formats.documents.support import SAMPLES, read, sources, translate
 
 HEADS = {

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from perpend.formats.codepages import decode_in
 from perpend.formats.base import Document, Format, Reading, Texts, splice
+from perpend.formats.codepages import decode_in
 from perpend.formats.html.direction import for_direction
 from perpend.formats.html.flow import Flow
 from perpend.formats.html.sides import SOURCE, side_by_side
@@ -14,7 +14,7 @@ from perpend.formats.omissions import Omissions
 from perpend.formats.page import Page
 from perpend.formats.spans import Edit
 from perpend.languages import Language, detect, find_language
-from perpend.storage import Decoded, decode
+from perpend.storage import Decoded
 
 _LANGUAGE_NAMES = ("lang", "xml:lang")
 _CHARSET = re.compile(

@@ -8,8 +8,8 @@ from functools import cached_property, partial
 import pyromark
 
 from perpend.errors import InputError
-from perpend.formats.codepages import decode_in
 from perpend.formats.base import Document, Format, Reading, Texts
+from perpend.formats.codepages import decode_in
 from perpend.formats.markdown import front_matter, mdx
 from perpend.formats.markdown.anchors import keep_anchors
 from perpend.formats.markdown.extensions import stand_in
@@ -18,7 +18,6 @@ from perpend.formats.markdown.sites import NO_SITE, Site, site_of
 from perpend.formats.markdown.writer import OPTIONS
 from perpend.formats.omissions import Omissions
 from perpend.formats.page import Page
-from perpend.storage import decode
 
 _LONE_RETURN = re.compile(r"\r(?!\n)")
 _Dialect = Callable[[str, Omissions], Body]

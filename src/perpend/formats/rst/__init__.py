@@ -2,15 +2,14 @@
 
 from itertools import groupby
 
-from perpend.formats.codepages import decode_in
 from perpend.formats.base import Document, Format, Reading, Texts, splice
+from perpend.formats.codepages import decode_in
 from perpend.formats.omissions import Omissions
 from perpend.formats.page import Page
 from perpend.formats.passages import Passage
 from perpend.formats.rst.blocks import blocks
 from perpend.formats.rst.tables import Table
 from perpend.formats.spans import Span
-from perpend.storage import decode
 from perpend.types import Segment
 
 
