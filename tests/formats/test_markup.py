@@ -145,7 +145,7 @@ def test_the_users_own_patterns_are_kept(through):
         through("b.md", "Ferry\n\nThe Ferry\n", "--keep", "Ferry")
         == f"Ferry\n\n{ps('The')} Ferry\n"
     )
-    assert through("b.md", "Ferry\n\nThe Ferry\n", "--frozen")
+    assert through("b.md", "Ferry\n\nThe Ferry\n", "--frozen", "--keep", "Ferry")
     assert "unterminated" in through("c.md", "Ferry", "--keep", "(", status=2)
 
 

@@ -18,7 +18,7 @@ _FORMULA = re.compile(r"=[\w$(]|#(?:N/A|[A-Z/0]+[!?])$")
 
 
 def read(usual: str, data: bytes, reading: Reading) -> Document:
-    table = read_headed_table(data, usual)
+    table = read_headed_table(data, usual, reading.source)
     if not table.rows:
         return Document([], lambda _: data)
     header, *rows = from_header(table, reading.columns)

@@ -9,8 +9,10 @@ from itertools import islice
 
 from perpend.errors import InputError
 from perpend.formats.base import malformed
+from perpend.formats.codepages import decode_in
 from perpend.formats.spans import line_at
-from perpend.storage import Decoded, decode
+from perpend.languages import Language
+from perpend.storage import Decoded
 
 # Rarest in prose first, which settles a tie.
 _SEPARATORS = "\t;,|"
@@ -57,9 +59,9 @@ class Table:
     """The header, if the table has one, and all below it."""
 
 
-def read_table(data: bytes, usual: str = ",") -> Table:
+def read_table(data: bytes, usual: str = ",", language: Language | None = None) -> Table:
     """Read a table with any separator. `usual` is the one assumed for a single column."""
-    decoded = decode(data)
+    decoded = decode_in(data, language)
     text = decoded.text
     if named := _SEPARATOR_LINE.match(text):
         separator, start = named[1], named.end()

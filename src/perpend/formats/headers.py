@@ -5,19 +5,22 @@ from collections.abc import Sequence
 
 from perpend.formats.base import malformed
 from perpend.formats.delimited import Table, TableRow, read_table
+from perpend.languages import Language
 
 _HEADER_WITHIN = 10
 _SENTENCE = re.compile(r"\s*(?:(?:\S++\s++){2,}\S*\w\w[.!]|[^。]{4,}。)\s*")
 _FIGURE = re.compile(r"\W*\d[\W\d]*")
 
 
-def read_headed_table(data: bytes, usual: str) -> Table:
+def read_headed_table(data: bytes, usual: str, language: Language | None = None) -> Table:
     """Like `read_table`. Below a lone heading, an occasional comma is part of the text."""
-    table = read_table(data, usual)
+    table = read_table(data, usual, language)
     rows = [*table.title, *table.rows]
     split = sum(len(row.cells) > 1 for row in rows)
     if usual == "," and 0 < 2 * split < len(rows) and len(rows[0].cells) == 1:
-        return read_table(data, ";")  # as a spreadsheet that leaves commas unquoted means it
+        return read_table(
+            data, ";", language
+        )  # as a spreadsheet that leaves commas unquoted means it
     return table
 
 

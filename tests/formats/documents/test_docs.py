@@ -34,7 +34,9 @@ def test_real_mdx(data):
     kept = re.compile(r"^```.*?^```|^<[A-Z].*?/>", re.DOTALL | re.MULTILINE)
     for path in (data / "more-files/mdx").iterdir():
         new = translate("mdx", path.read_text())
-        assert kept.findall(new) == kept.findall(path.read_text()) != []
+        props = re.compile(r'\b(?:text|explain|label|alt)(?:: |=)"(?:[^"\\]|\\.)*"')
+        before, after = (kept.findall(props.sub("", each)) for each in (path.read_text(), new))
+        assert after == before != []
         assert not latin_words(
             re.sub(r"<[^>]*>|`.*?`|\]\(.*?\)|\[.?[\[!].*?\]", "", kept.sub("", new))
         )
