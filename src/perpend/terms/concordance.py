@@ -8,7 +8,8 @@ from functools import cached_property
 from perpend.terms.stems import SHORTEST_PART, Phrase
 
 _END = ""
-_SHORTEST_REST = 3
+_SHORTEST_REST = 4
+"""Letters. Fewer are a prefix or an ending, as in `entsperren`."""
 
 
 class Concordance:

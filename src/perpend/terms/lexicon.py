@@ -82,8 +82,11 @@ class Lexicon:
 
     def following(self, target: str, rows: Set[int]) -> set[int]:
         """Return those of `rows` whose translation has `target` in some form."""
-        occurs, texts = self.corpus.target_stems.occurs, self.corpus.rows
-        return {number for number in rows if occurs(target, texts[number].target.text)}
+        stems, texts = self.corpus.target_stems, self.corpus.rows
+        keys = tuple(map(stems.stem, tokens(target)))
+        # The index settles most rows at once. The rest may have a form that it does not know.
+        plain = rows & self.corpus.targets.holders(keys)
+        return {*plain, *(n for n in rows - plain if stems.occurs(target, texts[n].target.text))}
 
     def _term_of_base(self, written: list[str]) -> LearntTerm | None:
         """Return the term `archive` for `archived`, if the project has never had that form."""
