@@ -31,12 +31,13 @@ _SAME_WIDTHS = {
     "cambria": "caladea",
     "courier new": "liberation mono",
     "helvetica": "liberation sans",
+    "noto sans": "dejavu sans",  # It is wider, which does no harm in a stand-in.
     "times new roman": "liberation serif",
 }
-STAND_INS = ("arial", "dejavu sans")
+STAND_INS = ("arial", "noto sans")
 """A usual and a wide font. Nobody knows what will replace a missing one, so text must fit both."""
-_AVERAGE_LETTER = 0.55
-"""In ems, for a letter that the font lacks."""
+_AVERAGE_LETTER = 0.52
+"""In ems, for a letter that no font has."""
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
 _WORDS = regex.compile(rf"\n|(?:[{UNSPACED}]|[^ \t\n{UNSPACED}-]+-*|-+)[ \t]*|[ \t]+")
 
@@ -116,6 +117,8 @@ def _words(
 
 @lru_cache(maxsize=2**14)
 def _ems(text: str, font: hb.Font | None) -> float:
+    lacking = next((sign for sign in text if not (font and _has(font, sign))), "")
+    font = (_font_with(lacking) or font) if lacking.isalpha() else font
     if not text or font is None:
         return width(text) * _AVERAGE_LETTER
     buffer = hb.Buffer()
@@ -124,11 +127,27 @@ def _ems(text: str, font: hb.Font | None) -> float:
     hb.shape(font, buffer, {"kern": False})
     glyphs = list(zip(buffer.glyph_infos, buffer.glyph_positions, strict=True))
     known: int = sum(position.x_advance for glyph, position in glyphs if glyph.codepoint)
-    lacking = "".join(text[glyph.cluster] for glyph, _ in glyphs if not glyph.codepoint)
-    return float(known / font.face.upem + width(lacking) * _AVERAGE_LETTER)
+    unknown = "".join(text[glyph.cluster] for glyph, _ in glyphs if not glyph.codepoint)
+    return float(known / font.face.upem + width(unknown) * _AVERAGE_LETTER)
 
 
-@lru_cache(maxsize=256)
+def _has(font: hb.Font, sign: str) -> bool:
+    return bool(font.get_nominal_glyph(ord(sign)))
+
+
+@lru_cache(maxsize=2**14)
+def _font_with(letter: str) -> hb.Font | None:
+    """Return the font that a program is likely to take for a letter of another script."""
+    return next((font for font in _fallbacks() if _has(font, letter)), None)
+
+
+@cache
+def _fallbacks() -> list[hb.Font]:
+    others = sorted(_families(), key=lambda name: (not name.startswith("noto sans"), len(name)))
+    return [font for name in (*STAND_INS, *others) if (font := _font(name, False, False))]
+
+
+@lru_cache(maxsize=1024)
 def _font(family: str, bold: bool, italic: bool) -> hb.Font | None:
     name = family.casefold()
     styles = _families().get(name) or _families().get(_SAME_WIDTHS.get(name, "\0"))

@@ -26,9 +26,8 @@ _OBJECTS = {
     "aFChunk": EMBEDDED,
     "control": "form control",
     "ctrlProp": "form control",
-    "slicer": "slicer",
 }
-_PLACES_LISTED = 12
+_PLACES_LISTED = 8
 _NUMBER = re.compile(r"-?[0-9]{1,15}(?:\.[0-9]{1,30})?")
 _ATTRIBUTE = Style(lambda pieces: rendered(pieces, xml.escape_attribute))
 _CONTENT = Style(lambda pieces: rendered(pieces, xml.escape))

@@ -195,6 +195,26 @@ def test_a_filter_and_a_chart_follow_their_cells():
     assert b"<v>Neu dloS</v>" in unzipped(output)[name]
 
 
+@pytest.mark.parametrize(("order", "coffee"), [("manual", "Neu eeffoC"), ("ascending", "Coffee")])
+def test_a_pivot_table_follows_its_cells_unless_it_sorts_by_them(order, coffee):
+    def listing(kind, target):
+        return f'<Relationships><Relationship Id="r" Type="a/{kind}" Target="/{target}"/></Relationships>'
+
+    members = unzipped(saved(sales('GETPIVOTDATA("Sold",Prices!A1,"Drink","Cocoa")'))) | {
+        "xl/worksheets/_rels/sheet2.xml.rels": listing("pivotTable", "pivot.xml"),
+        "_rels/pivot.xml.rels": listing("pivotCacheDefinition", "cache.xml"),
+        "pivot.xml": f'<pivotTableDefinition><location ref="A1:B1"/><pivotField sortType="{order}"/></pivotTableDefinition>',
+        "cache.xml": '<pivotCacheDefinition><cacheSource><worksheetSource name="Sales"/></cacheSource>'
+        '<cacheField name="Drink"><s v="Coffee"/><s v="Cocoa"/></cacheField><cacheField name="State"/></pivotCacheDefinition>',
+    }
+    output = unzipped(translate("xlsx", zipped(members), reworded))
+    names = re.findall(' (?:name|v)="([^"]*)', output["cache.xml"].decode())
+    assert names == ["Sales", "Drink", coffee, "Cocoa", "Neu etatS"]
+    assert {*names[1:]} <= {
+        each.value for row in opened(zipped(output), read_only=True).active for each in row
+    }
+
+
 @pytest.mark.parametrize("state", ["hidden", "veryHidden"])
 def test_hidden_text_is_not_read_and_stays_as_it_is(state):
     book = sales()

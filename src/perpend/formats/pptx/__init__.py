@@ -8,7 +8,7 @@ from perpend.formats.base import Document, Format, Reading, Texts, splice
 from perpend.formats.charts import Charts
 from perpend.formats.office import HIDDEN, Package, is_on
 from perpend.formats.passages import Passage
-from perpend.formats.pptx.boxes import boxes
+from perpend.formats.pptx.boxes import boxes, decoration
 from perpend.formats.pptx.fitting import Fit
 from perpend.formats.pptx.templates import (
     Template,
@@ -44,8 +44,10 @@ class _Deck:
             if self._add_slide(slide, place := f"slide {number}"):
                 behind = dict.fromkeys(self._templates.parts_behind(slide), place) | behind
         for name, place in sorted(behind.items()):
-            file = self._templates.file(name)
-            self._add_page(name, file, list(_on_every_slide(file)), place, self._templates.of(name))
+            file, template = self._templates.file(name), self._templates.of(name)
+            shapes = decoration(file.root, template)
+            found = [each for own in shapes for each in drawingml.passages_within(file, own)]
+            self._add_page(name, file, found, place, template)
 
     def members(self, texts: Texts) -> dict[str, bytes]:
         return self.package.merged(texts, self._finish) | self._charts.workbooks(texts)
@@ -100,13 +102,6 @@ class _Deck:
             return splice(text, edits)
         edits += drawingml.turned(file, target, dict(_directions(file, template)))
         return drawingml.retagged(splice(text, edits), target)
-
-
-def _on_every_slide(file: xml.Xml) -> Iterator[Passage]:
-    """Yield the text of a layout or a master, without the prompts, which no slide shows."""
-    for shape in file.root.descendants("sp", "graphicFrame"):
-        if not (placeholder(shape) or drawingml.is_hidden(shape)):
-            yield from drawingml.passages_within(file, shape)
 
 
 def _in_hidden_shapes(package: Package, slide: str, file: xml.Xml) -> set[str]:

@@ -1,17 +1,27 @@
 """The boxes and tables of a slide, and the room that their text has. Lengths are in points."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from perpend.formats.drawingml import is_hidden
 from perpend.formats.metrics import Lines, set_in_lines
 from perpend.formats.office import child, is_on, number
-from perpend.formats.pptx.templates import UNITS_A_POINT, Paragraph, Template, having, placeholder
+from perpend.formats.pptx.templates import (
+    UNITS_A_POINT,
+    Paragraph,
+    Template,
+    having,
+    is_title,
+    placeholder,
+    shapes_on,
+)
 from perpend.formats.xml import Element
 
 _LINE_HEIGHT = 1.2
+_RIGHT_ANGLE = 5_400_000
 _GAP = 6.0
 """What a box that grows leaves free below it."""
 _MARGINS = {"l": 91_440, "r": 91_440, "t": 45_720, "b": 45_720}
@@ -117,45 +127,75 @@ class Box:
 
 def boxes(root: Element, template: Template) -> list[Box]:
     """Return the boxes of a slide, a layout, a master or a diagram."""
-    tree = next(root.descendants("spTree"), None)
-    return list(_Page(tree, template).boxes(tree, 1, 1)) if tree else []
+    return list(_Page(root, template).boxes(shapes_on(root), 1, 1))
+
+
+def decoration(page: Element, template: Template) -> dict[Element, Rectangle]:
+    """Return the shapes that a layout or a master shows on a slide, and their places."""
+    size = template.presentation.find("sldSz")
+    width, height = (number(size, side, math.inf) / UNITS_A_POINT for side in ("cx", "cy"))
+    shown = _places((each for each in shapes_on(page) if not placeholder(each)), template)
+    return {
+        shape: place
+        for shape, place in shown.items()
+        if -place.width <= place.left < width and -place.height <= place.top < height
+    }
+
+
+def _places(shapes: Iterable[Element], template: Template) -> dict[Element, Rectangle]:
+    """Return what each visible shape covers."""
+    places = {}
+    for shape in shapes:
+        if not is_hidden(shape) and (form := _transform(shape, template)):
+            left, top, width, height = _rectangle(form)
+            if round(number(form, "rot") / _RIGHT_ANGLE) % 2:
+                shift = (width - height) / 2
+                left, top, width, height = left + shift, top - shift, height, width
+            places[shape] = Rectangle(left, top, width, height)
+    return places
+
+
+def _transform(shape: Element, template: Template) -> Element | None:
+    holders = (
+        own
+        for each in template.ancestry(shape)
+        for own in (each, *each.elements("spPr", "grpSpPr"))
+    )
+    return next((form for own in holders for form in own.elements("txXfrm", "xfrm")), None)
+
+
+def _rectangle(form: Element) -> Rectangle:
+    corner, size = form.find("off"), form.find("ext")
+    sides = number(corner, "x"), number(corner, "y"), number(size, "cx"), number(size, "cy")
+    return Rectangle(*(side / UNITS_A_POINT for side in sides))
 
 
 class _Page:
-    def __init__(self, tree: Element, template: Template) -> None:
-        self._tree, self._template = tree, template
+    def __init__(self, root: Element, template: Template) -> None:
+        self._template = template
         self._bottom = number(template.presentation.find("sldSz"), "cy") / UNITS_A_POINT
-        behind = (each for page in template.pages for each in page.descendants("spTree"))
-        shapes = [each for own in behind for each in own.elements() if not placeholder(each)]
-        places = ((each, self._rectangle(each)) for each in (*tree.elements(), *shapes))
-        self._places = {shape: place for shape, place in places if place and not is_hidden(shape)}
+        self._places = _places(shapes_on(root), template)
+        """From the back to the front."""
+        for front, page in pairwise([root, *template.pages]):
+            if front.get("showMasterSp") in ("0", "false"):
+                break
+            self._places = decoration(page, template) | self._places
 
-    def boxes(self, group: Element, across: float, down: float) -> Iterator[Box]:
+    def boxes(self, shapes: Iterable[Element], across: float, down: float) -> Iterator[Box]:
         """`across` and `down` are the factors by which the groups around stretch their shapes."""
-        for shape in (each for each in group.elements() if not is_hidden(each)):
+        for shape in (each for each in shapes if not is_hidden(each)):
             if shape.name == "grpSp":
                 stretch = (_stretch(shape, side) for side in ("cx", "cy"))
-                yield from self.boxes(shape, across * next(stretch), down * next(stretch))
+                yield from self.boxes(
+                    shape.elements(), across * next(stretch), down * next(stretch)
+                )
             elif shape.name in ("AlternateContent", "Choice", "Fallback"):
-                yield from self.boxes(shape, across, down)
+                yield from self.boxes(shape.elements(), across, down)
             elif table := child(shape, "graphic", "graphicData", "tbl"):
                 yield self._table(shape, table)
-            elif shape.find("txBody") and (place := self._rectangle(shape)):
+            elif shape.find("txBody") and (form := _transform(shape, self._template)):
+                place = _rectangle(form)
                 yield self._shape(shape, place.width * across, place.height * down)
-
-    def _rectangle(self, shape: Element) -> Rectangle | None:
-        for each in self._template.ancestry(shape):
-            holders = (each, *each.elements("spPr", "grpSpPr"))
-            for form in (form for own in holders for form in own.elements("txXfrm", "xfrm")):
-                corner, size = form.find("off"), form.find("ext")
-                sides = (
-                    number(corner, "x"),
-                    number(corner, "y"),
-                    number(size, "cx"),
-                    number(size, "cy"),
-                )
-                return Rectangle(*(side / UNITS_A_POINT for side in sides))
-        return None
 
     def _shape(self, shape: Element, width: float, height: float) -> Box:
         ancestry = self._template.ancestry(shape)
@@ -187,7 +227,8 @@ class _Page:
         )
         form = child(shape, "spPr", "xfrm")
         hangs = setting("anchor", "t") == "t" and not is_upright and not number(form, "rot")
-        if fit and fit.name == "spAutoFit" and hangs and shape in self._places:
+        grows = fit and fit.name == "spAutoFit" and not is_title(shape)
+        if grows and hangs and shape in self._places:
             room = max(self._room_below(shape), height)
             return Box([(0, [body])], room, child(form, "ext"), is_shape=True)
         return Box([(0, [body])], height, is_shape=True)
@@ -223,13 +264,21 @@ class _Page:
 
     def _room_below(self, shape: Element) -> float:
         """Return the height up to the next shape, or to the edge of whatever lies behind it."""
-        own, limit = self._places[shape], self._bottom - 2 * _GAP
-        for other in (place for each, place in self._places.items() if each is not shape):
-            if other.left < own.left + own.width - 1 and own.left + 1 < other.left + other.width:
-                edge = other.top if other.top > own.top else other.top + other.height
-                if other.top > own.top or edge > own.top + own.height / 2:
-                    limit = min(limit, edge - _GAP)
-        return limit - own.top
+        own, edges = self._places[shape], list[float]()
+        is_behind = True
+        for each, other in self._places.items():
+            is_behind &= each is not shape
+            if each is shape or not (
+                own.left - other.width + 1 < other.left < own.left + own.width - 1
+            ):
+                continue
+            if other.top > own.top:
+                edges.append(other.top)
+            elif other.top + other.height > own.top + own.height / 2:
+                if is_behind and other.left <= own.left and other.width >= own.width:
+                    edges.clear()  # A backdrop hides what was drawn before it.
+                edges.append(other.top + other.height)
+        return min([self._bottom - _GAP, *edges]) - _GAP - own.top
 
 
 def _stretch(group: Element, side: str) -> float:

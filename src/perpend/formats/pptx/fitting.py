@@ -29,6 +29,8 @@ _SCALES = [percent / 100 for percent in range(100, 0, -5)]
 _SMALLEST_FOR_A_WORD = 0.4
 """A word is rather set this small than broken in the middle."""
 _SAFE_WIDTH = 0.97
+_MEANT_TO_BREAK = 1.25
+"""A word of the source that is so many times wider than its box, such as a URL, may be broken."""
 _GROWTHS = (1.1, 1.2, 1.35, 1.5, 1.75, 2, 2.5, 3, 4, 6, 10)
 
 
@@ -87,10 +89,13 @@ class Fit:
         )
 
     def _is_narrow(self, old: Body, new: Body, scale: float) -> bool:
-        return all(
-            new.across(scale, each) <= max(_SAFE_WIDTH, old.across(1, each))
-            for each in self._stand_ins
-        )
+        """Return whether no word is broken, and no line that does not wrap has grown."""
+        for stand_in in self._stand_ins if new.paragraphs != old.paragraphs else ():
+            was = old.across(1, stand_in)
+            is_excused = was > _MEANT_TO_BREAK or not new.wraps
+            if new.across(scale, stand_in) > max(_SAFE_WIDTH, was if is_excused else 0):
+                return False
+        return True
 
     def _growth_on_its_lines(self, body: Body, paragraph: Paragraph) -> float:
         """Return how many times its text fills the lines that it has, in the smallest type."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from perpend.formats import xml
@@ -39,8 +39,17 @@ class Template:
 
     def ancestry(self, shape: Element) -> list[Element]:
         """Return the shape, and the placeholders of the layout and the master that it fills."""
-        holder = placeholder(shape)
-        return [shape, *(each for page in self.pages for each in _filled(holder, page))]
+        holder, found = placeholder(shape), [shape]
+        for page, own in self._placeholders.items():
+            found += _filled(holder, page, own) if holder else []
+        return found
+
+    @cached_property
+    def _placeholders(self) -> dict[Element, list[tuple[Element, Element]]]:
+        return {
+            page: [(shape, own) for shape in shapes_on(page) if (own := placeholder(shape))]
+            for page in self.pages
+        }
 
     def list_styles(self, shape: Element) -> list[Element]:
         """Return what gives a shape's paragraphs their look, the most specific first."""
@@ -113,6 +122,16 @@ def placeholder(shape: Element) -> Element | None:
     return child(next(about, None), "nvPr", "ph")
 
 
+def is_title(shape: Element) -> bool:
+    return (holder := placeholder(shape)) is not None and _role(holder) == "title"
+
+
+def shapes_on(page: Element) -> list[Element]:
+    """Return the outermost shapes of a slide, a layout, a master or a diagram, from the back."""
+    tree = child(page, "cSld", "spTree") or page.find("spTree")
+    return tree.elements() if tree else []
+
+
 def paragraphs_of(shape: Element) -> list[Element]:
     return [each for body in shape.elements("txBody") for each in body.elements("p")]
 
@@ -145,11 +164,8 @@ def _spacing(levels: Iterable[Element], name: str, usual: Spacing) -> Spacing:
     return Spacing(share / 100_000, points / 100)
 
 
-def _filled(holder: Element | None, page: Element) -> list[Element]:
+def _filled(holder: Element, page: Element, own: list[tuple[Element, Element]]) -> list[Element]:
     """A layout has a placeholder's shape by its index, and a master by its role."""
-    if holder is None:
-        return []
-    own = [(shape, each) for shape in page.descendants("sp") if (each := placeholder(shape))]
     by_role = [shape for shape, each in own if _role(each) == _role(holder)]
     by_index = [shape for shape, each in own if each.get("idx", "0") == holder.get("idx", "0")]
     return (by_role if page.name == "sldMaster" else by_index or by_role)[:1]

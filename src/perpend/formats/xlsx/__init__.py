@@ -72,6 +72,12 @@ def _add_objects(book: Workbook, sheet: Sheet, bilingual: bool) -> None:
             found = [*drawingml.passages_within(file, file.root), *drawingml.typed_labels(file)]
             package.add(name, file, found, sheet.name)
             package.leave_out(sheet.name, HIDDEN, drawingml.count_hidden(file))
+            foreign = sum(
+                "[" in each.text
+                for own in file.root.descendants("strRef")
+                for each in own.elements("f")
+            )
+            package.leave_out(sheet.name, "label from another workbook", foreign)
 
 
 def _note_cells(package: Package, cells: Iterable[Cell], reason: str) -> None:

@@ -1,4 +1,4 @@
-"""Brings the copies of a cell's text up to date: in tables, formulas, filters and charts."""
+"""Updates the copies of a cell's text in tables, formulas, filters, pivots and charts."""
 
 from collections.abc import Iterable, Iterator, Mapping
 
@@ -7,6 +7,7 @@ from perpend.formats.base import splice
 from perpend.formats.spans import Edit
 from perpend.formats.xlsx.areas import Area
 from perpend.formats.xlsx.formulas import columns_in, tokens, written_column
+from perpend.formats.xlsx.pivots import NAMES, parts_with_names
 from perpend.formats.xlsx.references import References
 from perpend.formats.xlsx.spelling import Spelling, filter_columns
 from perpend.formats.xlsx.strings import decoded, encoded
@@ -51,6 +52,7 @@ class Copies:
             for group in sheet.file.root.elements():
                 if group.name != "sheetData":
                     yield from self._formulas(sheet.part, group, Area(sheet.name))
+        yield from self._pivots(spelling)
         for part in charts:
             yield from self._formulas(part, book.file(part).root, Area(""))
             yield from self._labels(part)
@@ -93,6 +95,19 @@ class Copies:
             for value in column.descendants("filter"):
                 if new := texts.get(decoded(value.get("val")).casefold()):
                     yield part, file.set_attribute(value, "val", encoded(new))
+
+    def _pivots(self, spelling: Spelling) -> Iterator[tuple[str, Edit]]:
+        book = self._book
+        headers = {old: new for own in self._headers.values() for old, new in own.items()}
+        keys = {cell.text.casefold(): self._new.get(cell, "") for cell in spelling.keys}
+        for part in parts_with_names(book):
+            file = book.file(part)
+            is_slicer = not file.root.name.startswith("pivot")  # It may filter a table instead.
+            texts = headers | keys if is_slicer else keys
+            for element in (file.root, *file.root.descendants(*NAMES)):
+                for name in NAMES.get(element.name, ()):
+                    if new := texts.get(decoded(element.get(name)).casefold()):
+                        yield part, file.set_attribute(element, name, encoded(new))
 
     def _labels(self, part: str) -> Iterator[tuple[str, Edit]]:
         """A chart stores the texts of the cells that it shows."""

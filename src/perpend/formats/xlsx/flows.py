@@ -89,6 +89,8 @@ class Uses:
     def __init__(self, references: References) -> None:
         self.spelled: set[Flow] = set()
         """Every letter counts."""
+        self.compared: set[Flow] = set()
+        """It only counts which texts are equal."""
         self.equated: set[tuple[Flow, Flow]] = set()
         self.searched: set[tuple[Flow, Flow]] = set()
         """What is sought, in which wildcards work, and where."""
@@ -104,6 +106,7 @@ class Uses:
             "VLOOKUP": lambda arguments: self._lookup(arguments, Area.column),
             "XLOOKUP": lambda arguments: self._xlookup(arguments, mode=4),
             "XMATCH": lambda arguments: self._xlookup(arguments, mode=2),
+            "GETPIVOTDATA": self._pivot_data,
             "HYPERLINK": self._hyperlink,
             "INDIRECT": self._indirect,
             "MATCH": self._match,
@@ -236,6 +239,11 @@ class Uses:
         values = self._padded(arguments, 1)[0]
         self.equated.add((values, values))
         return merged([values])
+
+    def _pivot_data(self, arguments: Sequence[Node]) -> Flow:
+        names = merged(self._padded(arguments, 0))
+        self.equated.add((names, self._anywhere() if names.is_built else names))
+        return Flow()
 
     def _hyperlink(self, arguments: Sequence[Node]) -> Flow:
         flows = self._padded(arguments, 1)

@@ -56,10 +56,11 @@ class Sizes:
                     continue
                 yield file.set_attribute(cell.element, "s", str(style))
             self._raise(cell, new[cell])
+        merged_rows = {top for top, _ in self._merged}
         for row, height in self._heights.items():
             line = self._sheet.rows[row]
             yield file.set_attribute(line, "ht", f"{min(height, _HIGHEST):.1f}")
-            if any(top == row for top, _ in self._merged):  # No program fits a row to those.
+            if row in merged_rows:  # No program fits a row to those.
                 yield file.set_attribute(line, "customHeight", "1")
         if self._widths:
             yield self._column_edit()
@@ -78,9 +79,10 @@ class Sizes:
             return False
         if not look.wraps:
             needed = self._lines(cell, text).widest_line
-            if needed <= room or needed <= self._lines(cell, cell.text).widest_line:
+            if needed <= room or needed <= (taken := self._lines(cell, cell.text).widest_line):
                 return False
-            return needed > room + self._spill(cell)
+            stays_within = look.has_border and taken <= room
+            return stays_within or needed > room + self._spill(cell)
         old, new = (
             self._lines(cell, cell.text, self._room(cell, old=True)),
             self._lines(cell, text, room),

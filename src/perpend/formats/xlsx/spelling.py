@@ -4,11 +4,10 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from perpend.formats.office import child
 from perpend.formats.xlsx.areas import Area, Grid, parse_area, parse_areas
 from perpend.formats.xlsx.flows import Flow, Uses, in_area, literal, merged
+from perpend.formats.xlsx.pivots import pivots
 from perpend.formats.xlsx.references import References
-from perpend.formats.xlsx.strings import decoded
 from perpend.formats.xlsx.workbook import Cell, Sheet, Workbook
 from perpend.formats.xml import Element
 
@@ -38,7 +37,8 @@ class Spelling:
         for sheet in book.sheets:
             self._read_rules(sheet)
             self._read_filters(sheet.name, sheet.file.root)
-            self._read_pivots(sheet)
+        for pivot in pivots(book):
+            pivot.tell(book, self._uses)
         self._read_tables()
 
         spelled, compared = self._sorted_uses()
@@ -55,9 +55,9 @@ class Spelling:
     def _sorted_uses(self) -> tuple[list[Flow], list[Flow]]:
         """Return the flows of which every letter counts, and those that are only compared."""
         uses = self._uses
-        spelled, compared = list(uses.spelled), list[Flow]()
+        spelled, compared = list(uses.spelled), list(uses.compared)
         if not (uses.equated or uses.searched or uses.ordered):
-            return spelled, []
+            return spelled, compared
         has_text = self._tracer(bool)
         is_built = self._tracer(lambda _: False, lambda flow: flow.is_built and has_text(flow))
         is_pattern = self._tracer(PATTERN.search)
@@ -175,43 +175,19 @@ class Spelling:
         """The values that a filter lists follow their cells. Its own conditions cannot."""
         for area, column in filter_columns(sheet, root):
             if column.find("filters"):
-                self._uses.equated.add((in_area(area), in_area(area)))
+                self._uses.compared.add(in_area(area))
             for test in column.descendants("customFilter"):
                 if any(map(str.isalpha, test.get("val"))):
                     self._uses.spelled.add(in_area(area))
 
     def _read_tables(self) -> None:
+        # A query or a data model may read any table, and knows its columns by name.
+        has_queries = self._book.package.related(self._book.main, "connections")
         for table in self._book.tables:
             self._read_filters(table.area.sheet, table.root)
-            is_queried = table.root.get("tableType", "worksheet") != "worksheet"
+            is_queried = has_queries or table.root.get("tableType", "worksheet") != "worksheet"
             if table.has_header and (is_queried or self._uses.spells_headers):
                 self._uses.spelled.add(in_area(table.area.row(0)))
-
-    def _read_pivots(self, sheet: Sheet) -> None:
-        """A pivot table is made anew from its fields and items, which it knows by name."""
-        book, uses = self._book, self._uses
-        for part in book.package.related(sheet.part, "pivotTable"):
-            location = book.file(part).root.find("location")
-            shown = parse_areas(sheet.name, location.get("ref") if location else "")
-            uses.spelled.update(map(in_area, shown))
-            for name in book.package.related(part, "pivotCacheDefinition"):
-                cache = book.file(name).root
-                fields = [each.get("name") for each in cache.descendants("cacheField")]
-                items = [each.get("v") for each in cache.descendants("s")]
-                names = literal(*map(decoded, (*fields, *items)))
-                for area in self._pivot_source(child(cache, "cacheSource", "worksheetSource")):
-                    uses.equated.add((in_area(area), names))
-                for area in shown:
-                    filters = area._replace(top=1, bottom=area.top)  # They stand above it.
-                    uses.equated.add((in_area(filters), names))
-
-    def _pivot_source(self, source: Element | None) -> Collection[Area]:
-        if source is None:
-            return []
-        if name := source.get("name"):
-            areas = self._uses.read(name, Area("")).areas
-            return [area._replace(top=max(area.top - 1, 1)) for area in areas]  # With its header.
-        return parse_areas(source.get("sheet"), source.get("ref"))
 
 
 def filter_columns(sheet: str, root: Element) -> Iterator[tuple[Area, Element]]:

@@ -23,6 +23,7 @@ class Look(NamedTuple):
     fits_itself: bool = False
     """It is turned, or shrinks to fit, so the width of its column does not clip it."""
     hides_text: bool = False
+    has_border: bool = False
 
 
 class Styles:
@@ -73,6 +74,7 @@ class Styles:
             is_on(placing, "wrapText") or alignment in ("justify", "distributed"),
             is_on(placing, "shrinkToFit") or bool(number(placing, "textRotation")),
             bool(_HIDES_TEXT.fullmatch(self.codes.get(style.get("numFmtId"), ""))),
+            bool(number(style, "borderId")),
         )
 
 
