@@ -2,6 +2,7 @@
 
 import io
 
+import lxml.etree
 import openpyxl
 import pptx
 import pytest
@@ -10,8 +11,10 @@ from pptx.enum.chart import XL_CHART_TYPE
 from pptx.enum.text import MSO_AUTO_SIZE, PP_ALIGN
 from pptx.util import Pt
 
+from perpend.errors import InputError
 from perpend.formats.base import LeftOut
 from perpend.formats.metrics import Typeface, is_installed, set_in_lines, text_width
+from perpend.formats.pptx.sketch import sketch_slide
 from tests.formats.documents.support import read, saved, sources, translate
 
 needs_arial = pytest.mark.skipif(not is_installed("Arial"), reason="needs the Liberation fonts")
@@ -133,3 +136,15 @@ def test_the_workbook_behind_a_chart_has_the_new_labels(deck):
     book = openpyxl.load_workbook(io.BytesIO(chart.part.chart_workbook.xlsx_part.blob))
     assert list(chart.plots[0].categories) == ["Ost", "Westen"]
     assert list(book.active.values) == [(None, "Umsatz"), ("Ost", 1), ("Westen", 2)]
+
+
+def test_a_sketch_shows_the_slides_text_in_place_and_marks_a_segment(deck):
+    add_box(deck, "<script>Tea & cake", 150, 30, top=40)
+    table = deck.slides[0].shapes.add_table(1, 2, 0, Pt(100), Pt(200), Pt(30)).table
+    table.cell(0, 1).text = "Turn the lamp"
+    picture = lxml.etree.fromstring(sketch_slide(saved(deck), 1, marked="Turn the lamp"))
+    assert next(picture.iter("{*}p")).text == "<script>Tea & cake"
+    (marked,) = picture.xpath("//*[@class='marked']")
+    assert marked.getparent().get("style").startswith("left:100.0px;top:100.0px;width:100.0px")
+    with pytest.raises(InputError, match="no slide 2"):
+        sketch_slide(saved(deck), 2)

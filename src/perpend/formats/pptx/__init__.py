@@ -1,8 +1,5 @@
 """PowerPoint: slides with their tables, groups, charts, diagrams, notes and comments."""
 
-from collections.abc import Iterator
-
-from perpend.errors import InputError
 from perpend.formats import drawingml, xml
 from perpend.formats.base import Document, Format, Reading, Texts, splice
 from perpend.formats.charts import Charts
@@ -10,14 +7,7 @@ from perpend.formats.office import HIDDEN, Package, is_on
 from perpend.formats.passages import Passage
 from perpend.formats.pptx.boxes import boxes, decoration
 from perpend.formats.pptx.fitting import Fit
-from perpend.formats.pptx.templates import (
-    Template,
-    Templates,
-    having,
-    levels_of,
-    paragraphs_of,
-    placeholder,
-)
+from perpend.formats.pptx.templates import Template, Templates, direction_of, paragraphs_of
 
 _REMARKS = {"notesSlide": "speaker's notes", "comments": "comment"}
 
@@ -30,17 +20,11 @@ def read(data: bytes, reading: Reading) -> Document:
 class _Deck:
     def __init__(self, package: Package, reading: Reading) -> None:
         self.package, self._target = package, reading.target
-        main = package.main("ppt/presentation.xml")
-        with package.part(main) as file:
-            if file.root.name != "presentation":
-                raise InputError("This is not a presentation.", "Save it again as PPTX.")
-        self._templates, self._charts = Templates(package, file.root), Charts(package, reading)
+        self._templates, self._charts = Templates(package), Charts(package, reading)
         self._pages: dict[str, tuple[str, Template, list[Fit]]] = {}
         """The text, the template and the boxes of each part that has shapes."""
-        relations, behind = package.relations(main), dict[str, str]()
-        listed = (each.get("r:id") for each in file.root.descendants("sldId"))
-        slides = dict.fromkeys(relations[id][0] for id in listed if id in relations)
-        for number, slide in enumerate(slides, 1):
+        behind: dict[str, str] = {}
+        for number, slide in enumerate(self._templates.slides, 1):
             if self._add_slide(slide, place := f"slide {number}"):
                 behind = dict.fromkeys(self._templates.parts_behind(slide), place) | behind
         for name, place in sorted(behind.items()):
@@ -100,7 +84,7 @@ class _Deck:
         edits = [edit for fit, box in pairs for edit in fit.edits(file, box, template)]
         if not target:
             return splice(text, edits)
-        edits += drawingml.turned(file, target, dict(_directions(file, template)))
+        edits += drawingml.turned(file, target, _directions(file, template))
         return drawingml.retagged(splice(text, edits), target)
 
 
@@ -112,15 +96,12 @@ def _in_hidden_shapes(package: Package, slide: str, file: xml.Xml) -> set[str]:
     return {relations[id][0] for e in within for id in e.attributes.values() if id in relations}
 
 
-def _directions(
-    file: xml.Xml, template: Template
-) -> Iterator[tuple[xml.Element, tuple[str, bool]]]:
-    for shape in file.root.descendants("sp", "tc"):
-        styles = template.list_styles(shape)
-        for paragraph in paragraphs_of(shape):
-            levels = levels_of(paragraph, styles)
-            side = own.get("algn") if (own := having(levels, "algn")) else "l"
-            yield paragraph, (side, is_on(having(levels, "rtl"), "rtl"))
+def _directions(file: xml.Xml, template: Template) -> drawingml.Directions:
+    return {
+        paragraph: direction_of(paragraph, template.list_styles(shape))
+        for shape in file.root.descendants("sp", "tc")
+        for paragraph in paragraphs_of(shape)
+    }
 
 
 FORMAT = Format(read, "document", (".pptx", ".pptm", ".ppsx", ".potx"), binary=True)

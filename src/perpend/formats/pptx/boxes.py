@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from perpend.formats.drawingml import is_hidden
-from perpend.formats.metrics import Lines, set_in_lines
+from perpend.formats.metrics import STAND_INS, Lines, set_in_lines
 from perpend.formats.office import child, is_on, number
 from perpend.formats.pptx.templates import (
     UNITS_A_POINT,
@@ -114,7 +114,7 @@ class Box:
     def bodies(self) -> list[Body]:
         return [body for _, bodies in self.rows for body in bodies]
 
-    def height(self, scale: float, stand_in: str) -> float:
+    def height(self, scale: float, stand_in: str = STAND_INS[0]) -> float:
         return sum(
             max([least, *(body.height(scale, stand_in) for body in bodies)])
             for least, bodies in self.rows
@@ -146,8 +146,8 @@ def _places(shapes: Iterable[Element], template: Template) -> dict[Element, Rect
     """Return what each visible shape covers."""
     places = {}
     for shape in shapes:
-        if not is_hidden(shape) and (form := _transform(shape, template)):
-            left, top, width, height = _rectangle(form)
+        if not is_hidden(shape) and (form := transform_of(shape, template)):
+            left, top, width, height = rectangle_of(form)
             if round(number(form, "rot") / _RIGHT_ANGLE) % 2:
                 shift = (width - height) / 2
                 left, top, width, height = left + shift, top - shift, height, width
@@ -155,7 +155,8 @@ def _places(shapes: Iterable[Element], template: Template) -> dict[Element, Rect
     return places
 
 
-def _transform(shape: Element, template: Template) -> Element | None:
+def transform_of(shape: Element, template: Template) -> Element | None:
+    """Return the element that gives a shape its place: its own, or else its placeholder's."""
     holders = (
         own
         for each in template.ancestry(shape)
@@ -164,7 +165,7 @@ def _transform(shape: Element, template: Template) -> Element | None:
     return next((form for own in holders for form in own.elements("txXfrm", "xfrm")), None)
 
 
-def _rectangle(form: Element) -> Rectangle:
+def rectangle_of(form: Element) -> Rectangle:
     corner, size = form.find("off"), form.find("ext")
     sides = number(corner, "x"), number(corner, "y"), number(size, "cx"), number(size, "cy")
     return Rectangle(*(side / UNITS_A_POINT for side in sides))
@@ -185,7 +186,7 @@ class _Page:
         """`across` and `down` are the factors by which the groups around stretch their shapes."""
         for shape in (each for each in shapes if not is_hidden(each)):
             if shape.name == "grpSp":
-                stretch = (_stretch(shape, side) for side in ("cx", "cy"))
+                stretch = (stretch_of(shape, side) for side in ("cx", "cy"))
                 yield from self.boxes(
                     shape.elements(), across * next(stretch), down * next(stretch)
                 )
@@ -193,8 +194,8 @@ class _Page:
                 yield from self.boxes(shape.elements(), across, down)
             elif table := child(shape, "graphic", "graphicData", "tbl"):
                 yield self._table(shape, table)
-            elif shape.find("txBody") and (form := _transform(shape, self._template)):
-                place = _rectangle(form)
+            elif shape.find("txBody") and (form := transform_of(shape, self._template)):
+                place = rectangle_of(form)
                 yield self._shape(shape, place.width * across, place.height * down)
 
     def _shape(self, shape: Element, width: float, height: float) -> Box:
@@ -281,7 +282,8 @@ class _Page:
         return min([self._bottom - _GAP, *edges]) - _GAP - own.top
 
 
-def _stretch(group: Element, side: str) -> float:
+def stretch_of(group: Element, side: str) -> float:
+    """Return the factor by which a group stretches its shapes along `cx` or `cy`."""
     outer, inner = (number(child(group, "grpSpPr", "xfrm", n), side) for n in ("ext", "chExt"))
     return outer / inner if outer and inner else 1
 

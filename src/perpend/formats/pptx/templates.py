@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import NamedTuple
 
+from perpend.errors import InputError
 from perpend.formats import xml
 from perpend.formats.metrics import Typeface
 from perpend.formats.office import Package, child, is_on, number
@@ -90,9 +91,18 @@ class Template:
 
 
 class Templates:
-    def __init__(self, package: Package, presentation: Element) -> None:
-        self._package, self._presentation = package, presentation
-        self.file = cache(self._read)
+    """The slides of a presentation, and the template of each."""
+
+    def __init__(self, package: Package) -> None:
+        self._package, self.file = package, cache(self._read)
+        main = package.main("ppt/presentation.xml")
+        self._presentation = self.file(main).root
+        if self._presentation.name != "presentation":
+            raise InputError("This is not a presentation.", "Save it again as PPTX.")
+        relations = package.relations(main)
+        listed = (each.get("r:id") for each in self._presentation.descendants("sldId"))
+        self.slides = list(dict.fromkeys(relations[id][0] for id in listed if id in relations))
+        """The name of each slide's part, in the order of the show."""
 
     def parts_behind(self, part: str) -> list[str]:
         """Return the layout and the master of a slide, or the master of a layout."""
@@ -141,6 +151,13 @@ def levels_of(paragraph: Element, styles: Iterable[Element]) -> list[Element]:
     own = paragraph.find("pPr")
     level = f"lvl{int(number(own, 'lvl')) + 1}pPr"
     return list(filter(None, [own, *(style.find(level) for style in styles)]))
+
+
+def direction_of(paragraph: Element, styles: Iterable[Element]) -> tuple[str, bool]:
+    """Return a paragraph's alignment, and whether it runs from the right."""
+    levels = levels_of(paragraph, styles)
+    side = own.get("algn") if (own := having(levels, "algn")) else "l"
+    return side, is_on(having(levels, "rtl"), "rtl")
 
 
 def looks_of(run: Element, levels: Iterable[Element]) -> list[Element]:
