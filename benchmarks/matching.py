@@ -52,9 +52,8 @@ def prepared(kind, size, folder):
     pair = FilePair(source, output, OPTIONS)
     if kind != "document":
         return partial(catalogs.reconcile, pair.document, pair.lock, Rules())
-    layout = pair.layout(pair.translation, pair.present)
-    segments = pair.document.segments
-    return partial(documents.reconcile, segments, pair.places, layout, pair.lock, Rules())
+    layout, sides = pair.source_layout, (pair.document.segments, pair.places, pair.output_layout)
+    return partial(documents.reconcile, lambda: layout, *sides, pair.lock, Rules())
 
 
 def seconds(call, repeats):

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
+from textwrap import shorten
 from typing import Any, BinaryIO, Self
 
 from perpend.api.excerpts import excerpt
@@ -20,7 +21,7 @@ from perpend.settings import Options
 from perpend.storage import reading
 from perpend.sync import writer
 from perpend.sync.comparing import translations
-from perpend.sync.decisions import Keep, Propose, Retire, Translate
+from perpend.sync.decisions import Keep, Propose, Translate
 from perpend.sync.journal import Journal
 from perpend.sync.lock import FOUND, PERSON, PSEUDO, SOURCE
 from perpend.sync.pair import FilePair
@@ -182,8 +183,8 @@ async def deliver(plan: Plan, report: Report, services: Services, stream: Binary
         if stream:
             stream.write(outcome.data)
         return
-    backup = await asyncio.to_thread(writer.save, plan)
-    for message in _what_was_done(plan, backup):
+    saved = await asyncio.to_thread(writer.save, plan)
+    for message in _what_was_done(plan, saved):
         services.notify(message)
     if pair.lock_path:
         journal = Journal.of(pair.output, report.lang)
@@ -253,31 +254,32 @@ def _some(names: Iterable[str]) -> str:
     return ", ".join(names[:_NAMED]) + more
 
 
-def _what_was_done(plan: Plan, backup: Path | None) -> Iterator[str]:
+def _what_was_done(plan: Plan, saved: writer.Outcome | None) -> Iterator[str]:
     pair = plan.pair
-    if plan.unaligned:
+    if saved is None:
         yield f"{pair.output} cannot take changes: it was edited, and {plan.unaligned}."
         return
-    if backup and plan.resaved:
-        yield f"{pair.output} keeps its corrected text. Any other edits are only in {backup}."
-    elif backup:
-        yield f"The earlier {pair.output} is kept as {backup}."
-    known = (
-        {(e.text, e.retired) for e in plan.lock.lines if e.retired or e.note}
-        if plan.lock
-        else set()
-    )
+    yield from (f"{pair.output}: {notice}" for notice in saved.notices)
+    if saved.backup:
+        yield f"The earlier {pair.output} is kept as {saved.backup}."
+    before = plan.lock.lines if plan.lock else []
+    known = {(e.text, e.retired) for e in before if e.retired or e.note}
     new = [
-        d
-        for d in plan.decisions
-        if isinstance(d, Retire) and (d.entry.text, d.entry.retired) not in known
+        e for e in saved.lock.lines if (e.retired or e.note) and (e.text, e.retired) not in known
     ]
-    if notes := sum(bool(each.note) for each in new):
+    if notes := sum(not each.retired for each in new):
         yield f"{pair.output}: {notes} segment(s) that the source lacks stay as a translator's own."
     if len(new) > notes and pair.lock_path:
         yield (
             f"{pair.output}: {len(new) - notes} translation(s) by people no longer have a place "
             f"in the source. Their text is kept in {pair.lock_path.name}."
+        )
+    absent = {entry.source for entry in before if entry.omitted}
+    if omitted := [e.source for e in saved.lock.lines if e.omitted and e.source not in absent]:
+        yield (
+            f"{pair.output} leaves out {len(omitted)} segment(s) of the source: "
+            f"{_some(repr(shorten(each, 40)) for each in omitted)}. "
+            "To have one translated, copy it there."
         )
     if offers := [each.segment.id for each in plan.placed if each.entry.update]:
         yield (

@@ -8,7 +8,6 @@ from rapidfuzz.distance import Indel
 
 from perpend.formats.base import Approved
 from perpend.masks import Masked
-from perpend.sync.layout import Note
 from perpend.sync.lock import FOUND, PERSON, PSEUDO, LockEntry, digest
 from perpend.types import Segment
 
@@ -24,7 +23,10 @@ class Standing:
     entry: LockEntry
     text: Masked | None = None
     """How it reads in the output. None if it is gone from there."""
-    note: Note | None = None
+    line: int | None = None
+    """In a document: its index among the lock's lines,"""
+    at: int | None = None
+    """and among the output's segments."""
 
 
 def seen(text: Masked | None) -> str:
@@ -67,19 +69,28 @@ def adopted(
     now, approved = seen(text), isinstance(text, Approved)
     if known := recalled.get((segment.shown, text.shown)) or recalled.get(("", text.shown)):
         return as_it_reads(replace(known, seen=now), text)
-    words, own = _words(text), _words(segment)
-    if text.shown == segment.shown and (copies or _is_phrase(text)):
+    same = text.shown == segment.shown
+    if same and (copies or _is_phrase(text)):
         return None
     # A label may be the same in both languages. A near copy may be of an earlier source.
-    alike = len(words) > first and Indel.normalized_similarity(words, own) >= _SHARED_WORDS
+    alike = (same and not first and bool(_words(text))) or _is_near_copy(text, segment)
     by, doubt = PERSON if approved else FOUND, _COPY if alike and not approved else ""
-    return Standing(LockEntry("", segment.shown, text.shown, by, now, doubt=doubt), text)
+    entry = LockEntry("", segment.shown, text.shown, by, now, doubt=doubt, baseline=first)
+    return Standing(entry, text)
 
 
 def _by_person(entry: LockEntry, text: Masked, now: str) -> LockEntry:
     settled = replace(entry, guidance="", written_for="", update="", doubt="", flags=())
-    settled = replace(settled, findings=())
+    settled = replace(settled, findings=(), baseline=entry.baseline and now == entry.seen)
     return replace(settled, text=text.shown, by=PERSON, seen=now, unmarked=False, reviewed=False)
+
+
+def _is_near_copy(text: Masked, source: Masked) -> bool:
+    """Names are alike in any language, so the words in lower case must be alike too."""
+    words, own = _words(text), _words(source)
+    plain = [[w for w in side[1:] if w[0].islower()] for side in (words, own)]
+    alike = min(Indel.normalized_similarity(words, own), Indel.normalized_similarity(*plain))
+    return all(plain) and alike >= _SHARED_WORDS
 
 
 def _words(text: Masked) -> list[str]:

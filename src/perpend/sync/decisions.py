@@ -4,14 +4,16 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from rapidfuzz import fuzz
+
 from perpend.masks import Masked
 from perpend.sync.authorship import Standing
-from perpend.sync.layout import Note
 from perpend.sync.lock import LockEntry
 from perpend.sync.matching import Matching
 from perpend.types import Segment
 
 _REMEMBERED = 3
+_REWORDED = 65
 _TWIN = "Segments with this very source were added or removed, so it may be meant for another."
 
 
@@ -20,6 +22,7 @@ class Keep:
     segment: Segment
     entry: LockEntry
     text: Masked
+    was: Standing | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +32,7 @@ class Translate:
     segment: Segment
     entry: LockEntry
     text: Masked | None = None
+    was: Standing | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +42,7 @@ class Propose:
     segment: Segment
     entry: LockEntry
     text: Masked
+    was: Standing | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,10 +50,11 @@ class Retire:
     """A person's text has no segment. It stays in the lock, and a note also in the output."""
 
     entry: LockEntry
-    note: Note | None = None
+    was: Standing | None = field(default=None, compare=False, repr=False)
 
 
 Placed = Keep | Translate | Propose
+"""Each has what stood for its segment before as `was`."""
 Decision = Placed | Retire
 
 
@@ -81,7 +87,7 @@ def decide(
     `standing` has the lock's lines, and `settled` the text that the lock does not know, by the
     index of its segment. A text with no segment comes after the segment that it followed.
     """
-    lines = [at for at, each in enumerate(standing) if not (each.entry.retired or each.note)]
+    lines = [at for at, each in enumerate(standing) if not (each.entry.retired or each.entry.note)]
     live = [*(standing[at] for at in lines), *settled.values()]
     matching = Matching(
         [(each.entry.source or each.entry.written_for, each.entry.place) for each in live],
@@ -92,7 +98,7 @@ def decide(
     # A catalog's new key may be a new sense of an old string, so only people's work follows it.
     matching.by_text(lambda old: not keyed or live[old].entry.protected)
     matching.by_place()
-    matching.by_likeness(lambda old: live[old].entry.protected)
+    matching.by_likeness(lambda old: not keyed or live[old].entry.protected)
     matching.by_position()
     for old in matching.guesses(old for old in range(len(lines)) if live[old].entry.protected):
         live[old] = replace(live[old], entry=replace(live[old].entry, doubt=_TWIN))
@@ -110,7 +116,8 @@ def decide(
             key = (segment.shown, place)
             if (back := retired.pop(key if key in retired else (key[0], ""), None)) is not None:
                 own, line = Standing(replace(standing[back].entry, id="", retired=False)), back
-        placed.append(decision := _decided(segment, own, text_for, rules))
+        decision = _decided(segment, own, text_for, rules)
+        placed.append(type(decision)(segment, decision.entry, decision.text, own))  # type: ignore[arg-type]
         if not isinstance(decision, Translate):
             used.add(line)
 
@@ -119,16 +126,27 @@ def decide(
     for at, each in enumerate(standing):
         previous = previous if (new_at := segment_at.get(at)) is None else new_at
         if each.entry.protected and at not in used:
-            entry = replace(each.entry, retired=True, seen="", layout="", replaced=(), update="")
-            after[previous].append(Retire(each.entry, each.note) if each.note else Retire(entry))
+            stays = each.entry.note and not each.entry.retired
+            after[previous].append(Retire(each.entry if stays else retired_entry(each.entry), each))
     decisions: list[Decision] = [*after[-1]]
     for at, decision in enumerate(placed):
         decisions += decision, *after.get(at, ())
     return decisions
 
 
+def omitted(segment: Segment) -> Keep:
+    """Return the decision that a document's output goes without this segment."""
+    return Keep(segment, LockEntry(source=segment.shown, omitted=True), segment)
+
+
+def retired_entry(entry: LockEntry) -> LockEntry:
+    return replace(entry, retired=True, seen="", shape="", layout="", replaced=(), update="")
+
+
 def _decided(segment: Segment, own: Standing | None, text_for: TextFor, rules: Rules) -> Placed:
     source = segment.shown
+    if own and own.entry.omitted and fuzz.ratio(own.entry.source, source) >= _REWORDED:
+        return omitted(segment)
     text = text_for(segment, own) if own and own.entry.by else None
     if own and own.entry.protected and text:
         entry = _for_source(own.entry, source)
@@ -153,6 +171,5 @@ def _for_source(entry: LockEntry, source: str) -> LockEntry:
     if entry.source == source:
         return entry
     earlier = entry.written_for or entry.source
-    return replace(
-        entry, source=source, written_for=earlier * (earlier != source), update="", accepted=()
-    )
+    entry = replace(entry, source=source, update="", accepted=(), baseline=False)
+    return replace(entry, written_for="" if earlier == source else earlier)

@@ -1,149 +1,265 @@
-"""Reconciles a document, subtitles or a table with its translation, by aligning the two."""
+"""Reconciles a document, subtitles or a table with its translation, by aligning the two.
 
-from collections.abc import Sequence
+The output's segments are first paired with the lock's. What the lock does not know is then paired
+with the sources that it does not know. Whatever is left stays where it is, as a translator's own.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from rapidfuzz import fuzz
 
+from perpend.formats.base import Approved
 from perpend.masks import Masked
 from perpend.remask import intact, remask
+from perpend.sync.aligning import best_pairs, holes, in_order
 from perpend.sync.authorship import Standing, adopted, as_it_reads, seen
-from perpend.sync.decisions import Decision, Rules, decide
-from perpend.sync.layout import Layout, Note
+from perpend.sync.bitext import Bitext, Pairing
+from perpend.sync.decisions import Decision, Placed, Retire, Rules, Translate, decide, omitted
+from perpend.sync.layout import TEXT, Layout, edges
 from perpend.sync.lock import PERSON, Lock, LockEntry
 from perpend.sync.matching import Matching
 from perpend.types import Segment
 
-Output = Layout | Sequence[Segment] | None
+Text = Layout | Sequence[Segment]
+"""A document with its layout, if its format tells where segments stand."""
 
 _ALIKE = 50
-OUTSIDE = "it differs outside its text (in structure, code or timing)"
-_MOVED = "some of its segments are gone or have changed places"
-_BESIDE = "It was rewritten and other text was added beside it, which may be the translation."
+_MOSTLY = 0.5
+_BESIDE = "It was rewritten and text beside it was added or removed, so it may be for another."
+_GUESSED = "The page differs from its source here, so it may translate another paragraph."
 
 
 class Unaligned(Exception):
-    """The output's edits cannot be told apart by segment. The message says why."""
-
-    def __init__(self, why: str, *, lacking: bool = False) -> None:
-        super().__init__(why)
-        self.lacking = lacking
-        """The output has fewer segments than it should."""
+    """The output cannot be paired with its source at all. The message says why."""
 
 
 def reconcile(
-    source: Sequence[Segment],
+    source: Callable[[], Text],
+    segments: Sequence[Segment],
     places: Sequence[str],
-    output: Output,
+    output: Text | None,
     lock: Lock | None,
     rules: Rules,
     *,
     exists: bool = True,
-) -> list[Decision]:
-    """An `output` is paired by text alone if it has no layout. None is taken to be as written.
+) -> tuple[list[Decision], list[Standing]]:
+    """Return the decisions, and the lock's lines as the output has them.
 
-    Without a lock, the output must have the source's segments.
+    An `output` of None is taken to be as it was written. `source` is seldom needed.
     """
-    segments = output.segments if isinstance(output, Layout) else output
-    standing, settled = [], {}
-    if lock and segments is not None:
-        standing = _aligned(lock, segments, output if isinstance(output, Layout) else None)
-    elif lock:
-        standing = [
-            Standing(replace(each, retired=each.retired or each.note)) for each in lock.lines
-        ]
-    elif segments is not None:
-        for at, pair in enumerate(zip(source, segments, strict=True)):
-            if own := adopted(*pair, rules.recalled, copies=True, first=True):
-                settled[at] = own
 
     def text_for(segment: Segment, own: Standing) -> Masked | None:
+        if own.entry.protected and own.text and isinstance(output, Layout):
+            return own.text
         text = remask(segment, own.entry.text)
         if not own.entry.protected:
-            there = own.text or (exists and segments is None)
+            there = own.text or (exists and output is None)
             return text if there and intact(segment, text) else None
         # Markup that an application has renumbered does not fit the source's other parts.
         refit = not isinstance(output, Layout) and intact(segment, text)
+        if refit and "\n" in text.text:  # Only a person's text is written with its line breaks.
+            return Approved(text.text, text.masks)
         return text if refit else own.text or text
 
-    return decide(source, standing, settled, places, text_for, rules, keyed=False)
+    def decided(standing: Sequence[Standing], settled: dict[int, Standing]) -> list[Decision]:
+        return decide(segments, standing, settled, places, text_for, rules, keyed=False)
+
+    if output is None:
+        lines = (each for each in lock.lines if exists or not each.omitted) if lock else ()
+        return decided([Standing(replace(e, retired=e.retired or e.note)) for e in lines], {}), []
+    standing = _aligned(lock.lines if lock else [], output)
+    decisions = decided(standing, {})
+    unknown = {own.at for own in standing if own.line is None and own.at is not None}
+    if unknown:
+        placed = [each for each in decisions if not isinstance(each, Retire)]
+        settled = _adopted(source(), output, placed, unknown, rules, first=lock is None)
+        taken = {own.at for own in settled.values()}
+        decisions = decided(
+            [own for own in standing if own.line is not None or own.at not in taken], settled
+        )
+    if not isinstance(output, Layout):
+        return decisions, standing
+    inner = {at for within in output.within.values() for at in within}
+    decisions = [d for d in decisions if not (d.entry.note and d.was and d.was.at in inner)]
+    return _without_homeless(decisions, source), standing
 
 
-def _aligned(lock: Lock, texts: Sequence[Segment], layout: Layout | None) -> list[Standing]:
-    """The lock's lines with their texts, and the notes that stand among them."""
-    entries = [entry for entry in lock.lines if not entry.retired]
-    owners, unsure = _owners(entries, texts, takes_notes=layout is not None)
-    owned = [None if owner is None else entries[owner] for owner in owners]
-    notes = _notes(layout, owned, lock.ending) if layout else {}
+def _segments(text: Text) -> Sequence[Segment]:
+    return text.segments if isinstance(text, Layout) else text
+
+
+def _aligned(lines: Sequence[LockEntry], output: Text) -> list[Standing]:
+    """Return the lock's lines with their texts, and among them as notes the texts that it lacks."""
+    texts = _segments(output)
+    live = [line for line, entry in enumerate(lines) if not entry.retired]
+    owners, unsure = _owners([lines[line] for line in live], output)
     found: dict[int, list[Standing]] = {-1: []}
+    last = -1
     for at, (owner, text) in enumerate(zip(owners, texts, strict=True)):
-        if owner is None:
+        line = None if owner is None else live[owner]
+        if line is None or lines[line].note:
             entry = LockEntry(text=text.shown, by=PERSON, seen=seen(text), note=True)
-            found[next(reversed(found))].append(Standing(entry, text, notes[at]))
+            found[last].append(Standing(entry, text, line, at))
             continue
-        own = as_it_reads(entries[owner], text)
+        own = as_it_reads(replace(lines[line], omitted=False), text)
         if owner in unsure and own.text:
             own = replace(own, entry=replace(own.entry, doubt=_BESIDE))
-        found[owner] = [own]
-    standing, live = found[-1], iter(range(len(entries)))
-    for entry in lock.lines:
-        standing += [Standing(entry)] if entry.retired else found.get(next(live), ())
+        found[last := line] = [replace(own, line=line, at=at)]
+    standing = found[-1]
+    for line, entry in enumerate(lines):
+        if line in found:
+            standing += found[line]
+        elif entry.retired or not (entry.note or entry.seen):
+            standing.append(Standing(entry, line=line))
+        elif not entry.note:
+            source = entry.source or entry.written_for
+            gone = LockEntry(source=source, place=entry.place, omitted=True)
+            standing.append(Standing(gone, line=line))
     return standing
 
 
-def _owners(
-    entries: Sequence[LockEntry], texts: Sequence[Segment], *, takes_notes: bool
-) -> tuple[list[int | None], set[int]]:
-    """For each text its entry, or None for a note; and the entries whose text is a guess."""
-    matching = Matching([(e.seen, "") for e in entries], [(seen(text), "") for text in texts])
-    for at, text in enumerate(texts if len(texts) == len(entries) else ()):
-        if seen(text) == entries[at].seen:
+def _owners(entries: Sequence[LockEntry], output: Text) -> tuple[list[int | None], set[int]]:
+    """Return for each text its entry, if it has one; and the entries whose text is a guess."""
+    texts = _segments(output)
+    digests = list(map(seen, texts))
+    if digests == [entry.seen for entry in entries]:
+        return list(range(len(texts))), set()
+    shapes = output.shapes() if isinstance(output, Layout) else [""] * len(texts)
+    frames = [shape.rpartition(" ")[2] for shape in shapes]
+    was = [entry.shape.rpartition(" ")[2] for entry in entries]
+    shaped = any(was) and isinstance(output, Layout)
+    matching = Matching(
+        [(entry.seen, frame) for entry, frame in zip(entries, was, strict=True)],
+        list(zip(digests, frames, strict=False)),
+    )
+    for at in range(len(texts) if len(texts) == len(entries) else 0):
+        if digests[at] == entries[at].seen:
             matching.pair(at, at)
     matching.by_text()
-    if (order := [new for new in matching.new_of if new is not None]) != sorted(order):
-        raise Unaligned(_MOVED)
-    unsure = set()
-    for olds, news in matching.holes():
-        if len(olds) != len(news):
-            olds = [old for old in olds if not entries[old].note]
-        spare, at = len(news) - len(olds), 0
-        if spare < 0 or (spare and not takes_notes):
-            wanted = sum(not entry.note for entry in entries)
-            counted = f"it has {len(texts)} segments instead of {wanted}"
-            raise Unaligned(_MOVED if len(texts) == wanted else counted, lacking=spare < 0)
-        for old in olds:  # Each takes the text most like its own. Those passed over are notes.
-            scores = [
-                fuzz.ratio(entries[old].text, texts[new].text) for new in news[at : at + spare + 1]
-            ]
-            passed = scores.index(max(scores)) if max(scores) >= _ALIKE else 0
-            unsure |= {old} if spare and max(scores) < _ALIKE else set()
-            matching.pair(old, news[at + passed])
-            spare, at = spare - passed, at + passed + 1
-    return [None if old is None or entries[old].note else old for old in matching.old_of], unsure
+
+    def likeness(old: int, new: int) -> float:
+        return fuzz.ratio(entries[old].text, texts[new].text, score_cutoff=_ALIKE)
+
+    def score(old: int, new: int) -> float:
+        entry = entries[old]
+        if shaped and not entry.note and bool(was[old]) != bool(frames[new]):
+            return -1  # Only one of them lies within another segment.
+        wanted = 0.25 if entry.note or entry.omitted else 1
+        same_frame = (1 if was[old] == TEXT else 2) if was[old] == frames[new] else 0
+        return wanted + max(likeness(old, new) - _ALIKE + 10, 0) / 8 + wanted * same_frame
+
+    unsure, guessed = set(), []
+    fixed = in_order((old, new) for old, new in enumerate(matching.new_of) if new is not None)
+    for all_olds, all_news in holes(fixed, len(entries), len(texts)):
+        olds = [old for old in all_olds if matching.new_of[old] is None]
+        news = [new for new in all_news if matching.old_of[new] is None]
+        written = sum(not (entries[old].note or entries[old].omitted) for old in olds)
+        guessed.append((best_pairs(olds, news, score), len(news) in (written, len(olds))))
+    for pairs, even in guessed:
+        for old, new in pairs:
+            matching.pair(old, new)
+            told = was[old] == frames[new] and was.count(was[old]) == 1 if not even else True
+            if not (told or likeness(old, new)):
+                unsure.add(old)
+    _pair_moved(matching, likeness)
+    return matching.old_of, unsure
 
 
-def _notes(layout: Layout, owners: Sequence[LockEntry | None], ending: str) -> dict[int, Note]:
-    """A note for each segment without an owner. All else between segments must be as written.
+def _pair_moved(matching: Matching, likeness: Callable[[int, int], float]) -> None:
+    """A paragraph may have been both moved and corrected."""
+    olds = [old for old, new in enumerate(matching.new_of) if new is None]
+    news = [new for new, old in enumerate(matching.old_of) if old is None]
+    for old in olds if len(olds) * len(news) < 10**6 else ():
+        free = [(likeness(old, new), new) for new in news if matching.old_of[new] is None]
+        if free and max(free)[0] >= 75:
+            matching.pair(old, max(free)[1])
 
-    Segments that were added together are one note, which the first of them carries.
-    """
-    notes: dict[int, Note] = {}
-    size, end, added = len(layout.text), 0, []
-    stops = [
-        (layout.span(s), e.layout if e else None)
-        for s, e in zip(layout.segments, owners, strict=True)
+
+def _adopted(
+    source: Text,
+    output: Text,
+    placed: Sequence[Placed],
+    unknown: set[int],
+    rules: Rules,
+    *,
+    first: bool,
+) -> dict[int, Standing]:
+    """Return, by the index of its source, each text that the lock does not know and that has one."""
+    segments, texts = _segments(source), _segments(output)
+    known = {at: d.was.at for at, d in enumerate(placed) if d.was and d.was.at is not None}
+    new = {at for at, decision in enumerate(placed) if decision.was is None}
+    if not new:
+        return {}
+    bitext, found = Bitext(source, output), Pairing()
+    for ones, others in holes(in_order(known.items()), len(segments), len(texts)):
+        ours, theirs = new.intersection(ones), unknown.intersection(others)
+        part = bitext.pair(sorted(ours), sorted(theirs))
+        for at, text in part.pairs.items():
+            # Beside a lock, a new paragraph may as well be a translator's note.
+            if first or bitext.is_sure(at, text):
+                found.pairs[at] = text
+            elif at not in part.doubtful:
+                found.pairs[at] = text
+                found.doubtful.add(at)
+        found.doubtful |= part.doubtful
+        found.covered |= part.covered if first else set()
+    alike = len(segments) == len(texts) or found.pairs.keys() - found.doubtful
+    if (
+        first
+        and segments
+        and not alike
+        and not any(bitext.is_sure(*p) for p in found.pairs.items())
+    ):
+        raise Unaligned("nothing in it reads as a translation of the source")
+    if isinstance(source, Layout) and isinstance(output, Layout):
+        inner = _inner_pairs(source, output, known | found.pairs)
+        found.pairs |= {at: text for at, text in inner if at in new and text in unknown}
+    same = sum(segments[at].shown == texts[text].shown for at, text in found.pairs.items())
+    copies = not first or same >= _MOSTLY * len(found.pairs)
+    settled = {at: Standing(omitted(segments[at]).entry) for at in found.covered}
+    for at, text in found.pairs.items():
+        own = adopted(segments[at], texts[text], rules.recalled, copies=copies, first=first)
+        if own and at in found.doubtful and own.entry.protected:
+            own = replace(own, entry=replace(own.entry, doubt=_GUESSED))
+        settled[at] = replace(own or Standing(LockEntry(source=segments[at].shown)), at=text)
+    return settled
+
+
+def _inner_pairs(
+    source: Layout, output: Layout, pairs: dict[int, int]
+) -> Iterator[tuple[int, int]]:
+    """Yield the pairs among what lies within paired segments, such as the titles of links."""
+
+    def score(at: int, text: int) -> float:
+        one, other = source.segments[at], output.segments[text]
+        return 1 + fuzz.ratio(one.text, other.text) / 100 if one.role == other.role else -1
+
+    for at, text in pairs.items():
+        yield from best_pairs(source.within.get(at, ()), output.within.get(text, ()), score)
+
+
+def _without_homeless(decisions: list[Decision], source: Callable[[], Text]) -> list[Decision]:
+    """A new cell or title cannot go into a line that a person has written without it."""
+    placed = [each for each in decisions if not isinstance(each, Retire)]
+    new = {at for at, d in enumerate(placed) if isinstance(d, Translate) and not _is_there(d)}
+    if not (new and isinstance(layout := source(), Layout)):
+        return decisions
+    homeless = set()
+    for outer, within in layout.within.items():
+        decision = placed[outer]
+        if decision.entry.omitted or (decision.entry.protected and _is_there(decision)):
+            segment = decision.segment
+            markup = " ".join((*(mask.value for mask in segment.masks), *edges(segment)))
+            held = (at for at in within if placed[at].segment.prose.split()[0] in markup)
+            homeless |= {placed[at].segment.id for at in held if at in new}
+    return [
+        omitted(each.segment)
+        if isinstance(each, Translate) and each.segment.id in homeless
+        else each
+        for each in decisions
     ]
-    for at, (span, wanted) in enumerate([*stops, ((size, size), ending)]):
-        if wanted is None:
-            added.append((at, span))
-        elif span:
-            spans = [each for _, each in added if each]
-            note = (
-                layout.cut((end, span[0]), (spans[0][0], spans[-1][1]), wanted) if spans else None
-            )
-            if not note and (added or layout.digest(layout.text[end : span[0]]) != wanted):
-                raise Unaligned(OUTSIDE)
-            if note:
-                notes |= {each: replace(note, lines="") for each, _ in added} | {added[0][0]: note}
-            end, added = span[1], []
-    return notes
+
+
+def _is_there(decision: Placed) -> bool:
+    return decision.was is not None and decision.was.at is not None

@@ -48,7 +48,7 @@ def open_segments(plan: Plan) -> Iterator[tuple[Segment, str]]:
     for each in _wanted(plan):
         if isinstance(each, Translate):
             yield each.segment, ""
-        elif each.entry.written_for or each.entry.doubt:
+        elif each.entry.written_for or (each.entry.doubt and not each.entry.baseline):
             yield each.segment, OUTDATED if each.entry.written_for else UNCLEAR
 
 
@@ -75,8 +75,8 @@ def out_of_date(plan: Plan) -> list[str]:
         found.append(f"{gone} to remove")
     if plan.values:
         found.append(f"{len(plan.values)} value(s) to take from the source")
-    if plan.unaligned and plan.unaligned.lacking:
-        found.append(str(plan.unaligned))
+    if deleted := plan.newly_omitted if plan.lock else 0:
+        found.append(f"{deleted} deleted from the output, which a run takes as a person's wish")
     if plan.lock is None and placed:
         found.append("no lock file says which source its text was made from")
     if found:

@@ -1,116 +1,168 @@
-"""What stands between a document's segments, and the lines that a translator has added there."""
+"""A document as a row of blocks: the lines that hold its segments, and the lines between them."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from itertools import product
+import zlib
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
 
-from perpend.formats.base import Document, splice
-from perpend.formats.spans import LINE_END, Span, newline_of
-from perpend.masks import Masked
-from perpend.storage import split_lines
-from perpend.sync.lock import content_digest, digest
+from perpend.formats.base import Document
+from perpend.formats.passages import Excerpt, Piece
+from perpend.formats.spans import Span
+from perpend.sync.lock import digest
 from perpend.types import Segment
 
-_LINE_END = re.compile(r"[\r\n]|\Z")
-_FILLED_LINE = re.compile(r"(?<![^\r\n])[ \t]*\S[^\r\n]*")
-_REACH = 12
-"""Lines that a note may have around its text, such as a cue's times or a block of code."""
+TEXT = "="
+"""Starts the key of a block that holds text. Alone, it is that of a plain paragraph."""
+SAME_BLOCK = "&"
+"""The shape of a segment that shares the block of the one before it."""
+NUMBER = re.compile(r"\A(\s*)\d+(?=[ \t]*[\r\n]+[^\r\n]*-->)")
+"""A cue's number, at the start of its block."""
+
+_LINE = re.compile(r"(?<![^\r\n])[^\S\r\n]*+\S[^\r\n]*")
+_CODE = re.compile(
+    r"""^[ \t>]*+(?P<fence>`{3,}+(?![^\r\n]*`)|~{3,}+(?=[^\r\n]*\w))
+        (?:.*?(?:^[ \t>]*+(?P=fence)[`~]*+[ \t]*\r?$|\Z))
+      | ^[ \t]*+<(?P<tag>pre|script|style)\b.*?(?:</(?P=tag)>|\Z)""",
+    re.VERBOSE | re.MULTILINE | re.DOTALL,
+)
+_CUE_HEAD = r"(?:\d+[ \t]*\r?\n)?[^\r\n]*\d[ \t]*-->"
+_CUE = re.compile(rf"^{_CUE_HEAD}[^\r\n]*(?:\r?\n(?!{_CUE_HEAD})[ \t]*\S[^\r\n]*)*", re.MULTILINE)
 
 
-@dataclass(frozen=True, slots=True)
-class Note:
-    """Whole lines, and where they go between two segments."""
+@dataclass(slots=True)
+class Block:
+    """Whole lines: a paragraph, a row or a cue; a block of code; or any other one line."""
 
-    lines: str
-    spaced: bool
-    """Whether a blank line sets them off."""
-    after: int
-    """The line that they follow: 0 is the earlier segment's, and -1 the last before the later's."""
+    start: int
+    end: int
+    segments: list[int] = field(default_factory=list)
+    """Their indexes, without those that lie within another."""
+    key: str = ""
+    """Digests of all but its segments: one for a block with text, else one for each line."""
 
 
 class Layout:
-    """A document's text and where its segments stand. `numbered` lines are cues' numbers."""
+    """A document's text, and where its segments stand. Segments are named by their index."""
 
-    def __init__(self, document: Document, text: str, *, numbered: bool) -> None:
-        self.segments, self.text = document.segments, text
-        self._spans, self._numbered = document.spans or {}, numbered
+    def __init__(self, document: Document, text: str, kind: str) -> None:
+        self.segments, self.text, self.kind = document.segments, text, kind
+        self.spans = [(document.spans or {}).get(each.id) for each in self.segments]
+        self.within: dict[int, list[int]] = {}
+        """For each segment that has a span, those that lie in it, such as a link's title."""
+        last = None
+        for at, span in enumerate(self.spans):
+            if span:
+                self.within[last := at] = []
+            elif last is not None:
+                self.within[last].append(at)
+        self.blocks = self._blocks()
+        self.block_of = {at: n for n, block in enumerate(self.blocks) for at in block.segments}
 
-    def span(self, segment: Segment) -> Span | None:
-        return self._spans.get(segment.id)
+    def span(self, at: int) -> Span:
+        span = self.spans[at]
+        assert span
+        return span
 
-    def digests(self) -> list[str]:
-        """Of what leads up to each segment, and at last of what ends the file."""
-        found, end = [], 0
-        for segment in self.segments:
-            span = self.span(segment)
-            found.append(self.digest(self.text[end : span[0]]) if span else "")
-            end = span[1] if span else end
-        return [*found, self.digest(self.text[end:])]
+    def outer_span(self, at: int) -> Span:
+        """Return a segment's span with the markup at its edges, as far as that is spelled alike."""
+        (start, end), (before, after) = self.span(at), edges(self.segments[at])
+        start -= len(before) if self.text.endswith(before, 0, start) else 0
+        return start, end + (len(after) if self.text.startswith(after, end) else 0)
 
-    def digest(self, between: str) -> str:
-        """Blank lines and the numbers of cues do not count."""
-        lines = (line.rstrip() for line in split_lines(between))
-        kept = "\n".join(line for line in lines if line and not (self._numbered and line.isdigit()))
-        return kept and digest(kept)
+    def raw(self, block: Block) -> str:
+        return self.text[block.start : block.end]
+
+    def gap(self, at: int) -> str:
+        """Return the white space before the block of this index, or after the last."""
+        start = self.blocks[at - 1].end if at else 0
+        return self.text[start : self.blocks[at].start if at < len(self.blocks) else None]
+
+    def frames(self, block: Block, *, outer: bool = False) -> list[str]:
+        """Return what stands before, between and after a block's segments."""
+        spans = map(self.outer_span if outer else self.span, block.segments)
+        stops = [(0, block.start), *spans, (block.end, 0)]
+        return [self.text[one[1] : other[0]] for one, other in pairwise(stops)]
+
+    def shapes(self) -> list[str]:
+        """Return for each segment the keys of the blocks up to its own, and at last of the rest."""
+        found, keys = [""] * len(self.segments), []
+        for block in self.blocks:
+            keys.append(block.key)
+            for at in sorted(block.segments):
+                found[at], keys = " ".join(keys) or SAME_BLOCK, []
+        return [*found, " ".join(keys)]
 
     def places(self) -> list[str]:
-        """For each cue a digest of its times, or for each cell of the rest of its row."""
+        """Return for each cue a digest of its times, or for each cell of the rest of its row."""
         found, end = [], 0
-        for start, stop in (self.span(segment) or (end, end) for segment in self.segments):
-            lines = split_lines(self.text[end:start] + " ")
-            if self._numbered:
+        for start, stop in (span or (end, end) for span in self.spans):
+            lines = re.split(r"\r\n?|\n", self.text[end:start] + " ")
+            if self.kind == "subtitles":
                 place = next((line for line in reversed(lines) if re.search(r"\d:\d\d", line)), "")
             else:
-                place = lines[-1] + self.text[stop : _line_end(self.text, stop)]
+                place = lines[-1] + self.text[stop : self._line_end(stop)]
             found.append(place.strip() and digest(place.strip()))
             end = stop
         return found
 
-    def cut(self, between: Span, added: Span, wanted: str) -> Note | None:
-        """The fewest lines around `added` without which the stretch `between` is as `wanted`."""
-        text, (start, end) = self.text, between
-        lines = self._lines(between)
-        firsts = [at for at, line in enumerate(lines) if start <= line[0] <= added[0]][-_REACH:]
-        lasts = [at for at, line in enumerate(lines) if added[1] <= line[1]][:_REACH]
-        for first, last in sorted(product(firsts, lasts), key=lambda pair: pair[1] - pair[0]):
-            low, high = lines[first][0], lines[last][1]
-            while self._numbered and first and text[slice(*lines[first - 1])].strip().isdigit():
-                low = lines[first := first - 1][0]
-            if self.digest(text[start:low] + text[high:end]) == wanted:
-                gap = text[lines[first - 1][1] : low] if first else re.split(r"\S", text[high:])[0]
-                after = first - 1 if first <= len(lines) - last else last - len(lines)
-                spaced = len(re.findall(LINE_END, gap)) > 1
-                return Note(text[low:high], spaced, after + (start == 0 and after == first - 1))
-        return None
+    def _blocks(self) -> list[Block]:
+        lines = [(*found.span(), -1) for found in _LINE.finditer(self.text)]
+        texts = sorted((*self.span(at), at) for at in self.within)
+        blocks: list[Block] = []
+        for start, end, at in sorted([*lines, *texts, *self._wholes([t[0] for t in texts])]):
+            if not blocks or start > blocks[-1].end:
+                blocks.append(Block(start, end))
+            blocks[-1].end = max(blocks[-1].end, end)
+            if at >= 0:
+                blocks[-1].segments.append(at)
+        for block in blocks:
+            block.key = self._key(block)
+        return blocks
 
-    def with_notes(self, notes: Iterable[tuple[int, Note]]) -> str:
-        """The text with each note before the segment of that index."""
-        newline, spans, edits = newline_of(self.text), list(map(self.span, self.segments)), []
-        for at, note in notes:
-            start = next((span[1] for span in reversed(spans[:at]) if span), 0)
-            end = next((span[0] for span in spans[at:] if span), len(self.text))
-            ends = [0] * (start == 0) + [high for _, high in self._lines((start, end))] or [start]
-            place = ends[max(-len(ends), min(note.after, len(ends) - 1))]
-            parts = [newline * (1 + note.spaced), newline.join(split_lines(note.lines))]
-            edits.append((place, place, "".join(parts if place else reversed(parts))))
-        return splice(self.text, edits)
+    def _wholes(self, starts: Sequence[int]) -> Iterator[tuple[int, int, int]]:
+        """Yield the spans of lines that make sense only together."""
+        if self.kind == "subtitles":
+            yield from ((*found.span(), -1) for found in _CUE.finditer(self.text))
+        for found in _CODE.finditer(self.text) if self.kind == "document" else ():
+            if bisect_left(starts, found.start()) == bisect_left(starts, found.end()):
+                yield found.start(), found.start() + len(found[0].rstrip()), -1
 
-    def _lines(self, between: Span) -> Sequence[Span]:
-        """The lines that end in a stretch and are not blank. The first may be a segment's."""
-        start, end = between
-        first = _line_end(self.text, start) if start else 0
-        lines = [found.span() for found in _FILLED_LINE.finditer(self.text, first, end)]
-        lines = [(start - 1, first)] * (0 < first <= end) + lines
-        return [line for line in lines if line[1] == _line_end(self.text, line[1])]
+    def _key(self, block: Block) -> str:
+        text = "\0".join(self.frames(block))
+        if self.kind == "subtitles":
+            text = NUMBER.sub("", text)
+        if not block.segments:
+            return "+".join(line_keys(text))
+        return TEXT if text.rstrip() == "\0" else TEXT + _short("\n".join(lines_of(text)))
+
+    def _line_end(self, at: int) -> int:
+        found = re.compile(r"[\r\n]|\Z").search(self.text, at)
+        assert found
+        return found.start()
 
 
-def outline(document: Document, binary: bool) -> str:
-    """A digest of everything but a document's text."""
-    return content_digest(document.merge({s.id: Masked("x") for s in document.segments}), binary)
+def edges(segment: Segment) -> tuple[str, str]:
+    """Return the markup that stands before and after a segment and belongs to it."""
+
+    def spelled(pieces: Sequence[Piece]) -> str:
+        return "".join(each if isinstance(each, str) else each.value for each in pieces)
+
+    if isinstance(segment, Excerpt) and (segment.before or segment.after):
+        return spelled(segment.before), spelled(segment.after)
+    return "", ""
 
 
-def _line_end(text: str, at: int) -> int:
-    found = _LINE_END.search(text, at)
-    assert found
-    return found.start()
+def lines_of(text: str) -> list[str]:
+    """Return the lines that are not blank, without the space at their ends."""
+    return [line.rstrip() for line in _LINE.findall(text)]
+
+
+def line_keys(text: str) -> list[str]:
+    return list(map(_short, lines_of(text)))
+
+
+def _short(text: str) -> str:
+    """A digest that only has to tell a line from its own earlier states, and so can be short."""
+    return f"{zlib.crc32(text.encode(errors='surrogatepass')) & 0xFFFFFF:06x}"

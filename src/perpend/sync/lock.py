@@ -37,8 +37,10 @@ class LockEntry:
     """A model, `memory`, `person` or `found`. Empty while the segment is untranslated."""
     seen: str = ""
     """A digest of how the segment reads in the output, to notice a person's edit."""
+    shape: str = ""
+    """Digests of the source's markup, code or timing since the segment before: see `Layout`."""
     layout: str = ""
-    """A digest of the markup, code or timing between it and the segment before."""
+    """What version 2 had in place of `shape`. Only `migration` reads it."""
     place: str = ""
     """A digest of its cue's times or of the rest of its row, which tells twins apart."""
     guidance: str = ""
@@ -60,6 +62,10 @@ class LockEntry:
     """That text as a model has brought it up to date, on offer."""
     doubt: str = ""
     """Why it is unclear that the text belongs here."""
+    baseline: bool = False
+    """People wrote it before the first run, and neither it nor its source has changed since."""
+    omitted: bool = False
+    """The output leaves this segment out, as a person wished."""
     note: bool = False
     """A person added it to the output, and the source has nothing like it."""
     retired: bool = False
@@ -100,11 +106,12 @@ class Lock:
     """In the source's order. A note or a retired text stands where it stood."""
     terms: tuple[Term, ...] = ()
     ending: str = ""
-    """The `layout` after the last segment."""
+    """The `shape` after the last segment."""
     written: tuple[str, ...] = ()
     """For an output whose layout cannot be followed by segment, its `fingerprint`."""
     values: dict[str, str] = field(default_factory=dict)
     """By id, the values of a catalog's source that are no text."""
+    version: int = VERSION
     version_1: dict[str, Any] | None = None
     """The first line of a lock of that version, for `migration`."""
 
@@ -146,7 +153,8 @@ def read_lock(path: Path) -> Lock | None:
             if lock is None:
                 if row["perpend-lock"] > VERSION:
                     raise InputError(f"{path} is from a newer perpend.", "Upgrade perpend.")
-                lock = Lock(_typed(Header, row), version_1=row if row["perpend-lock"] < 2 else None)
+                lock = Lock(_typed(Header, row), version=row["perpend-lock"])
+                lock.version_1 = row if lock.version == 1 else None
             elif "term" in row:
                 terms[row["term"]] = Term(
                     *map(str, (row["term"], row["translation"], row.get("note", "")))

@@ -1,17 +1,26 @@
-"""Turns a lock of version 1, which had digests of whole files, into one of version 2."""
+"""Turns the lock of a document into one of version 3, which can be the base of a merge.
 
+Version 1 had digests of whole files, and version 2 one for all that stands between two segments.
+What they vouch for is read from the files. Without shapes, all differences count as people's.
+"""
+
+from collections.abc import Mapping
 from dataclasses import replace
 
 from perpend.formats.base import Document
-from perpend.sync.layout import Layout, outline
-from perpend.sync.lock import Lock, content_digest, fingerprint
+from perpend.masks import Masked
+from perpend.sync.layout import Layout, lines_of
+from perpend.sync.lock import FOUND, Lock, content_digest, digest, fingerprint
 from perpend.sync.pair import FilePair
 
 _UNKNOWN = "unknown"
 
 
 def upgraded(lock: Lock, pair: FilePair) -> Lock:
-    """What the old digests vouch for is read from the files. Anything else counts as edited."""
+    """Return the lock as version 2 would have it, with what people wrote first as the baseline."""
+    if lock.version < 3:
+        lines = [replace(e, baseline=e.by == FOUND and not e.written_for) for e in lock.lines]
+        lock = replace(lock, lines=lines)
     old, binary, data = lock.version_1, pair.binary, pair.present
     if old is None or pair.keyed or data is None:
         return lock
@@ -22,24 +31,61 @@ def upgraded(lock: Lock, pair: FilePair) -> Lock:
         return replace(
             lock, written=(_UNKNOWN if old.get("resaved") else old.get("output_digest", ""),)
         )
-
-    def as_written(document: Document) -> bool:
-        return len(document.segments) == len(lock.entries) and (
-            untouched or outline(document, binary) == old["frame"]
-        )
-
     same_source = pair.source_digest == lock.header.source_digest
-    source = pair.layout(pair.document, pair.data)
-    known: Layout | None = source if same_source else None
-    if pair.translation and as_written(pair.translation):
-        known = pair.layout(pair.translation, data)
+    known = pair.source_layout if same_source else None
+    if pair.translation and (untouched or _frame(pair.translation, binary) == old["frame"]):
+        known = pair.output_layout
     count = len(lock.entries)
-    *digests, ending = (
-        known.digests() if known and len(known.segments) == count else [_UNKNOWN] * (count + 1)
-    )
+    if known and len(known.segments) == count:
+        digests = _digests(known, {at: at for at in range(count)})
+    else:
+        digests = {}
     places = pair.places if same_source and len(pair.places) == count else [""] * count
     entries = [
-        replace(e, layout=d, place=p) for e, d, p in zip(lock.entries, digests, places, strict=True)
+        replace(entry, layout=digests.get(at, _UNKNOWN), place=places[at])
+        for at, entry in enumerate(lock.entries)
     ]
     header = replace(lock.header, source_digest="")
+    ending = digests.get(-1, _UNKNOWN)
     return replace(lock, header=header, lines=[*entries, *lock.retired], ending=ending)
+
+
+def with_shapes(lock: Lock, output: Layout, by_line: Mapping[int, int]) -> Lock | None:
+    """Return an old lock with its output's shapes, or None if that was edited outside its text.
+
+    `by_line` has the output's segment for each of the lock's lines that is no note.
+    """
+    digests = _digests(output, by_line)
+    written = {line: e for line, e in enumerate(lock.lines) if not (e.retired or e.note)}
+    if digests[-1] != lock.ending or any(
+        digests.get(line, "") != entry.layout or line not in by_line
+        for line, entry in written.items()
+    ):
+        return None
+    *shapes, ending = output.shapes()
+    lines = list(lock.lines)
+    for line in written:
+        lines[line] = replace(lines[line], shape=shapes[by_line[line]])
+    return replace(lock, lines=lines, ending=ending)
+
+
+def _digests(layout: Layout, by_line: Mapping[int, int]) -> dict[int, str]:
+    """Return version 2's digests by line, and under -1 that of the file's end."""
+
+    def between(start: int, end: int | None) -> str:
+        lines = lines_of(layout.text[start:end])
+        numbered = layout.kind == "subtitles"
+        kept = "\n".join(line for line in lines if not (numbered and line.isdigit()))
+        return kept and digest(kept)
+
+    found, end = {}, 0
+    for line, at in sorted(by_line.items()):
+        span = layout.spans[at]
+        found[line] = between(end, span[0]) if span else ""
+        end = span[1] if span else end
+    return found | {-1: between(end, None)}
+
+
+def _frame(document: Document, binary: bool) -> str:
+    """Return version 1's digest of everything but a document's text."""
+    return content_digest(document.merge({s.id: Masked("x") for s in document.segments}), binary)

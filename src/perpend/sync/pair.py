@@ -13,7 +13,7 @@ from perpend.languages import find_language
 from perpend.remask import unmasked
 from perpend.resolving import named_source, source_language, target_language, task_of
 from perpend.settings import Options
-from perpend.storage import decode, read_bytes, reading, split_lines
+from perpend.storage import Decoded, decode, read_bytes, reading, split_lines
 from perpend.sync.authorship import seen
 from perpend.sync.committing import current_lock
 from perpend.sync.layout import Layout
@@ -93,13 +93,29 @@ class FilePair:
 
     def layout(self, document: Document, data: bytes) -> Layout:
         text = decode(data).text if document.spans else ""
-        return Layout(document, text, numbered=self.format.kind == "subtitles")
+        return Layout(document, text, self.format.kind)
+
+    @cached_property
+    def decoded_output(self) -> Decoded:
+        return decode(self.present or b"")
+
+    @cached_property
+    def source_layout(self) -> Layout:
+        return self.layout(self.document, self.data)
+
+    @cached_property
+    def output_layout(self) -> Layout | None:
+        """None if there is no output, or its format does not tell where segments stand."""
+        output = self.translation
+        if output is None or output.spans is None or self.present is None:
+            return None
+        return Layout(output, self.decoded_output.text, self.format.kind)
 
     @cached_property
     def places(self) -> list[str]:
         """What tells apart the source's cues or rows."""
         if self.format.kind in ("subtitles", "table") and not self.summary:
-            return self.layout(self.document, self.data).places()
+            return self.source_layout.places()
         return [""] * len(self.document.segments)
 
     @cached_property

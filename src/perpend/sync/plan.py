@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import replace
+from functools import partial
 
 from perpend.formats.base import Approved, Unmarked
 from perpend.masks import Masked
@@ -10,11 +11,11 @@ from perpend.prompts.cast import is_member
 from perpend.remask import portable, remask
 from perpend.resolving import load_glossary
 from perpend.sync import catalogs, documents
+from perpend.sync.authorship import Standing
 from perpend.sync.decisions import Decision, Keep, Placed, Propose, Retire, Rules, Translate
 from perpend.sync.documents import Unaligned
 from perpend.sync.journal import Journal
 from perpend.sync.keys import left_out
-from perpend.sync.layout import outline
 from perpend.sync.lock import PERSON, PSEUDO, SOURCE, LockEntry, digest, fingerprint
 from perpend.sync.migration import upgraded
 from perpend.sync.pair import FilePair
@@ -45,9 +46,10 @@ class Plan:
         self.survey = Knowledge(lock.terms, lock.header.topics) if lock else Knowledge()
         self.surveyed = bool(lock and lock.header.surveyed)
         self.unaligned: Unaligned | None = None
-        self.resaved = False
-        """The output may hold edits outside its text, which a new one would lack."""
-        self.has_new_text = False
+        self.read_back = False
+        """A document's output was read, so decisions tell where their text stands in it."""
+        self.edited = False
+        """It may hold edits outside its text, which a new one would lack."""
         self.glossary = load_glossary(pair.options, pair.source_lang, pair.target_lang)
 
         def outworn(segment: Segment, entry: LockEntry) -> bool:
@@ -63,14 +65,17 @@ class Plan:
             rules = replace(
                 rules, recalled=Journal.of(pair.output, pair.target_lang.tag).recall(self.segments)
             )
-        self.decisions = self._reconcile(rules)
+        self.decisions, self.standing = self._reconcile(rules)
         self._at = {
             d.segment.id: at for at, d in enumerate(self.decisions) if not isinstance(d, Retire)
         }
         self.values = changed_values(pair.document, lock)
         """A catalog's values that are no text, and are to change."""
         self.left_out = left_out(self.segments, pair.options) if pair.keyed else set()
-        """The ids that the user's patterns exclude."""
+        """The ids that the user's patterns exclude, or that a document's output omits."""
+        self.left_out |= {each.segment.id for each in self.placed if each.entry.omitted}
+        self.rewritten: set[str] = set()
+        """The ids that have been given a text since the files were read."""
         for each in self.placed if pair.format.mark and pair.options.mark else ():
             by_model = isinstance(each, Keep) and each.entry.by and not each.entry.protected
             if by_model and each.entry.unmarked != self._ships(each.entry):
@@ -85,6 +90,16 @@ class Plan:
     def placed(self) -> list[Placed]:
         """A decision for each segment."""
         return [each for each in self.decisions if not isinstance(each, Retire)]
+
+    @property
+    def has_new_text(self) -> bool:
+        return bool(self.rewritten)
+
+    @property
+    def newly_omitted(self) -> int:
+        """How many more segments the output leaves out than the lock says."""
+        known = sum(entry.omitted for entry in self.lock.lines) if self.lock else 0
+        return max(sum(each.entry.omitted for each in self.placed) - known, 0)
 
     @property
     def pending(self) -> list[Segment]:
@@ -187,18 +202,20 @@ class Plan:
         """Take a state that a review has settled on. Without text, it is untranslated again."""
         self._set(segment, entry, text or Masked(segment.text, segment.masks))
         if text is None:
-            self.decisions[self._at[segment.id]] = Translate(segment, entry, self[segment].text)
+            self.decisions[self._at[segment.id]] = Translate(
+                segment, entry, self[segment].text, self[segment].was
+            )
 
     def _set(self, segment: Segment, entry: LockEntry, text: Masked) -> None:
         entry = replace(entry, source=segment.shown, replaced=self[segment].entry.replaced)
-        self.decisions[self._at[segment.id]] = Keep(segment, entry, text)
-        self.has_new_text = True
+        self.decisions[self._at[segment.id]] = Keep(segment, entry, text, self[segment].was)
+        self.rewritten.add(segment.id)
 
     def _amend(self, segment: Segment, **changes: object) -> None:
         decision = self[segment]
         entry = replace(decision.entry, **changes)  # type: ignore[arg-type]
         if isinstance(decision, Propose) and (entry.update or not entry.written_for):
-            decision = Keep(segment, entry, decision.text)
+            decision = Keep(segment, entry, decision.text, decision.was)
         self.decisions[self._at[segment.id]] = replace(decision, entry=entry)
 
     def _guidance(self, segment: Segment, mined: Collection[Term] = ()) -> str:
@@ -212,19 +229,22 @@ class Plan:
         parts = [*terms, options.style, options.formality or "", options.instructions]
         return digest("\n".join(parts)) if any(parts) else ""
 
-    def _reconcile(self, rules: Rules) -> list[Decision]:
+    def _reconcile(self, rules: Rules) -> tuple[list[Decision], list[Standing]]:
         pair, exists = self.pair, self.pair.present is not None
         if pair.keyed:
-            return catalogs.reconcile(pair.document, self.lock, rules, exists=exists)
+            return catalogs.reconcile(pair.document, self.lock, rules, exists=exists), []
+
+        def source() -> documents.Text:
+            return self.segments if pair.document.spans is None else pair.source_layout
+
+        reconcile = partial(documents.reconcile, source, self.segments, pair.places)
         try:
-            return documents.reconcile(
-                self.segments, pair.places, self._output(), self.lock, rules, exists=exists
-            )
+            return reconcile(self._output(), self.lock, rules, exists=exists)
         except Unaligned as reason:
             self.unaligned = reason
-            return documents.reconcile(self.segments, pair.places, None, self.lock, rules)
+            return reconcile(None, self.lock, rules)
 
-    def _output(self) -> documents.Output:
+    def _output(self) -> documents.Text | None:
         """A document's output, in as much detail as its format and its lock allow."""
         pair, lock, data = self.pair, self.lock, self.pair.present
         if data is None:
@@ -236,16 +256,14 @@ class Plan:
             raise Unaligned("its text cannot be paired with the source's")
         if (output := pair.translation) is None:
             raise Unaligned("it cannot be read")
-        if not lock and len(output.segments) != len(self.segments):
-            raise Unaligned(
-                f"it has {len(output.segments)} segments instead of {len(self.segments)}"
-            )
-        if not lock and outline(output, pair.binary) != outline(pair.document, pair.binary):
-            raise Unaligned(documents.OUTSIDE)
-        if output.spans is not None:
-            return pair.layout(output, data)
-        self.resaved = bool(lock) and not (untouched or pair.summary)
-        return output.segments
+        if not lock and pair.options.bilingual:
+            raise Unaligned("its text cannot be paired with the source's")
+        # A later release may read other segments in the same file.
+        if lock and untouched and len(output.segments) != len(lock.entries):
+            return None
+        self.edited = not (untouched or pair.summary)
+        self.read_back = True
+        return pair.output_layout or output.segments
 
 
 def _is_wholly_kept(segment: Segment, patterns: Collection[str]) -> bool:

@@ -12,10 +12,12 @@ from perpend.formats.base import Document
 from perpend.formats.patching import patched
 from perpend.masks import Masked
 from perpend.storage import decode, reading, write_bytes
+from perpend.sync.archives import merged_archive
 from perpend.sync.authorship import seen
 from perpend.sync.committing import back_up, commit
-from perpend.sync.decisions import Retire
-from perpend.sync.lock import Lock, LockEntry, fingerprint
+from perpend.sync.decisions import Decision, Retire
+from perpend.sync.lock import Lock, LockEntry
+from perpend.sync.pages import merged_page, proved, whole_page
 from perpend.sync.pair import OVERWRITE_HINT
 from perpend.sync.plan import Plan
 from perpend.sync.values import source_values
@@ -28,10 +30,17 @@ class Outcome:
     data: bytes
     """The present output, if the plan changes nothing in it."""
     lock: Lock
+    notices: Sequence[str] = ()
+    """What could not be carried into the output."""
+    rebuilt: bool = False
+    """It lacks edits that the present output has outside its text."""
+    backup: Path | None = None
 
 
 def render(plan: Plan) -> Outcome:
     pair = plan.pair
+    if not pair.keyed:
+        return _document(plan)
     texts = {
         d.segment.id: d.text
         for d in plan.placed
@@ -40,7 +49,7 @@ def render(plan: Plan) -> Outcome:
     texts |= plan.values
     with reading(pair.source):
         data = pair.document.merge(texts)
-    return _catalog(plan, data, bool(texts)) if pair.keyed else _document(plan, data)
+    return _catalog(plan, data, bool(texts))
 
 
 def require_alignment(plan: Plan) -> None:
@@ -55,23 +64,23 @@ def require_alignment(plan: Plan) -> None:
         )
 
 
-def save(plan: Plan) -> Path | None:
-    """Write the output and its lock. Returns the backup, if one was called for."""
+def save(plan: Plan) -> Outcome | None:
+    """Write the output and its lock. Returns what was written, if anything could be."""
     pair, output = plan.pair, plan.pair.output
     require_alignment(plan)
     if plan.unaligned or output is None:
         return None
-    new, backup = render(plan), None
+    new = render(plan)
     if pair.read_output_bytes() != pair.on_disk:
         raise InputError(
             f"{output} changed while it was being translated, and is left as it is.",
             hint="Run the same command again; finished work comes from the cache.",
         )
-    if (pair.overwrite or plan.resaved) and pair.on_disk and pair.on_disk != new.data:
-        backup = back_up(output, pair.on_disk)
+    if (pair.overwrite or new.rebuilt) and pair.on_disk and pair.on_disk != new.data:
+        new = replace(new, backup=back_up(output, pair.on_disk))
     if pair.lock_path is None:
         write_bytes(output, new.data)
-        return backup
+        return new
     if (
         pair.overwrite
         and pair.lock_path.is_file()
@@ -79,7 +88,7 @@ def save(plan: Plan) -> Path | None:
     ):
         back_up(pair.lock_path, old)
     commit(pair.lock_path, new.lock, output, None if new.data == pair.on_disk else new.data)
-    return backup
+    return new
 
 
 def _catalog(plan: Plan, data: bytes, has_texts: bool) -> Outcome:
@@ -90,10 +99,12 @@ def _catalog(plan: Plan, data: bytes, has_texts: bool) -> Outcome:
     ):
         data = pair.present
     else:
-        back = _proved(plan, data)
+        back = proved(plan, data)
         data = _in_present_layout(plan, back, data) or data
     now = {segment.id: segment.existing for segment in back.segments}
-    return Outcome(data, _lock(plan, [now.get(segment.id) for segment in plan.segments]))
+    return Outcome(
+        data, _lock(plan, plan.decisions, [now.get(segment.id) for segment in plan.segments])
+    )
 
 
 def _in_present_layout(plan: Plan, whole: Document, data: bytes) -> bytes | None:
@@ -117,98 +128,43 @@ def _reading(catalog: Document) -> tuple[object, ...]:
     return texts, dict(catalog.orphans), lang and (lang.code, lang.script)
 
 
-def _document(plan: Plan, data: bytes) -> Outcome:
-    """A document keeps its own wrapping until its text or its layout has to change."""
-    pair, old = plan.pair, plan.lock
-    back = (data == pair.present and pair.translation) or _proved(plan, data)
-    lock = _document_lock(plan, back, data)
-    if not (old or plan.unaligned or pair.options.bilingual) and pair.present and pair.translation:
-        old = _document_lock(plan, pair.translation, pair.present)
-    if not (pair.present and old and _is_current(plan, lock, old)):
-        return Outcome(_with_notes(plan, back, data), lock)
-    lines = zip(lock.lines, plan.decisions, strict=True)
-    lock.lines = [replace(new, seen=decision.entry.seen or new.seen) for new, decision in lines]
-    return Outcome(pair.present, replace(lock, written=old.written))
+def _document(plan: Plan) -> Outcome:
+    pair = plan.pair
+    if plan.read_back and pair.output_layout and not pair.options.bilingual:
+        page = merged_page(plan, pair.output_layout)
+    elif plan.edited and pair.binary:
+        page = merged_archive(plan)
+    else:
+        page = whole_page(plan)
+    lock = replace(_lock(plan, page.decisions, page.texts, page.shapes), written=page.written)
+    return Outcome(page.data, lock, page.notices, page.rebuilt)
 
 
-def _document_lock(plan: Plan, back: Document, data: bytes) -> Lock:
-    pair, count = plan.pair, len(plan.segments)
-    paired = len(back.segments) == count and not pair.options.bilingual
-    if paired and back.spans is not None:
-        return _lock(plan, back.segments, pair.layout(back, data).digests())
-    lock = _lock(plan, back.segments if paired else [None] * count)
-    return replace(lock, written=fingerprint(data, pair.binary))
-
-
-def _is_current(plan: Plan, new: Lock, old: Lock) -> bool:
-    """Whether the output already has each text, in the layout that the source now gives."""
-    entries = zip(new.entries, plan.placed, strict=True)
-    lost = (now.seen and was.segment.has_words and not was.entry.seen for now, was in entries)
-    if plan.has_new_text or (plan.lock and plan.source_changed) or any(lost):
-        return False
-    if new.header.source_digest:
-        return all(
-            getattr(new.header, n) == getattr(old.header, n) for n in ("source_digest", "bilingual")
-        )
-    layouts = [([e.layout for e in each.entries], each.ending, each.written) for each in (new, old)]
-    return layouts[0] == layouts[1]
-
-
-def _with_notes(plan: Plan, back: Document, data: bytes) -> bytes:
-    """Put a translator's own lines back, and prove that every text reads as before."""
-    notes, wanted, at = [], [], 0
-    for decision in plan.decisions:
-        if not isinstance(decision, Retire):
-            wanted += [each.shown for each in back.segments[at : at + 1]]
-            at += 1
-        elif decision.note:
-            wanted.append(decision.entry.text)
-            notes += [(at, decision.note)] * bool(decision.note.lines)
-    if not notes:
-        return data
-    data = decode(data).encode(plan.pair.layout(back, data).with_notes(notes))
-    if [segment.shown for segment in _proved(plan, data).segments] != wanted:
-        raise InputError(
-            f"{plan.pair.output} is not overwritten: text that was added to it has no place left.",
-            hint=f"Take that out until this run is done (its replies are cached), {OVERWRITE_HINT}",
-        )
-    return data
-
-
-def _lock(plan: Plan, texts: Sequence[Masked | None], layout: Sequence[str] = ()) -> Lock:
-    """`texts` is how each segment reads in the output, and `layout` what stands between them."""
+def _lock(
+    plan: Plan,
+    decisions: Sequence[Decision],
+    texts: Sequence[Masked | None],
+    shapes: Sequence[str] = (),
+) -> Lock:
+    """`texts` is how each segment reads in the output, and `shapes` what stands between them."""
     pair = plan.pair
 
     def lines() -> Iterator[LockEntry]:
         at = 0
-        for each in plan.decisions:
+        for each in decisions:
             if isinstance(each, Retire):
                 yield replace(each.entry, place="") if pair.keyed else each.entry
                 continue
             id, place = (each.segment.id, "") if pair.keyed else ("", pair.places[at])
+            shape = shapes[at] if shapes else ""
             yield replace(
-                each.entry,
-                id=id,
-                place=place,
-                seen=seen(texts[at]),
-                layout=layout[at] if layout else "",
+                each.entry, id=id, place=place, seen=seen(texts[at]), shape=shape, layout=""
             )
             at += 1
 
     header = replace(pair.header, surveyed=plan.surveyed, topics=plan.survey.topics)
-    ending, values = layout[-1] if layout else "", source_values(pair.document)
+    ending, values = shapes[-1] if shapes else "", source_values(pair.document)
     return Lock(header, list(lines()), plan.survey.keywords, ending, values=values)
-
-
-def _proved(plan: Plan, data: bytes) -> Document:
-    try:
-        return plan.pair.read_output(data)
-    except InputError as error:
-        raise InputError(
-            f"The translation of {plan.pair.source} would not be a valid file, so nothing was "
-            f"written: {error.message}",
-            hint="The replies are cached. Please report this, with the file if you can.",
-        ) from None
 
 
 def _adds_to(old: bytes, new: bytes) -> bool:
