@@ -16,17 +16,19 @@ from perpend.engine.services import Services
 from perpend.engine.survey import informed
 from perpend.formats.base import LeftOut
 from perpend.languages import find_language, language_odds
+from perpend.quality.checker import MASK_CHECKS
 from perpend.remask import intact
 from perpend.settings import Options
 from perpend.storage import reading
 from perpend.sync import writer
 from perpend.sync.comparing import translations
 from perpend.sync.decisions import Keep, Propose, Translate
+from perpend.sync.findings import findings
 from perpend.sync.journal import Journal
-from perpend.sync.lock import FOUND, PERSON, PSEUDO, SOURCE
+from perpend.sync.lock import FOUND, PERSON, PSEUDO, SOURCE, UPDATE
 from perpend.sync.pair import FilePair
-from perpend.sync.plan import OUTDATED, UNCLEAR, UPDATE, Plan
-from perpend.types import Finding, Result, Segment, Term
+from perpend.sync.plan import OUTDATED, UNCLEAR, Plan
+from perpend.types import Example, Finding, Result, Segment, Term
 
 Progress = Callable[[Result, int], None]
 """Hears each result in order, with the number of segments in its file."""
@@ -94,8 +96,18 @@ def plan_for(
         for check, named in rerun.accepted(segment):
             if named or check in (OUTDATED, UNCLEAR, UPDATE):
                 plan.accept(segment, check)
+    _accept_everywhere(plan, {each.lower() for each in rerun.accept if "@" not in each})
     writer.require_alignment(plan)
     return plan
+
+
+def _accept_everywhere(plan: Plan, checks: set[str]) -> None:
+    """Accept these checks for the texts that stay, wherever they find something."""
+    if checks := checks - {OUTDATED, UNCLEAR, UPDATE}:
+        found = [(each, finding.check) for each, finding in findings(plan, plan.placed, checks)]
+        found += [(each, check) for each in plan.placed for check in checks & {*each.entry.flags}]
+        for each, check in found:
+            plan.accept(each.segment, check)
 
 
 async def work_on(
@@ -118,6 +130,7 @@ async def work_on(
         Item(
             each,
             draft=drafts.get(each.id),
+            earlier=_guessed(plan, each),
             accepted=_accepted(each, plan, rerun),
             kept=_untranslated(job, each) if each.id in left else _context(plan, each),
         )
@@ -136,9 +149,8 @@ async def work_on(
                 continue
             if decision.entry.protected:
                 paid = updates.get(result.id, result)
-                result = replace(
-                    result, origin=decision.entry.by, usage=paid.usage, reused=paid.reused
-                )
+                origin = UPDATE if UPDATE in decision.entry.accepted else decision.entry.by
+                result = replace(result, origin=origin, usage=paid.usage, reused=paid.reused)
             # A model's cue is made again with a changed cue of the same sentence.
             elif isinstance(decision, Translate) or result.status != "kept":
                 plan.record(result := unbroken(result))
@@ -192,7 +204,7 @@ async def deliver(plan: Plan, report: Report, services: Services, stream: Binary
         journal.results |= {
             Journal.key(r.segment): r.as_dict()
             for r in report.results
-            if r.candidates and r.origin not in (PERSON, FOUND)
+            if r.candidates and r.origin not in (PERSON, FOUND, UPDATE)
         }
         await asyncio.to_thread(journal.save, plan.segments)
 
@@ -228,6 +240,7 @@ def _what_is_kept(plan: Plan, services: Services) -> Iterator[str]:
             f"{pair.output or pair.source}: no lock says who wrote {found} of its translations, "
             "or for which source. They are kept as they are; delete any that are stale."
         )
+    yield from _faults_in_baseline(plan) if plan.lock is None else ()
     # A catalog that declares no language may hold translations into another.
     texts = [each.text.prose for each in kept if each.entry.protected and not plan.lock]
     if len(texts) >= _ENOUGH_TO_TELL:
@@ -238,6 +251,22 @@ def _what_is_kept(plan: Plan, services: Services) -> Iterator[str]:
                 f"{other.name}, not {pair.target_lang.name}. "
                 "Start from a file without them if that is so."
             )
+
+
+def _faults_in_baseline(plan: Plan) -> Iterator[str]:
+    """They are listed at the first run, and fail no check until their strings change."""
+    theirs = [each for each in plan.placed if each.entry.baseline]
+    faults = [
+        f"  {each.segment.id if plan.pair.keyed else shorten(each.text.shown, 50)}: {found.message}"
+        for each, found in findings(plan, theirs, MASK_CHECKS)
+        if found.severity == "critical"
+    ]
+    if faults:
+        yield (
+            f"{plan.pair.output}: {len(faults):,} finding(s) in what people wrote. They fail CI "
+            "only once their strings change, and `perpend check` lists them all."
+        )
+        yield from faults[:_NAMED]
 
 
 def _what_is_left_out(pair: FilePair) -> Iterator[str]:
@@ -292,6 +321,16 @@ def _context(plan: Plan, segment: Segment) -> Result | None:
     """To a model, text that was found in the output serves as a person's."""
     kept = plan.kept(segment)
     return replace(kept, origin=PERSON) if kept and kept.origin == FOUND else kept
+
+
+def _guessed(plan: Plan, segment: Segment) -> Example | None:
+    """Return msgmerge's guess for a segment, with the source that it translated if that is known."""
+    guess = plan.guesses.get(segment.id)
+    if guess is None:
+        return None
+    lines = plan.lock.lines if plan.lock and not guess.source else ()
+    known = (e.written_for or e.source for e in lines if e.text == guess.shown and e.source)
+    return Example(guess.source or next(known, segment.shown), guess.shown)
 
 
 def _untranslated(job: Job, segment: Segment) -> Result:

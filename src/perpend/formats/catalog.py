@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from typing import TypeVar
 
 from perpend.errors import InputError
@@ -18,6 +19,14 @@ XML_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 
 _DECLARATION = re.compile(r"(?:<\?xml[^>]*>\s*)?")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+@dataclass(frozen=True, slots=True)
+class Guess(Masked):
+    """An existing translation that is not in use, and that a tool may have taken from another."""
+
+    source: str = ""
+    """What it translated, if the file says so."""
 
 
 class Ids:

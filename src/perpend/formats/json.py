@@ -3,18 +3,20 @@
 import re
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
-from perpend.formats import icu, jsontree, nested
+from perpend.formats import arrays, icu, jsontree, nested
 from perpend.formats.base import Document, Format, Reading, malformed
 from perpend.formats.catalog import protect_also
 from perpend.formats.jsontree import Node
 from perpend.formats.keyed import Catalog, KeyedValue, read_keyed
 from perpend.formats.outlines import tree_blocks
 from perpend.formats.patching import Outline
+from perpend.formats.references import is_reference
 from perpend.formats.spans import Edit, line_at
 from perpend.languages import Language
 from perpend.masks import Masked
-from perpend.storage import decode
+from perpend.storage import Decoded, decode
 
 # Web extensions' `$NAME$` and `$1`, and Vue's links to other keys.
 _PLACEHOLDER = re.compile(r"\$[A-Za-z_]\w*\$|\$[1-9](?![\d.,])|@(?:\.[a-z]+)?:[\w.]*\w")
@@ -35,6 +37,7 @@ class Dialect:
     def entry(self, key: str, node: Node, text: str, note: str = "") -> KeyedValue:
         entry = KeyedValue(key, (node.start, node.end), None, _write, note)
         if node.kind == "string":
+            entry.translatable = not is_reference(key, node.text)
             message = self.messages or (self.lenient and icu.CHOICE.search(node.text))
             entry.message = self._message(node, text) if message else None
             entry.masked = (
@@ -61,28 +64,41 @@ def parse_object(text: str) -> Node:
 
 
 def read(data: bytes, reading: Reading) -> Document:
-    source, dialect = _parse(data, None, ())
-    return read_keyed(source, reading, lambda old: _parse(old, dialect, source.plural_keys)[0])
-
-
-def _parse(
-    data: bytes, known: Dialect | None, plural_keys: Container[str]
-) -> tuple[Catalog, Dialect]:
     decoded = decode(data)
-    text = decoded.text
-    root = jsontree.parse(text)
-    dialect = replace(known, lenient=True) if known else _dialect("\n".join(_strings(root)))
-    language = None if _described(root) else nested.root_language(root)
-    top = root.children[0] if language else root
+    root = jsontree.parse(decoded.text)
+    dialect = _dialect("\n".join(_strings(root)))
+    source = _catalog(decoded, root, dialect, ())
+
+    def parse_previous(data: bytes) -> Catalog:
+        decoded = decode(data)
+        theirs = jsontree.parse(decoded.text)
+        aligned = arrays.align(_top(root), _top(theirs), reading.recorded)
+        catalog = _catalog(decoded, theirs, replace(dialect, lenient=True), source.plural_keys)
+        catalog.aligned, catalog.outline = aligned, partial(_outline, decoded, theirs)
+        return catalog
+
+    return read_keyed(source, reading, parse_previous)
+
+
+def _top(root: Node) -> Node:
+    """Return the node that holds the entries, which may lie under a language's name."""
+    return root.children[0] if nested.root_language(root) and not _described(root) else root
+
+
+def _catalog(
+    decoded: Decoded, root: Node, dialect: Dialect, plural_keys: Container[str]
+) -> Catalog:
+    text, top = decoded.text, _top(root)
+    language = None if top is root else nested.root_language(root)
 
     def header(target: Language | None, _: Catalog | None) -> list[Edit]:
         return [(top.key.start, top.key.end, f'"{target}"')] if target and top.key else []
 
     if described := _described(top):
         entries = [dialect.entry(key, node, text, note) for key, node, note in described]
-        return Catalog(text, decoded.encode, entries, language, header), dialect
+        return Catalog(text, decoded.encode, entries, language, header)
     found = nested.entries(top, lambda key, node: dialect.entry(key, node, text), text, plural_keys)
-    return Catalog(text, decoded.encode, list(found), language, header), dialect
+    return Catalog(text, decoded.encode, list(found), language, header)
 
 
 def _strings(node: Node) -> Iterator[str]:
@@ -116,9 +132,11 @@ def _write(masked: Masked) -> str:
 
 def outline(data: bytes) -> Outline:
     decoded = decode(data)
-    root = jsontree.parse(decoded.text)
-    top = root.children[0] if not _described(root) and nested.root_language(root) else root
-    blocks = tree_blocks(top, decoded.text, lambda node: True)
+    return _outline(decoded, jsontree.parse(decoded.text))
+
+
+def _outline(decoded: Decoded, root: Node) -> Outline:
+    blocks = tree_blocks(_top(root), decoded.text, lambda node: True)
     return Outline(decoded.text, blocks, decoded.encode, comma=True)
 
 

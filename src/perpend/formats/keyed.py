@@ -21,6 +21,7 @@ from perpend.formats.catalog import (
     with_comments,
 )
 from perpend.formats.fitting import fit
+from perpend.formats.patching import Outline
 from perpend.formats.spans import Edit, Span, space_before, stretch
 from perpend.languages import Language
 from perpend.masks import Masked
@@ -80,6 +81,10 @@ class Catalog:
     """The edits outside the entries, given the target and the existing translation."""
     comment: re.Pattern[str] | None = None
     """Finds a comment, where the format has them."""
+    aligned: Sequence[str] = ()
+    """A translation's arrays whose items have their sources' indexes rather than their own."""
+    outline: Callable[[], Outline] | None = None
+    """With those indexes."""
     by_key: dict[str, KeyedValue | Plural] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -126,6 +131,9 @@ class KeyedDocument(Document):
     """The source's, by id."""
     existing_values: Mapping[str, str] = field(default_factory=dict)
     """Whatever the translation has at those ids, and its values that the source lacks."""
+    aligned: Sequence[str] = ()
+    existing_outline: Callable[[], Outline] | None = None
+    """As in the translation's `Catalog`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -161,6 +169,8 @@ def read_keyed(
         removed.segments,
         values=pairing.values,
         existing_values=pairing.existing_values | removed.values,
+        aligned=previous.aligned if previous else (),
+        existing_outline=previous.outline if previous else None,
     )
 
 

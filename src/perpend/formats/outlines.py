@@ -8,22 +8,29 @@ from perpend.formats.spans import space_before
 from perpend.formats.xml import Element, Text, Xml
 
 
-def tree_blocks(node: Node, text: str, splits: Callable[[Node], bool]) -> list[Block]:
-    """The members of a JSON or YAML node. One that `splits` has blocks of its own."""
+def tree_blocks(node: Node, text: str, splits: Callable[[Node], bool], place: Callable[[Block, Node], None] | None = None) -> list[Block]:
+    """The members of a JSON or YAML node. One that `splits` has blocks of its own.
+
+    `place` may move a block's start, given the node that holds it.
+    """
     names = {child.name for child in node.children}
     message = next((name for name in ("message", "defaultMessage") if name in names), None)
     described = message and names <= {message, "description", "placeholders"}
     blocks = []
     for at, child in enumerate(node.children):
+        if not child.end:  # It stands for an item that the array lacks.
+            continue
         block = Block(child.name if child.key else str(at), (child.key or child).start, child.end)
         if child.children and splits(child):
-            block.children = tree_blocks(child, text, splits)
+            block.children = tree_blocks(child, text, splits, place)
         else:
             block.value = _content(child, text)
         if described and child.name != message:
             block.owner = message
+        if place:
+            place(block, node)
         blocks.append(block)
-    return blocks
+    return sorted(blocks, key=lambda block: block.start)
 
 
 def _content(node: Node, text: str) -> Hashable:

@@ -5,7 +5,7 @@ wrapping, header and comments, so the two are compared entry by entry.
 """
 
 import re
-from collections.abc import Callable, Container, Hashable, Iterator, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from perpend.formats.spans import LINE_END, Edit, newline_of, space_before, stretch
@@ -46,6 +46,8 @@ class Outline:
     """Siblings have one between them."""
     root: int = 0
     """In XML, where the root element's name ends."""
+    ordered: bool = False
+    """Its tools keep the entries in the source's order."""
 
     def places(self) -> dict[str, int]:
         """Where each block starts, by its key and by the dotted path to it."""
@@ -58,12 +60,17 @@ class Outline:
         return dict(walk(self.blocks, "")) | {block.key: block.start for block in self.blocks}
 
 
-def patched(old: Outline, new: Outline, stale: Container[str] = ()) -> bytes | None:
+def patched(
+    old: Outline, new: Outline, stale: Container[str] = (), own: Iterable[str] = ()
+) -> bytes | None:
     """`old` with the entries of `new`. None if they have none in common.
 
-    `stale` has the keys of bilingual entries that must show their new source.
+    `stale` has the keys of bilingual entries that must show their new source, and `own` the ids
+    of entries that stay although `new` lacks them.
     """
-    edits = _Patch(old, new, stale).edits(old.blocks, new.blocks)
+    if old.ordered and _shared_keys(old, new) != _shared_keys(new, old):
+        return None
+    edits = _Patch(old, new, stale, own).edits(old.blocks, new.blocks)
     if edits is None:
         return None
     # A new XML entry may use a namespace prefix that only its own file declares.
@@ -76,28 +83,54 @@ def patched(old: Outline, new: Outline, stale: Container[str] = ()) -> bytes | N
 
 
 class _Patch:
-    def __init__(self, old: Outline, new: Outline, stale: Container[str]) -> None:
+    def __init__(self, old: Outline, new: Outline, stale: Container[str], own: Iterable[str]) -> None:
+        self._own = {name for id in own for name in _names(id)}
+        self._flat = bool(old.root)
         self._stale = stale
         self._old, self._new = old.text, new.text
         self._comma, self._newline = "," * old.comma, newline_of(old.text)
 
-    def edits(self, olds: Sequence[Block], news: Sequence[Block]) -> list[Edit] | None:
+    def edits(
+        self, olds: Sequence[Block], news: Sequence[Block], path: str = ""
+    ) -> list[Edit] | None:
         had, has = _by_key(olds), _by_key(news)
-        staying = [b for key, b in had.items() if _owner(b, key) in has or _is_orphan(b, had)]
+        theirs = {
+            key: block
+            for key, block in (had.items() if self._own else ())
+            if _owner(block, key) not in has and self._is_own(block, path)
+        }
+        staying = [
+            block
+            for key, block in had.items()
+            if _owner(block, key) in has or key in theirs or _is_orphan(block, had)
+        ]
         if not staying:
             return None
         edits, kept, previous = list[Edit](), set(map(id, staying)), None
+        for block in theirs.values():
+            if path + block.key not in self._own:
+                edits += self.edits(block.children, (), _inside(path, block)) or ()
         for key, block in has.items():
             if own := had.get(key):
-                edits += self._changes(own, block) if block.owner is None else ()
+                edits += self._changes(own, block, path) if block.owner is None else ()
                 previous = own if id(own) in kept else previous
             elif not (block.optional or _owner(block, key) in had or _is_orphan(block, has)):
                 edits.append(self._insertion(block, previous, staying[0]))
         gone = (block for block in olds if id(block) not in kept)
         return [*edits, *(self._deletion(block, staying[0]) for block in gone)]
 
-    def _changes(self, old: Block, new: Block) -> list[Edit]:
-        inner = self.edits(old.children, new.children) if old.children and new.children else None
+    def _is_own(self, block: Block, path: str) -> bool:
+        """An XML entry has a key that names it in the whole file."""
+        key = block.key if block.owner is None else block.owner
+        names = [path + key, key] if self._flat else [path + key]
+        names += [] if block.children else [f"{name}." for name in names]
+        if not self._own.isdisjoint(names):
+            return True
+        return any(self._is_own(each, _inside(path, block)) for each in block.children)
+
+    def _changes(self, old: Block, new: Block, path: str) -> list[Edit]:
+        both = old.children and new.children
+        inner = self.edits(old.children, new.children, _inside(path, old)) if both else None
         same = old.value == new.value and old.key not in self._stale
         if inner is not None or (same and not (old.children or new.children)):
             return inner or []
@@ -136,6 +169,24 @@ class _Patch:
 
     def _copied(self, start: int, end: int) -> str:
         return self._newline.join(re.split(LINE_END, self._new[start:end]))
+
+
+def _names(id: str) -> Iterator[str]:
+    """Yield what the block of this id may be called. A block need not be split down to it."""
+    plain = re.sub(r"#\d+$", "", id)
+    key = re.sub(r"(?:\[[^\[\]]*\]|@[\w-]+)+$", "", plain)
+    yield from (id, plain, key, key.rpartition("/")[2])
+    yield from (re.sub(r"\[(\w+)\]$", rf"{sign}\1", plain) for sign in "_.")
+    yield from (key[: dot.start()] + "." for dot in re.finditer(r"\.", key))
+
+
+def _inside(path: str, block: Block) -> str:
+    return f"{path}{block.key}." if block.key else path
+
+
+def _shared_keys(one: Outline, other: Outline) -> list[str]:
+    keys = {block.key for block in other.blocks}
+    return [block.key for block in one.blocks if block.key in keys]
 
 
 def _by_key(blocks: Sequence[Block]) -> dict[tuple[str, int], Block]:

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 
 from perpend.formats import plurals, pofile
 from perpend.formats.base import Approved, Document, Format, Reading, Texts, splice
 from perpend.formats.catalog import (
+    Guess,
     Ids,
     as_marked,
     is_foreign,
@@ -19,6 +21,7 @@ from perpend.formats.fitting import fit
 from perpend.formats.patching import Block, Outline
 from perpend.formats.pofile import File, PoEntry, String
 from perpend.formats.porules import Rule, cldr_groups, read_rule, usual_header
+from perpend.formats.powrap import USUAL_WIDTH
 from perpend.formats.spans import Edit, newline_of
 from perpend.languages import Language, find_language
 from perpend.masks import Masked, protect
@@ -31,7 +34,9 @@ _BRACE = re.compile(r"\{\{|\}\}|\{[^{}]*\}")
 _PRINTF_FLAG = re.compile(
     r"(?:c|objc|python|php|perl|awk|lua|tcl|ruby|go|javascript|java-printf|elisp)-format"
 )
+_TELLING = 10
 _BRACE_FLAGS = {"python-brace-format", "csharp-format", "c++-format", "rust-format"}
+_TEMPLATE_FIELDS = ("POT-Creation-Date", "Report-Msgid-Bugs-To")
 _WITHOUT_POSITIONS = {"python-format", "lua-format", "go-format"}
 
 
@@ -64,6 +69,10 @@ class _Catalog:
         self.orphans: dict[str, str] = {}
         olds = previous.entries if previous else []
         self._unused = {(e.key, e.obsolete): e for e in olds if not e.is_header}
+        # A team may keep its catalogs without references, as `msgmerge --no-location` writes them.
+        live = [entry for entry in olds if not (entry.obsolete or entry.is_header)]
+        bare = len(live) >= _TELLING and not any(entry.marked(":") for entry in live)
+        self._shown_comments = "." if bare else ".:"
         self._pairs = [(e, *self._pair(e)) for e in source.entries if not e.is_header]
         # As obsolete entries, drafts would pile up at the end, where any two branches conflict.
         self.orphans |= {_name(e): _all_forms(e) for e in self._unused.values() if _is_draft(e)}
@@ -71,7 +80,7 @@ class _Catalog:
     def removed(self) -> Iterator[Segment]:
         for entry in self._unused.values():
             if not entry.obsolete:
-                yield from (each for _, each in self._segments(_name(entry), entry, entry))
+                yield from (each for _, each in self._segments(_name(entry), entry, entry, False))
 
     def merge(self, texts: Texts) -> bytes:
         decoded = self._source.decoded
@@ -134,26 +143,37 @@ class _Catalog:
                 self.orphans[name] = _all_forms(old)
             old = None
         entry = _blank(own) if self._foreign else own
+        if ":" not in self._shown_comments:
+            entry = replace(entry, comments=entry.marked(" .,|"))
         if old and (old.is_translated or not entry.is_translated):
-            entry = _updated(old, own)
+            entry = _updated(old, own, self._shown_comments)
+        fuzzy = "fuzzy" in entry.flags
         if own.is_plural and self._target:
             keywords = (f"msgstr[{index}]" for index in range(len(self._rule.forms)))
             forms = {k: entry.strings.get(k) or String.written(k, "") for k in keywords}
             if forms.keys() != entry.translations.keys():
                 entry = entry.with_translations(forms)
                 entry = entry.with_fuzzy(entry.is_translated)
-        segments = dict(self._segments(name, own, entry))
+        segments = dict(self._segments(name, own, entry, fuzzy))
         self.segments += segments.values()
         return entry, segments
 
-    def _segments(self, name: str, own: PoEntry, entry: PoEntry) -> Iterator[tuple[str, Segment]]:
-        flags, approved = own.flags, "fuzzy" not in entry.flags
+    def _segments(self, name: str, own: PoEntry, entry: PoEntry, fuzzy: bool) -> Iterator[tuple[str, Segment]]:
+        """`fuzzy` says that the file had it so, and not that it has since lost or gained a form."""
+        flags = own.flags
+
+        def translation(keyword: str) -> Masked:
+            text = _masked(entry.text(keyword), flags)
+            if fuzzy:
+                return Guess(text.text, text.masks, entry.earlier_source)
+            return as_marked(text, "fuzzy" not in entry.flags)
+
         notes = [f"Context: {context}" if (context := own.text("msgctxt")) else ""]
         notes.append(" ".join(line[2:] for line in own.marked(".")))
         singular = _masked(own.text("msgid"), flags)
         if not own.is_plural:
             if singular.has_words:
-                existing = as_marked(_masked(entry.text("msgstr"), flags), approved)
+                existing = translation("msgstr")
                 yield "msgstr", segment(self._ids(name), singular, notes, existing)
             return
         plural = _masked(own.text("msgid_plural"), flags)
@@ -163,7 +183,7 @@ class _Catalog:
             keyword, id = f"msgstr[{index}]", self._ids(f"{name}[{form}]")
             one = form == "one" and plurals.singular_serves(singular, plural, counts)
             note = plurals.describe(form, counts)
-            existing = as_marked(_masked(entry.text(keyword), flags), approved)
+            existing = translation(keyword)
             yield keyword, segment(id, singular if one else plural, [*notes, note], existing, form)
 
     def _filled(self, entry: PoEntry, segments: dict[str, Segment], texts: Texts) -> PoEntry:
@@ -175,7 +195,9 @@ class _Catalog:
             old = strings.setdefault(keyword, String.written(keyword, ""))
             text = _rendered(given[keyword], source, entry) if keyword in given else old.text
             if text != old.text:
-                strings[keyword] = String.written(keyword, text)
+                width = 0 if "no-wrap" in entry.flags else self._width
+                printf = any(map(_PRINTF_FLAG.fullmatch, entry.flags))
+                strings[keyword] = String.written(keyword, text, width, printf=printf)
         reviewed = (
             all(isinstance(text, Approved) for text in given.values())
             and all(string.text for string in strings.values())
@@ -184,6 +206,11 @@ class _Catalog:
         # `#|` lines tell what the replaced text was a translation of.
         entry = replace(entry, comments=entry.marked(" .:,"))
         return entry.with_translations(strings).with_fuzzy(not reviewed)
+
+    @cached_property
+    def _width(self) -> int:
+        widths = (file.width() for file in (self._previous, self._source) if file)
+        return next((each for each in widths if each is not None), USUAL_WIDTH)
 
     def _header(self) -> PoEntry:
         previous, target = self._previous, self._target
@@ -199,7 +226,10 @@ class _Catalog:
             fields |= {"Last-Translator": "Automatically generated", "Language-Team": "none"}
         if target and file.field("Plural-Forms") != self._rule.header:
             fields["Plural-Forms"] = self._rule.header
-        return pofile.with_fields(header, fields)
+        for name in _TEMPLATE_FIELDS:
+            if file.field(name) and self._source.field(name) not in ("", file.field(name)):
+                fields[name] = self._source.field(name)
+        return pofile.with_fields(header, fields, self._width) if fields else header
 
     def _retired(self) -> Iterator[PoEntry]:
         """The translations whose source is gone, as obsolete entries."""
@@ -236,14 +266,14 @@ def _blank(entry: PoEntry) -> PoEntry:
     return replace(entry, comments=entry.marked(".:,")).with_translations(empty).with_fuzzy(False)
 
 
-def _updated(old: PoEntry, own: PoEntry) -> PoEntry:
+def _updated(old: PoEntry, own: PoEntry, marks: str) -> PoEntry:
     """The translator's part of an entry, with the developer's part as the source has it now."""
     flags = [flag for flag in old.flags if not flag.endswith("-format")]
     flags += [flag for flag in own.flags if flag != "fuzzy"]
-    same = old.marked(".:") == own.marked(".:") and not old.obsolete
+    same = old.marked(marks) == own.marked(marks) and not old.obsolete
     if not same or old.text("msgid_plural") != own.text("msgid_plural"):
         earlier = [] if old.obsolete else old.marked("|")
-        comments = [*old.marked(" "), *own.marked(".:"), *old.marked(","), *earlier]
+        comments = [*old.marked(" "), *own.marked(marks), *old.marked(","), *earlier]
         old = replace(own, comments=comments).with_translations(old.translations)
     return old.with_flags(flags)
 
@@ -275,10 +305,13 @@ def _outline(data: bytes) -> Outline:
 
     def block(entry: PoEntry) -> Block:
         texts = tuple((keyword, string.text) for keyword, string in entry.strings.items())
-        value = texts, frozenset(entry.flags)
+        value = texts, frozenset(entry.flags), tuple(entry.marked(".:"))
         return Block("#~" * entry.obsolete + _name(entry), entry.start, entry.end, value)
 
-    return Outline(file.decoded.text, list(map(block, file.entries)), str.encode)
+    # msgmerge follows the template's order, unless it is asked to sort.
+    ids = [entry.text("msgid") for entry in file.entries if not entry.obsolete]
+    ordered = len(ids) < _TELLING or ids != sorted(ids)
+    return Outline(file.decoded.text, list(map(block, file.entries)), str.encode, ordered=ordered)
 
 
 FORMAT = Format(read, "catalog", (".po", ".pot"), outline=_outline, mark="fuzzy")

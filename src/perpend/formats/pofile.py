@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from perpend.formats.base import malformed
+from perpend.formats.powrap import USUAL_WIDTH, wrapped
 from perpend.formats.spans import LINE
 from perpend.languages import Language, find_language
 from perpend.storage import Decoded, decode
@@ -22,6 +23,7 @@ _ESCAPES = str.maketrans(
     | {"\\": "\\\\", '"': '\\"', "\0": "", "\4": ""}
 )
 _CHARSET = re.compile(rb'"Content-Type:[^"\n]{0,40}charset=([\w-]+)', re.IGNORECASE)
+_TELLING = 30
 _FOLLOWS = {"msgctxt": {""}, "msgid": {"", "msgctxt"}, "msgid_plural": {"msgid"}}
 
 
@@ -33,11 +35,9 @@ class String:
     lines: list[str]
 
     @classmethod
-    def written(cls, keyword: str, text: str) -> "String":
-        parts = [f'"{part.translate(_ESCAPES)}"' for part in re.findall(r".*\n|.+", text)]
-        if len(parts) > 1:
-            return cls(text, [f'{keyword} ""', *parts])
-        return cls(text, [f"{keyword} " + (parts[0] if parts else '""')])
+    def written(cls, keyword: str, text: str, width: int = 0, *, printf: bool = False) -> "String":
+        parts = [part.translate(_ESCAPES) for part in re.findall(r".*\n|.+", text)]
+        return cls(text, wrapped(keyword, parts, width, printf=printf))
 
 
 @dataclass(slots=True)
@@ -81,6 +81,14 @@ class PoEntry:
         """The comments of these kinds: `.`, `:`, `,`, `|`, or a space for a translator's."""
         return [line for line in self.comments if _mark(line) in marks]
 
+    @property
+    def earlier_source(self) -> str:
+        """The msgid that msgmerge took its translation from, if it has noted that."""
+        lines = "\n".join(line.partition("|")[2] for line in self.marked("|"))
+        found = re.search(r'msgid((?:\s*"(?:[^"\\]|\\.)*")+)', lines)
+        parts = re.findall(r'"((?:[^"\\]|\\.)*)"', found[1]) if found else ()
+        return _ESCAPE.sub(_unescape, "".join(parts))
+
     def with_flags(self, flags: Iterable[str]) -> "PoEntry":
         flags = list(dict.fromkeys(flags))
         if {*flags} == {*self.flags}:
@@ -109,6 +117,24 @@ class File:
     def header(self) -> PoEntry | None:
         return next((entry for entry in self.entries if entry.is_header), None)
 
+    def width(self) -> int | None:
+        """Return the column at which its strings are wrapped: 0 for never, None if none tells."""
+        strings = (s for e in self.entries if not e.obsolete for s in e.strings.values())
+        lines = [line for each in strings for line in each.lines if " " in line[9:-2]]
+        broken = [
+            len(line)
+            for entry in self.entries
+            for each in entry.strings.values()
+            for line in each.lines[1:-1]
+            if not line.endswith('\\n"') and line.isascii() and line.count(" ") > 1
+        ]
+        if sum(len(line) > max([USUAL_WIDTH, *broken]) for line in lines) > len(broken):
+            return 0
+        if not broken:
+            return None
+        # Few lines seldom reach the very edge.
+        return max(broken) if len(broken) >= _TELLING or max(broken) > USUAL_WIDTH else USUAL_WIDTH
+
     def field(self, name: str) -> str:
         found = self.header and _field(name).search(self.header.text("msgstr"))
         return found[1].strip() if found else ""
@@ -120,7 +146,7 @@ class File:
         return find_language(re.sub(r"\.[^@]*|@(?!latin|cyrillic).*", "", name))
 
 
-def with_fields(header: PoEntry, fields: Mapping[str, str]) -> PoEntry:
+def with_fields(header: PoEntry, fields: Mapping[str, str], width: int) -> PoEntry:
     text = header.text("msgstr")
     for name, value in fields.items():
         if found := _field(name).search(text):
@@ -129,7 +155,7 @@ def with_fields(header: PoEntry, fields: Mapping[str, str]) -> PoEntry:
             text += "\n" * (text[-1:] not in "\n") + f"{name}: {value}\n"
     if text == header.text("msgstr"):
         return header
-    return header.with_translations({"msgstr": String.written("msgstr", text)})
+    return header.with_translations({"msgstr": String.written("msgstr", text, width)})
 
 
 def parse(data: bytes) -> File:

@@ -7,17 +7,18 @@ from typing import Any
 
 import yaml
 
-from perpend.formats import jsontree, nested
+from perpend.formats import arrays, jsontree, nested
 from perpend.formats.base import MAX_NESTING, Document, Format, Reading, malformed
 from perpend.formats.catalog import protect_also
 from perpend.formats.jsontree import Node
 from perpend.formats.keyed import Catalog, KeyedValue, read_keyed
 from perpend.formats.outlines import tree_blocks
 from perpend.formats.patching import Block, Outline
+from perpend.formats.references import is_reference
 from perpend.formats.spans import Edit, Span, line_at, space_before
 from perpend.languages import Language
 from perpend.masks import Masked
-from perpend.storage import decode
+from perpend.storage import Decoded, decode
 
 MAX_ALIASED_VALUES = 1_000_000
 
@@ -33,23 +34,41 @@ _COMMENT = re.compile(r"[ \t]*#")
 _DASH = re.compile(r"#[^\r\n]*+|(?<!\S)(?P<dash>-)(?!\S)")
 _COMMENT_LINE = re.compile(r"^[ \t]*(#[^\r\n]*)", re.MULTILINE)
 _IN_FLOW = "within braces or brackets"
+_DOCUMENTS = "a file of several documents"
 _SYMBOL = re.compile(r":[\w.]+")
 _ANSWERS = {"yes", "no", "on", "off"}
 _PLAIN = re.compile(r"[^\W\d_](?:[^:#]|:(?=\S)|(?<=\S)#)*(?<! )")
 
 
 def read(data: bytes, reading: Reading) -> Document:
-    source = _parse(data, ())
-    return read_keyed(source, reading, lambda old: _parse(old, source.plural_keys))
-
-
-def _parse(data: bytes, plural_keys: Container[str]) -> Catalog:
     decoded = decode(data)
-    text = decoded.text
+    root = _root(decoded.text)
+    source = _catalog(decoded, root, ())
+
+    def parse_previous(data: bytes) -> Catalog:
+        decoded = decode(data)
+        theirs = _root(decoded.text)
+        aligned = arrays.align(_top(root), _top(theirs), reading.recorded)
+        catalog = _catalog(decoded, theirs, source.plural_keys)
+        catalog.aligned, catalog.outline = aligned, partial(_outline_of, decoded, theirs)
+        return catalog
+
+    return read_keyed(source, reading, parse_previous)
+
+
+def _root(text: str) -> Node:
+    """Return the file's one document, or an array of several."""
     documents = _Tree(text).documents()
-    root = documents.children[0] if len(documents.children) == 1 else documents
-    language = nested.root_language(root)
-    top = root.children[0] if language else root
+    return documents.children[0] if len(documents.children) == 1 else documents
+
+
+def _top(root: Node) -> Node:
+    """Return the node that holds the entries, which may lie under a language's name."""
+    return root.children[0] if nested.root_language(root) else root
+
+
+def _catalog(decoded: Decoded, root: Node, plural_keys: Container[str]) -> Catalog:
+    text, language, top = decoded.text, nested.root_language(root), _top(root)
 
     def header(target: Language | None, _: Catalog | None) -> list[Edit]:
         if not (target and top.key):
@@ -72,7 +91,7 @@ def _entry(text: str, key: str, node: Node) -> KeyedValue:
         entry.write = lambda masked: " " + _write('"', masked)
     if node.kind == "string":
         entry.masked = protect_also(node.text, _STRFTIME)
-        entry.translatable = not _SETTING_KEY.search(key)
+        entry.translatable = not (_SETTING_KEY.search(key) or is_reference(key, node.text))
     if node.key and (comment := _comment_above(text, node.key.start)):
         entry.comment = comment
         entry.note = re.sub(r"(?m)^\s*#+", "", text[comment[0] : comment[1]])
@@ -141,7 +160,7 @@ class _Tree:
         except yaml.reader.ReaderError as error:
             line = line_at(self._text, self._text.find(chr(error.character)))
             raise malformed(line, "the YAML holds a control character") from None
-        return Node("array", 0, len(self._text), children=children)
+        return Node("array", 0, len(self._text), children=children, setting=_DOCUMENTS)
 
     def _node(self, event: Any, depth: int, indent: int | None) -> Node:
         line, before = event.start_mark.line + 1, self._values
@@ -214,23 +233,22 @@ class _Tree:
 
 def _outline(data: bytes) -> Outline:
     decoded = decode(data)
-    text, documents = decoded.text, _Tree(decoded.text).documents().children
+    return _outline_of(decoded, _root(decoded.text))
+
+
+def _outline_of(decoded: Decoded, root: Node) -> Outline:
+    text, top = decoded.text, _top(root)
 
     def splits(node: Node) -> bool:
         return node.kind in ("object", "array") and text[node.start] not in "{["
 
-    def with_leads(blocks: Sequence[Block], node: Node) -> Sequence[Block]:
-        for block, child in zip(blocks, node.children, strict=False):
-            if node.kind == "array":
-                block.start = _dash_before(text, block.start)
-            block.lead = (_comment_above(text, block.start) or (None,))[0]
-            with_leads(block.children, child)
-        return blocks
+    def placed(block: Block, parent: Node) -> None:
+        if parent.kind == "array":
+            block.start = _dash_before(text, block.start)
+        block.lead = (_comment_above(text, block.start) or (None,))[0]
 
-    top = documents[0] if len(documents) == 1 else None
-    top = top.children[0] if top and nested.root_language(top) else top
-    blocks = with_leads(tree_blocks(top, text, splits), top) if top and splits(top) else []
-    return Outline(text, blocks, decoded.encode)
+    whole = top.setting == _DOCUMENTS or not (top.children and splits(top))
+    return Outline(text, [] if whole else tree_blocks(top, text, splits, placed), decoded.encode)
 
 
 def _dash_before(text: str, at: int) -> int:

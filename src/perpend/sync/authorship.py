@@ -8,7 +8,7 @@ from rapidfuzz.distance import Indel
 
 from perpend.formats.base import Approved
 from perpend.masks import Masked
-from perpend.sync.lock import FOUND, PERSON, PSEUDO, LockEntry, digest
+from perpend.sync.lock import FOUND, PERSON, PSEUDO, UPDATE, LockEntry, digest
 from perpend.types import Segment
 
 _PHRASE_WORDS = 5
@@ -80,9 +80,17 @@ def adopted(
 
 
 def _by_person(entry: LockEntry, text: Masked, now: str) -> LockEntry:
-    settled = replace(entry, guidance="", written_for="", update="", doubt="", flags=())
-    settled = replace(settled, findings=(), baseline=entry.baseline and now == entry.seen)
-    return replace(settled, text=text.shown, by=PERSON, seen=now, unmarked=False, reviewed=False)
+    return LockEntry(
+        entry.id,
+        entry.source,
+        text.shown,
+        PERSON,
+        now,
+        place=entry.place,
+        replaced=entry.replaced,
+        accepted=tuple(check for check in entry.accepted if check != UPDATE),
+        baseline=entry.baseline and now == entry.seen,
+    )
 
 
 def _is_near_copy(text: Masked, source: Masked) -> bool:

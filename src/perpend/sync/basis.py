@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Indel
 
-from perpend.sync.aligning import best_pairs, equal_items, holes, in_order
+from perpend.formats.aligning import best_pairs, equal_items, holes, in_order
 from perpend.sync.layout import SAME_BLOCK, TEXT, Layout
 from perpend.sync.lock import Lock
 from perpend.sync.markup import definitions_for, is_closed, is_defined

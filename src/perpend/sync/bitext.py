@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from math import log, sqrt
 
 from perpend.formats.passages import UNSPACED
-from perpend.sync.aligning import Pair, best_pairs, holes, in_order
+from perpend.formats.aligning import Pair, best_pairs, holes, in_order
 from perpend.sync.layout import Layout, lines_of
 from perpend.types import Segment
 

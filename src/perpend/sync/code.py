@@ -3,7 +3,7 @@
 import re
 
 from perpend.formats.spans import LINE, LINE_END
-from perpend.sync.aligning import equal_items
+from perpend.formats.aligning import equal_items
 from perpend.sync.layout import line_keys
 
 

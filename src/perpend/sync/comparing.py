@@ -1,79 +1,131 @@
 """Pairs the segments of a source file with anyone's translation of it."""
 
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from perpend.errors import InputError
-from perpend.formats.base import Reading
+from perpend.formats.base import Document, Reading
 from perpend.formats.passages import Excerpt
 from perpend.formats.registry import claims, format_of
 from perpend.languages import Language, language
 from perpend.masks import Masked
 from perpend.resolving import guess_language, named_source
 from perpend.settings import Options
-from perpend.storage import read_bytes, reading
+from perpend.storage import decode, read_bytes, reading
+from perpend.sync.authorship import seen
+from perpend.sync.catalogs import recorded
+from perpend.sync.decisions import Retire, Rules
+from perpend.sync.documents import Text, Unaligned, reconcile, segments_of
 from perpend.sync.keys import left_out
+from perpend.sync.layout import Layout
+from perpend.sync.lock import Lock, read_lock
+from perpend.sync.lockfiles import lock_path
 from perpend.types import Segment
 
 
 @dataclass(frozen=True)
 class Translations:
     pairs: list[tuple[Segment, Masked | None]]
-    """None stands for a catalog entry that is not translated yet."""
+    """None stands for a segment that is not translated yet."""
     source_lang: Language
     target_lang: Language
     kind: str
+    baseline: Container[str] = ()
+    """The ids of what people wrote before the first run, where nothing has changed since."""
 
 
 def translations(source: Path, target: Path | None, options: Options) -> Translations:
-    """Catalogs pair by key, documents by position. A bilingual catalog needs no `target`."""
+    """Catalogs pair by key, lines by position, and documents as a run pairs them.
+
+    A bilingual catalog needs no `target`.
+    """
     data = read_bytes(source)
     translated = read_bytes(target) if target else None
     named = options.format or (None if claims(source) else "lines")
     lang = language(options.to) if options.to else None
-    how = Reading(lang, named_source(options), columns=tuple(options.columns))
+    lock = _lock_of(target or source, lang)
+    how = Reading(lang, named_source(options), columns=tuple(options.columns), path=source)
     how = replace(
         how, reading_speed=options.reading_speed or 0, line_length=options.line_length or 0
     )
     with reading(source):
         _, format = format_of(source, data, named)
         document = format.read(data, how)
-    texts: list[Masked | None]
+    pairs: list[tuple[Segment, Masked | None]]
     if format.kind == "catalog":
+        record = recorded(lock.lines, lock.values) if lock else {}
         with reading(target or source):
-            document = format.read(data, replace(how, previous=translated)) if target else document
-        texts = [segment.existing for segment in document.segments]
-        if target is None and not any(texts):
+            theirs = replace(how, previous=translated, recorded=record)
+            document = format.read(data, theirs) if target else document
+        unwanted = left_out(document.segments, options)
+        pairs = [(each, each.existing) for each in document.segments if each.id not in unwanted]
+        if target is None and not any(each.existing for each in document.segments):
             raise InputError(f"{source} holds no translations.", "Name the translated file too.")
     elif target is None or translated is None:
         raise InputError(f"{source} holds only one language.", "Name the translated file too.")
     else:
         with reading(target):
-            texts = [*format.read(translated, how).segments]
-        if format.kind == "lines":  # Blank lines at the end of one file only are no rows.
-            count = len(document.segments)
-            if not any(text and text.shown.strip() for text in texts[count:]):
-                texts = texts[:count]
-            if not any(segment.shown.strip() for segment in document.segments[len(texts) :]):
-                document = replace(document, segments=document.segments[: len(texts)])
-        if len(texts) != len(document.segments):
+            output = format.read(translated, replace(how, source=lang or how.source))
+        try:
+            if format.kind == "lines":
+                pairs = _by_line(document.segments, output.segments)
+            else:
+                sides = (document, data), (output, translated)
+                pairs = _aligned(*(_laid_out(*side, format.kind) for side in sides), lock)
+        except Unaligned:
             unit = "lines" if format.kind == "lines" else "segments"
             raise InputError(
-                f"{source} has {len(document.segments)} {unit} and {target} has {len(texts)}.",
-                hint="They are paired by position, so give files with the same structure. "
-                "For one segment a line, add --format lines.",
-            )
+                f"{source} has {len(document.segments)} {unit} and {target} has "
+                f"{len(output.segments)}.",
+                hint="Give files with the same structure. For one segment a line, add "
+                "--format lines.",
+            ) from None
     if lang is None and options.translates:
-        lang = document.target_language or guess_language(filter(None, texts))
+        lang = document.target_language or guess_language(text for _, text in pairs if text)
     source_lang = how.source or document.language or guess_language(document.segments, lang)
-    pairs = list(map(_level, document.segments, texts))
-    unwanted = left_out(document.segments, options) if format.kind == "catalog" else ()
-    pairs = [pair for pair in pairs if pair[0].id not in unwanted]
-    return Translations(pairs, source_lang, lang or source_lang, format.kind)
+    first = {(e.source, e.seen) for e in lock.entries if e.baseline} if lock else set()
+    baseline = {each.id for each, text in pairs if first and (each.shown, seen(text)) in first}
+    pairs = [levelled(each, text) if text else (each, None) for each, text in pairs]
+    return Translations(pairs, source_lang, lang or source_lang, format.kind, baseline)
 
 
-def _level(source: Segment, text: Masked | None) -> tuple[Segment, Masked | None]:
+def levelled(source: Segment, text: Masked) -> tuple[Segment, Masked]:
     """Markup that stands within one side may have come to stand at an edge of the other."""
     if isinstance(source, Excerpt) and isinstance(text, Excerpt):
         return source.with_edges_in(text), text.with_edges_in(source)
     return source, text
+
+
+def _lock_of(output: Path, lang: Language | None) -> Lock | None:
+    return read_lock(lock_path(output)) or (lang and read_lock(lock_path(output, lang.tag)))
+
+
+def _by_line(
+    sources: Sequence[Segment], texts: Sequence[Segment]
+) -> list[tuple[Segment, Masked | None]]:
+    """Blank lines at the end of one file only are no rows."""
+    if any(each.shown.strip() for each in (*sources[len(texts) :], *texts[len(sources) :])):
+        raise Unaligned
+    return list(zip(sources, texts, strict=False))
+
+
+def _laid_out(document: Document, data: bytes, kind: str) -> Text:
+    return document.segments if document.spans is None else Layout(document, decode(data).text, kind)
+
+
+def _aligned(source: Text, output: Text, lock: Lock | None) -> list[tuple[Segment, Masked | None]]:
+    """Without a lock, files with equally many segments pair by position."""
+    segments, texts = segments_of(source), segments_of(output)
+    if not (lock and any(entry.seen for entry in lock.entries)):
+        if len(segments) == len(texts):
+            return list(zip(segments, texts, strict=True))
+        lock = None
+    placed = isinstance(source, Layout) and source.kind != "document"
+    places = source.places() if isinstance(source, Layout) and placed else [""] * len(segments)
+    decisions, _ = reconcile(lambda: source, segments, places, output, lock, Rules())
+    return [
+        (each.segment, texts[each.was.at] if each.was and each.was.at is not None else None)
+        for each in decisions
+        if not (isinstance(each, Retire) or each.entry.omitted)
+    ]

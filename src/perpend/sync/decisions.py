@@ -8,7 +8,7 @@ from rapidfuzz import fuzz
 
 from perpend.masks import Masked
 from perpend.sync.authorship import Standing
-from perpend.sync.lock import LockEntry
+from perpend.sync.lock import UPDATE, LockEntry
 from perpend.sync.matching import Matching
 from perpend.types import Segment
 
@@ -171,5 +171,6 @@ def _for_source(entry: LockEntry, source: str) -> LockEntry:
     if entry.source == source:
         return entry
     earlier = entry.written_for or entry.source
-    entry = replace(entry, source=source, update="", accepted=(), baseline=False)
+    entry = replace(entry, source=source, update="", update_by="", baseline=False)
+    entry = replace(entry, accepted=(UPDATE,) if UPDATE in entry.accepted else ())
     return replace(entry, written_for="" if earlier == source else earlier)

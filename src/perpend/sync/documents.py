@@ -12,7 +12,7 @@ from rapidfuzz import fuzz
 from perpend.formats.base import Approved
 from perpend.masks import Masked
 from perpend.remask import intact, remask
-from perpend.sync.aligning import best_pairs, holes, in_order
+from perpend.formats.aligning import best_pairs, holes, in_order
 from perpend.sync.authorship import Standing, adopted, as_it_reads, seen
 from perpend.sync.bitext import Bitext, Pairing
 from perpend.sync.decisions import Decision, Placed, Retire, Rules, Translate, decide, omitted
@@ -85,13 +85,13 @@ def reconcile(
     return _without_homeless(decisions, source), standing
 
 
-def _segments(text: Text) -> Sequence[Segment]:
+def segments_of(text: Text) -> Sequence[Segment]:
     return text.segments if isinstance(text, Layout) else text
 
 
 def _aligned(lines: Sequence[LockEntry], output: Text) -> list[Standing]:
     """Return the lock's lines with their texts, and among them as notes the texts that it lacks."""
-    texts = _segments(output)
+    texts = segments_of(output)
     live = [line for line, entry in enumerate(lines) if not entry.retired]
     owners, unsure = _owners([lines[line] for line in live], output)
     found: dict[int, list[Standing]] = {-1: []}
@@ -121,7 +121,7 @@ def _aligned(lines: Sequence[LockEntry], output: Text) -> list[Standing]:
 
 def _owners(entries: Sequence[LockEntry], output: Text) -> tuple[list[int | None], set[int]]:
     """Return for each text its entry, if it has one; and the entries whose text is a guess."""
-    texts = _segments(output)
+    texts = segments_of(output)
     digests = list(map(seen, texts))
     if digests == [entry.seen for entry in entries]:
         return list(range(len(texts))), set()
@@ -186,7 +186,7 @@ def _adopted(
     first: bool,
 ) -> dict[int, Standing]:
     """Return, by the index of its source, each text that the lock does not know and that has one."""
-    segments, texts = _segments(source), _segments(output)
+    segments, texts = segments_of(source), segments_of(output)
     known = {at: d.was.at for at, d in enumerate(placed) if d.was and d.was.at is not None}
     new = {at for at, decision in enumerate(placed) if decision.was is None}
     if not new:

@@ -7,6 +7,7 @@ from pathlib import Path
 from perpend.errors import InputError
 from perpend.settings import Options
 from perpend.sync.decisions import Placed, Translate
+from perpend.sync.lock import FOUND, PERSON
 from perpend.sync.pair import FilePair
 from perpend.sync.plan import OUTDATED, UNCLEAR, Plan
 from perpend.sync.writer import render
@@ -38,7 +39,7 @@ def states(plan: Plan) -> Counter[str]:
             return "outdated"
         if entry.doubt or entry.flags:
             return "flagged"
-        return "person" if entry.protected or entry.by == "memory" else "model"
+        return "person" if entry.by in (PERSON, FOUND, "memory") else "model"
 
     return Counter(state(each) for each in _wanted(plan) if each.segment.has_words)
 
@@ -71,7 +72,8 @@ def out_of_date(plan: Plan) -> list[str]:
         if plan.lock
         else ()
     )
-    if gone := len(pair.document.orphans or [s for s in pair.document.removed if s.id in left]):
+    dropped = pair.document.orphans.keys() - plan.own_ids
+    if gone := len(dropped or [s for s in pair.document.removed if s.id in left]):
         found.append(f"{gone} to remove")
     if plan.values:
         found.append(f"{len(plan.values)} value(s) to take from the source")

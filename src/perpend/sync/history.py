@@ -33,6 +33,8 @@ _KEPT = (
     "unmarked",
     "written_for",
     "update",
+    "update_by",
+    "baseline",
     "doubt",
 )
 

@@ -1,6 +1,5 @@
 """Finds a finished translation by the name of its output or of its source."""
 
-import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any
 
 from perpend.errors import InputError
 from perpend.languages import language
+from perpend.storage import relative_path
 from perpend.sync.journal import Journal
 from perpend.sync.lock import Header, read_lock
 from perpend.sync.lockfiles import SUFFIX, locks_near, output_of
@@ -83,7 +83,7 @@ def left_behind(outputs: Iterable[Path]) -> Iterator[str]:
     for each in _read(others, skip_damaged=True):
         if not each.source.exists() and not each.header.source.endswith("/stdin"):
             yield (
-                f"{os.path.relpath(each.output)} was made from {each.header.source}, which is "
+                f"{relative_path(each.output, Path())} was made from {each.header.source}, which is "
                 f"gone. If that was renamed, rename this and its {SUFFIX} file likewise to keep "
                 "its corrections."
             )

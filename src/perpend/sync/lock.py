@@ -20,6 +20,8 @@ VERSION = 3
 PERSON = "person"
 FOUND = "found"
 """The author of text that turned up in the output with no record of who wrote it."""
+UPDATE = "update"
+"""Among an entry's accepted findings: it is a model's update, which a person has taken."""
 PSEUDO = "pseudo"
 SOURCE = "source"
 """The author of text that `--keep` has left as it is."""
@@ -60,6 +62,7 @@ class LockEntry:
     """The earlier source, while a person's text is outdated."""
     update: str = ""
     """That text as a model has brought it up to date, on offer."""
+    update_by: str = ""
     doubt: str = ""
     """Why it is unclear that the text belongs here."""
     baseline: bool = False
@@ -73,8 +76,8 @@ class LockEntry:
 
     @property
     def protected(self) -> bool:
-        """Whether a person wrote it, or may have. No run replaces such text."""
-        return self.by in (PERSON, FOUND)
+        """Whether a person wrote or chose it, or may have. No run replaces such text."""
+        return self.by in (PERSON, FOUND) or UPDATE in self.accepted
 
 
 @dataclass(frozen=True)
@@ -111,6 +114,8 @@ class Lock:
     """For an output whose layout cannot be followed by segment, its `fingerprint`."""
     values: dict[str, str] = field(default_factory=dict)
     """By id, the values of a catalog's source that are no text."""
+    parts: dict[str, str] = field(default_factory=dict)
+    """By name, digests of an archive's members, without their paragraphs of text."""
     version: int = VERSION
     version_1: dict[str, Any] | None = None
     """The first line of a lock of that version, for `migration`."""
@@ -133,6 +138,7 @@ class Lock:
             ),
             *map(_filled, self.lines),
             *({"value": id, "source": value} for id, value in self.values.items()),
+            *({"part": name, "digest": each} for name, each in self.parts.items()),
             *({"written": each} for each in self.written),
             *([{"ending": self.ending}] if self.ending else []),
         ]
@@ -161,12 +167,14 @@ def read_lock(path: Path) -> Lock | None:
                 )
             elif "value" in row:
                 lock.values[str(row["value"])] = str(row["source"])
+            elif "part" in row:
+                lock.parts[str(row["part"])] = str(row["digest"])
             elif "written" in row:
                 written.append(str(row["written"]))
             elif "ending" in row:
                 lock.ending = str(row["ending"])
             else:
-                lock.lines.append(_typed(LockEntry, _renamed(row) if lock.version_1 else row))
+                lock.lines.append(_typed(LockEntry, _upgraded(row, lock.version)))
         if lock is None:
             raise ValueError
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
@@ -229,9 +237,12 @@ def _finding(finding: Finding) -> dict[str, Any]:
     return {name: value for name, value in asdict(finding).items() if value}
 
 
-def _renamed(row: dict[str, Any]) -> dict[str, Any]:
-    """An entry of version 1, which did not record the present source of an outdated text."""
-    row["guidance"] = row.get("basis", "")
-    if row.get("outdated"):
-        row["written_for"] = row.pop("source", "")
+def _upgraded(row: dict[str, Any], version: int) -> dict[str, Any]:
+    """Return an entry of an earlier version with today's fields."""
+    if version == 1:  # It did not record the present source of an outdated text.
+        row["guidance"] = row.get("basis", "")
+        if row.get("outdated"):
+            row["written_for"] = row.pop("source", "")
+    if version < 3:
+        row["baseline"] = row.get("by") == FOUND and not row.get("written_for")
     return row

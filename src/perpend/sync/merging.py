@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from perpend.formats.spans import LINE_END, Edit, line_at, newline_of, stretch
-from perpend.sync.aligning import in_order
+from perpend.formats.aligning import in_order
 from perpend.sync.basis import Base, Links
 from perpend.sync.code import merged_lines
 from perpend.sync.layout import NUMBER, TEXT, Layout, edges

@@ -10,17 +10,14 @@ from dataclasses import replace
 from perpend.formats.base import Document
 from perpend.masks import Masked
 from perpend.sync.layout import Layout, lines_of
-from perpend.sync.lock import FOUND, Lock, content_digest, digest, fingerprint
+from perpend.sync.lock import Lock, content_digest, digest, fingerprint
 from perpend.sync.pair import FilePair
 
 _UNKNOWN = "unknown"
 
 
 def upgraded(lock: Lock, pair: FilePair) -> Lock:
-    """Return the lock as version 2 would have it, with what people wrote first as the baseline."""
-    if lock.version < 3:
-        lines = [replace(e, baseline=e.by == FOUND and not e.written_for) for e in lock.lines]
-        lock = replace(lock, lines=lines)
+    """Return the lock as version 2 would have it."""
     old, binary, data = lock.version_1, pair.binary, pair.present
     if old is None or pair.keyed or data is None:
         return lock

@@ -30,12 +30,13 @@ def linked_headings(paths: Iterable[Path]) -> dict[Path, list[str]]:
 
     found: dict[Path, list[str]] = {}
     for path in paths:
-        if detect_format(path, b"") != "markdown":
+        if detect_format(path, b"") not in ("markdown", "mdx"):
             continue
         with suppress(InputError, ValueError):  # It is reported when its turn comes.
             for page, slug in links_out(read_text(path)):
-                linked = path.parent / (page if Path(page).suffix else f"{page.rstrip('/')}.md")
-                found.setdefault(linked.resolve(), []).append(slug)
+                names = [f"{page.rstrip('/')}.{suffix}" for suffix in ("md", "mdx")]
+                for name in [page] if Path(page).suffix else names:
+                    found.setdefault((path.parent / name).resolve(), []).append(slug)
     return found
 
 

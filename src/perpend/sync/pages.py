@@ -32,6 +32,7 @@ class Page:
     """How each of the source's segments reads in it."""
     shapes: Sequence[str] = ()
     written: tuple[str, ...] = ()
+    parts: dict[str, str] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
     rebuilt: bool = False
     """It replaces a file whose edits outside the text it lacks."""
@@ -89,10 +90,14 @@ def whole_page(plan: Plan) -> Page:
     paired = len(back.segments) == count and not pair.options.bilingual
     decisions = [Retire(retired_entry(d.entry)) if d.entry.note else d for d in plan.decisions]
     page = Page(data, decisions, back.segments if paired else [None] * count)
+    if plan.read_back and (theirs := pair.output_layout):
+        was = [*(entry.shape for entry in plan.lock.entries), plan.lock.ending] if plan.lock else []
+        page.rebuilt = theirs.shapes() != was
     if paired and back.spans is not None:
         page.shapes = pair.layout(back, data).shapes()
         return page
     page.written = fingerprint(data, pair.binary)
+    page.rebuilt |= plan.edited and pair.binary
     # Git or an editor may have changed no more than the line ends.
     if (
         pair.present
@@ -140,9 +145,9 @@ def merged_page(plan: Plan, theirs: Layout) -> Page:
 
     merged = merge.merged(reads_as)
     if merged.conflicts:
-        lines = ", ".join(map(str, merged.conflicts[:20]))
+        lines = ", ".join(map(str, merged.conflicts))
         notices.append(
-            f"the source's changes near line {lines} did not fit, so the output's lines stay."
+            f"the source's change does not fit at line {lines}, which stays as it is."
         )
     page = _settled(plan, merged, ours, theirs, index, links, changed)
     *shapes, ending = ours.shapes()
@@ -225,7 +230,7 @@ def _settled(
             decisions.append(Retire(retired_entry(each.entry)))
         if text is None:
             each = omitted(each.segment)
-        elif index.get(at) in changed and (True, index[at]) not in made:
+        elif index.get(at) in changed and text.shown != ours.segments[index[at]].shown:
             entry = LockEntry(
                 "", each.segment.shown, text.shown, FOUND, seen(text), doubt=_UNWRITTEN
             )

@@ -1,20 +1,21 @@
 """A source file, its output and its lock, as they stand on disk. Each is parsed once."""
 
-import os
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 from perpend.errors import InputError
+from perpend.formats.arrays import Recorded
 from perpend.formats.base import Document, Reading
 from perpend.formats.registry import format_of, load_format, to_markdown
 from perpend.languages import find_language
 from perpend.remask import unmasked
 from perpend.resolving import named_source, source_language, target_language, task_of
 from perpend.settings import Options
-from perpend.storage import Decoded, decode, read_bytes, reading, split_lines
+from perpend.storage import Decoded, decode, read_bytes, reading, relative_path, split_lines
 from perpend.sync.authorship import seen
+from perpend.sync.catalogs import recorded
 from perpend.sync.committing import current_lock
 from perpend.sync.layout import Layout
 from perpend.sync.lock import Header, Lock, content_digest, digest, fingerprint
@@ -41,6 +42,7 @@ class FilePair:
         self.summary = self._whole and self.format.kind in ("document", "subtitles")
         self.binary = self.format.binary and not self.summary
         """Of the output."""
+        self.is_archive = self.binary and self.data.startswith(b"PK\3\4")
         self._target = target_language(options)
         self._task = Path(options.task).stem.lower()
         self.on_disk = self.read_output_bytes()
@@ -65,6 +67,8 @@ class FilePair:
             reading_speed=float(options.reading_speed or 0),
             line_length=options.line_length or 0,
             extend_cues=options.extend_cues,
+            path=source,
+            recorded=recorded(self.lock.lines, self.lock.values) if self.lock and self.keyed else {},
         )
         self.document = self._for_task(self._read_source())
         """The source. A catalog's segments have the output's texts as `existing`."""
@@ -76,13 +80,20 @@ class FilePair:
     def read_output_bytes(self) -> bytes | None:
         return read_bytes(self.output) if self.output and self.output.is_file() else None
 
-    def read_output(self, data: bytes) -> Document:
-        """A catalog's translations come back as `existing`, a document's as its segments."""
+    def read_output(self, data: bytes, record: Recorded | None = None) -> Document:
+        """A catalog's translations come back as `existing`, a document's as its segments.
+
+        Without a `record` of what it holds, its arrays are taken to have the source's items.
+        """
         if self.keyed and not self.in_place:
-            return self.format.read(self.data, replace(self._reading, previous=data))
+            return self.format.read(self.data, replace(self._reading, previous=data, recorded=record or {}))
         if self.summary:
             return _as_one(decode(data).text)
-        return self.format.read(data, replace(self._reading, bilingual=False, anchors=()))
+        if not self.format.reads_back:
+            return Document([], lambda texts: data)
+        language = self._target or self._reading.source
+        reading = replace(self._reading, source=language, bilingual=False, anchors=())
+        return self.format.read(data, reading)
 
     @cached_property
     def translation(self) -> Document | None:
@@ -128,7 +139,7 @@ class FilePair:
         folder = self.output.resolve().parent if self.output else Path()
         timed = self.format.kind == "subtitles"
         return Header(
-            Path(os.path.relpath(self.source.resolve(), folder)).as_posix(),
+            relative_path(self.source.resolve(), folder),
             self.format_name,
             self.source_lang.tag,
             self.target_lang.tag,

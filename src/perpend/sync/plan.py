@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from perpend.formats.base import Approved, Unmarked
+from perpend.formats.catalog import Guess
 from perpend.masks import Masked
 from perpend.prompts.cast import is_member
 from perpend.remask import portable, remask
@@ -16,13 +17,13 @@ from perpend.sync.decisions import Decision, Keep, Placed, Propose, Retire, Rule
 from perpend.sync.documents import Unaligned
 from perpend.sync.journal import Journal
 from perpend.sync.keys import left_out
-from perpend.sync.lock import PERSON, PSEUDO, SOURCE, LockEntry, digest, fingerprint
+from perpend.sync.lock import PERSON, PSEUDO, SOURCE, UPDATE, LockEntry, digest, fingerprint
 from perpend.sync.migration import upgraded
 from perpend.sync.pair import FilePair
 from perpend.sync.values import changed_values
 from perpend.types import REVIEW_CHECKS, Candidate, Finding, Knowledge, Result, Segment, Term
 
-OUTDATED, UNCLEAR, UPDATE = "outdated", "unclear", "update"
+OUTDATED, UNCLEAR = "outdated", "unclear"
 
 
 class Plan:
@@ -46,6 +47,8 @@ class Plan:
         self.survey = Knowledge(lock.terms, lock.header.topics) if lock else Knowledge()
         self.surveyed = bool(lock and lock.header.surveyed)
         self.unaligned: Unaligned | None = None
+        self.guesses: dict[str, Guess] = {}
+        """By id, what msgmerge has guessed for segments that are to be translated."""
         self.read_back = False
         """A document's output was read, so decisions tell where their text stands in it."""
         self.edited = False
@@ -102,6 +105,11 @@ class Plan:
         return max(sum(each.entry.omitted for each in self.placed) - known, 0)
 
     @property
+    def own_ids(self) -> set[str]:
+        """The entries that only a catalog's translation has, and that stay there."""
+        return {d.entry.id for d in self.decisions if d.entry.note and not d.entry.retired}
+
+    @property
     def pending(self) -> list[Segment]:
         waiting = (each.segment for each in self.decisions if isinstance(each, Translate))
         return [segment for segment in waiting if segment.id not in self.left_out]
@@ -132,6 +140,8 @@ class Plan:
                 reviewed=entry.reviewed,
             )
         result = Result(segment, lang, "kept", decision.text, origin=entry.by)
+        if UPDATE in entry.accepted:
+            result = replace(result, origin=UPDATE, model=entry.by)
         flags = {
             OUTDATED: entry.written_for
             and f"This was written for an earlier source: {entry.written_for}",
@@ -164,7 +174,7 @@ class Plan:
     def offer(self, result: Result) -> None:
         """Take a model's update of a person's text, which stays."""
         if result.masked is not None:
-            self._amend(result.segment, update=portable(result.segment, result.masked))
+            self._amend(result.segment, update=portable(result.segment, result.masked), update_by=result.model)
 
     def correct(self, segment: Segment, text: Masked) -> None:
         """Take a person's text, which no later run replaces."""
@@ -175,9 +185,11 @@ class Plan:
         entry = self[segment].entry
         if check == UPDATE:
             if entry.update:
-                self.correct(segment, remask(segment, entry.update))
+                text = remask(segment, entry.update)
+                taken = LockEntry(text=text.shown, by=entry.update_by or "model", accepted=(UPDATE,))
+                self._set(segment, taken, Approved(text.text, text.masks))
         elif check == OUTDATED:
-            self._amend(segment, written_for="", update="")
+            self._amend(segment, written_for="", update="", update_by="")
         elif check == UNCLEAR:
             self._amend(segment, doubt="")
         else:
@@ -232,7 +244,10 @@ class Plan:
     def _reconcile(self, rules: Rules) -> tuple[list[Decision], list[Standing]]:
         pair, exists = self.pair, self.pair.present is not None
         if pair.keyed:
-            return catalogs.reconcile(pair.document, self.lock, rules, exists=exists), []
+            self.guesses = catalogs.guesses(pair.document, self.lock, rules)
+            # gettext's tools make obsolete entries of what the source lacks.
+            keeps = bool(pair.format.outline) and pair.format_name != "po" and not pair.in_place
+            return catalogs.reconcile(pair.document, self.lock, rules, exists=exists, keeps_own=keeps), []
 
         def source() -> documents.Text:
             return self.segments if pair.document.spans is None else pair.source_layout
@@ -250,14 +265,13 @@ class Plan:
         if data is None:
             return None
         untouched = lock and lock.written and fingerprint(data, pair.binary) == lock.written
-        if lock and lock.written and not any(entry.seen for entry in lock.entries):
+        paired = any(e.seen for e in lock.entries) if lock else not pair.options.bilingual
+        if not (paired and pair.format.reads_back) and (not lock or lock.written):
             if untouched:
                 return None
             raise Unaligned("its text cannot be paired with the source's")
         if (output := pair.translation) is None:
             raise Unaligned("it cannot be read")
-        if not lock and pair.options.bilingual:
-            raise Unaligned("its text cannot be paired with the source's")
         # A later release may read other segments in the same file.
         if lock and untouched and len(output.segments) != len(lock.entries):
             return None

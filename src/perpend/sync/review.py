@@ -18,7 +18,7 @@ from perpend.sync.decisions import Placed
 from perpend.sync.history import State, Step
 from perpend.sync.journal import Journal, exclusive
 from perpend.sync.locating import Translated, locate
-from perpend.sync.lock import FOUND, PERSON
+from perpend.sync.lock import PERSON, UPDATE
 from perpend.sync.plan import Plan
 from perpend.sync.reviewed import ReviewedFile, stamp_of, terms_in, write
 from perpend.sync.rows import Notes, ReviewRow
@@ -117,7 +117,14 @@ class Review:
         candidates = self.rows[at].candidates
         if not 0 <= candidate < len(candidates):
             raise InputError(f"This segment has {len(candidates)} candidate(s).", "Pick one.")
-        return self.edit(at, candidates[candidate]["text"])
+        old, step = self.rows[at], Step("edit")
+        if candidates[candidate]["origin"] != UPDATE or not self.file.plan[old.segment].entry.update:
+            return self.edit(at, candidates[candidate]["text"])
+        before = self._state(at)
+        self.file.plan.accept(old.segment, UPDATE)
+        self._note(at, old.notes, step, before)
+        self.file.history.add(step)
+        return self.rows[at]
 
     def approve(self, at: int) -> ReviewRow:
         """Vouch for the text as it is, and accept its findings for good."""
@@ -201,7 +208,7 @@ class Review:
         term = Term(" ".join(term.source.split()), " ".join(term.target.split()), term.note)
         await asyncio.to_thread(add_term, self.glossary, term, self.source_lang, self.target_lang)
         holders = await self._recheck(term.source)
-        theirs = [at for at in holders if self.rows[at].by not in (PERSON, FOUND)]
+        theirs = [at for at in holders if not self.file.plan[self.rows[at].segment].entry.protected]
         await self._redo(theirs, self._options(), "term")
         return holders
 

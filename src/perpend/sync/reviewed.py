@@ -20,7 +20,7 @@ from perpend.sync.forms import Forms
 from perpend.sync.history import History
 from perpend.sync.journal import Journal
 from perpend.sync.locating import Translated
-from perpend.sync.lock import PERSON, digest
+from perpend.sync.lock import PERSON, UPDATE, digest
 from perpend.sync.pair import FilePair
 from perpend.sync.plan import Plan
 from perpend.sync.rows import Notes, ReviewRow, RowChecker
@@ -79,7 +79,7 @@ class ReviewedFile:
         row = self.checker.row(
             segment, text, entry.by, notes, entry.accepted, known, entry.findings
         )
-        return replace(row, doubt=doubt, reviewed=entry.reviewed)
+        return replace(row, doubt=doubt, reviewed=entry.reviewed, chosen=UPDATE in accepted)
 
     def holders(self, source: str, glossary: Glossary) -> list[int]:
         """The rows that hold a term, under the present glossary or this one."""
@@ -100,7 +100,7 @@ class ReviewedFile:
         return {
             each.id: _MARKED
             for each in (segments if plan.pair.format_name in _MARKING else ())
-            if plan[each].entry.protected
+            if plan[each].entry.protected and UPDATE not in plan[each].entry.accepted
             and not (isinstance(each.existing, Approved) or plan[each].entry.written_for)
             and (plan[each].entry.by != PERSON or _all_reviewed(plan, self.checker.forms.of(each)))
         }
@@ -183,7 +183,7 @@ def _plan(found: Translated, options: Options) -> Plan:
 
 def _all_reviewed(plan: Plan, forms: Iterable[Segment]) -> bool:
     entries = (plan[form].entry for form in forms)
-    return all(e.by == PERSON and not (e.written_for or e.doubt) for e in entries)
+    return all((e.by == PERSON or UPDATE in e.accepted) and not (e.written_for or e.doubt) for e in entries)
 
 
 def _as_written(segment: Segment, text: Masked, written: str) -> Masked:

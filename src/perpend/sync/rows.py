@@ -43,6 +43,8 @@ class ReviewRow:
     doubt: Finding | None = None
     """The one of `findings` that is about the file rather than the text."""
     reviewed: bool = False
+    chosen: bool = False
+    """It is a model's update that a person has taken."""
 
     @property
     def text(self) -> str:
@@ -55,7 +57,7 @@ class ReviewRow:
             return "failed"
         if any(finding.severity != "minor" for finding in self.findings):
             return "flagged"
-        return "approved" if self.by == PERSON else "ok"
+        return "approved" if self.by == PERSON or self.chosen else "ok"
 
     @property
     def candidates(self) -> list[dict[str, Any]]:

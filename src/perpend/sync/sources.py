@@ -9,7 +9,7 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from perpend.errors import InputError
-from perpend.formats.registry import claims, detect_format
+from perpend.formats.registry import claims, detect_format, load_format
 from perpend.languages import find_language
 from perpend.storage import read_text, reading, split_lines
 from perpend.sync.lock import read_lock
@@ -92,9 +92,10 @@ def known_format(path: Path) -> str | None:
         return None
     try:
         with path.open("rb") as file:
-            return detect_format(path, file.read(_SNIFFED_BYTES))
+            name = detect_format(path, file.read(_SNIFFED_BYTES))
     except OSError:
-        return detect_format(path, b"")  # It is reported when its turn comes.
+        name = detect_format(path, b"")  # It is reported when its turn comes.
+    return name if name and load_format(name)[1].in_folders else None
 
 
 def _objection(path: Path, folder: Path, any_suffix: bool) -> str:

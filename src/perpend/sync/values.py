@@ -26,13 +26,15 @@ def changed_values(catalog: Document, lock: Lock | None) -> dict[str, Taken]:
 
 def _changes(catalog: KeyedDocument, lock: Lock) -> Iterator[tuple[str, Taken]]:
     existing = catalog.existing_values
+    aligned = tuple(f"{path}." if path else "" for path in catalog.aligned)
     texts = {entry.id: entry.seen for entry in lock.entries}
     theirs = {
-        id: (place_of(id), was) for id, was in lock.values.items() if existing.get(id, was) != was
+        id: (place_of(id), was) for id, was in lock.values.items() if existing.get(id, was) != was and not id.startswith(aligned)
     }
+    written = {(place_of(id), value) for id, value in lock.values.items()}
     # What a person set for an item of an array moves with that item.
     # If they have shifted the items too, the value there is merely another item's.
-    known = {(place_of(id), value) for id, value in (*lock.values.items(), *catalog.values.items())}
+    known = written | {(place_of(id), value) for id, value in catalog.values.items()}
     shifted = {
         key: id
         for id, key in theirs.items()
@@ -48,6 +50,6 @@ def _changes(catalog: KeyedDocument, lock: Lock) -> Iterator[tuple[str, Taken]]:
         if id in moves:
             yield id, Taken(moves[id])
         elif now != value and (
-            now == lock.values.get(id) or id in moves.values() or digest(now) == texts.get(id)
+            (place_of(id), now) in written or id in moves.values() or digest(now) == texts.get(id)
         ):
             yield id, Taken("")

@@ -9,13 +9,15 @@ from pathlib import Path
 
 from perpend.errors import InputError
 from perpend.formats.base import Document
+from perpend.formats.keyed import KeyedDocument
 from perpend.formats.patching import patched
 from perpend.masks import Masked
 from perpend.storage import decode, reading, write_bytes
-from perpend.sync.archives import merged_archive
+from perpend.sync.archives import archive_page
 from perpend.sync.authorship import seen
+from perpend.sync.catalogs import recorded
 from perpend.sync.committing import back_up, commit
-from perpend.sync.decisions import Decision, Retire
+from perpend.sync.decisions import Decision, Retire, retired_entry
 from perpend.sync.lock import Lock, LockEntry
 from perpend.sync.pages import merged_page, proved, whole_page
 from perpend.sync.pair import OVERWRITE_HINT
@@ -93,50 +95,70 @@ def save(plan: Plan) -> Outcome | None:
 
 def _catalog(plan: Plan, data: bytes, has_texts: bool) -> Outcome:
     """A catalog that is already there keeps its own order, spacing and comments."""
-    pair, back = plan.pair, plan.pair.document
-    if pair.present and not (
-        has_texts or back.orphans or back.removed or _adds_to(pair.present, data)
-    ):
+    pair, back, own = plan.pair, plan.pair.document, plan.own_ids
+    shrinks = back.orphans.keys() - own or (back.removed and not own)
+    if pair.present and not (has_texts or shrinks or _follows(plan, data)):
         data = pair.present
     else:
         back = proved(plan, data)
-        data = _in_present_layout(plan, back, data) or data
+        data, back = _in_present_layout(plan, back, data) or (data, back)
     now = {segment.id: segment.existing for segment in back.segments}
-    return Outcome(
-        data, _lock(plan, plan.decisions, [now.get(segment.id) for segment in plan.segments])
-    )
+    kept = set(back.orphans.values())
+    decisions = [
+        Retire(retired_entry(d.entry)) if d.entry.note and d.entry.text not in kept else d
+        for d in plan.decisions
+    ]
+    return Outcome(data, _lock(plan, decisions, [now.get(each.id) for each in plan.segments]))
 
 
-def _in_present_layout(plan: Plan, whole: Document, data: bytes) -> bytes | None:
+def _follows(plan: Plan, data: bytes) -> bool:
+    """Whether the source has something besides text that the output may have to take over."""
+    old = plan.pair.present
+    if old is None or old == data:
+        return False
+    if plan.pair.format_name == "po":
+        return True
+    was, now = (Counter(_WORD.findall(decode(each).text)) for each in (old, data))
+    return bool(now - was)
+
+
+def _in_present_layout(plan: Plan, whole: Document, data: bytes) -> tuple[bytes, Document] | None:
     """The present output with only the changed entries written, if it then reads as `data` does."""
-    pair, outline = plan.pair, plan.pair.format.outline
+    pair, outline, source = plan.pair, plan.pair.format.outline, plan.pair.document
     if not (pair.present and outline) or pair.in_place:
         return None
     was = {entry.id: entry.source for entry in plan.lock.entries} if plan.lock else {}
     ids = (s.id for s in plan.segments if pair.format.mark and was.get(s.id, s.shown) != s.shown)
     stale = {key for id in ids for key in (id, re.sub(r".*/|\[.*", "", id))}
+    aligned = source.existing_outline if isinstance(source, KeyedDocument) else None
+    own = {id: source.orphans[id] for id in plan.own_ids}
     with suppress(InputError):
-        small = patched(outline(pair.present), outline(data), stale)
-        if small and (small == data or _reading(pair.read_output(small)) == _reading(whole)):
-            return small
+        small = patched(aligned() if aligned else outline(pair.present), outline(data), stale, own)
+        if small is None or small == data:
+            return None
+        lock = _lock(plan, plan.decisions, [None] * len(plan.segments))
+        back = pair.read_output(small, recorded(lock.lines, lock.values))
+        extra = {*back.orphans.values()} - {*own.values(), *whole.orphans.values()}
+        if _reading(back) == _reading(whole) and not extra:
+            return small, back
     return None
 
 
 def _reading(catalog: Document) -> tuple[object, ...]:
-    texts = [(each.id, seen(each.existing), type(each.existing)) for each in catalog.segments]
+    texts = [(each.id, each.existing and each.existing.shown, type(each.existing)) for each in catalog.segments]
     lang = catalog.target_language
-    return texts, dict(catalog.orphans), lang and (lang.code, lang.script)
+    return texts, lang and (lang.code, lang.script)
 
 
 def _document(plan: Plan) -> Outcome:
     pair = plan.pair
     if plan.read_back and pair.output_layout and not pair.options.bilingual:
         page = merged_page(plan, pair.output_layout)
-    elif plan.edited and pair.binary:
-        page = merged_archive(plan)
+    elif pair.is_archive and pair.lock_path and not (pair.options.bilingual or plan.unaligned):
+        page = archive_page(plan)
     else:
         page = whole_page(plan)
-    lock = replace(_lock(plan, page.decisions, page.texts, page.shapes), written=page.written)
+    lock = replace(_lock(plan, page.decisions, page.texts, page.shapes), written=page.written, parts=page.parts)
     return Outcome(page.data, lock, page.notices, page.rebuilt)
 
 
@@ -165,10 +187,3 @@ def _lock(
     header = replace(pair.header, surveyed=plan.surveyed, topics=plan.survey.topics)
     ending, values = shapes[-1] if shapes else "", source_values(pair.document)
     return Lock(header, list(lines()), plan.survey.keywords, ending, values=values)
-
-
-def _adds_to(old: bytes, new: bytes) -> bool:
-    if old == new:
-        return False
-    was, now = (Counter(_WORD.findall(decode(data).text)) for data in (old, new))
-    return bool(now - was)
