@@ -8,7 +8,12 @@ from perpend.formats.spans import space_before
 from perpend.formats.xml import Element, Text, Xml
 
 
-def tree_blocks(node: Node, text: str, splits: Callable[[Node], bool], place: Callable[[Block, Node], None] | None = None) -> list[Block]:
+def tree_blocks(
+    node: Node,
+    text: str,
+    splits: Callable[[Node], bool],
+    place: Callable[[Block, Node], None] | None = None,
+) -> list[Block]:
     """The members of a JSON or YAML node. One that `splits` has blocks of its own.
 
     `place` may move a block's start, given the node that holds it.

@@ -83,7 +83,9 @@ def patched(
 
 
 class _Patch:
-    def __init__(self, old: Outline, new: Outline, stale: Container[str], own: Iterable[str]) -> None:
+    def __init__(
+        self, old: Outline, new: Outline, stale: Container[str], own: Iterable[str]
+    ) -> None:
         self._own = {name for id in own for name in _names(id)}
         self._flat = bool(old.root)
         self._stale = stale

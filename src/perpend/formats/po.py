@@ -158,7 +158,9 @@ class _Catalog:
         self.segments += segments.values()
         return entry, segments
 
-    def _segments(self, name: str, own: PoEntry, entry: PoEntry, fuzzy: bool) -> Iterator[tuple[str, Segment]]:
+    def _segments(
+        self, name: str, own: PoEntry, entry: PoEntry, fuzzy: bool
+    ) -> Iterator[tuple[str, Segment]]:
         """`fuzzy` says that the file had it so, and not that it has since lost or gained a form."""
         flags = own.flags
 

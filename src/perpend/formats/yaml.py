@@ -1,7 +1,7 @@
 """YAML catalogs, as Rails and its kin keep them. Aliases are never expanded."""
 
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator
 from functools import partial
 from typing import Any
 

@@ -11,11 +11,11 @@ from contextlib import suppress
 from dataclasses import replace
 
 from perpend.errors import InputError
+from perpend.formats.aligning import in_order
 from perpend.formats.base import Approved, Document
 from perpend.formats.spans import Edit
 from perpend.masks import Masked
 from perpend.remask import intact, remask
-from perpend.formats.aligning import in_order
 from perpend.sync.decisions import Placed, Retire
 from perpend.sync.pages import Page, is_untouched, links_of, proved, rendered, whole_page
 from perpend.sync.pair import OVERWRITE_HINT
@@ -83,7 +83,9 @@ def _into_their_file(plan: Plan, parts: Mapping[str, str]) -> Page:
 def _staying(plan: Plan) -> dict[int, int]:
     """Return their segment for each of ours, unless the source has moved it."""
     links = links_of(plan)
-    moved = set(links.ours_by_line.values()) - {at for _, at in in_order(links.ours_by_line.items())}
+    moved = set(links.ours_by_line.values()) - {
+        at for _, at in in_order(links.ours_by_line.items())
+    }
     return {at: own for at, own in links.theirs.items() if at not in moved}
 
 

@@ -95,7 +95,11 @@ def _attributed(
     afresh = _changed_kind(lines, by_id)
     own = _own_entries(catalog, lock) if keeps_own else {}
     texts = {id: Masked(text) for id, text in catalog.orphans.items() if id not in own}
-    texts |= {e.id: e.existing for e in catalog.removed if e.existing and own.keys().isdisjoint((e.id, _key(e.id)))}
+    texts |= {
+        e.id: e.existing
+        for e in catalog.removed
+        if e.existing and own.keys().isdisjoint((e.id, _key(e.id)))
+    }
     for each in catalog.segments:
         if each.existing and afresh and (key := _key(each.id)) in afresh:
             texts.setdefault(key, each.existing)

@@ -111,7 +111,9 @@ def _by_line(
 
 
 def _laid_out(document: Document, data: bytes, kind: str) -> Text:
-    return document.segments if document.spans is None else Layout(document, decode(data).text, kind)
+    return (
+        document.segments if document.spans is None else Layout(document, decode(data).text, kind)
+    )
 
 
 def _aligned(source: Text, output: Text, lock: Lock | None) -> list[tuple[Segment, Masked | None]]:

@@ -9,10 +9,10 @@ from dataclasses import replace
 
 from rapidfuzz import fuzz
 
+from perpend.formats.aligning import best_pairs, holes, in_order
 from perpend.formats.base import Approved
 from perpend.masks import Masked
 from perpend.remask import intact, remask
-from perpend.formats.aligning import best_pairs, holes, in_order
 from perpend.sync.authorship import Standing, adopted, as_it_reads, seen
 from perpend.sync.bitext import Bitext, Pairing
 from perpend.sync.decisions import Decision, Placed, Retire, Rules, Translate, decide, omitted

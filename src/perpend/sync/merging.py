@@ -10,8 +10,8 @@ from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from perpend.formats.spans import LINE_END, Edit, line_at, newline_of, stretch
 from perpend.formats.aligning import in_order
+from perpend.formats.spans import LINE_END, Edit, line_at, newline_of, stretch
 from perpend.sync.basis import Base, Links
 from perpend.sync.code import merged_lines
 from perpend.sync.layout import NUMBER, TEXT, Layout, edges

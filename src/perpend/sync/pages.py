@@ -146,9 +146,7 @@ def merged_page(plan: Plan, theirs: Layout) -> Page:
     merged = merge.merged(reads_as)
     if merged.conflicts:
         lines = ", ".join(map(str, merged.conflicts))
-        notices.append(
-            f"the source's change does not fit at line {lines}, which stays as it is."
-        )
+        notices.append(f"the source's change does not fit at line {lines}, which stays as it is.")
     page = _settled(plan, merged, ours, theirs, index, links, changed)
     *shapes, ending = ours.shapes()
     page.shapes = [*(shapes[index[at]] if at in index else "" for at in range(len(placed))), ending]

@@ -68,7 +68,9 @@ class FilePair:
             line_length=options.line_length or 0,
             extend_cues=options.extend_cues,
             path=source,
-            recorded=recorded(self.lock.lines, self.lock.values) if self.lock and self.keyed else {},
+            recorded=recorded(self.lock.lines, self.lock.values)
+            if self.lock and self.keyed
+            else {},
         )
         self.document = self._for_task(self._read_source())
         """The source. A catalog's segments have the output's texts as `existing`."""
@@ -86,7 +88,9 @@ class FilePair:
         Without a `record` of what it holds, its arrays are taken to have the source's items.
         """
         if self.keyed and not self.in_place:
-            return self.format.read(self.data, replace(self._reading, previous=data, recorded=record or {}))
+            return self.format.read(
+                self.data, replace(self._reading, previous=data, recorded=record or {})
+            )
         if self.summary:
             return _as_one(decode(data).text)
         if not self.format.reads_back:

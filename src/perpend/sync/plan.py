@@ -174,7 +174,11 @@ class Plan:
     def offer(self, result: Result) -> None:
         """Take a model's update of a person's text, which stays."""
         if result.masked is not None:
-            self._amend(result.segment, update=portable(result.segment, result.masked), update_by=result.model)
+            self._amend(
+                result.segment,
+                update=portable(result.segment, result.masked),
+                update_by=result.model,
+            )
 
     def correct(self, segment: Segment, text: Masked) -> None:
         """Take a person's text, which no later run replaces."""
@@ -186,7 +190,9 @@ class Plan:
         if check == UPDATE:
             if entry.update:
                 text = remask(segment, entry.update)
-                taken = LockEntry(text=text.shown, by=entry.update_by or "model", accepted=(UPDATE,))
+                taken = LockEntry(
+                    text=text.shown, by=entry.update_by or "model", accepted=(UPDATE,)
+                )
                 self._set(segment, taken, Approved(text.text, text.masks))
         elif check == OUTDATED:
             self._amend(segment, written_for="", update="", update_by="")
@@ -247,7 +253,9 @@ class Plan:
             self.guesses = catalogs.guesses(pair.document, self.lock, rules)
             # gettext's tools make obsolete entries of what the source lacks.
             keeps = bool(pair.format.outline) and pair.format_name != "po" and not pair.in_place
-            return catalogs.reconcile(pair.document, self.lock, rules, exists=exists, keeps_own=keeps), []
+            return catalogs.reconcile(
+                pair.document, self.lock, rules, exists=exists, keeps_own=keeps
+            ), []
 
         def source() -> documents.Text:
             return self.segments if pair.document.spans is None else pair.source_layout

@@ -118,7 +118,10 @@ class Review:
         if not 0 <= candidate < len(candidates):
             raise InputError(f"This segment has {len(candidates)} candidate(s).", "Pick one.")
         old, step = self.rows[at], Step("edit")
-        if candidates[candidate]["origin"] != UPDATE or not self.file.plan[old.segment].entry.update:
+        if (
+            candidates[candidate]["origin"] != UPDATE
+            or not self.file.plan[old.segment].entry.update
+        ):
             return self.edit(at, candidates[candidate]["text"])
         before = self._state(at)
         self.file.plan.accept(old.segment, UPDATE)

@@ -100,7 +100,8 @@ class ReviewedFile:
         return {
             each.id: _MARKED
             for each in (segments if plan.pair.format_name in _MARKING else ())
-            if plan[each].entry.protected and UPDATE not in plan[each].entry.accepted
+            if plan[each].entry.protected
+            and UPDATE not in plan[each].entry.accepted
             and not (isinstance(each.existing, Approved) or plan[each].entry.written_for)
             and (plan[each].entry.by != PERSON or _all_reviewed(plan, self.checker.forms.of(each)))
         }
@@ -183,7 +184,9 @@ def _plan(found: Translated, options: Options) -> Plan:
 
 def _all_reviewed(plan: Plan, forms: Iterable[Segment]) -> bool:
     entries = (plan[form].entry for form in forms)
-    return all((e.by == PERSON or UPDATE in e.accepted) and not (e.written_for or e.doubt) for e in entries)
+    return all(
+        (e.by == PERSON or UPDATE in e.accepted) and not (e.written_for or e.doubt) for e in entries
+    )
 
 
 def _as_written(segment: Segment, text: Masked, written: str) -> Masked:

@@ -29,7 +29,9 @@ def _changes(catalog: KeyedDocument, lock: Lock) -> Iterator[tuple[str, Taken]]:
     aligned = tuple(f"{path}." if path else "" for path in catalog.aligned)
     texts = {entry.id: entry.seen for entry in lock.entries}
     theirs = {
-        id: (place_of(id), was) for id, was in lock.values.items() if existing.get(id, was) != was and not id.startswith(aligned)
+        id: (place_of(id), was)
+        for id, was in lock.values.items()
+        if existing.get(id, was) != was and not id.startswith(aligned)
     }
     written = {(place_of(id), value) for id, value in lock.values.items()}
     # What a person set for an item of an array moves with that item.

@@ -145,7 +145,10 @@ def _in_present_layout(plan: Plan, whole: Document, data: bytes) -> tuple[bytes,
 
 
 def _reading(catalog: Document) -> tuple[object, ...]:
-    texts = [(each.id, each.existing and each.existing.shown, type(each.existing)) for each in catalog.segments]
+    texts = [
+        (each.id, each.existing and each.existing.shown, type(each.existing))
+        for each in catalog.segments
+    ]
     lang = catalog.target_language
     return texts, lang and (lang.code, lang.script)
 
@@ -158,7 +161,9 @@ def _document(plan: Plan) -> Outcome:
         page = archive_page(plan)
     else:
         page = whole_page(plan)
-    lock = replace(_lock(plan, page.decisions, page.texts, page.shapes), written=page.written, parts=page.parts)
+    lock = replace(
+        _lock(plan, page.decisions, page.texts, page.shapes), written=page.written, parts=page.parts
+    )
     return Outcome(page.data, lock, page.notices, page.rebuilt)
 
 
