@@ -324,7 +324,7 @@ def _context(plan: Plan, segment: Segment) -> Result | None:
 
 
 def _guessed(plan: Plan, segment: Segment) -> Example | None:
-    """Return msgmerge's guess for a segment, with the source that it translated if that is known."""
+    """Return msgmerge's guess for a segment, with its own source if that is known."""
     guess = plan.guesses.get(segment.id)
     if guess is None:
         return None

@@ -185,7 +185,7 @@ def _adopted(
     *,
     first: bool,
 ) -> dict[int, Standing]:
-    """Return, by the index of its source, each text that the lock does not know and that has one."""
+    """Return the texts that the lock does not know, by the indexes of their sources."""
     segments, texts = segments_of(source), segments_of(output)
     known = {at: d.was.at for at, d in enumerate(placed) if d.was and d.was.at is not None}
     new = {at for at, decision in enumerate(placed) if decision.was is None}

@@ -83,8 +83,8 @@ def left_behind(outputs: Iterable[Path]) -> Iterator[str]:
     for each in _read(others, skip_damaged=True):
         if not each.source.exists() and not each.header.source.endswith("/stdin"):
             yield (
-                f"{relative_path(each.output, Path())} was made from {each.header.source}, which is "
-                f"gone. If that was renamed, rename this and its {SUFFIX} file likewise to keep "
+                f"{relative_path(each.output, Path())} was made from {each.header.source}, which "
+                f"is gone. If that was renamed, rename this and its {SUFFIX} file likewise to keep "
                 "its corrections."
             )
 

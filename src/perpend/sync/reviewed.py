@@ -79,7 +79,8 @@ class ReviewedFile:
         row = self.checker.row(
             segment, text, entry.by, notes, entry.accepted, known, entry.findings
         )
-        return replace(row, doubt=doubt, reviewed=entry.reviewed, chosen=UPDATE in accepted)
+        chosen = UPDATE in entry.accepted
+        return replace(row, doubt=doubt, reviewed=entry.reviewed, chosen=chosen)
 
     def holders(self, source: str, glossary: Glossary) -> list[int]:
         """The rows that hold a term, under the present glossary or this one."""
