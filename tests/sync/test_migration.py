@@ -54,11 +54,13 @@ def test_a_note_that_blocked_version_1_no_longer_does(translate):
     assert "Ein Zusatz." in Path("guide.de.md").read_text()
 
 
-@pytest.mark.parametrize(("name", "old"), [("guide.de.md", "code"), ("both.de.txt", "Gulls")])
-def test_edits_that_the_old_lock_cannot_place_are_not_overwritten(translate, name, old):
+@pytest.mark.parametrize(
+    ("name", "old", "status"), [("guide.de.md", "code", 0), ("both.de.txt", "Gulls", 2)]
+)
+def test_edits_that_the_old_lock_cannot_place_are_not_overwritten(translate, name, old, status):
     edit(name, old, "Meins")
     edit(name.replace(".de", ""), "Boats", "Ships")
-    assert translate().status == 2
+    assert translate().status == status
     assert "Meins" in Path(name).read_text()
 
 

@@ -345,7 +345,12 @@ def test_an_update_is_offered_from_a_persons_wording(perpend, catalog, chat):
     for each in (row, catalog("--json").rows[1]):
         assert [(c["origin"], c["text"]) for c in each["candidates"]] == [("update", "Bis morgen")]
     assert (chat.requests, german()["bye"]) == ([], "Bis bald")
-    assert authors(catalog("--accept", "update@bye", "--json")) == ["Bis morgen"]
+    taken = catalog("--accept", "update@bye", "--redo", "--json").rows[1]
+    assert (taken["text"], taken["origin"], taken["model"]) == (
+        "Bis morgen",
+        "update",
+        chat.settings["model"],
+    )
     assert (german()["bye"], catalog("--frozen").status) == ("Bis morgen", 0)
 
 

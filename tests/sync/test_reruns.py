@@ -91,22 +91,17 @@ def test_a_correction_whose_paragraph_is_removed_stays_in_the_lock(page):
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "why"),
-    [
-        (pseudo_text("Boats wait for it."), "", "3 segments instead of 4"),
-        ("code", "Kode", "outside"),
-    ],
+    ("old", "new"), [(pseudo_text("Boats wait for it.") + "\n\n", ""), ("code", "Kode")]
 )
-def test_edits_that_cannot_be_aligned_are_not_overwritten(page, chat, old, new, why):
+def test_edits_outside_the_text_stay_when_the_source_changes(page, old, new):
     edit("de.md", old, new)
-    edited = Path("de.md").read_bytes()
-    assert page().status == 0
+    edited = Path("de.md").read_text()
     edit("a.md", "Gulls", "Terns")
-    outcome = page()
-    assert (outcome.status, chat.requests, Path("de.md").read_bytes()) == (2, [], edited)
-    assert why in outcome.err
+    assert page().status == 0
+    merged = Path("de.md").read_text()
+    assert merged == edited.replace(pseudo_text("Gulls"), pseudo_text("Terns"))
     assert page("--overwrite").status == 0
-    assert Path("de.md.bak").read_bytes() == edited
+    assert Path("de.md.bak").read_text() == merged
 
 
 def test_other_line_ends_from_a_checkout_are_no_edit(page, chat):
@@ -219,11 +214,12 @@ def test_a_correction_comes_back_with_its_key(catalog, chat):
     assert "retired" not in Path(".de.json.perpend-lock").read_text()
 
 
-def test_paragraphs_that_changed_places_are_not_paired(page):
+def test_paragraphs_stay_in_the_order_that_a_person_gave_them(page):
     boats, gulls = pseudo_text("Boats wait for it."), pseudo_text("Gulls do not.")
-    edit("de.md", f"{boats}\n\n{gulls}", f"{gulls}\n\nEin Nachwort.")
-    edit("a.md", "Tides", "The tides")
-    assert "changed places" in page().err
+    edit("de.md", f"{boats}\n\n{gulls}", f"{gulls}\n\n{boats}")
+    edit("a.md", "Boats", "Ships")
+    assert page().status == 0
+    assert Path("de.md").read_text().endswith(f"{gulls}\n\n{pseudo_text('Ships wait for it.')}\n")
 
 
 def test_a_renamed_source_is_noticed(page, run):
@@ -244,12 +240,12 @@ def test_a_word_file_that_was_saved_again_keeps_its_corrections(run):
     corrected.paragraphs[1].text = "Möwen nicht."
     corrected.core_properties.author = "A reviewer"
     corrected.save("de.docx")
-    edited = Path("de.docx").read_bytes()
     assert run("a.docx", "de.docx").status == 0
     save("a.docx", "Ships wait.", "Gulls do not.")
-    assert "de.docx.bak" in run("a.docx", "de.docx").err
+    assert run("a.docx", "de.docx").status == 0
     assert [p.text for p in docx.Document("de.docx").paragraphs] == ["Šĥíṕš ŵáíţ.", "Möwen nicht."]
-    assert Path("de.docx.bak").read_bytes() == edited
+    assert docx.Document("de.docx").core_properties.author == "A reviewer"
+    assert not Path("de.docx.bak").exists()
 
 
 def test_cues_that_are_made_again_as_one_sentence_are_all_written(run, chat):

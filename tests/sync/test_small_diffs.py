@@ -98,7 +98,7 @@ def test_one_new_string_changes_only_its_own_lines(perpend, data, name, theirs, 
             "a.json",
             '{"a": "Oar", "b": {"c": "Sail"}, "d": "Mast"}',
             '{\n\t"d": "M",\n\t"x": "X"\n}',
-            '{\n\t"a": "Óáŕ",\n\t"b": {"c": "Šáíļ"},\n\t"d": "M"\n}',
+            '{\n\t"a": "Óáŕ",\n\t"b": {"c": "Šáíļ"},\n\t"d": "M",\n\t"x": "X"\n}',
         ),
         (
             "a.yml",

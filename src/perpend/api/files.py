@@ -257,7 +257,7 @@ def _faults_in_baseline(plan: Plan) -> Iterator[str]:
     """They are listed at the first run, and fail no check until their strings change."""
     theirs = [each for each in plan.placed if each.entry.baseline]
     faults = [
-        f"  {each.segment.id if plan.pair.keyed else shorten(each.text.shown, 50)}: {found.message}"
+        f"  {each.segment.id if plan.pair.keyed else shorten(each.entry.text, 50)}: {found.message}"
         for each, found in findings(plan, theirs, MASK_CHECKS)
         if found.severity == "critical"
     ]

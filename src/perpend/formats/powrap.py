@@ -53,7 +53,7 @@ def _last_break(text: str, start: int, limit: int, barred: set[int]) -> int:
 
     for low, high in ((max(near, limit - 20), limit + 4), (start, len(text))):
         found = (low + at for at in line_break_boundaries(text[low:high]))
-        breaks = [at for at in found if at > start and at not in barred]
+        breaks: list[int] = [at for at in found if at > start and at not in barred]
         if fitting := [at for at in breaks if at <= limit]:
             return fitting[-1]
     return next(iter(breaks), len(text))

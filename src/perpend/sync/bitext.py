@@ -210,8 +210,8 @@ def _weights(sources: Iterable[_Traits], texts: Iterable[_Traits]) -> dict[str, 
     sources, texts = list(sources), list(texts)
     left, right = (Counter(n for each in side for n in each.names) for side in (sources, texts))
     total = max(len(sources), len(texts)) + 6
-    counts = ((name, *sorted((left[name], right[name]))) for name in left.keys() & right.keys())
-    return {name: min(log(total / most), 3) * least / most for name, least, most in counts}
+    counts = {name: sorted((left[name], right[name])) for name in left.keys() & right.keys()}
+    return {name: min(log(total / most), 3) * few / most for name, (few, most) in counts.items()}
 
 
 def _once(traits: Iterable[_Traits]) -> dict[str, int]:

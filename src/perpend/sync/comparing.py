@@ -71,8 +71,8 @@ def translations(source: Path, target: Path | None, options: Options) -> Transla
             if format.kind == "lines":
                 pairs = _by_line(document.segments, output.segments)
             else:
-                sides = (document, data), (output, translated)
-                pairs = _aligned(*(_laid_out(*side, format.kind) for side in sides), lock)
+                ours = _laid_out(document, data, format.kind)
+                pairs = _aligned(ours, _laid_out(output, translated, format.kind), lock)
         except Unaligned:
             unit = "lines" if format.kind == "lines" else "segments"
             raise InputError(
@@ -98,7 +98,8 @@ def levelled(source: Segment, text: Masked) -> tuple[Segment, Masked]:
 
 
 def _lock_of(output: Path, lang: Language | None) -> Lock | None:
-    return read_lock(lock_path(output)) or (lang and read_lock(lock_path(output, lang.tag)))
+    own = read_lock(lock_path(output))
+    return own or (read_lock(lock_path(output, lang.tag)) if lang else None)
 
 
 def _by_line(

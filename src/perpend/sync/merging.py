@@ -204,10 +204,8 @@ class Merge:
         ours, known = self._ours, set(self._base.ours.values())
         fixed = {at: own for at, own in self._partner.items() if own not in leaving}
         for source, own in self._links.theirs.items():
-            if (at := ours.block_of.get(source)) not in (
-                None,
-                *moved,
-            ) and own in self._theirs.block_of:
+            at = ours.block_of.get(source)
+            if at is not None and at not in moved and own in self._theirs.block_of:
                 fixed.setdefault(at, self._theirs.block_of[own])
         wanted = [at in moved or not (at in known or at in fixed) for at in range(len(ours.blocks))]
         after = -1
@@ -256,7 +254,7 @@ class Merge:
     def _assembled(self, changes: Sequence[_Change]) -> tuple[str, list[Source]]:
         theirs = self._theirs
         replaced = {at: piece for change in changes for at, piece in change.replaced.items()}
-        added = defaultdict(list)
+        added: dict[int, list[_Piece]] = defaultdict(list)
         for change in changes:
             added[change.after] += change.added
         pieces = list(added[-1])

@@ -82,7 +82,7 @@ def whole_page(plan: Plan) -> Page:
     """Return an output that is made from the source alone."""
     pair, count = plan.pair, len(plan.segments)
     if is_current(plan) and pair.present and plan.lock:
-        texts = [each.was and each.was.text for each in plan.placed]
+        texts = [each.was.text if each.was else None for each in plan.placed]
         if all(texts) or not any(entry.seen for entry in plan.lock.entries):
             return Page(pair.present, plan.decisions, texts, written=plan.lock.written)
     data = rendered(plan)
