@@ -5,7 +5,7 @@ RUN python -m venv /opt/perpend && /opt/perpend/bin/pip install --no-cache-dir -
 
 FROM python:3.12-slim
 # llama.cpp's wheel needs the OpenMP runtime.
-RUN apt-get update && apt-get install -y --no-install-recommends libgomp1 fonts-noto-core && rm -rf /var/lib/apt/lists/*
+RUN apt-get update && apt-get install -y --no-install-recommends libgomp1 fonts-liberation fonts-noto-core tesseract-ocr && rm -rf /var/lib/apt/lists/*
 COPY --from=build /opt/perpend /opt/perpend
 ENV PATH=/opt/perpend/bin:$PATH PERPEND_HOME=/data/perpend HF_HOME=/data/huggingface
 # Open to any user, so that `docker run --user "$(id -u)"` can keep its files its own.

@@ -29,6 +29,18 @@ class Screen:
     start: float = field(default=0.0, compare=False)
 
 
+@dataclass(frozen=True, slots=True)
+class Area:
+    """A box on a page, in shares of the page's width and height, from its top left."""
+
+    page: int
+    """From 1."""
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Segment(Masked):
     """One unit of work: a sentence, paragraph, cue or catalog string, already masked."""
@@ -42,6 +54,8 @@ class Segment(Masked):
     speaker: str = ""
     place: str = ""
     """Where a person finds it, such as `page 3`, `slide 2` or `Costs!B4`."""
+    areas: tuple[Area, ...] = field(default=(), compare=False)
+    """Where it stands in a PDF or a picture. A paragraph that runs on has several."""
     note: str = ""
     """What the file's comments say about it. It is prose, for a model or a person."""
     plural: str = ""
@@ -52,6 +66,8 @@ class Segment(Masked):
     """A translation that the file already holds, with masks of its own."""
     max_length: int = 0
     """The most characters that its place can show. 0 is no limit."""
+    room: Callable[[Masked], int] | None = field(default=None, compare=False, repr=False)
+    """Sets a text in its place, in the real font: how many characters fit, or 0 if all do."""
     screen: Screen | None = None
     findings: "tuple[Finding, ...]" = ()
     """Doubts about the source that only its reader knows. They pass to the result."""

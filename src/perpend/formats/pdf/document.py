@@ -1,169 +1,233 @@
 """A PDF as segments, and the way back."""
 
-import io
-import unicodedata
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import pikepdf
 
 from perpend.errors import InputError
 from perpend.formats.base import Document, LeftOut, Reading, Texts
-from perpend.formats.page import Page, writable
-from perpend.formats.passages import JOINER, Part, Passage, Style, passages, rendered, with_room
+from perpend.formats.page import writable
+from perpend.formats.passages import JOINER, UNSPACED, Excerpt, Part, Style, passages, rendered
 from perpend.formats.pdf import editing
+from perpend.formats.pdf.blocks import Block
+from perpend.formats.pdf.editing import Change, Sheet
+from perpend.formats.pdf.erasing import Cuts
+from perpend.formats.pdf.fitting import capacity, is_readable, share_out
 from perpend.formats.pdf.fonts import Fonts
-from perpend.formats.pdf.glyphs import Drawing
-from perpend.formats.pdf.interpreter import box_of, drawing_of
-from perpend.formats.pdf.layout import Block, paragraphs
+from perpend.formats.pdf.frames import Frame, frame_of
+from perpend.formats.pdf.geometry import rotation
+from perpend.formats.pdf.notes import listed_on
+from perpend.formats.pdf.ocr import NotInstalled
 from perpend.formats.pdf.opening import Source
-from perpend.formats.pdf.rendering import scale_for
-from perpend.formats.pdf.resources import Resources
-from perpend.formats.pdf.texts import RUNS, Fixed, Look, parts_of, words_of
-from perpend.formats.pdf.typesetting import SMALLEST, Placed, typeset
-from perpend.formats.pdf.visibility import box_of_glyph, seen_and_hidden
+from perpend.formats.pdf.pages import LaidOut, pages_of, refuse_without_text
+from perpend.formats.pdf.paragraphs import Paragraph, Placement, paragraphs_of
+from perpend.formats.pdf.texts import RUNS, Fixed, Look, Run, Wording
+from perpend.formats.pdf.words import words_of
 from perpend.masks import Masked
+from perpend.types import Area, Finding
 
 _STYLE = Style(RUNS.write, raw_space=False)
-_WIDER_FONT = 1.2
-"""The system's font may be so much wider than the file's."""
 _MAX_BOOKMARKS = 100_000
+_WORDS_OF_A_SENTENCE = 5
 
 
-def drawings_of(file: Source, pdf: pikepdf.Pdf, left_out: list[LeftOut]) -> list[Drawing]:
-    """Return the pages with the level glyphs that a reader sees."""
-    resources = Resources(pdf)
-    drawings = [drawing_of(page, resources) for page in pdf.pages]
-    with file.renderer(pdf) as renderer:
-        for number, (page, drawing) in enumerate(zip(pdf.pages, drawings, strict=True)):
-            notes: Any = page.obj.get("/Annots", [])
-            covers = [
-                box_of(note.Rect).through(drawing.upright)
-                for note in notes
-                if note and "/Rect" in note and note.get("/Subtype") != "/Link"
-            ]
-            with renderer.view(number, drawing.box) as view:
-                behind = view.pixels(scale_for(drawing.box, 1.5, 4_000_000), text=False)
-                seen, _ = seen_and_hidden(drawing, view, behind, covers)
-            drawing.glyphs = [glyph for glyph in seen if not glyph.stroke.pen.angle]
-            if len(seen) > len(drawing.glyphs) or drawing.vertical:
-                left_out.append(LeftOut(f"page {number + 1}", "turned text"))
-            if drawing.images:
-                left_out.append(LeftOut(f"page {number + 1}", "any text in a picture"))
-            for at, link in enumerate(editing.links_of(page), 1):
-                area = box_of(link.Rect).through(drawing.upright)
-                for glyph in drawing.glyphs:
-                    glyph.link = at if area.meets(box_of_glyph(glyph)) else glyph.link
-    if not any(glyph.text.strip() for drawing in drawings for glyph in drawing.glyphs):
-        raise InputError(
-            "The PDF has no text to replace. It may be a scan.",
-            hint="Recognise its text with an OCR program, save that as DOCX, and translate it.",
-        )
-    return drawings
+@dataclass(slots=True)
+class _Text:
+    """A segment's way back into its frames."""
+
+    frames: list[Frame]
+    looks: list[Look]
+    fixed: list[Fixed]
+    before: Sequence[Any]
+    after: Sequence[Any]
+    fonts: Fonts
+
+    def runs(self, text: Masked) -> list[Run]:
+        pieces = [*self.before, *writable(text), *self.after]
+        return [
+            self.fixed[int(part)]
+            if look is None
+            else (self.looks[int(look[:4] or 0)], part.replace(JOINER, ""))
+            for look, part in RUNS.runs(pieces)
+        ]
+
+    def room(self, text: Masked) -> int:
+        """Return how many of its characters fit at a readable size, or 0 if all do."""
+        try:
+            words = words_of(self.runs(text), self.fonts)
+        except (InputError, ValueError, IndexError):
+            return 0  # Other steps report a missing font and broken masks.
+
+        def fits(count: int) -> bool:
+            return all(map(is_readable, share_out(words[:count], self.frames), self.frames))
+
+        if fits(len(words)):
+            return 0
+        length, width = len(text.visible), sum(word.width for word in words)
+        fitting = bisect_left(range(1, len(words)), True, key=lambda count: not fits(count))
+        share = sum(word.width for word in words[:fitting]) / width
+        if len(words) < _WORDS_OF_A_SENTENCE:
+            share = max(share, min(capacity(self.frames[0]) / width, 0.9))
+        return max(min(int(length * share), length - 1), 1)
 
 
 def read_pdf(data: bytes, reading: Reading) -> Document:
-    fonts = Fonts(reading.font, reading.target)
-    file, left_out = Source.unlock(data), list[LeftOut]()
-    with file.open() as pdf:
-        drawings = drawings_of(file, pdf, left_out)
-        titles = [str(each.get("/Title", "")) for each in _bookmarks(pdf)]
-    if not (reading.target and reading.target.rtl):
-        refuse_right_to_left(drawings)
-    every, fixed = paragraphs(drawings), list[Fixed]()
-    words = words_of(every)
-    prose = [
-        (blocks, p)
-        for blocks in every
-        if blocks[0].is_prose
-        for p in _passages(blocks, fixed, words)
-    ]
-    marks = [
-        (at, passage)
-        for at, title in enumerate(titles)
-        for passage in passages(
-            "", [Part("text", 0, 0, " ".join(title.split()))], _STYLE, "heading"
+    file = _File(Source.unlock(data), reading)
+    return Document(file.segments, file.merge, left_out=file.left_out)
+
+
+class _File:
+    def __init__(self, source: Source, reading: Reading) -> None:
+        self._source, self._reading = source, reading
+        self._fonts = Fonts(reading.font, reading.target)
+        self.segments: list[Excerpt] = []
+        self.left_out: list[LeftOut] = []
+        self._sheets: list[Sheet] = []
+        self._texts: list[_Text] = []
+        """Those of the first segments. Bookmarks and tooltips follow."""
+        self._moved: list[Change] = []
+        """Figures and signs whose row is mirrored."""
+        self._strings: dict[int, Excerpt] = {}
+        self._compounds = set[str]()
+        self._frames: WeakKeyDictionary[Block, Frame] = WeakKeyDictionary()
+        unread: dict[int, NotInstalled] = {}
+        with source.open() as pdf:
+            for paragraph in paragraphs_of(
+                self._note_pages(pages_of(source, pdf, reading), unread)
+            ):
+                self._add(paragraph)
+            if not self.segments:
+                refuse_without_text(unread)
+            for at, (holder, key, role, place) in enumerate(_strings(pdf)):
+                part = Part("text", 0, 0, " ".join(str(holder.get(key, "")).split()))
+                for passage in passages("", [part], _STYLE, role):
+                    self._strings[at] = replace(
+                        passage.segment, id=str(len(self.segments)), place=place
+                    )
+                    self.segments.append(self._strings[at])
+
+    def _note_pages(
+        self, pages: Iterable[LaidOut], unread: dict[int, NotInstalled]
+    ) -> Iterator[LaidOut]:
+        for page in pages:
+            cuts = Cuts(page.text_layer, (bar for bar, _ in page.moved_bars))
+            bars = [(box, bar.colour) for bar, box in page.moved_bars]
+            self._sheets.append(Sheet(page.upright, page.box, cuts, bars))
+            if page.unread:
+                unread[page.number + 1] = page.unread
+                page.left_out[f"a scan (to read it, run `{page.unread.command}`)"] = 1
+            place = f"page {page.number + 1}"
+            self.left_out += (LeftOut(place, *each) for each in page.left_out.items())
+            self._frames.update((block, frame_of(page, block, self._fonts)) for block in page.rooms)
+            for block, room in page.rooms.items():
+                self._frames[block].after = self._frames[page.above[block]] if room.flows else None
+            yield page
+
+    def _add(self, paragraph: Paragraph) -> None:
+        page, block = paragraph[0]
+        if block not in self._frames:
+            return
+        frames = [self._frames[part.block] for part in paragraph]
+        lines = [(line, part.page.notes) for part in paragraph for line in part.block.lines]
+        wording = Wording(lines, self._compounds)
+        parts = RUNS.with_looks(wording.parts, 0, 0)
+        found = passages("", parts, _STYLE, block.role) if block.is_prose else []
+        if not found:
+            for frame, part in zip(frames, paragraph, strict=True):
+                if frame.room.axis is not None:
+                    self._moved.append(as_it_stands(frame, part.block, part.page))
+            return
+        segment = found[0].segment
+        text = _Text(
+            frames, list(wording.looks), wording.fixed, segment.before, segment.after, self._fonts
         )
-    ]
-    segments = Page("", [passage for _, passage in (*prose, *marks)]).segments
-
-    def new_text(passage: Passage, texts: Texts) -> Masked | None:
-        new = texts.get(passage.segment.id)
-        return new if new and new.text != passage.segment.text else None
-
-    def merge(texts: Texts) -> bytes:
-        changed = [(blocks, p, new) for blocks, p in prose if (new := new_text(p, texts))]
-        renamed = {at: new for at, passage in marks if (new := new_text(passage, texts))}
-        if not (changed or renamed):
-            return data
-        placed: list[Placed] = []
-        for blocks, passage, new in changed:
-            placed += typeset(list(_runs(passage, new, fixed)), blocks, fonts)
-        gone: dict[int, list[Any]] = {}
-        for block in (block for blocks, _, _ in changed for block in blocks):
-            gone.setdefault(block.page, []).extend(g for line in block.lines for g in line.glyphs)
-        with file.open() as new_pdf, file.open() as source:
-            editing.take_out(new_pdf, gone)
-            editing.draw(new_pdf, drawings, placed)
-            for at, bookmark in enumerate(_bookmarks(new_pdf)):
-                if at in renamed:
-                    bookmark.Title = rendered(writable(renamed[at]), str)
-            if reading.bilingual:
-                editing.put_beside(new_pdf, source, drawings)
-            if reading.target:
-                new_pdf.Root.Lang = reading.target.tag
-            new_pdf.save(
-                out := io.BytesIO(),
-                deterministic_id=not new_pdf.is_encrypted,
-                encryption=new_pdf.is_encrypted or None,
-                min_version="1.6",
+        visible = segment.visible
+        length = len(visible) + len(re.findall(f"[{UNSPACED}]", visible))
+        growth = sum(map(capacity, frames)) / max(sum(frame.used for frame in frames), 1)
+        unsure = [span.text for line, _ in lines for span in line.spans if span.unsure]
+        self._texts.append(text)
+        self.segments.append(
+            replace(
+                segment,
+                id=str(len(self.segments)),
+                place=f"page {page.number + 1}",
+                areas=tuple(map(_area, paragraph)),
+                max_length=max(int(length * growth), length),
+                room=text.room,
+                findings=(_unsure(unsure),) if unsure else (),
             )
-        return out.getvalue()
-
-    return Document(segments, merge, left_out=left_out)
-
-
-def refuse_right_to_left(drawings: Sequence[Drawing]) -> None:
-    """A PDF holds such text in the order of drawing, and in the shapes of its letters."""
-    kinds = [
-        unicodedata.bidirectional(s) for d in drawings for glyph in d.glyphs for s in glyph.text
-    ]
-    if kinds.count("R") + kinds.count("AL") > kinds.count("L"):
-        raise InputError(
-            "The PDF's text runs from right to left, which perpend can write but not read.",
-            hint="Translate the document that the PDF was made from.",
         )
 
+    def merge(self, texts: Texts) -> bytes:
+        changed = {
+            s.id: new for s in self.segments if (new := texts.get(s.id)) and new.text != s.text
+        }
+        if not changed:
+            return self._source.data
+        with self._source.open() as pdf:
+            for at, (holder, key, _, _) in enumerate(list(_strings(pdf))):
+                if at in self._strings and (new := changed.get(self._strings[at].id)):
+                    holder[key] = rendered(writable(new), str)
+            editing.rewrite(pdf, self._sheets, self._changes(changed), self._fonts)
+            if self._reading.target:
+                pdf.Root.Lang = self._reading.target.tag
+            if not self._reading.bilingual:
+                return editing.save(pdf)
+            with self._source.open() as source:
+                editing.put_beside(pdf, source, self._sheets)
+                return editing.save(pdf)
 
-def _passages(blocks: Sequence[Block], fixed: list[Fixed], words: set[str]) -> list[Passage]:
-    parts = RUNS.with_looks(parts_of(blocks, fixed, words), 0, 0)
-    parts = [replace(p, label=p.name) if p.role == "single" else p for p in parts]
-    first = blocks[0].lines[0]
-    heading = first.main.face.bold and len(blocks[0].lines) < 3
-    found = passages("", parts, _STYLE, "heading" * heading)
-    room = sum((b.right - b.left) * int(len(b.lines) / SMALLEST) / SMALLEST for b in blocks)
-    taken = sum(line.right - line.left for block in blocks for line in block.lines)
-    for passage in found:
-        with_room(passage, room / max(taken, 1) / _WIDER_FONT)
-    return found
+    def _changes(self, changed: Texts) -> Iterator[Change]:
+        """Where rows are mirrored, text that has not changed must move with them."""
+        pairs = list(zip(self.segments, self._texts, strict=False))
+        pages = {f.page for segment, text in pairs if segment.id in changed for f in text.frames}
+        for segment, text in pairs:
+            if segment.id in changed or any(
+                f.page in pages and f.room.axis is not None for f in text.frames
+            ):
+                pages.update(frame.page for frame in text.frames)
+                yield Change(text.frames, partial(text.runs, changed.get(segment.id, segment)))
+        yield from (change for change in self._moved if change.frames[0].page in pages)
 
 
-def _runs(
-    passage: Passage, new: Masked, fixed: Sequence[Fixed]
-) -> Iterator[tuple[Look, str] | Fixed]:
-    for look, text in RUNS.runs([*passage.segment.before, *writable(new), *passage.segment.after]):
-        if look is None:
-            yield fixed[int(text)]
-        elif look:
-            yield Look.parse(look), text.replace(JOINER, "")
+def as_it_stands(frame: Frame, block: Block, page: LaidOut) -> Change:
+    spans = [span for line in block.lines for span in line.spans]
+    whole = Fixed.of(spans, frame.top, page.notes)
+    frame.room.align, frame.first_left, frame.after = "left", min(span.left for span in spans), None
+    return Change([frame], lambda: [whole])
 
 
-def _bookmarks(pdf: pikepdf.Pdf) -> Iterator[Any]:
+def _area(placement: Placement) -> Area:
+    page, block = placement
+    box = block.box.through(rotation(block.lines[0].main.pen.angle)).within(page.box)
+    left, right = (round(x / page.box.width, 4) for x in (box.left, box.right))
+    top, bottom = (round(1 - y / page.box.height, 4) for y in (box.top, box.bottom))
+    return Area(page.number + 1, left, top, right, bottom)
+
+
+def _unsure(words: Sequence[str]) -> Finding:
+    listed = ", ".join(f"“{word}”" for word in words[:6])
+    return Finding("ocr", "major", f"The scan may have been misread at {listed}.", words[0])
+
+
+def _strings(pdf: pikepdf.Pdf) -> Iterator[tuple[Any, str, str, str]]:
+    """Yield the holder, key, role and place of each bookmark, and of each field's tooltip."""
     outline: Any = pdf.Root.get("/Outlines")
     waiting, seen = [outline and outline.get("/First")], set[tuple[int, int]]()
     while waiting and len(seen) < _MAX_BOOKMARKS:
         if (each := waiting.pop()) and each.objgen not in seen:
             seen.add(each.objgen)
-            yield each
+            yield each, "/Title", "heading", "bookmarks"
             waiting += each.get("/Next"), each.get("/First")
+    for number, page in enumerate(pdf.pages if "/AcroForm" in pdf.Root else (), 1):
+        for note in (each for each in listed_on(page) if isinstance(each, pikepdf.Dictionary)):
+            field: Any = note if "/TU" in note else note.get("/Parent")
+            if field is not None and "/TU" in field and field.objgen not in seen:
+                seen.add(field.objgen)
+                yield field, "/TU", "tooltip of a form's field", f"page {number}"

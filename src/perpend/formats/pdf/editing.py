@@ -1,152 +1,111 @@
-"""Changes the pages: takes glyphs out, draws new ones, and moves links with their words."""
+"""Makes the new file, a page at a time: takes the old text out and draws the new."""
 
+import io
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 import pikepdf
-from pikepdf import Matrix, Name, Rectangle
 
-from perpend.formats.pdf.erasing import Cuts, erase, own_resources
-from perpend.formats.pdf.fonts import Font
-from perpend.formats.pdf.glyphs import Drawing, Glyph
-from perpend.formats.pdf.resources import fetch
-from perpend.formats.pdf.typesetting import Placed
-
-_SLANT = 0.2
-_PLAIN_STATE = "0 Tc 0 Tw 100 Tz 0 Ts"
-
-
-def links_of(page: pikepdf.Page) -> list[Any]:
-    notes: Any = page.obj.get("/Annots", [])
-    return [each for each in notes if each and each.get("/Subtype") == "/Link" and "/Rect" in each]
+from perpend.formats.pdf.erasing import Cuts, add_resource, compressed, erase, own_resources
+from perpend.formats.pdf.fitting import set_page, share_out
+from perpend.formats.pdf.fonts import Fonts
+from perpend.formats.pdf.frames import Frame
+from perpend.formats.pdf.geometry import Box, Matrix, around, inverse, product
+from perpend.formats.pdf.glyphs import Colour
+from perpend.formats.pdf.notes import NoteMover
+from perpend.formats.pdf.texts import Run
+from perpend.formats.pdf.typesetting import place
+from perpend.formats.pdf.words import Word, words_of
+from perpend.formats.pdf.writing import Embedder, PageWriter
 
 
-def take_out(pdf: pikepdf.Pdf, glyphs: Mapping[int, Sequence[Glyph]]) -> None:
-    for number, own in glyphs.items():
-        page = pdf.pages[number]
-        page.Resources = own_resources(page.obj)
-        page.Contents = pdf.make_stream(erase(pdf, page, page.Resources, [Cuts(own)]))
+class Sheet(NamedTuple):
+    """What is kept of a page besides its frames."""
+
+    upright: Matrix
+    box: Box
+    cuts: Cuts
+    """What goes once any text of the page changes: bars that move, and a scan's text layer."""
+    bars: Sequence[tuple[Box, Colour]]
 
 
-def draw(pdf: pikepdf.Pdf, drawings: Sequence[Drawing], placed: Sequence[Placed]) -> None:
-    used: dict[Font, dict[int, str]] = defaultdict(dict)
-    pages: dict[int, list[Placed]] = defaultdict(list)
-    for each in placed:
-        pages[each.page].append(each)
-        for glyph in each.piece.glyphs if each.piece.font else ():
-            texts = used[each.piece.font]  # type: ignore[index]
-            texts[glyph.id] = texts.get(glyph.id) or glyph.text
-    embedded = {font: font.embedded(pdf, texts) for font, texts in used.items()}
-    for number, own in pages.items():
-        page, back = pdf.pages[number], Matrix(*drawings[number].upright).inverse()
-        pen = _Pen(pdf, page, embedded)
-        body = "\n".join(line for each in own for line in pen.instructions(each))
-        page.contents_add(b"q\n", prepend=True)
-        page.contents_add(
-            f"\nQ q {back.encode().decode()} cm BT {_PLAIN_STATE}\n{body}\nET Q".encode()
-        )
-    _move_links(pdf, drawings, placed)
+class Change(NamedTuple):
+    frames: Sequence[Frame]
+    runs: Callable[[], Sequence[Run]]
 
 
-class _Pen:
-    def __init__(
-        self, pdf: pikepdf.Pdf, page: pikepdf.Page, fonts: dict[Font, pikepdf.Object]
-    ) -> None:
-        self._pdf, self._page, self._fonts = pdf, page, fonts
-        self._names: dict[object, Name] = {}
-
-    def instructions(self, placed: Placed) -> Iterator[str]:
-        piece, _, x, y, scale = placed
-        for glyph in piece.fixed.glyphs if piece.fixed else ():
-            first, line = piece.fixed.glyphs[0], piece.fixed.line  # type: ignore[union-attr]
-            at = x + (glyph.x - first.x) * scale, y + (glyph.y - line.main.y) * scale
-            name = self._name(glyph.stroke.pen.font)
-            yield f"{_setting(name, glyph.size * scale, glyph.colour, *at)} <{glyph.code.hex()}> Tj"
-        if font := piece.font:
-            look, size = piece.look, piece.look.size * scale
-            name = self._name(font)
-            yield _setting(
-                name,
-                size,
-                look.colour,
-                x,
-                y,
-                look.bold and not font.bold,
-                look.italic and not font.italic,
-            )
-            for each in piece.glyphs:
-                before, after = (
-                    -1000 * each.across,
-                    font.width(each.id) + 1000 * (each.across - each.advance),
-                )
-                yield f"{each.up * size:.2f} Ts [{before:.0f} <{each.id:04x}> {after:.0f}] TJ"
-
-    def _name(self, key: Any) -> Name:
-        if key not in self._names:
-            taken: Any = self._page.resources.get("/Font", {})
-            name = next(Name(f"/New{n}") for n in range(len(taken) + 1) if f"/New{n}" not in taken)
-            font = self._fonts[key] if isinstance(key, Font) else fetch(self._pdf, key)
-            self._names[key] = self._page.add_resource(font, Name.Font, name)
-        return self._names[key]
+def rewrite(
+    pdf: pikepdf.Pdf, sheets: Sequence[Sheet], changes: Iterable[Change], fonts: Fonts
+) -> None:
+    starting: dict[int, list[Change]] = defaultdict(list)
+    for change in changes:
+        starting[change.frames[0].page].append(change)
+    embedder, mover = Embedder(pdf), NoteMover(pdf)
+    texts: dict[int, dict[Frame, Sequence[Word]]] = defaultdict(dict)
+    going_on = set[Frame]()
+    for number, (page, sheet) in enumerate(zip(pdf.pages, sheets, strict=True)):
+        for frames, runs in starting.pop(number, ()):
+            going_on.update(frames[:-1])
+            for frame, words in zip(
+                frames, share_out(words_of(runs(), fonts), frames), strict=True
+            ):
+                texts[frame.page][frame] = words
+        if own := texts.pop(number, None):
+            page.Resources = own_resources(page.obj)
+            writer = PageWriter(embedder, page.Resources, inverse(sheet.upright))
+            _draw(writer, sheet, own, going_on, fonts)
+            kept = erase(pdf, page, page.Resources, [sheet.cuts, *(frame.cuts for frame in own)])
+            page.Contents = compressed(pdf, kept + writer.content())
+            freed = {at: id for frame in own for at, id in frame.notes.items()}
+            mover.move(number, sheet.upright, freed, writer.notes)
+    embedder.finish()
 
 
-def _setting(
-    font: Name,
-    size: float,
-    colour: tuple[float, ...],
-    x: float,
-    y: float,
-    thick: bool = False,
-    slanted: bool = False,
-) -> str:
-    """A font without a bold or italic face is thickened or slanted."""
-    ink = " ".join(map(str, colour))
-    weight = f"2 Tr {size / 30:.2f} w {ink} RG" if thick else "0 Tr"
-    return (
-        f"{font} {size:.2f} Tf {ink} rg {weight} 0 Ts 1 0 {_SLANT * slanted} 1 {x:.2f} {y:.2f} Tm"
-    )
+def _draw(
+    writer: PageWriter,
+    sheet: Sheet,
+    texts: Mapping[Frame, Sequence[Word]],
+    going_on: set[Frame],
+    fonts: Fonts,
+) -> None:
+    for box, colour in sheet.bars:
+        writer.fill(box, colour)
+    for frame in texts:
+        for box, colour in frame.covers:
+            writer.fill(box, colour, frame.angle)
+    settings = set_page(texts)
+    for frame in texts:
+        for placed in place(frame, settings[frame], fonts, goes_on=frame in going_on):
+            writer.write(placed, frame.angle)
 
 
-def _move_links(pdf: pikepdf.Pdf, drawings: Sequence[Drawing], placed: Sequence[Placed]) -> None:
-    """A link covers the first line of its words."""
-    by_link: dict[str, list[Placed]] = defaultdict(list)
-    for each in placed:
-        if each.piece.look.link.startswith(f"link{each.page}."):
-            by_link[each.piece.look.link].append(each)
-    for name, own in by_link.items():
-        _, page, _, y, scale = own[0]
-        ends = [x for e in own if e.y == y for x in (e.x, e.x + e.piece.width * scale)]
-        size = own[0].piece.look.size * scale
-        area = Rectangle(min(ends), y - size / 4, max(ends), y + size)
-        link = links_of(pdf.pages[page])[int(name.rpartition(".")[2]) - 1]
-        link.Rect = Matrix(*drawings[page].upright).inverse().transform(area).as_array()
-        if "/QuadPoints" in link:
-            del link.QuadPoints
-
-
-def put_beside(pdf: pikepdf.Pdf, source: pikepdf.Pdf, drawings: Sequence[Drawing]) -> None:
+def put_beside(pdf: pikepdf.Pdf, source: pikepdf.Pdf, sheets: Sequence[Sheet]) -> None:
     """Each page grows to the left, where its source goes. So its links stay where they are."""
-    for page, old, drawing in zip(pdf.pages, source.pages, drawings, strict=True):
+    for page, old, sheet in zip(pdf.pages, source.pages, sheets, strict=True):
+        back = inverse(sheet.upright)
+        shown = sheet.box.through(back)
         form = pdf.copy_foreign(old.as_form_xobject(handle_transformations=False))
-        name = page.add_resource(form, Name.XObject, Name(f"/Source{form.objgen[0]}"))
-        shift = (
-            Matrix(*drawing.upright)
-            @ pikepdf.Matrix(1, 0, 0, 1, -drawing.box.width, 0)
-            @ Matrix(*drawing.upright).inverse()
-        )
-        page.contents_add(b"q\n", prepend=True)
-        page.contents_add(b"\nQ q " + shift.encode() + f" cm {name} Do Q".encode())
-        box = Rectangle(page.mediabox)
-        other = shift.transform(box)
-        wide = [
-            min(box.llx, other.llx),
-            min(box.lly, other.lly),
-            max(box.urx, other.urx),
-            max(box.ury, other.ury),
-        ]
-        for key in (
-            "/MediaBox",
-            *{"/CropBox", "/TrimBox", "/BleedBox", "/ArtBox"} & page.obj.keys(),
-        ):
-            page.obj[key] = wide
+        form.BBox = list(shown)
+        page.Resources = own_resources(page.obj)
+        name = add_resource(page.Resources, "/XObject", form)
+        shift = product(product(sheet.upright, (1, 0, 0, 1, -sheet.box.width, 0)), back)
+        # What lay outside the page must not come to light on the wider one.
+        clip = f"{shown.left:.2f} {shown.bottom:.2f} {shown.width:.2f} {shown.height:.2f} re W n"
+        page.contents_add(f"q {clip}\n".encode(), prepend=True)
+        page.contents_add(f"\nQ q {' '.join(f'{v:.4f}' for v in shift)} cm {name} Do Q".encode())
+        for key in {"/CropBox", "/TrimBox", "/BleedBox", "/ArtBox"} & page.obj.keys():
+            del page.obj[key]
+        page.MediaBox = list(around((shown, shown.through(shift))))
+
+
+def save(pdf: pikepdf.Pdf) -> bytes:
+    """Return the file, locked as its source is."""
+    locked = pdf.is_encrypted
+    pdf.save(
+        out := io.BytesIO(),
+        deterministic_id=not locked,
+        encryption=locked or None,
+        min_version="1.6",
+    )
+    return out.getvalue()

@@ -107,6 +107,8 @@ class Decoder:
         text = re.sub("[\ufb00-\ufb06]", lambda f: unicodedata.normalize("NFKC", f[0]), text)
         if _PICTURES.search(self.face.family) and text.isascii() and not text.isspace():
             text = ""  # Such a font puts its pictures at the codes of letters.
+        if self.face.family.startswith(("cm", "sf")):
+            text = text.replace("↵", "ff")  # So macOS names this ligature of TeX's fonts.
         if "rupee" in self.face.family:
             text = text.replace("`", "₹")
         self._known[id] = (

@@ -26,6 +26,8 @@ _FOLDERS = (
 )
 _SERIF = ("Liberation Serif", "Times New Roman", "Noto Serif", "DejaVu Serif")
 _SANS = ("Liberation Sans", "Arial", "Noto Sans", "DejaVu Sans")
+_MONO = ("Liberation Mono", "Courier New", "Noto Sans Mono", "DejaVu Sans Mono")
+_FAMILIES = {"serif": (*_SERIF, *_SANS), "sans": (*_SANS, *_SERIF), "mono": (*_MONO, *_SANS)}
 # The same Han character is drawn differently in each.
 _REGIONS = {"Hans": " SC", "Hant": " TC", "Jpan": " JP", "Kore": " KR"}
 _UNSEEN = re.compile("[\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f]")
@@ -47,15 +49,26 @@ class Font:
         self.face = face
         self.family, style = (face.get_name(id) or "" for id in (1, 2))
         self.bold, self.italic = "Bold" in style, bool(re.search("Italic|Oblique", style))
+        self._widths: dict[str, float] = {}
+        self._lacking = set[str]()
 
     @cached_property
     def _font(self) -> hb.Font:
         return hb.Font(self.face)
 
     def has(self, text: str) -> bool:
-        return all(self._font.get_nominal_glyph(ord(sign)) for sign in _UNSEEN.sub("", text))
+        for sign in set(text) - self._widths.keys():
+            id = self._font.get_nominal_glyph(ord(sign))
+            self._widths[sign] = self.width(id) / 1000 if id else 0 if _UNSEEN.match(sign) else -1
+            if self._widths[sign] < 0:
+                self._lacking.add(sign)
+        return self._lacking.isdisjoint(text)
 
-    def shaped(self, text: str, language: str, *, rtl: bool) -> list[Shaped]:
+    def plain_width(self, text: str) -> float:
+        """Return it in ems, without shaping. It is 0 if a letter is missing."""
+        return sum(map(self._widths.__getitem__, text)) if self.has(text) else 0
+
+    def shaped(self, text: str, language: str, *, rtl: bool) -> tuple[Shaped, ...]:
         """From left to right."""
         buffer, em = hb.Buffer(), self.face.upem
         buffer.add_codepoints(list(map(ord, text)))
@@ -64,7 +77,7 @@ class Font:
         hb.shape(self._font, buffer, {"liga": False})
         starts = sorted({each.cluster for each in buffer.glyph_infos})
         texts = {a: text[a:b] for a, b in zip(starts, [*starts[1:], len(text)], strict=True)}
-        return [
+        return tuple(
             Shaped(
                 info.codepoint,
                 texts.pop(info.cluster, "") if at.x_advance else "",
@@ -73,7 +86,7 @@ class Font:
                 at.y_offset / em,
             )
             for info, at in zip(buffer.glyph_infos, buffer.glyph_positions, strict=True)
-        ]
+        )
 
     def width(self, id: int) -> int:
         """In thousandths of an em."""
@@ -111,7 +124,7 @@ class Font:
             [pdf.make_indirect(glyphs)],
             pdf.make_stream(_to_unicode(texts)),
         )
-        return pdf.make_indirect(font)
+        return font
 
 
 class Fonts:
@@ -124,8 +137,13 @@ class Fonts:
         self.language = language
         self._ranked = cache(self._in_order)
 
-    def for_text(self, text: str, serif: bool, bold: bool, italic: bool) -> Font | None:
-        return next((font for font in self._ranked(serif, bold, italic) if font.has(text)), None)
+    def for_text(self, text: str, family: str, bold: bool, italic: bool) -> Font | None:
+        return next((font for font in self._ranked(family, bold, italic) if font.has(text)), None)
+
+    def width(self, text: str, family: str, bold: bool, italic: bool) -> float:
+        """Return it in ems in the first choice of font, or 0 if that lacks a letter."""
+        ranked = self._ranked(family, bold, italic)
+        return ranked[0].plain_width(text) if ranked else 0
 
     def missing(self, sign: str) -> InputError:
         return InputError(
@@ -134,8 +152,8 @@ class Fonts:
             "a file with --font. The replies are cached.",
         )
 
-    def _in_order(self, serif: bool, bold: bool, italic: bool) -> list[Font]:
-        families = (*_SERIF, *_SANS) if serif else (*_SANS, *_SERIF)
+    def _in_order(self, family: str, bold: bool, italic: bool) -> list[Font]:
+        families, serif = _FAMILIES[family], family == "serif"
         region = _REGIONS.get(self.language.script if self.language else "", "\0")
 
         def rank(font: Font) -> tuple[int, ...]:

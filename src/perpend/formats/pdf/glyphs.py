@@ -77,24 +77,6 @@ class Glyph:
     """Among all the bytes of its instruction's strings."""
     advance: float
     """In thousandths of its size, with any spacing."""
-    link: int = 0
-    """The number of the link that covers it, from 1."""
-
-    @property
-    def right(self) -> float:
-        return self.x + self.width
-
-    @property
-    def size(self) -> float:
-        return self.stroke.pen.size
-
-    @property
-    def face(self) -> Face:
-        return self.stroke.pen.face
-
-    @property
-    def colour(self) -> tuple[float, ...]:
-        return self.stroke.pen.colour.rgb or (0.0, 0.0, 0.0)
 
 
 class Paint(NamedTuple):

@@ -31,11 +31,11 @@ class View:
     """One page."""
 
     def __init__(self, page: Any, box: Box) -> None:
-        self._page, self._box = page, box
+        self._page, self.box = page, box
         self._texts: list[Any] | None = None
 
     def pixels(self, scale: float, *, text: bool = True, notes: bool = False) -> Pixels:
-        width, height = (max(round(side * scale), 1) for side in self._box[2:])
+        width, height = (max(round(side * scale), 1) for side in self.box[2:])
         pixels = np.full((height, width, 3), 255, np.uint8)
         flags = raw.FPDF_REVERSE_BYTE_ORDER | (raw.FPDF_ANNOT if notes else 0)
         with _LOCK:
@@ -77,12 +77,13 @@ class Renderer:
                 return 0
 
     @contextmanager
-    def view(self, number: int, box: Box) -> Iterator[View]:
+    def view(self, number: int, box: Box | None = None) -> Iterator[View]:
         self._views += 1
         with _LOCK:
             if self._views % _PAGES_PER_OPENING == 0:
                 self.close()
             page = self._opened()[number]
+            box = box or Box(0, 0, *page.get_size())
         try:
             yield View(page, box)
         finally:

@@ -1,0 +1,222 @@
+"""Lays out one page at a time: from what it draws to blocks in reading order, with their rooms."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+
+import pikepdf
+
+from perpend.errors import InputError
+from perpend.formats.base import Reading
+from perpend.formats.pdf import scans
+from perpend.formats.pdf.blocks import Block, blocks_of
+from perpend.formats.pdf.columns import Column, columns_of, in_reading_order
+from perpend.formats.pdf.decorations import attach_bars
+from perpend.formats.pdf.geometry import Box, Matrix, rotation
+from perpend.formats.pdf.glyphs import Bar, Drawing, Glyph
+from perpend.formats.pdf.interpreter import drawing_of
+from perpend.formats.pdf.lines import Line, lines_of
+from perpend.formats.pdf.mirroring import mirror
+from perpend.formats.pdf.notes import NoteId, notes_of, notes_on_words, obstacles
+from perpend.formats.pdf.ocr import Engine, NotInstalled
+from perpend.formats.pdf.opening import Source
+from perpend.formats.pdf.rendering import View, scale_for
+from perpend.formats.pdf.resources import Resources
+from perpend.formats.pdf.rooms import Room, rooms_of
+from perpend.formats.pdf.spans import Span, is_right_to_left, spans_of
+from perpend.formats.pdf.surface import Surface, edges_in
+from perpend.formats.pdf.tags import Tag, tags_of
+from perpend.formats.pdf.visibility import box_of_glyph, seen_and_hidden
+
+_MAP_SCALE, _MAP_PIXELS = 1.4, 3_000_000
+_CONTRAST = 10
+_SMALLEST_PICTURE = 2500
+"""Square points. A smaller one is an icon."""
+_MANY_OUTLINES = 12
+
+
+@dataclass
+class LaidOut:
+    number: int
+    """From 0."""
+    upright: Matrix
+    box: Box
+    columns: list[Column] = field(default_factory=list)
+    """Of the text in the page's main direction."""
+    blocks: list[Block] = field(default_factory=list)
+    rooms: dict[Block, Room] = field(default_factory=dict)
+    above: dict[Block, Block] = field(default_factory=dict)
+    """The block before each one in its column."""
+    notes: dict[int, NoteId] = field(default_factory=dict)
+    """For each link, the first one in the file that leads to the same place."""
+    moved_bars: list[tuple[Bar, Box]] = field(default_factory=list)
+    text_layer: list[Glyph] = field(default_factory=list)
+    """A scan's invisible words."""
+    left_out: Counter[str] = field(default_factory=Counter)
+    unread: NotInstalled | None = None
+
+
+def pages_of(source: Source, pdf: pikepdf.Pdf, reading: Reading) -> Iterator[LaidOut]:
+    reader = _Reader(pdf, reading)
+    with source.renderer(pdf) as renderer:
+        for number, page in enumerate(pdf.pages):
+            drawing = drawing_of(page, reader.resources)
+            with renderer.view(number, drawing.box) as view:
+                laid_out = reader.read(number, page, drawing, view)
+            yield laid_out
+    if reader.directions[True] > reader.directions[False]:
+        raise InputError(
+            "The PDF's text runs from right to left, which perpend can write but not read.",
+            hint="Translate the document that the PDF was made from.",
+        )
+
+
+def refuse_without_text(unread: Mapping[int, NotInstalled]) -> None:
+    """`unread` are the scanned pages, from 1, that could not be recognised."""
+    if not unread:
+        raise InputError("It has no text that can be read.", "Check that it is the right file.")
+    numbers = list(unread)
+    in_a_row = len(numbers) > 2 and numbers[-1] - numbers[0] == len(numbers) - 1
+    listed = f"{numbers[0]} to {numbers[-1]}" if in_a_row else ", ".join(map(str, numbers))
+    pages = f"Pages {listed} are scans" if numbers[1:] else f"Page {listed} is a scan"
+    missing = unread[numbers[0]]
+    raise InputError(f"{pages}, and {missing.what} is not installed.", f"Run `{missing.command}`.")
+
+
+class _Reader:
+    def __init__(self, pdf: pikepdf.Pdf, reading: Reading) -> None:
+        self.resources, self._tags = Resources(pdf), tags_of(pdf)
+        self._from_the_right = bool(reading.target and reading.target.rtl)
+        self._engine = Engine(reading.source)
+        self._targets: dict[bytes, NoteId] = {}
+        self.directions: Counter[bool] = Counter()
+        """Words that run from the right, and others."""
+
+    def read(self, number: int, page: pikepdf.Page, drawing: Drawing, view: View) -> LaidOut:
+        laid_out = LaidOut(number, drawing.upright, drawing.box)
+        notes = list(notes_of(page, drawing.upright))
+        for note in notes:
+            id = number, note.number
+            laid_out.notes[note.number] = (
+                self._targets.setdefault(note.target, id) if note.target else id
+            )
+        laid_out.left_out.update(note.untranslated for note in notes if note.untranslated)
+        behind = view.pixels(scale_for(drawing.box, _MAP_SCALE, _MAP_PIXELS), text=False)
+        covers = [box for note in notes if note.kind != "/Link" for box in note.boxes]
+        seen, hidden = seen_and_hidden(drawing, view, behind, covers)
+        surface = Surface(edges_in(behind, _CONTRAST), drawing.box)
+        unknown = sum(not glyph.text for glyph in seen) > max(len(seen) / 2, 20)
+        if unknown or scans.is_scan(drawing, seen, behind, surface):
+            self._read_scan(laid_out, view, [] if unknown else seen, with_text=unknown)
+            laid_out.text_layer = [glyph for glyph in hidden if glyph.stroke.invisible]
+            hidden, seen = [], [] if unknown else seen
+        else:
+            _name_what_is_drawn(laid_out, drawing, surface)
+        secret = [box_of_glyph(glyph) for glyph in hidden]
+        linked = notes_on_words(notes, seen, secret)
+        for box in obstacles(notes):
+            surface.add_ink(box.padded(-1, -1))
+        bars = _without_covers(drawing.bars, secret)
+        self._read_glyphs(
+            laid_out, seen, self._tags.pop(page.obj.objgen, {}), linked, bars, surface
+        )
+        return laid_out
+
+    def _read_glyphs(
+        self,
+        laid_out: LaidOut,
+        glyphs: Sequence[Glyph],
+        tags: dict[int, Tag],
+        linked: dict[Glyph, int],
+        bars: list[Bar],
+        surface: Surface,
+    ) -> None:
+        by_angle: dict[float, list[Glyph]] = defaultdict(list)
+        for glyph in glyphs:
+            by_angle[glyph.stroke.pen.angle].append(glyph)
+        found = []
+        for angle, own in sorted(by_angle.items(), key=lambda pair: -len(pair[1])):
+            spans, turned = spans_of(own, tags, linked), surface.turned(angle)
+            self.directions.update(is_right_to_left(s) for s in spans if not s.text.isdigit())
+            laid_out.left_out.update(filter(None, map(_unreadable, spans)))
+            if angle % 90 and len(own) < 5:
+                laid_out.left_out["text on a curve"] = 1
+            elif spans:
+                own_bars = (
+                    [replace(bar, box=bar.box.through(rotation(-angle))) for bar in bars]
+                    if angle
+                    else bars
+                )
+                lines = lines_of(spans, own_bars, turned)
+                free = attach_bars(lines, own_bars, turned) if not angle % 90 else []
+                _occupy(lines, turned)
+                found.append((lines, turned, angle, free))
+        for lines, turned, angle, free in found:
+            columns = _arrange(laid_out, lines, turned, grow=not angle % 90)
+            if self._from_the_right and not angle:
+                laid_out.moved_bars = mirror(columns, laid_out.rooms, free, turned)
+
+    def _read_scan(
+        self, laid_out: LaidOut, view: View, seen: Sequence[Glyph], *, with_text: bool
+    ) -> None:
+        try:
+            scan = scans.read(view, laid_out.box, self._engine, with_text=with_text)
+        except NotInstalled as missing:
+            laid_out.unread = missing
+            return
+        if scan.has_more:
+            laid_out.left_out["writing or marks that were not recognised"] = 1
+        for glyph in seen:
+            scan.surface.take(box_of_glyph(glyph, -0.2, 0.8).through(rotation(-scan.angle)))
+        if scan.spans:
+            lines = lines_of(scan.spans, [], scan.surface)
+            _occupy(lines, scan.surface)
+            _arrange(laid_out, lines, scan.surface, grow=True)
+
+
+def _occupy(lines: Sequence[Line], surface: Surface) -> None:
+    for line in lines:
+        # The large signs of a formula reach well past its line.
+        tall = not line.is_prose and any(span.pen.face.math for span in line.spans)
+        surface.take(line.box.padded(0, 0.4 * line.size) if tall else line.box)
+        line.ticked = (
+            line.is_prose and not line.busy and surface.has_mark(line.front, 0.55 * line.size)
+        )
+
+
+def _arrange(
+    laid_out: LaidOut, lines: Sequence[Line], surface: Surface, *, grow: bool
+) -> list[Column]:
+    columns = columns_of(blocks_of(lines, surface), surface.box)
+    laid_out.rooms |= rooms_of(columns, surface, grow=grow)
+    laid_out.above |= {b: a for column in columns for a, b in pairwise(column.blocks)}
+    laid_out.columns = laid_out.columns or columns
+    laid_out.blocks += in_reading_order(columns)
+    return columns
+
+
+def _without_covers(bars: Sequence[Bar], secret: Sequence[Box]) -> list[Bar]:
+    """Return the bars that may move. One that hides text must stay where it is."""
+    if not secret:
+        return list(bars)
+    thick = (bar for bar in bars if min(bar.box.width, bar.box.height) > 1.5)
+    covers = {bar.instruction for bar in thick if any(map(bar.box.meets, secret))}
+    return [bar for bar in bars if bar.instruction not in covers]
+
+
+def _unreadable(span: Span) -> str:
+    if is_right_to_left(span):
+        return "words that run from the right"
+    unknown = not span.text and len(span.glyphs) > 3 and not span.pen.face.math
+    return "words in a font that does not say what its letters are" if unknown else ""
+
+
+def _name_what_is_drawn(laid_out: LaidOut, drawing: Drawing, surface: Surface) -> None:
+    large = (box for box in drawing.images if box.area > _SMALLEST_PICTURE)
+    if pictures := sum(surface.has_ink(box.padded(-3, -3)) for box in large):
+        laid_out.left_out["any text within a picture"] = pictures
+    if drawing.outlines > _MANY_OUTLINES:
+        laid_out.left_out["any text that is drawn as outlines"] = 1
+    if drawing.vertical:
+        laid_out.left_out["text that runs from top to bottom"] = 1
