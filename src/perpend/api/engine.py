@@ -33,7 +33,7 @@ from perpend.sync.naming import refuse_conversion
 from perpend.types import Result, Segment, Usage
 
 if TYPE_CHECKING:
-    from perpend.sync.review import Review
+    from perpend.sync.review.session import Review
 
 PathName = str | os.PathLike[str]
 
@@ -171,7 +171,7 @@ class Engine:
 
     async def review(self, path: PathName, **options: Unpack[OptionKeywords]) -> "Review":
         """Open a translated file for correction, with the settings that it was made with."""
-        from perpend.sync.review import Review, Translator
+        from perpend.sync.review.session import Review, Translator
 
         services, model = self._services, self._services.translator.model
         mines = services.miner.model.follows("mine:keywords")

@@ -93,7 +93,7 @@ def check(
 
 def _problems(verdicts: "list[tuple[Target, Verdict]]") -> Iterator[Problem]:
     """An entry that the output lacks is shown in the source."""
-    from perpend.sync.lines import line_finder
+    from perpend.sync.line_numbers import line_finder
 
     finders = {}
     for file, verdict in (each for each in verdicts if each[1].findings):

@@ -8,7 +8,7 @@ from perpend.cli.reporting import Problem, report
 from perpend.cli.targets import Target
 from perpend.errors import InputError
 from perpend.sync.freshness import open_segments, out_of_date
-from perpend.sync.lines import line_finder
+from perpend.sync.line_numbers import line_finder
 from perpend.sync.plan import OUTDATED, Plan
 
 

@@ -23,7 +23,7 @@ from perpend.server.service import Service
 from perpend.settings import Options, build
 from perpend.sync.journal import forget
 from perpend.sync.pair import FilePair
-from perpend.sync.review import Review
+from perpend.sync.review.session import Review
 from perpend.terms.glossary import Glossary, write_terms
 
 MAX_JOBS = 200

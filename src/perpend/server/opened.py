@@ -14,7 +14,7 @@ from perpend.server.service import Served, Service
 from perpend.settings import split_settings
 from perpend.storage import relative_path
 from perpend.sync.lock import digest
-from perpend.sync.review import Review
+from perpend.sync.review.session import Review
 
 
 @dataclass(frozen=True)

@@ -14,11 +14,11 @@ from perpend.resolving import guess_language, named_source
 from perpend.settings import Options
 from perpend.storage import decode, read_bytes, reading
 from perpend.sync.authorship import seen
-from perpend.sync.catalogs import recorded
+from perpend.sync.catalogs.keys import left_out
+from perpend.sync.catalogs.reconcile import recorded
 from perpend.sync.decisions import Retire, Rules
-from perpend.sync.documents import Text, Unaligned, reconcile, segments_of
-from perpend.sync.keys import left_out
-from perpend.sync.layout import Layout
+from perpend.sync.documents.layout import Layout
+from perpend.sync.documents.reconcile import Text, Unaligned, reconcile, segments_of
 from perpend.sync.lock import Lock, read_lock
 from perpend.sync.lockfiles import lock_path
 from perpend.types import Segment

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from perpend.formats.base import Document
 from perpend.masks import Masked
-from perpend.sync.layout import Layout, lines_of
+from perpend.sync.documents.layout import Layout, lines_of
 from perpend.sync.lock import Lock, content_digest, digest, fingerprint
 from perpend.sync.pair import FilePair
 

@@ -15,9 +15,9 @@ from perpend.resolving import named_source, source_language, target_language, ta
 from perpend.settings import Options
 from perpend.storage import Decoded, decode, read_bytes, reading, relative_path, split_lines
 from perpend.sync.authorship import seen
-from perpend.sync.catalogs import recorded
+from perpend.sync.catalogs.reconcile import recorded
 from perpend.sync.committing import current_lock
-from perpend.sync.layout import Layout
+from perpend.sync.documents.layout import Layout
 from perpend.sync.lock import Header, Lock, content_digest, digest, fingerprint
 from perpend.sync.lockfiles import lock_path
 from perpend.types import Segment

@@ -11,16 +11,17 @@ from perpend.masks import Masked
 from perpend.prompts.cast import is_member
 from perpend.remask import portable, remask
 from perpend.resolving import load_glossary
-from perpend.sync import catalogs, documents
 from perpend.sync.authorship import Standing
+from perpend.sync.catalogs import reconcile as catalogs
+from perpend.sync.catalogs.keys import left_out
+from perpend.sync.catalogs.values import changed_values
 from perpend.sync.decisions import Decision, Keep, Placed, Propose, Retire, Rules, Translate
-from perpend.sync.documents import Unaligned
+from perpend.sync.documents import reconcile as documents
+from perpend.sync.documents.reconcile import Unaligned
 from perpend.sync.journal import Journal
-from perpend.sync.keys import left_out
 from perpend.sync.lock import PERSON, PSEUDO, SOURCE, UPDATE, LockEntry, digest, fingerprint
 from perpend.sync.migration import upgraded
 from perpend.sync.pair import FilePair
-from perpend.sync.values import changed_values
 from perpend.types import REVIEW_CHECKS, Candidate, Finding, Knowledge, Result, Segment, Term
 
 OUTDATED, UNCLEAR = "outdated", "unclear"

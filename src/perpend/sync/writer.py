@@ -13,16 +13,16 @@ from perpend.formats.keyed import KeyedDocument
 from perpend.formats.patching import patched
 from perpend.masks import Masked
 from perpend.storage import decode, reading, write_bytes
-from perpend.sync.archives import archive_page
 from perpend.sync.authorship import seen
-from perpend.sync.catalogs import recorded
+from perpend.sync.catalogs.reconcile import recorded
+from perpend.sync.catalogs.values import source_values
 from perpend.sync.committing import back_up, commit
 from perpend.sync.decisions import Decision, Retire, retired_entry
+from perpend.sync.documents.archives import archive_page
+from perpend.sync.documents.output import merged_page, proved, whole_page
 from perpend.sync.lock import Lock, LockEntry
-from perpend.sync.pages import merged_page, proved, whole_page
 from perpend.sync.pair import OVERWRITE_HINT
 from perpend.sync.plan import Plan
-from perpend.sync.values import source_values
 
 _WORD = re.compile(r"\w+")
 

@@ -17,7 +17,7 @@ from perpend.masks import Masked
 from perpend.remask import portable, remask
 from perpend.sync.decisions import Placed
 from perpend.sync.lock import LockEntry
-from perpend.sync.rows import ReviewRow
+from perpend.sync.review.rows import ReviewRow
 from perpend.types import Finding, Segment
 
 VERSION = 1

@@ -14,9 +14,9 @@ from perpend.quality.checker import MASK_CHECKS, Checker, with_accepted
 from perpend.quality.risk import risk
 from perpend.remask import intact
 from perpend.subtitling import fastest, limits, screen_of, size
-from perpend.sync.forms import Forms
 from perpend.sync.lock import FOUND, PERSON
-from perpend.sync.typed import as_typed
+from perpend.sync.review.plural_forms import Forms
+from perpend.sync.review.typed_text import as_typed
 from perpend.terms.glossary import Glossary
 from perpend.types import REVIEW_CHECKS, Finding, Segment
 

@@ -10,11 +10,11 @@ from perpend.formats.base import Document
 from perpend.masks import Masked
 from perpend.storage import reading
 from perpend.sync.authorship import seen
-from perpend.sync.basis import Base, Links, assumed_base, recorded_base
 from perpend.sync.decisions import Decision, Placed, Retire, omitted, retired_entry
-from perpend.sync.layout import Layout
+from perpend.sync.documents.layout import Layout
+from perpend.sync.documents.merge import Merge, Merged
+from perpend.sync.documents.merge_base import Base, Links, assumed_base, recorded_base
 from perpend.sync.lock import FOUND, LockEntry, fingerprint
-from perpend.sync.merging import Merge, Merged
 from perpend.sync.migration import with_shapes
 from perpend.sync.plan import Plan
 

@@ -4,7 +4,7 @@ import re
 
 from perpend.formats.aligning import equal_items
 from perpend.formats.spans import LINE, LINE_END
-from perpend.sync.layout import line_keys
+from perpend.sync.documents.layout import line_keys
 
 
 def merged_lines(base: str, ours: str, theirs: str) -> tuple[list[str], bool]:

@@ -11,9 +11,9 @@ from perpend.formats.keyed import KeyedDocument
 from perpend.masks import Masked
 from perpend.remask import intact, remask
 from perpend.sync.authorship import Standing, adopted, as_it_reads, seen
+from perpend.sync.catalogs.values import place_of
 from perpend.sync.decisions import Decision, Propose, Retire, Rules, Translate, decide
 from perpend.sync.lock import FOUND, Lock, LockEntry, digest
-from perpend.sync.values import place_of
 from perpend.types import Segment
 
 _FORMS = re.compile(r"(?:\[[^\[\]]*\])+$")

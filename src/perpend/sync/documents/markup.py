@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from perpend.formats.html.tags import TOKEN
-from perpend.sync.layout import Layout
+from perpend.sync.documents.layout import Layout
 
 _DEFINITION = re.compile(
     r"^ {0,3}(?:(?P<label>\[[^\]^]+\]):|import\s+(?P<name>\w+)\s+from\s)", re.MULTILINE

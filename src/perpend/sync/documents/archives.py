@@ -17,9 +17,9 @@ from perpend.formats.spans import Edit
 from perpend.masks import Masked
 from perpend.remask import intact, remask
 from perpend.sync.decisions import Placed, Retire
-from perpend.sync.pages import Page, is_untouched, links_of, proved, rendered, whole_page
+from perpend.sync.documents.output import Page, is_untouched, links_of, proved, rendered, whole_page
+from perpend.sync.documents.paragraphs import Misfit, Paragraphs, Spot, edited, refers_to_parts
 from perpend.sync.pair import OVERWRITE_HINT
-from perpend.sync.paragraphs import Misfit, Paragraphs, Spot, edited, refers_to_parts
 from perpend.sync.plan import Plan
 from perpend.types import Segment
 

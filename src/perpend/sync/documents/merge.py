@@ -12,9 +12,9 @@ from itertools import groupby
 
 from perpend.formats.aligning import in_order
 from perpend.formats.spans import LINE_END, Edit, line_at, newline_of, stretch
-from perpend.sync.basis import Base, Links
-from perpend.sync.code import merged_lines
-from perpend.sync.layout import NUMBER, TEXT, Layout, edges
+from perpend.sync.documents.code_blocks import merged_lines
+from perpend.sync.documents.layout import NUMBER, TEXT, Layout, edges
+from perpend.sync.documents.merge_base import Base, Links
 
 Source = tuple[bool, int]
 """A segment of the merged text: whether it comes from ours, and its index there."""

@@ -15,14 +15,14 @@ from perpend.errors import InputError, PerpendError
 from perpend.settings import Options, build, split_settings
 from perpend.storage import write_bytes
 from perpend.sync.decisions import Placed
-from perpend.sync.history import State, Step
 from perpend.sync.journal import Journal, exclusive
 from perpend.sync.locating import Translated, locate
 from perpend.sync.lock import PERSON, UPDATE
 from perpend.sync.plan import Plan
-from perpend.sync.reviewed import ReviewedFile, stamp_of, terms_in, write
-from perpend.sync.rows import Notes, ReviewRow
-from perpend.sync.typed import as_typed
+from perpend.sync.review.history import State, Step
+from perpend.sync.review.rows import Notes, ReviewRow
+from perpend.sync.review.snapshot import Snapshot, stamp_of, terms_in, write
+from perpend.sync.review.typed_text import as_typed
 from perpend.terms.glossary import Glossary, add_term, remove_term
 from perpend.terms.memory import remember, unremember
 from perpend.types import Example, Finding, Result, Segment, Term
@@ -241,9 +241,9 @@ class Review:
                     file = await asyncio.to_thread(self._read)
                     self.file = file if self.saved else self.file
 
-    def _read(self) -> ReviewedFile:
+    def _read(self) -> Snapshot:
         skipped = self._translator.skipped_checks
-        return ReviewedFile(self._found, self._settings, self.glossary, skipped)
+        return Snapshot(self._found, self._settings, self.glossary, skipped)
 
     async def _read_terms(self) -> Glossary:
         return await asyncio.to_thread(terms_in, self.glossary, self.source_lang, self.target_lang)

@@ -14,9 +14,9 @@ from perpend.formats.base import Approved
 from perpend.masks import Masked
 from perpend.remask import intact, remask
 from perpend.sync.authorship import Standing, adopted, as_it_reads, seen
-from perpend.sync.bitext import Bitext, Pairing
 from perpend.sync.decisions import Decision, Placed, Retire, Rules, Translate, decide, omitted
-from perpend.sync.layout import TEXT, Layout, edges
+from perpend.sync.documents.layout import TEXT, Layout, edges
+from perpend.sync.documents.pairing import Bitext, Pairing
 from perpend.sync.lock import PERSON, Lock, LockEntry
 from perpend.sync.matching import Matching
 from perpend.types import Segment

@@ -12,7 +12,7 @@ from math import log, sqrt
 
 from perpend.formats.aligning import Pair, best_pairs, holes, in_order
 from perpend.formats.passages import UNSPACED
-from perpend.sync.layout import Layout, lines_of
+from perpend.sync.documents.layout import Layout, lines_of
 from perpend.types import Segment
 
 _WORD = re.compile(r"[A-Za-zÀ-ɏ]{3,}|[Ͱ-ӿ]{3,}|\d+")

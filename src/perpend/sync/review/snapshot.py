@@ -16,14 +16,14 @@ from perpend.resolving import task_of
 from perpend.settings import Options
 from perpend.subtitling import screen_of
 from perpend.sync.decisions import Keep, Placed
-from perpend.sync.forms import Forms
-from perpend.sync.history import History
 from perpend.sync.journal import Journal
 from perpend.sync.locating import Translated
 from perpend.sync.lock import PERSON, UPDATE, digest
 from perpend.sync.pair import FilePair
 from perpend.sync.plan import Plan
-from perpend.sync.rows import Notes, ReviewRow, RowChecker
+from perpend.sync.review.history import History
+from perpend.sync.review.plural_forms import Forms
+from perpend.sync.review.rows import Notes, ReviewRow, RowChecker
 from perpend.sync.writer import save
 from perpend.terms.glossary import Glossary
 from perpend.terms.pairs import NoEntries
@@ -36,7 +36,7 @@ _MARKED = Finding("unreviewed", "major", "The catalog marks this translation for
 _SAMPLE, _ENOUGH_TO_TELL, _UNLIKELY = 4000, 40, 1e-6
 
 
-class ReviewedFile:
+class Snapshot:
     """The files at one time. A review makes its changes in `plan`, and shows them in `rows`."""
 
     def __init__(

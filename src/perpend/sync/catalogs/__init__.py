@@ -1,0 +1,1 @@
+"""Keeps the translation of a catalog current, by its keys."""

@@ -1,0 +1,1 @@
+"""Keeps the translation of a document, subtitles or a table current, by alignment."""
