@@ -40,10 +40,7 @@ def shapes_of(data):
 
 
 def size_in(holder):
-    """In points, with the scale of the box."""
-    scale = holder.text_frame._txBody.xpath(".//a:normAutofit/@fontScale") or [100_000]
-    size = holder.text_frame.paragraphs[0].runs[0].font.size or Pt(18)
-    return size.pt * int(scale[0]) / 100_000
+    return (holder.text_frame.paragraphs[0].runs[0].font.size or Pt(18)).pt
 
 
 @needs_arial
@@ -76,6 +73,21 @@ def test_a_box_that_follows_its_text_grows_into_free_room_only(deck):
     add_box(deck, "1", 150, 30, top=32)
     box = shapes_of(translate("pptx", saved(deck), ["Schalte die Lampe aus"]))[0]
     assert (size_in(box) < 15, box.height) == (True, Pt(30))
+
+
+def test_text_does_not_run_onto_a_shape_that_its_box_reaches_over(deck):
+    add_box(deck, "Turn the lamp", 150, 300)
+    assert size_in(shapes_of(translate("pptx", saved(deck), ["Schalte die Lampe aus"]))[0]) == 18
+    add_box(deck, "1", 150, 30, top=32)
+    assert size_in(shapes_of(translate("pptx", saved(deck), ["Schalte die Lampe aus"]))[0]) < 15
+
+
+def test_a_label_on_one_line_uses_the_free_room_beside_it(deck):
+    label = add_box(deck, "Turn the lamp", 130, 30)
+    label.left, label.text_frame.word_wrap = Pt(300), False
+    assert size_in(shapes_of(translate("pptx", saved(deck), ["Schalte die Lampe aus"]))[0]) == 18
+    add_box(deck, "1", 295, 30)
+    assert size_in(shapes_of(translate("pptx", saved(deck), ["Schalte die Lampe aus"]))[0]) < 15
 
 
 def test_what_the_smallest_type_cannot_hold_is_too_long(deck):

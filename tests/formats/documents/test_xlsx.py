@@ -261,6 +261,18 @@ def test_a_clipped_cell_gets_a_wider_column_or_is_wrapped():
     )
 
 
+def test_a_formula_that_copies_a_cell_shows_the_new_text_and_has_room_for_it():
+    book = openpyxl.Workbook()
+    book.active.append(["Costs", "=A1", 3])
+    members = unzipped(saved(book))
+    formula = b'<c r="B1" t="str"><f>A1</f><v>Costs</v>'
+    name = "xl/worksheets/sheet1.xml"
+    members[name] = re.sub(rb'<c r="B1">.*?(?=</c>)', formula, members[name])
+    sheet = opened(translate("xlsx", zipped(members), ["Alle Kosten"]), data_only=True).active
+    assert sheet["B1"].value == "Alle Kosten"
+    assert [(each.min, each.max) for each in sheet.column_dimensions.values()] == [(1, 2)]
+
+
 def test_a_sheet_starts_on_the_side_of_its_language():
     book = sales()
     book.active["A2"].alignment = Alignment(horizontal="left")

@@ -13,8 +13,10 @@ from perpend.formats.pptx.templates import (
     UNITS_A_POINT,
     Paragraph,
     Template,
+    direction_of,
     having,
     is_title,
+    paragraphs_of,
     placeholder,
     shapes_on,
 )
@@ -40,6 +42,7 @@ _TEXT_SHARES = {
 }
 """About how much of its width and height a figure leaves to text."""
 _AUTOFITS = ("noAutofit", "normAutofit", "spAutoFit")
+_FILLS = ("solidFill", "gradFill", "blipFill", "pattFill")
 
 
 class Rectangle(NamedTuple):
@@ -47,6 +50,12 @@ class Rectangle(NamedTuple):
     top: float
     width: float
     height: float
+
+    def shares_columns(self, other: "Rectangle") -> bool:
+        return self.left - other.width + 1 < other.left < self.left + self.width - 1
+
+    def shares_rows(self, other: "Rectangle") -> bool:
+        return self.top - other.height + 1 < other.top < self.top + self.height - 1
 
 
 @dataclass(frozen=True)
@@ -80,7 +89,7 @@ class Body:
             height += lines[0] * each.around.share + each.around.points if index else 0
         return (height + self.margins) / self.parts
 
-    def across(self, scale: float, stand_in: str) -> float:
+    def share_of_width(self, scale: float, stand_in: str) -> float:
         """Return the share of the width that the widest thing which cannot be broken takes."""
         shares = [0.0]
         for each in self.paragraphs:
@@ -90,10 +99,10 @@ class Body:
             )
         return max(shares)
 
-    def longer(self, growth: float) -> "Body":
+    def with_longer_text(self, growth: float) -> "Body":
         """Return itself with text of the same kind that is `growth` times as long."""
         paragraphs = [
-            each._replace(runs=[(_extended(text, growth), face) for text, face in each.runs])
+            each._replace(runs=[(_lengthen(text, growth), face) for text, face in each.runs])
             for each in self.paragraphs
         ]
         return replace(self, paragraphs=paragraphs)
@@ -108,7 +117,6 @@ class Box:
     room: float
     extent: Element | None = None
     """Its size, if that follows its text."""
-    is_shape: bool = False
 
     @property
     def bodies(self) -> list[Body]:
@@ -120,8 +128,11 @@ class Box:
             for least, bodies in self.rows
         )
 
-    def longer(self, growth: float) -> "Box":
-        rows = [(least, [each.longer(growth) for each in bodies]) for least, bodies in self.rows]
+    def with_longer_text(self, growth: float) -> "Box":
+        rows = [
+            (least, [each.with_longer_text(growth) for each in bodies])
+            for least, bodies in self.rows
+        ]
         return replace(self, rows=rows)
 
 
@@ -132,9 +143,8 @@ def boxes(root: Element, template: Template) -> list[Box]:
 
 def decoration(page: Element, template: Template) -> dict[Element, Rectangle]:
     """Return the shapes that a layout or a master shows on a slide, and their places."""
-    size = template.presentation.find("sldSz")
-    width, height = (number(size, side, math.inf) / UNITS_A_POINT for side in ("cx", "cy"))
-    shown = _places((each for each in shapes_on(page) if not placeholder(each)), template)
+    width, height = template.slide_size
+    shown = _visible_places((each for each in shapes_on(page) if not placeholder(each)), template)
     return {
         shape: place
         for shape, place in shown.items()
@@ -142,7 +152,7 @@ def decoration(page: Element, template: Template) -> dict[Element, Rectangle]:
     }
 
 
-def _places(shapes: Iterable[Element], template: Template) -> dict[Element, Rectangle]:
+def _visible_places(shapes: Iterable[Element], template: Template) -> dict[Element, Rectangle]:
     """Return what each visible shape covers."""
     places = {}
     for shape in shapes:
@@ -174,8 +184,8 @@ def rectangle_of(form: Element) -> Rectangle:
 class _Page:
     def __init__(self, root: Element, template: Template) -> None:
         self._template = template
-        self._bottom = number(template.presentation.find("sldSz"), "cy") / UNITS_A_POINT
-        self._places = _places(shapes_on(root), template)
+        self._right, self._bottom = template.slide_size
+        self._places = _visible_places(shapes_on(root), template)
         """From the back to the front."""
         for front, page in pairwise([root, *template.pages]):
             if front.get("showMasterSp") in ("0", "false"):
@@ -227,12 +237,17 @@ class _Page:
             columns,
         )
         form = child(shape, "spPr", "xfrm")
-        hangs = setting("anchor", "t") == "t" and not is_upright and not number(form, "rot")
-        grows = fit and fit.name == "spAutoFit" and not is_title(shape)
-        if grows and hangs and shape in self._places:
+        if is_upright or number(form, "rot") or shape not in self._places:
+            return Box([(0, [body])], height)
+        if not body.wraps and _is_bare(shape):
+            body = replace(body, width=body.width + self._room_beside(shape))
+        if setting("anchor", "t") != "t":
+            return Box([(0, [body])], height)
+        if fit and fit.name == "spAutoFit" and not is_title(shape):
             room = max(self._room_below(shape), height)
-            return Box([(0, [body])], room, child(form, "ext"), is_shape=True)
-        return Box([(0, [body])], height, is_shape=True)
+            return Box([(0, [body])], room, child(form, "ext"))
+        room = min(height, self._room_within(shape, body.height(1, STAND_INS[0])))
+        return Box([(0, [body])], room)
 
     def _table(self, frame: Element, table: Element) -> Box:
         widths = [number(each, "w") for each in table.descendants("gridCol")]
@@ -269,9 +284,7 @@ class _Page:
         is_behind = True
         for each, other in self._places.items():
             is_behind &= each is not shape
-            if each is shape or not (
-                own.left - other.width + 1 < other.left < own.left + own.width - 1
-            ):
+            if each is shape or not own.shares_columns(other):
                 continue
             if other.top > own.top:
                 edges.append(other.top)
@@ -281,6 +294,30 @@ class _Page:
                 edges.append(other.top + other.height)
         return min([self._bottom - _GAP, *edges]) - _GAP - own.top
 
+    def _room_within(self, shape: Element, taken: float) -> float:
+        """Return the height up to the first shape below its text. A box may reach over a logo."""
+        own = self._places[shape]
+        tops = (other.top for other in self._places.values() if own.shares_columns(other))
+        return min([self._bottom, *(top for top in tops if top > own.top + taken)]) - own.top
+
+    def _room_beside(self, shape: Element) -> float:
+        """Return how much wider a line may be than its box, whichever way it grows."""
+        own, edges = self._places[shape], [0, self._right]
+        for each, other in self._places.items():
+            if each is not shape and own.shares_rows(other):
+                edges += [other.left, other.left + other.width]
+        middle = own.left + own.width / 2
+        free = min(abs(edge - middle) for edge in edges) - own.width / 2 - _GAP
+        styles = self._template.list_styles(shape)
+        is_centred = all(direction_of(each, styles)[0] == "ctr" for each in paragraphs_of(shape))
+        return max(2 * free if is_centred else free, 0)
+
+
+def _is_bare(shape: Element) -> bool:
+    """Return whether a shape has no fill and no outline, so that nobody sees where it ends."""
+    fills = (fill for own in shape.elements("spPr") for fill in own.descendants(*_FILLS))
+    return not (shape.find("style") or placeholder(shape) or any(fills))
+
 
 def stretch_of(group: Element, side: str) -> float:
     """Return the factor by which a group stretches its shapes along `cx` or `cy`."""
@@ -288,7 +325,7 @@ def stretch_of(group: Element, side: str) -> float:
     return outer / inner if outer and inner else 1
 
 
-def _extended(text: str, growth: float) -> str:
+def _lengthen(text: str, growth: float) -> str:
     if not any(map(str.isalpha, text)):
         return text
     return " ".join([text] * math.ceil(growth))[: round(len(text) * growth)]

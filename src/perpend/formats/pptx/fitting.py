@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from perpend.formats import xml
 from perpend.formats.metrics import STAND_INS, is_installed, text_width
-from perpend.formats.office import child, number
+from perpend.formats.office import number
 from perpend.formats.passages import Passage
 from perpend.formats.pptx.boxes import Body, Box
 from perpend.formats.pptx.templates import (
@@ -50,7 +50,9 @@ class Fit:
     def limit(self, found: Sequence[Passage], starts: Sequence[int]) -> None:
         """Tell each passage how long it may be. `starts` is where each of `found` starts."""
         box, scale = self._box, self._readable
-        fitting = bisect_left(_GROWTHS, True, key=lambda g: not self._holds(box.longer(g), scale))
+        fitting = bisect_left(
+            _GROWTHS, True, key=lambda g: not self._fits(box.with_longer_text(g), scale)
+        )
         for body in box.bodies:
             growth = max(_GROWTHS[fitting - 1] if fitting and body.wraps else 1, 1 / scale)
             for element, paragraph in zip(paragraphs_of(body.shape), body.paragraphs, strict=True):
@@ -64,36 +66,30 @@ class Fit:
         """Yield the edits that make `new`, which is this box with its new text, fit."""
         if [b.paragraphs for b in new.bodies] == [b.paragraphs for b in self._box.bodies]:
             return
-        scale = next((s for s in _SCALES if s >= SMALLEST and self._holds(new, s)), SMALLEST)
+        scale = next((s for s in _SCALES if s >= SMALLEST and self._fits(new, s)), SMALLEST)
         for old, body in zip(self._box.bodies, new.bodies, strict=True):
             scales = (s for s in _SCALES if _SMALLEST_FOR_A_WORD <= s <= scale)
-            own = next((s for s in scales if self._is_narrow(old, body, s)), SMALLEST)
-            if own == 1:
-                continue
-            # Programs that fit text to a box by themselves look only at its height.
-            is_by_height = new.is_shape and not new.extent and self._is_narrow(old, body, 1)
-            settings = child(body.shape, "txBody", "bodyPr")
-            if is_by_height and settings and max(self._heights.values()) <= new.room:
-                yield _autofit(settings, own * body.scale)
-            else:
-                yield from _resized(file, body.shape, template, own)
+            own = next((s for s in scales if self._fits_across(old, body, s)), SMALLEST)
+            if own < 1:
+                yield from _resize(file, body.shape, template, own)
         first = self._stand_ins[0]
         if new.extent and (added := new.height(scale, first) - self._heights[first]) > 0:
             height = number(new.extent, "cy") + added * UNITS_A_POINT
             yield file.set_attribute(new.extent, "cy", str(round(height)))
 
-    def _holds(self, box: Box, scale: float) -> bool:
+    def _fits(self, box: Box, scale: float) -> bool:
+        """Return whether `box` is low enough in every font that it may be shown in."""
         return all(
-            box.height(scale, stand_in) <= max(box.room, height) + 0.01
+            box.height(scale, stand_in) <= max(self._box.room, height) + 0.01
             for stand_in, height in self._heights.items()
         )
 
-    def _is_narrow(self, old: Body, new: Body, scale: float) -> bool:
+    def _fits_across(self, old: Body, new: Body, scale: float) -> bool:
         """Return whether no word is broken, and no line that does not wrap has grown."""
         for stand_in in self._stand_ins if new.paragraphs != old.paragraphs else ():
-            was = old.across(1, stand_in)
+            was = old.share_of_width(1, stand_in)
             is_excused = was > _MEANT_TO_BREAK or not new.wraps
-            if new.across(scale, stand_in) > max(_SAFE_WIDTH, was if is_excused else 0):
+            if new.share_of_width(scale, stand_in) > max(_SAFE_WIDTH, was if is_excused else 0):
                 return False
         return True
 
@@ -106,7 +102,11 @@ class Fit:
         return room / max(taken * body.scale * self._readable, 1)
 
 
-def _resized(file: xml.Xml, shape: Element, template: Template, scale: float) -> Iterator[Edit]:
+def _resize(file: xml.Xml, shape: Element, template: Template, scale: float) -> Iterator[Edit]:
+    """Yield the edits that give each run its smaller size.
+
+    A box's own shrinking would not do: it sees neither a broken word nor the shapes around it.
+    """
     styles = template.list_styles(shape)
     for paragraph in paragraphs_of(shape):
         levels, runs = levels_of(paragraph, styles), paragraph.elements("r", "fld", "br")
@@ -117,20 +117,10 @@ def _resized(file: xml.Xml, shape: Element, template: Template, scale: float) ->
                 yield file.set_attribute(look, "sz", size)
             elif run is not paragraph or not runs:
                 at = run.inner_end if run is paragraph else run.inner_start
-                yield _inserted(run, at, f'<a:{name} sz="{size}"/>')
+                yield _insertion(run, at, f'<a:{name} sz="{size}"/>')
 
 
-def _autofit(settings: Element, scale: float) -> Edit:
-    new = f'<a:normAutofit fontScale="{round(scale * 100)}000"/>'
-    for old in settings.elements("noAutofit", "normAutofit", "spAutoFit"):
-        if spacing := old.get("lnSpcReduction"):
-            new = xml.with_attribute(new, "lnSpcReduction", spacing)
-        return old.start, old.end, new
-    warp = settings.find("prstTxWarp")
-    return _inserted(settings, warp.end if warp else settings.inner_start, new)
-
-
-def _inserted(parent: Element, at: int, new: str) -> Edit:
+def _insertion(parent: Element, at: int, new: str) -> Edit:
     if parent.self_closing:
         return parent.end - 2, parent.end, f">{new}</{parent.tag}>"
     return at, at, new

@@ -47,8 +47,7 @@ def sketch_slide(data: bytes, slide_number: int, marked: str = "") -> str:
         raise InputError(f"There is no slide {slide_number}.", "Choose another slide.")
     name = templates.slides[slide_number - 1]
     root, template = templates.file(name).root, templates.of(name)
-    size = template.presentation.find("sldSz")
-    width, height = (number(size, side, 6_858_000) / UNITS_A_POINT for side in ("cx", "cy"))
+    width, height = template.slide_size
     behind = [shape for page in template.pages for shape in decoration(page, template)]
     sketch = _Sketch(template, [*template.pages, root], marked)
     shapes = sketch.shapes([*filter(_has_text, behind), *shapes_on(root)], (0, 0), (1, 1))

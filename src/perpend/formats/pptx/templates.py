@@ -38,6 +38,13 @@ class Template:
     fonts: dict[str, str]
     """The theme's, by names such as `+mn-lt`."""
 
+    @property
+    def slide_size(self) -> tuple[float, float]:
+        """The width and the height, in points."""
+        size = self.presentation.find("sldSz")
+        width, height = number(size, "cx", 9_144_000), number(size, "cy", 6_858_000)
+        return width / UNITS_A_POINT, height / UNITS_A_POINT
+
     def ancestry(self, shape: Element) -> list[Element]:
         """Return the shape, and the placeholders of the layout and the master that it fills."""
         holder, found = placeholder(shape), [shape]

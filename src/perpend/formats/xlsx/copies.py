@@ -38,7 +38,6 @@ class Copies:
         book = self._book
         yield book.main, _recalculation(book.file(book.main))
         yield from self._formulas(book.main, book.file(book.main).root, Area(""))
-        yield from self._results(spelling)
         for table in book.tables:
             yield from self._columns(table)
             yield from self._formulas(table.part, table.root, table.area)
@@ -125,23 +124,27 @@ class Copies:
                 if new := texts.get(value.text.casefold()):
                     yield part, _content(value, new)
 
-    def _results(self, spelling: Spelling) -> Iterator[tuple[str, Edit]]:
-        """A formula stores its last result, which a program may show without calculating."""
-        parts = {sheet.name: sheet.part for sheet in self._book.sheets}
-        texts = self._new_texts(self._new) | {
-            cell.text.casefold(): self._new.get(cell, "") for cell in spelling.keys
-        }
-        for formula in {each.element: each for each in spelling.formulas}.values():
-            value = formula.element.find("v")
-            if (
-                not value
-                or formula.element.get("t") != "str"
-                or formula.element in spelling.settled
-            ):
-                continue
-            is_copy = not formula.flow.is_built and value.text not in formula.flow.literals
-            if is_copy and (new := texts.get(decoded(value.text).casefold())):
-                yield parts[formula.sheet], _content(value, encoded(new))
+
+def new_results(book: Workbook, spelling: Spelling, new: Mapping[Cell, str]) -> dict[Cell, str]:
+    """Return the new text of each formula that shows a copy of a translated cell.
+
+    A formula stores its last result, which a program may show without calculating.
+    """
+    sheets, results = {sheet.name: sheet for sheet in book.sheets}, {}
+    texts = {cell.text.casefold(): text for cell, text in new.items()}
+    texts |= {cell.text.casefold(): new.get(cell, "") for cell in spelling.keys}
+    # The first entry of an array formula is the cell that holds it.
+    for element, formula in {each.element: each for each in reversed(spelling.formulas)}.items():
+        value = element.find("v")
+        if not value or element.get("t") != "str" or element in spelling.settled:
+            continue
+        old, sheet = decoded(value.text), sheets[formula.sheet]
+        is_copy = not formula.flow.is_built and old not in formula.flow.literals
+        if is_copy and (text := texts.get(old.casefold())):
+            results[Cell(sheet, element, formula.row, formula.column, sheet.part, value, old)] = (
+                text
+            )
+    return results
 
 
 def _content(element: Element, text: str) -> Edit:

@@ -42,10 +42,9 @@ class Sizes:
         self._filled: dict[int, set[int]] = {}
 
     def edits(self, new: Mapping[Cell, str]) -> Iterator[Edit]:
+        """Yield the edits that make room for `new`, which has the sheet's new text by cell."""
         file = self._sheet.file
-        cells = [
-            cell for cell in self._sheet.cells if cell in new and self._is_clipped(cell, new[cell])
-        ]
+        cells = [cell for cell, text in new.items() if self._is_clipped(cell, text)]
         self._widen(cells, new, to_one_line=True)
         if self._adds_a_page():
             self._widths.clear()
@@ -55,7 +54,7 @@ class Sizes:
                 if (style := self._styles.wrapping(cell.element, self._wrapping)) is None:
                     continue
                 yield file.set_attribute(cell.element, "s", str(style))
-            self._raise(cell, new[cell])
+            self._raise_row(cell, new[cell])
         merged_rows = {top for top, _ in self._merged}
         for row, height in self._heights.items():
             line = self._sheet.rows[row]
@@ -75,7 +74,7 @@ class Sizes:
     def _is_clipped(self, cell: Cell, text: str) -> bool:
         """Return whether `text` lacks room, and more so than the source did."""
         look, room = self._look(cell), self._room(cell)
-        if look.fits_itself:
+        if look.fits_itself or not self._width(cell.column, old=True):
             return False
         if not look.wraps:
             needed = self._lines(cell, text).widest_line
@@ -111,9 +110,9 @@ class Sizes:
         old, new = (sum(self._width(c, old=o) for c in range(1, last + 1)) for o in (True, False))
         return old <= printable * 1.05 and new > max(printable * 0.97, old)
 
-    def _raise(self, cell: Cell, text: str) -> None:
-        area, line = self._merged.get((cell.row, cell.column)), self._sheet.rows[cell.row]
-        if not (area or line.get("ht") or self._all_rows_fixed):
+    def _raise_row(self, cell: Cell, text: str) -> None:
+        area, line = self._merged.get((cell.row, cell.column)), self._sheet.rows.get(cell.row)
+        if not (line and (area or line.get("ht") or self._all_rows_fixed)):
             return  # The program that opens it fits the row.
         lines = set_in_lines([(text, self._look(cell).face)], self._room(cell) / 1.03)
         rows = range(cell.row, min(area.bottom, cell.row + 100) + 1 if area else cell.row + 1)
@@ -159,7 +158,7 @@ class Sizes:
     def _filled_in(self, row: int) -> set[int]:
         if row not in self._filled:
             column, self._filled[row] = 0, set()
-            for cell in self._sheet.rows[row].elements("c"):
+            for cell in self._sheet.rows[row].elements("c") if row in self._sheet.rows else ():
                 column = column_number(cell.get("r").rstrip("0123456789")) or column + 1
                 if cell.children:
                     self._filled[row].add(column)

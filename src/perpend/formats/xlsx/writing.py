@@ -10,10 +10,10 @@ from perpend.formats.office import child, is_on
 from perpend.formats.spans import Edit
 from perpend.formats.xlsx.agreement import agreed_texts
 from perpend.formats.xlsx.areas import parse_areas
-from perpend.formats.xlsx.copies import Copies
+from perpend.formats.xlsx.copies import Copies, new_results
 from perpend.formats.xlsx.sizes import Sizes
 from perpend.formats.xlsx.spelling import Spelling
-from perpend.formats.xlsx.strings import plain_string, text_written
+from perpend.formats.xlsx.strings import encoded, plain_string, text_written
 from perpend.formats.xlsx.workbook import Cell, Sheet, Workbook
 
 _BEFORE_VIEWS = ("sheetPr", "dimension")
@@ -39,11 +39,15 @@ class Writer:
         if new:
             for part, edit in Copies(book, new).edits(self._spelling, dict.fromkeys(drawn)):
                 edits[part].append(edit)
+            for cell, text in new_results(book, self._spelling, new).items():
+                span = cell.string.inner_start, cell.string.inner_end
+                edits[cell.part].append((*span, xml.escape(encoded(text))))
+                new[cell] = text
         wrapping, moved = list[int](), dict[str, str]()
         for sheet in book.sheets:
-            if any(cell in new for cell in sheet.cells):
+            if shown := {cell: text for cell, text in new.items() if cell.sheet is sheet}:
                 sizes = Sizes(sheet, book.styles, wrapping, self._filter_buttons(sheet))
-                edits[sheet.part] += sizes.edits(new)
+                edits[sheet.part] += sizes.edits(shown)
             if self._target and (turning := list(_turning(sheet, self._target.rtl))):
                 edits[sheet.part] += turning
                 moved = {"left": "right"} if self._target.rtl else {"right": "left"}
