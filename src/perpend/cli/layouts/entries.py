@@ -1,0 +1,204 @@
+"""Sums up families of files as the entries of a project file."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from filecmp import cmp
+from pathlib import Path
+from posixpath import commonpath, dirname, splitext
+
+from perpend.cli.layouts.codes import SLOT, named_country, named_language
+from perpend.cli.layouts.families import Family, Roots
+from perpend.cli.layouts.repository import MIXED_USE, PAGES, Repository
+from perpend.languages import Language
+
+_Names = dict[Language, str]
+_PAGE_SUFFIXES = (".md", ".mdx")
+_FEW_PAGES = 3
+
+
+@dataclass
+class Entry:
+    """An entry of `files`."""
+
+    path: str
+    output: str
+    """With `SLOT` for a language's name."""
+    on_disk: _Names = field(default_factory=dict)
+    """The languages that are there, with their names in paths."""
+    own_sources: bool = False
+    """Each language's catalog is its own source. `path` can start a new one, unless it is empty."""
+    exclude: tuple[str, ...] = ()
+    assets: bool = False
+    optional: bool = False
+    """It is not translated yet though other files are, and so is only suggested."""
+
+
+def entries_for(
+    repository: Repository, families: Sequence[Family], sites: Sequence[str]
+) -> list[Entry]:
+    """`sites` are the folders that hold the pages of a site."""
+    groups = defaultdict[tuple[object, ...], list[Family]](list)
+    for family in families:
+        suffix = splitext(family.source)[1]
+        suffix = ".md" if suffix in _PAGE_SUFFIXES else suffix
+        if family.roots:
+            groups[family.roots, suffix].append(family)
+        elif _is_dotted_page(repository, family):
+            site = next(filter(family.source.startswith, sites), None)
+            groups[site or family.source.partition("/")[0], suffix].append(family)
+        else:
+            groups[family.pattern,].append(family)
+    entries: list[Entry] = []
+    for (place, *_), group in groups.items():
+        names = _languages(repository, group)
+        if not _is_meant(repository, group, names):
+            continue
+        if not group[0].source:
+            entries.append(_own_sources(repository, group[0], names))
+        elif group[0].roots:
+            entries += _tree(repository, group, group[0].roots, names)
+        elif _is_dotted_page(repository, group[0]):
+            entries += _dotted(repository, group, str(place) if place in sites else "", names)
+        else:
+            entries += _singly(group, names)
+    return entries
+
+
+def pages_in(repository: Repository, folder: str) -> str:
+    """Return the pattern for the Markdown pages in a folder."""
+    mdx = any(path.endswith(".mdx") for path in repository.under(folder))
+    return f"{folder}**/*.md*" if mdx else f"{folder}**/*.md"
+
+
+def _is_dotted_page(repository: Repository, family: Family) -> bool:
+    """Whether it is as `guide.md` or `guide.en.md` is to `guide.de.md`."""
+    stem, suffix = splitext(family.source)
+    dotted = f"{stem.removesuffix(f'.{repository.source.tag}')}.{SLOT}{suffix}"
+    return family.pattern == dotted and suffix == ".md"
+
+
+def _languages(repository: Repository, group: Sequence[Family]) -> _Names:
+    """Return the languages of a group. Of two names for one, that with more text wins."""
+    files = defaultdict[str, list[str]](list)
+    for family in group:
+        for name, path in family.files.items():
+            files[name].append(path)
+    sizes = Counter({name: sum(Path(p).stat().st_size for p in own) for name, own in files.items()})
+    found: _Names = {}
+    for name, _ in sizes.most_common():
+        if lang := _language(repository, group[0], name, files[name]):
+            found.setdefault(lang, name)
+    return dict(sorted(found.items(), key=lambda pair: pair[0].tag))
+
+
+def _language(
+    repository: Repository, family: Family, name: str, paths: list[str]
+) -> Language | None:
+    lang, country, source = named_language(name), named_country(name), repository.source
+    # `kr` is Kanuri and `br` Breton, but people also write them for Korean and Portuguese.
+    differs = country and country.code not in (source.code, lang and lang.code)
+    if country and differs and repository.is_in(paths[0], country):
+        return country
+    if not lang or family.named:
+        return lang
+    # `docs/it/` and `setup-os.md` may be about something, and not in a language.
+    inside = family.roots and family.roots[1].startswith(family.roots[0] or "/")
+    if inside and not repository.is_catalog(paths[0]):
+        return lang if repository.reads_as(paths, lang, source) else None
+    return lang if lang.locale else None
+
+
+def _is_meant(repository: Repository, group: Sequence[Family], names: _Names) -> bool:
+    """Whether the files are translations, and not settings or pages that only look so by name."""
+    first = group[0]
+    if not names or (not first.named and repository.is_foreign(first.source)):
+        return False
+    only_for_translation = repository.format(first.source) not in MIXED_USE
+    if not first.source or (repository.is_catalog(first.source) and only_for_translation):
+        return True
+    files = [(f, lang, f.files[n]) for f in group for lang, n in names.items() if n in f.files]
+    if first.named:
+        return not all(cmp(family.source, path) for family, _, path in files)
+    largest = sorted(files, key=lambda each: -Path(each[2]).stat().st_size)[:5]
+    return any(repository.reads_as([path], lang, repository.source) for _, lang, path in largest)
+
+
+def _singly(group: Sequence[Family], names: _Names) -> Iterator[Entry]:
+    for family in group:
+        if own := {lang: name for lang, name in names.items() if name in family.files}:
+            yield Entry(family.source, family.pattern, own)
+
+
+def _tree(
+    repository: Repository, group: Sequence[Family], roots: Roots, names: _Names
+) -> Iterator[Entry]:
+    """Yield a pattern for all of a folder's files of one kind, where they are all meant."""
+    folder, theirs = roots
+    translated = [theirs.replace(SLOT, name) for name in names.values()]
+    suffix = splitext(group[0].source)[1]
+    suffixes = _PAGE_SUFFIXES if suffix in _PAGE_SUFFIXES else (suffix,)
+    sources = [
+        path
+        for path in repository.under(folder)
+        if path.endswith(suffixes) and not path.startswith((*translated, "/"))
+    ]
+    pages = repository.format(group[0].source) in PAGES
+    done = sum(bool(family.files) for family in group)
+    # Android's and Xcode's folders hold catalogs of all kinds, and a repository's top all pages.
+    whole = (pages and folder) or (len(sources) > 1 and 2 * done > len(sources))
+    if not (whole and sources) or repository.format(group[0].source) == "android":
+        yield from _singly(group, names)
+        return
+    inner = _folder_of(sources).removeprefix(folder)
+    start = folder + inner
+    path = pages_in(repository, start) if suffix in _PAGE_SUFFIXES else f"{start}**/*{suffix}"
+    exclude = tuple(f"/{t.removeprefix(start)}" for t in translated if t.startswith(start))
+    assets = pages and _copies_assets(repository, start, [t + inner for t in translated], done)
+    yield Entry(path, f"{theirs}{inner}{{name}}", names, exclude=exclude, assets=bool(assets))
+
+
+def _copies_assets(repository: Repository, folder: str, translated: list[str], pages: int) -> bool:
+    """Some sites take a language's pictures from the source's folder, and then want no copies."""
+    assets = [
+        path.removeprefix(folder)
+        for path in repository.all_paths
+        if path.startswith(folder)
+        and not (path.startswith(tuple(translated)) or path in repository.paths)
+    ]
+    copied = Counter(each for each in translated for name in assets if Path(each + name).exists())
+    most_have = 2 * sum(2 * count > len(assets) for count in copied.values()) > len(translated)
+    return bool(folder) and (pages < _FEW_PAGES or most_have)
+
+
+def _dotted(
+    repository: Repository, group: Sequence[Family], site: str, names: _Names
+) -> Iterator[Entry]:
+    """Yield a pattern for a folder whose pages have their translations beside them."""
+    folder = site or _folder_of([family.source for family in group])
+    endings = tuple(f".{name}.md" for name in names.values())
+    pages = [p for p in repository.under(folder) if p.endswith(".md") and not p.endswith(endings)]
+    done = sum(bool(family.files) for family in group)
+    if not site and not (folder and done > 1 and 3 * done >= len(pages)):
+        yield from _singly(group, names)
+        return
+    exclude = tuple(f"*{each}" for each in endings)
+    yield Entry(f"{folder}**/*.md", f"{folder}{{base}}.{SLOT}.md", names, exclude=exclude)
+
+
+def _own_sources(repository: Repository, family: Family, names: _Names) -> Entry:
+    """Django and Qt keep no template. A catalog can serve as one, if it declares its language."""
+
+    def can_start_another(path: str) -> bool:
+        catalog = repository.document(path)
+        if not (catalog and catalog.segments):
+            return False
+        return bool(catalog.target_language) or not any(s.existing for s in catalog.segments)
+
+    usable = filter(can_start_another, (family.files[name] for name in names.values()))
+    return Entry(next(usable, ""), family.pattern, names, own_sources=True)
+
+
+def _folder_of(paths: Sequence[str]) -> str:
+    folder = commonpath([dirname(path) for path in paths])
+    return folder and f"{folder}/"
