@@ -1,6 +1,7 @@
-"""`perpend init` knows the usual layouts. Each is then translated with the file that it wrote."""
+"""`perpend init` finds a repository's layout. Each is then translated with the file that it wrote."""
 
 import json
+import re
 import tomllib
 from pathlib import Path
 
@@ -157,6 +158,73 @@ LAYOUTS = {
 }
 
 
+GERMAN = "# Gezeiten\n\nDie Fähre hat heute wieder Verspätung, weil das Wasser zu niedrig ist.\n"
+FRENCH = "# Marées\n\nLe bac est encore en retard aujourd'hui, parce que l'eau est trop basse.\n"
+DUTCH = "# Getijden\n\nDe veerboot is vandaag weer te laat, omdat het water te laag staat.\n"
+PAGES = {"de": GERMAN, "fr": FRENCH, "nl": DUTCH}
+HINDI = ANDROID.replace("One oar", "एक चप्पू " * 4000)
+
+# Repositories that follow no framework's custom: the files, and the entries that they need.
+INFERRED = {
+    "a language in the middle": (
+        {"docs/en/docs/a.md": PAGE, "docs/en/mkdocs.yml": "a: b", "docs/de/docs/a.md": GERMAN},
+        [("docs/en/docs/**/*.md", "docs/{lang}/docs/{name}", "de")],
+    ),
+    "chapters with a table of contents": (
+        {
+            "chapters/en/one/1.mdx": PAGE,
+            "chapters/en/two/1.mdx": PAGE,
+            "chapters/en/_toctree.yml": "- title: The tides\n",
+            "chapters/fr/one/1.mdx": FRENCH,
+            "chapters/fr/_toctree.yml": "- title: Les marées\n",
+        },
+        [
+            ("chapters/en/_toctree.yml", "chapters/{lang}/_toctree.yml", "fr"),
+            ("chapters/en/**/*.md*", "chapters/{lang}/{name}", "fr"),
+        ],
+    ),
+    "a list of what is missing": (
+        {"lang/en.json": JSON, "lang/de.json": "{}", "lang/missing_translations_de.json": JSON},
+        [("lang/en.json", "lang/{lang}.json", "de")],
+    ),
+    "regions that do not exist": (
+        {"lang/en_US.json": JSON, "lang/el_EL.json": "{}", "lang/kab-KAB.json": "{}"},
+        [("lang/en_US.json", "lang/{lang}.json", "el,kab")],
+    ),
+    "languages by name": (
+        {"lang/english/app.json": JSON, "lang/german/app.json": "{}"},
+        [("lang/english/app.json", "lang/{lang}/app.json", "de")],
+    ),
+    "android resources that are no text": (
+        {
+            "res/values/strings.xml": ANDROID,
+            "res/values/keys.xml": ANDROID.replace("One oar", "HomeFragment"),
+            "res/resources.properties": "unqualifiedResLocale=en",
+            "res/values-de/strings.xml": ANDROID,
+        },
+        [("res/values/strings.xml", "res/values-{android}/strings.xml", "de")],
+    ),
+    "a long file in a script of several bytes": (
+        {"res/values/strings.xml": ANDROID}
+        | {f"res/values-{n}/strings.xml": " " * at + HINDI for at, n in enumerate(("hi", "mr"))},
+        [("res/values/strings.xml", "res/values-{android}/strings.xml", "hi,mr")],
+    ),
+    "a page that only a translation has": (
+        {"README.md": PAGE, "guide/a.md": PAGE, "guide/de/a.md": GERMAN}
+        | {"guide/de/README.md": GERMAN},
+        [("guide/**/*.md", "guide/{lang}/{name}", "de")],
+    ),
+    "a folder that is about something": (
+        {"docs/a.md": PAGE, "docs/it/a.md": PAGE, "docs/de/a.md": GERMAN},
+        [("docs/**/*.md", "docs/{lang}/{name}", "de")],
+    ),
+    "a readme": (
+        {"README.md": PAGE, "NOTES.md": PAGE, "README.fr.md": FRENCH},
+        [("README.md", "README.{lang}.md", "fr")],
+    ),
+}
+
+
 def write(files):
     for name, text in files.items():
         Path(name).parent.mkdir(parents=True, exist_ok=True)
@@ -183,6 +251,36 @@ def test_a_layout_is_found_and_translated(perpend, files, there, made):
         assert sorted(present() - before) == sorted(made)
     assert all(Path(name).read_text() == text for name, text in NOISE.items())
     assert {row["missing"] for row in perpend("status", "--json", "--model", "pseudo").rows} == {0}
+
+
+@pytest.mark.parametrize(("files", "entries"), INFERRED.values(), ids=INFERRED)
+def test_a_layout_is_inferred_from_siblings(perpend, files, entries):
+    write(NOISE | files)
+    done = perpend("init", "--yes")
+    assert done.status == 0, done.err
+    project = tomllib.loads(Path("perpend.toml").read_text())
+    assert [
+        (each["path"], each["output"], ",".join(each.get("to", project["to"])))
+        for each in project["files"]
+    ] == entries
+
+
+def test_a_large_folder_that_no_language_translates_is_left_out(perpend):
+    write({f"docs/reference/{n}.md": PAGE for n in range(20)} | {"docs/a.md": PAGE})
+    write({f"docs/{name}/a.md": text for name, text in PAGES.items()})
+    perpend("init", "--yes")
+    outputs = {row["output"] for row in perpend("status", "--json").rows}
+    assert outputs == {str(Path("docs", name, "a.md")) for name in PAGES}
+
+
+def test_it_says_what_is_there_and_what_the_rest_costs(perpend):
+    write({"lang/en.json": '{"a": "One oar", "b": "The mast"}', "lang/percentages.json": "{}"})
+    write({f"lang/{n}.json": '{"a": "Remo"}' for n in ("es", "pt", "it", "gl", "ca")})
+    said = perpend("init", "--yes").err
+    assert "1 file, 5 languages, 50% translated (5 of 10 segments)" in said
+    assert "lang/percentages.json" in said
+    tokens = re.search(r"about ([\d,]+) tokens", perpend("status").out)[1]
+    assert f"about {tokens} tokens" in said and "$" in said
 
 
 def test_another_languages_words_never_seed_a_new_catalog(perpend):

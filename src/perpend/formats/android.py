@@ -3,11 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Container, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from perpend.errors import InputError
 from perpend.formats import xml
 from perpend.formats.base import Document, Format, Reading, Texts, malformed, splice
 from perpend.formats.catalog import XML_COMMENT, well_formed
@@ -19,7 +17,6 @@ from perpend.formats.spans import Edit, space_before
 from perpend.formats.xml import Element, Text, Xml
 from perpend.languages import PLURAL_CATEGORIES, Language, find_language
 from perpend.masks import MaskBuilder, Masked
-from perpend.storage import decode
 
 _REFERENCE = re.compile(r"\s*[@?]\S+\s*")
 # An HTML tag whose quotes are bare. aapt drops them, but they are the author's to keep.
@@ -31,7 +28,9 @@ _PIECE = re.compile(
 _SPECIAL = re.compile(r"""[\\'"\x00-\x1f\ufffe\uffff]|(?<= ) """)
 _ESCAPES = {"\\": "\\\\", "'": "\\'", '"': '\\"', "\n": "\\n", "\t": "\\t"}
 _QUANTITY = re.compile(r"""\squantity\s*=\s*["']([^"']*)""")
-_ROOT = re.compile(r"<resources[\s>/]")
+_ROOT = re.compile(
+    rb"(?s)(?:[^<]|<\?.*?\?>|<!--.*?-->|<!DOCTYPE(?:[^\[>]|\[.*?\])*+>)*+<resources[\s>/]"
+)
 
 
 def read(data: bytes, reading: Reading) -> Document:
@@ -76,12 +75,8 @@ def _without_untranslated(file: Xml, done: Mapping[str, bool], theirs: Container
 
 
 def recognises(data: bytes) -> bool:
-    """Whether the root is `<resources>`. A broken file that seems to be one is ours to report."""
-    with suppress(InputError):
-        return xml.parse(data).root.tag == "resources"
-    with suppress(InputError):
-        return bool(_ROOT.search(decode(data).text))
-    return False
+    """Whether the root is `<resources>`. `data` may be a file's start, cut within a character."""
+    return bool(_ROOT.match(data.replace(b"\0", b"")))
 
 
 def _parse(data: bytes) -> Xml:

@@ -13,8 +13,13 @@ SLOT = "{}"
 
 _START = re.compile(r"(?<![^/._-])[A-Za-z]")
 _NAME = re.compile(
-    r"b\+[\w+]+|(?:[a-z]{2,3}|[A-Z]{2})(?:[-_][A-Za-z0-9]{2,4}){0,2}(?:@[a-z]+)?|[A-Za-z][a-z]{3,}"
+    r"""b\+[\w+]+
+      | (?:[a-z]{2,3}|[A-Z]{2}) (?:[-_][A-Za-z0-9]{2,4}){0,2} (?:@[a-z]+)?
+      | [a-z]{2,3} [-_][A-Z][a-z]{3} [-_][a-z]{5,8}
+      | [A-Za-z][a-z]{3,}""",
+    re.VERBOSE,
 )
+_MADE_UP_REGION = re.compile(r"([a-z]{2})[-_][A-Z]{2}|([a-z]{3})[-_](?=[A-Z])(?i:\2)")
 _END = re.compile(r"[/._-]")
 _LONGEST_NAME = 20
 
@@ -38,6 +43,8 @@ def named_language(name: str) -> Language | None:
     if not _NAME.fullmatch(name):
         return None
     lang = find_language(name) or find_language(name.replace("@", "-"))
+    if not lang and (made_up := _MADE_UP_REGION.fullmatch(name)):  # `el_EL` or `kab-KAB`.
+        lang = find_language(made_up[1] or made_up[2])
     first = re.split(r"[-_@]", name.removeprefix("b+").replace("+", "-"))[0].lower()
     # `src` and `per` are old codes for languages too, but far likelier to be words.
     if lang and len(first) > 2 and first != lang.code:

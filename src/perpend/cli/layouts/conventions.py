@@ -14,6 +14,7 @@ from perpend.languages import Language
 from perpend.storage import read_text
 
 _BUNDLE = re.compile(r"(?i).*(?:messages?|labels|strings|bundle|texts|i18n|resources)")
+_ANDROID_TEXTS = re.compile(r"(?<!donottranslate_)(?:strings|plurals)(?!.*(?:not|un).?trans)")
 _DOCUSAURUS = {"docs": "docs/current", "blog": "blog"}
 
 
@@ -59,7 +60,11 @@ def untranslated(
             and dirname(entry.path) not in folders
         ):
             continue
-        yield replace(entry, optional=bool(translated) and not beside)
+        # Android's other resources mostly hold keys, numbers and addresses.
+        settings = repository.format(entry.path) == "android" and not _ANDROID_TEXTS.search(
+            basename(entry.path)
+        )
+        yield replace(entry, optional=settings or (bool(translated) and not beside))
     covered = [entry.path.partition("*")[0] for entry in found if "*" in entry.path]
     plain_docs = not found_sites and _has_pages(repository, "docs/")
     for site in [Site("", "docs/")] if plain_docs else dict.fromkeys(found_sites):
@@ -114,6 +119,8 @@ def _output_for(repository: Repository, path: str, *, any_variant: bool) -> str:
     if folder.endswith("Base.lproj/"):
         return path.replace("Base.lproj", f"{SLOT}.lproj")
     if format == "properties" and _BUNDLE.fullmatch(basename(stem)):
+        if f"/{path}".endswith("/res/resources.properties"):  # Android's setting of its locale.
+            return ""
         return f"{stem}_{SLOT}{suffix}"
     return f"{stem}.{SLOT}{suffix}" if format in ("resx", "xliff") else ""
 

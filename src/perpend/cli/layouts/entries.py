@@ -14,7 +14,7 @@ from perpend.languages import Language
 
 _Names = dict[Language, str]
 _PAGE_SUFFIXES = (".md", ".mdx")
-_FEW_PAGES = 3
+_FEW_PAGES, _MANY_PAGES = 3, 20
 
 
 @dataclass
@@ -154,8 +154,28 @@ def _tree(
     start = folder + inner
     path = pages_in(repository, start) if suffix in _PAGE_SUFFIXES else f"{start}**/*{suffix}"
     exclude = tuple(f"/{t.removeprefix(start)}" for t in translated if t.startswith(start))
+    if pages:
+        exclude += _folders_left_alone(start, sources, group, names)
     assets = pages and _copies_assets(repository, start, [t + inner for t in translated], done)
     yield Entry(path, f"{theirs}{inner}{{name}}", names, exclude=exclude, assets=bool(assets))
+
+
+def _folders_left_alone(
+    start: str, sources: Sequence[str], group: Sequence[Family], names: _Names
+) -> tuple[str, ...]:
+    """Return the subfolders that several languages all leave out, as they do an API reference."""
+    done = {family.source for family in group if family.files}
+    folders = defaultdict[str, list[str]](list)
+    for path in sources:
+        top, slash, _ = path.removeprefix(start).partition("/")
+        folders[top if slash else ""].append(path)
+    left = {
+        name: len(paths)
+        for name, paths in folders.items()
+        if name and len(paths) >= _MANY_PAGES and done.isdisjoint(paths)
+    }
+    rest_is_done = len(done) > 0.9 * (len(sources) - sum(left.values()))
+    return tuple(f"/{name}/" for name in left) if rest_is_done and len(names) > 2 else ()
 
 
 def _copies_assets(repository: Repository, folder: str, translated: list[str], pages: int) -> bool:

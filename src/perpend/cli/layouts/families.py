@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from itertools import takewhile
 from pathlib import PurePosixPath
 from posixpath import basename, dirname, splitext
@@ -57,8 +58,21 @@ def find_families(repository: Repository) -> list[Family]:
             taken.update(files.values())
         elif files:
             orphans.append(Family(pattern, files))
-    families += _mirrors(repository, [f for f in orphans if not taken & {*f.files.values()}], taken)
-    return sorted(families, key=lambda family: family.pattern)
+    orphans = [family for family in orphans if not taken & {*family.files.values()}]
+    # A page that only a translation has, in a folder whose source is known, mirrors nothing.
+    known = {f.roots[1] for f in families if f.roots and repository.format(f.source) in PAGES}
+    mirrors = _mirrors(repository, orphans, taken)
+    families += (family for family in mirrors if family.roots and family.roots[1] not in known)
+    return sorted(_without_strays(families), key=lambda family: family.pattern)
+
+
+def _without_strays(families: Sequence[Family]) -> Iterator[Family]:
+    """A lone catalog with an odd name, as `zh_TW.Big5` among `de` and `fr`, is no family."""
+    usual = [family.pattern.replace(SLOT, "*") for family in families if len(family.files) > 1]
+    for family in families:
+        lone = not family.source and len(family.files) == 1
+        if not (lone and any(fnmatch(family.pattern, pattern) for pattern in usual)):
+            yield family
 
 
 class _Sources:

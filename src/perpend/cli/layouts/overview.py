@@ -1,11 +1,14 @@
 """Says what a new project holds, how much of it is translated, and what the rest would cost."""
 
+import glob
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from perpend.calls.prices import price_of
+from perpend.cli.layouts.codes import SLOT
 from perpend.cli.layouts.entries import Entry
 from perpend.cli.layouts.writing import EXAMPLE_MODEL
 from perpend.cli.messages import count
@@ -15,14 +18,15 @@ from perpend.cli.targets import Target, find_targets
 from perpend.errors import InputError
 from perpend.types import Usage
 
-_MOST_READ = 40
-"""Outputs of one entry. More are estimated from as many; `perpend status` counts them all."""
+_MANY_LANGUAGES = 5
+_FEWEST_READ, _MOST_BYTES = 10, 2**19
+"""Of one entry's sources. The rest is estimated; `perpend status` counts it all."""
 
 
 def overview(project: Project, entries: Sequence[Entry]) -> Iterator[str]:
     whole = Counter[str]()
     for name, targets in _targets_by_entry(project).items():
-        sample = random.Random(0).sample(targets, min(len(targets), _MOST_READ))
+        sample = _sample(targets)
         counts, faults = _counts(sample, _size(targets) / _size(sample))
         whole += counts
         sources, languages = {t.source for t in targets}, {t.label for t in targets}
@@ -32,10 +36,25 @@ def overview(project: Project, entries: Sequence[Entry]) -> Iterator[str]:
             f"{_share(counts, estimated=len(sample) < len(targets))}"
         )
         yield from (f"  {fault}" for fault in faults[:3])
+    if odd := [path for entry in entries for path in _unclaimed(entry)]:
+        yield f"Left alone, as not named after a language to translate into: {_first_few(odd)}"
     if optional := [entry.path for entry in entries if entry.optional]:
-        more = f" and {len(optional) - 3} more" if optional[3:] else ""
-        yield f"Not translated so far, and so left as comments: {', '.join(optional[:3])}{more}"
+        yield f"Not translated so far, and so left as comments: {_first_few(optional)}"
     yield _cost(whole)
+
+
+def _unclaimed(entry: Entry) -> list[str]:
+    """Return the files that stand among an entry's many translations and are none of them."""
+    if len(entry.on_disk) < _MANY_LANGUAGES or "*" in entry.path:
+        return []
+    pattern = "*".join(map(glob.escape, entry.output.split(SLOT)))
+    known = {entry.path, *(entry.output.replace(SLOT, name) for name in entry.on_disk.values())}
+    return sorted({Path(path).as_posix() for path in glob.glob(pattern)} - known)
+
+
+def _first_few(paths: Sequence[str]) -> str:
+    more = f" and {len(paths) - 3} more" if paths[3:] else ""
+    return ", ".join(paths[:3]) + more
 
 
 def _targets_by_entry(project: Project) -> dict[str, list[Target]]:
@@ -46,6 +65,11 @@ def _targets_by_entry(project: Project) -> dict[str, list[Target]]:
         name = "Catalogs with their own source text" if own else "{path} → {output}".format(**entry)
         found[name] += find_targets((), replace(project, files=[entry]), {})
     return found
+
+
+def _sample(targets: Sequence[Target]) -> list[Target]:
+    fitting = len(targets) * _MOST_BYTES // _size(targets)
+    return random.Random(0).sample(targets, min(len(targets), max(fitting, _FEWEST_READ)))
 
 
 def _size(targets: Sequence[Target]) -> int:

@@ -40,7 +40,10 @@ def project_text(
     if others := sorted((lang for lang in there if in_full(lang) not in meant), key=str):
         lines.append(f"# Also in the repository: {_tags(others)}")
     lines.append(_SETTINGS.format(model=EXAMPLE_MODEL, lang=wanted[0].tag))
-    for entry in entries:
+    suggested = [entry for entry in entries if entry.optional]
+    for entry in (*(entry for entry in entries if not entry.optional), *suggested):
+        if suggested and entry is suggested[0]:
+            lines.append("# These have no translations yet. Take out the # signs to add one.\n")
         own = list(entry.on_disk) if as_found and entry.on_disk else list(wanted)
         lines += _own_sources(entry, own) if entry.own_sources else [_table(entry, own, wanted)]
     return "\n".join(lines)
@@ -77,7 +80,7 @@ def _table(entry: Entry, languages: Sequence[Language], usual: Sequence[Language
     if entry.assets:
         lines.append("copy-assets = true")
     if entry.optional:
-        lines = [f"# {line}" for line in ("Take out the # signs to have this translated.", *lines)]
+        lines = [f"# {line}" for line in lines]
     return "".join(f"{line}\n" for line in lines)
 
 
