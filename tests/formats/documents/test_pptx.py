@@ -15,6 +15,7 @@ from perpend.errors import InputError
 from perpend.formats.base import LeftOut
 from perpend.formats.metrics import Typeface, is_installed, set_in_lines, text_width
 from perpend.formats.pptx.sketch import sketch_slide
+from perpend.masks import Masked
 from tests.formats.documents.support import read, saved, sources, translate
 
 needs_arial = pytest.mark.skipif(not is_installed("Arial"), reason="needs the Liberation fonts")
@@ -96,6 +97,16 @@ def test_what_the_smallest_type_cannot_hold_is_too_long(deck):
     small, large = read("pptx", saved(deck)).segments
     assert 20 < small.max_length < 35 < 100 < large.max_length
     assert small.place == "slide 1"
+
+
+@needs_arial
+def test_a_translation_is_measured_in_its_box(deck):
+    add_box(deck, "Turn the lamp", 150, 30)
+    add_box(deck, "Turn the lamp", 60, 300, top=100)
+    low, narrow = read("pptx", saved(deck)).segments
+    assert low.room(Masked("lili " * 8)) == 0 < low.room(Masked("WOMB " * 8)) < 20
+    assert narrow.room(Masked("Geschwindig keits grenze")) == 0
+    assert 10 < narrow.room(Masked("Geschwindigkeitsgrenze")) < 22
 
 
 def test_a_table_stays_on_its_slide_in_one_size(deck):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -72,6 +72,7 @@ class Body:
     """By which the file already shrinks it."""
     parts: int = 1
     """The columns or the rows among which its height is shared."""
+    _heights: dict[tuple[float, str], float] = field(default_factory=dict, init=False)
 
     def lines(self, paragraph: Paragraph, scale: float, stand_in: str) -> Lines:
         scale *= self.scale
@@ -82,6 +83,12 @@ class Body:
         return max(self.width - paragraph.margin, 1)
 
     def height(self, scale: float, stand_in: str) -> float:
+        # Each cell of a table is asked again for every other cell's new text.
+        if (scale, stand_in) not in self._heights:
+            self._heights[scale, stand_in] = self._measure_height(scale, stand_in)
+        return self._heights[scale, stand_in]
+
+    def _measure_height(self, scale: float, stand_in: str) -> float:
         height = 0.0
         for index, each in enumerate(self.paragraphs):
             lines = [size * _LINE_HEIGHT for size in self.lines(each, scale, stand_in).sizes]
@@ -98,6 +105,10 @@ class Body:
                 (lines.widest_word if self.wraps else lines.widest_line) / self.room(each)
             )
         return max(shares)
+
+    def with_paragraph(self, index: int, new: Paragraph) -> "Body":
+        paragraphs = [*self.paragraphs[:index], new, *self.paragraphs[index + 1 :]]
+        return replace(self, paragraphs=paragraphs)
 
     def with_longer_text(self, growth: float) -> "Body":
         """Return itself with text of the same kind that is `growth` times as long."""
@@ -127,6 +138,14 @@ class Box:
             max([least, *(body.height(scale, stand_in) for body in bodies)])
             for least, bodies in self.rows
         )
+
+    def with_body(self, new: Body) -> "Box":
+        """Return itself with `new` in place of the text of the same shape or cell."""
+        rows = [
+            (least, [new if each.shape is new.shape else each for each in bodies])
+            for least, bodies in self.rows
+        ]
+        return replace(self, rows=rows)
 
     def with_longer_text(self, growth: float) -> "Box":
         rows = [

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from perpend.formats import xml
 from perpend.formats.metrics import STAND_INS, is_installed, text_width
@@ -20,6 +21,7 @@ from perpend.formats.pptx.templates import (
 )
 from perpend.formats.spans import Edit
 from perpend.formats.xml import Element
+from perpend.masks import Masked
 from perpend.widths import width
 
 SMALLEST = 0.6
@@ -45,6 +47,8 @@ class Fit:
         self._stand_ins = STAND_INS[:1] if is_exact else STAND_INS
         self._heights = {each: box.height(1, each) for each in self._stand_ins}
         size = max((face.size for face in faces), default=_READABLE)
+        texts = [each for body in box.bodies for each in body.paragraphs if each.has_text]
+        self._has_one_text = len(texts) == 1
         self._readable = min(max(SMALLEST, _READABLE / size), 0.85)
 
     def limit(self, found: Sequence[Passage], starts: Sequence[int]) -> None:
@@ -55,12 +59,36 @@ class Fit:
         )
         for body in box.bodies:
             growth = max(_GROWTHS[fitting - 1] if fitting and body.wraps else 1, 1 / scale)
-            for element, paragraph in zip(paragraphs_of(body.shape), body.paragraphs, strict=True):
+            for index, element in enumerate(paragraphs_of(body.shape)):
                 first, end = (bisect_left(starts, at) for at in (element.start, element.end))
+                own = max(growth, self._growth_on_its_lines(body, body.paragraphs[index]))
                 for passage in found[first:end]:
-                    own = max(growth, self._growth_on_its_lines(body, paragraph))
                     most = int(width(passage.segment.visible) * own)
-                    passage.segment = replace(passage.segment, max_length=most)
+                    room = partial(self._room, body, index, own)
+                    passage.segment = replace(passage.segment, max_length=most, room=room)
+
+    def _room(self, body: Body, index: int, growth: float, text: Masked) -> int:
+        """Return how many characters of a paragraph's new text fit, or 0 if all do.
+
+        The box's other texts will change too, so where there are any, it gets only its share of
+        the room: `growth` times the width of its source.
+        """
+        old, shown = body.paragraphs[index], _text_with_breaks(text)
+        face = max(old.runs, key=lambda run: len(run[0]))[1]
+        share = growth * sum(text_width(*run) for run in old.runs)
+
+        def fits(count: int) -> bool:
+            new = body.with_paragraph(index, old._replace(runs=[(shown[:count], face)]))
+            return (
+                self._fits(self._box.with_body(new), self._readable)
+                and self._fits_across(body, new, _SMALLEST_FOR_A_WORD if body.wraps else SMALLEST)
+                and (self._has_one_text or text_width(shown[:count], face) <= share)
+            )
+
+        if fits(len(shown)):
+            return 0
+        fitting = bisect_left(range(1, len(shown)), True, key=lambda count: not fits(count))
+        return max(min(fitting, len(text.visible) - 1), 1)
 
     def edits(self, file: xml.Xml, new: Box, template: Template) -> Iterator[Edit]:
         """Yield the edits that make `new`, which is this box with its new text, fit."""
@@ -100,6 +128,19 @@ class Fit:
         lines = len(body.lines(paragraph, 1, stand_in).sizes)
         room = body.room(paragraph) * (1 + (lines - 1) * 0.85)  # Words do not fill every line.
         return room / max(taken * body.scale * self._readable, 1)
+
+
+def _text_with_breaks(text: Masked) -> str:
+    """Return what a text shows, with a line feed for each of its line breaks."""
+    shown = []
+    for piece in text.pieces():
+        if isinstance(piece, str):
+            shown.append(piece)
+        elif piece.kind != "tag":
+            shown.append(piece.shown)
+        elif piece.shown.startswith("<br"):
+            shown.append("\n")
+    return "".join(shown)
 
 
 def _resize(file: xml.Xml, shape: Element, template: Template, scale: float) -> Iterator[Edit]:

@@ -29,6 +29,10 @@ class Paragraph(NamedTuple):
     line: Spacing
     around: Spacing
 
+    @property
+    def has_text(self) -> bool:
+        return any(text.strip() for text, _ in self.runs)
+
 
 @dataclass(frozen=True)
 class Template:
