@@ -32,7 +32,7 @@ class Archive:
             with zipfile.ZipFile(io.BytesIO(data)) as archive:
                 self._entries = archive.infolist()
                 _check(self._entries, len(data))
-                self.members = {each.filename: _expanded(archive, each) for each in self._entries}
+                self.members = {each.filename: _expand(archive, each) for each in self._entries}
         except _DAMAGE as error:
             raise InputError(
                 f"This is not a readable {kind} file: {error}.",
@@ -41,7 +41,7 @@ class Archive:
 
     @contextmanager
     def member(self, name: str) -> Iterator[bytes]:
-        """A member's bytes. An `InputError` from reading them names the member."""
+        """Yield a member's bytes. An `InputError` from reading them names the member."""
         if name not in self.members:
             raise InputError(f"The archive lacks {name}.", hint="Save or export the file again.")
         try:
@@ -50,7 +50,7 @@ class Archive:
             raise error.in_file(name) from None
 
     def with_members(self, new: Mapping[str, bytes]) -> bytes:
-        """The archive with some members replaced. Their order, dates and compression stay."""
+        """Return the archive with some members replaced. Order, dates and compression stay."""
         if all(self.members[name] == data for name, data in new.items()):
             return self._data
         out = io.BytesIO()
@@ -78,7 +78,7 @@ def _check(entries: list[zipfile.ZipInfo], size: int) -> None:
         raise zipfile.BadZipFile("a member is not compressed with Deflate")
 
 
-def _expanded(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
-    """A header may lie, so no more is expanded than it declares."""
+def _expand(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
+    """Return a member's bytes. A header may lie, so no more is expanded than it declares."""
     with archive.open(entry) as member:
         return member.read(entry.file_size + 1)

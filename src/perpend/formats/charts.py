@@ -35,10 +35,10 @@ class Charts:
             }
             # A chart shows its own copy of the labels, even if its workbook cannot be read.
             with suppress(InputError):
-                members |= {name: self._relabelled(name, new)} if new else {}
+                members |= {name: self._relabel(name, new)} if new else {}
         return members
 
-    def _relabelled(self, name: str, labels: dict[str, str]) -> bytes:
+    def _relabel(self, name: str, labels: dict[str, str]) -> bytes:
         book = xlsx.read(self._package.members[name], Reading(bilingual=self._bilingual))
         texts: dict[str, Masked] = {}
         for segment in book.segments:

@@ -31,11 +31,12 @@ Directions = Mapping[xml.Element, tuple[str, bool]]
 
 
 def passages_within(file: xml.Xml, element: xml.Element, role: str = "") -> Iterator[Passage]:
+    """Yield the visible texts within an element, in the order of the file."""
     for child in element.elements():
         if is_hidden(child):
             continue
         if child.tag == "a:p":
-            yield from paragraph(file, child, role)
+            yield from paragraph_passages(file, child, role)
         elif child.name == "cNvPr":
             yield from description(file, child)
         elif child.name == "text" and not child.elements():
@@ -75,7 +76,7 @@ def copied_labels(file: xml.Xml) -> Iterator[Passage]:
             yield from plain_content(file, value, _LABEL)
 
 
-def paragraph(file: xml.Xml, element: xml.Element, role: str) -> list[Passage]:
+def paragraph_passages(file: xml.Xml, element: xml.Element, role: str) -> list[Passage]:
     content = [each for each in element.elements() if each.name not in ("pPr", "endParaRPr")]
     parts: list[Part] = []
     for child in content:
@@ -95,17 +96,18 @@ def paragraph(file: xml.Xml, element: xml.Element, role: str) -> list[Passage]:
     )
 
 
-def in_language(text: str, target: Language) -> str:
+def set_language(text: str, target: Language) -> str:
+    """Return a part's XML with the target's language and direction."""
     if target.rtl or ' rtl="1"' in text:
-        text = splice(text, turned(xml.parse(text.encode()), target, {}))
-    return retagged(text, target)
+        text = splice(text, direction_edits(xml.parse(text.encode()), target, {}))
+    return set_language_tags(text, target)
 
 
-def retagged(text: str, target: Language) -> str:
+def set_language_tags(text: str, target: Language) -> str:
     return _LANG.sub(rf"\g<1>{target.tag}", text)
 
 
-def turned(file: xml.Xml, target: Language, inherited: Directions) -> Iterator[Edit]:
+def direction_edits(file: xml.Xml, target: Language, inherited: Directions) -> Iterator[Edit]:
     """Yield the edits that make paragraphs, columns and tables start on the target's side."""
     direction = "1" if target.rtl else "0"
     old_side, new_side = ("l", "r") if target.rtl else ("r", "l")
@@ -114,7 +116,7 @@ def turned(file: xml.Xml, target: Language, inherited: Directions) -> Iterator[E
         if each.name == "bodyPr" and each.get("numCol", "1") != "1":
             yield file.set_attribute(each, "rtlCol", direction)
         elif each.name == "tbl" and is_on(each.find("tblPr"), "rtl") != target.rtl:
-            yield from _with_properties(file, each, "tblPr", {"rtl": direction})
+            yield from _property_edits(file, each, "tblPr", {"rtl": direction})
         elif each.tag == "a:p" and each.find("r"):
             side, was_rtl = inherited.get(each, ("ctr" if is_chart else "l", False))
             if own := each.find("pPr"):
@@ -122,10 +124,10 @@ def turned(file: xml.Xml, target: Language, inherited: Directions) -> Iterator[E
                 was_rtl = is_on(own, "rtl") if own.get("rtl") else was_rtl
             if was_rtl != target.rtl:
                 moved = {"algn": new_side} if side == old_side else {}
-                yield from _with_properties(file, each, "pPr", {"rtl": direction} | moved)
+                yield from _property_edits(file, each, "pPr", {"rtl": direction} | moved)
 
 
-def _with_properties(
+def _property_edits(
     file: xml.Xml, element: xml.Element, name: str, values: Mapping[str, str]
 ) -> list[Edit]:
     """Return the edits that set attributes of an element's first child, which may be missing."""

@@ -30,7 +30,7 @@ def read(data: bytes, reading: Reading) -> Document:
         package = xml.parse(content)
     members = {package_name: _read_package(package, reading)}
     segments: list[Segment] = list(members[package_name].segments)
-    locked = _encrypted(archive)
+    locked = _encrypted_members(archive)
     folder, chapters = posixpath.dirname(package_name), []
     for name, is_chapter in _page_names(package.root, folder):
         if name in locked:
@@ -39,7 +39,8 @@ def read(data: bytes, reading: Reading) -> Document:
             with archive.member(name) as content:
                 page = xml.parse(content).decoded
                 members[name] = read_page(page, reading, len(segments), xml=True)
-            chapters += [len(segments)] * bool(is_chapter and members[name].segments)
+            if is_chapter and members[name].segments:
+                chapters.append(len(segments))
             segments += members[name].segments
 
     def merge(texts: Texts) -> bytes:
@@ -72,7 +73,7 @@ def _package_name(archive: Archive) -> str:
         raise malformed(root.line, "no rootfile names the book's package")
 
 
-def _encrypted(archive: Archive) -> set[str]:
+def _encrypted_members(archive: Archive) -> set[str]:
     if _ENCRYPTION not in archive.members:
         return set()
     with archive.member(_ENCRYPTION) as content:
@@ -81,7 +82,7 @@ def _encrypted(archive: Archive) -> set[str]:
 
 
 def _page_names(package: xml.Element, folder: str) -> list[tuple[str, bool]]:
-    """The members that hold text, and whether each is a chapter: the spine's, then the rest."""
+    """Return the members that hold text, the spine's first, and whether each is a chapter."""
     order = {ref.get("idref"): at for at, ref in enumerate(package.descendants("itemref"))}
     items = sorted(_items(package, *_PAGES), key=lambda item: order.get(item.get("id"), len(order)))
     return [(_path(folder, item), item.get("id") in order) for item in items]
@@ -110,12 +111,12 @@ def _read_package(package: xml.Xml, reading: Reading) -> Document:
         if not reading.target:
             return merged
         new = xml.parse(merged)
-        return new.encode(splice(new.text, _retagged(new, source, reading.target)))
+        return new.encode(splice(new.text, _language_edits(new, source, reading.target)))
 
     return Document(page.segments, merge, source)
 
 
-def _retagged(package: xml.Xml, source: Language | None, target: Language) -> Iterator[Edit]:
+def _language_edits(package: xml.Xml, source: Language | None, target: Language) -> Iterator[Edit]:
     root, direction = package.root, "rtl" if target.rtl else "ltr"
     declared = next(root.descendants("language"), None)
     if declared and not declared.self_closing:

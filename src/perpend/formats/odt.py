@@ -43,13 +43,13 @@ def read(data: bytes, reading: Reading) -> Document:
         reader = _Reader(file, _hiding_styles(common, file.root.find("automatic-styles")))
         package.add(name, file, reader.within(file.root))
         package.leave_out(_PLACE, HIDDEN, reader.hidden)
-        for reason in _unread(file.root):
+        for reason in _left_out_kinds(file.root):
             package.leave_out(_PLACE, reason)
 
     def finish(name: str, text: str) -> str:
-        return _in_language(text, reading.target) if reading.target else text
+        return _set_language(text, reading.target) if reading.target else text
 
-    return package.document(lambda texts: package.merged(texts, finish))
+    return package.document(lambda texts: package.merge_parts(texts, finish))
 
 
 def _hiding_styles(*groups: Element | None) -> set[str]:
@@ -68,7 +68,7 @@ def _hiding_styles(*groups: Element | None) -> set[str]:
     return {name for name, style in styles.items() if name and hides(style)}
 
 
-def _unread(root: Element) -> Iterator[str]:
+def _left_out_kinds(root: Element) -> Iterator[str]:
     """Yield what each thing is that may show text, and that is not translated."""
     for frame in root.descendants("frame"):
         # An object comes first, and then a picture of it.
@@ -85,7 +85,8 @@ class _Reader:
     def __init__(self, file: xml.Xml, hiding: set[str]) -> None:
         automatic = file.root.find("automatic-styles")
         shows = {
-            s.get("style:name"): _shown(s) for s in (automatic.elements() if automatic else ())
+            s.get("style:name"): _visible_properties(s)
+            for s in (automatic.elements() if automatic else ())
         }
         visible = partial(_STYLE_NAME.sub, lambda tag: shows.get(tag[1], f"name={tag[1]};"))
         self._file, self._hiding = file, hiding
@@ -125,7 +126,7 @@ class _Reader:
                 yield from run_parts(text, look, node.start, node.end)
             elif self._is_hidden(node):
                 self.hidden += 1
-                value = _spanned(look, file.raw(node))
+                value = _wrap_in_spans(look, file.raw(node))
                 yield Part("aside", node.start, node.end, value, label="<hidden/>")
             elif node.tag == "text:span" and not node.self_closing:
                 yield from self._parts(node, look + file.start_tag(node))
@@ -137,7 +138,7 @@ class _Reader:
                 yield from self._parts(node, look)
                 yield Part("close", node.inner_end, node.end, closing, label, label=f"</{label}>")
             elif node.tag != "text:span":
-                value, inner = _spanned(look, file.raw(node)), list(self.within(node))
+                value, inner = _wrap_in_spans(look, file.raw(node)), list(self.within(node))
                 part = Part(
                     "aside", node.start, node.end, value, label=f"<{node.name}/>", inner=inner
                 )
@@ -146,21 +147,21 @@ class _Reader:
                 yield part
 
 
-def _shown(style: Element) -> str:
-    """An automatic style without its name, and without what no reader sees."""
+def _visible_properties(style: Element) -> str:
+    """Return an automatic style without its name, and without what no reader sees."""
     properties = (pair for each in style.elements() for pair in each.attributes.items())
     return "".join(f"{name}={value};" for name, value in properties if not _UNSEEN.search(name))
 
 
 def _text_run(look: str, text: str) -> str:
-    return _spanned(look, xml.escape(text).replace("  ", " <text:s/>"))
+    return _wrap_in_spans(look, xml.escape(text).replace("  ", " <text:s/>"))
 
 
-def _spanned(look: str, content: str) -> str:
+def _wrap_in_spans(look: str, content: str) -> str:
     return look + content + "</text:span>" * look.count("<text:span")
 
 
-def _in_language(text: str, target: Language) -> str:
+def _set_language(text: str, target: Language) -> str:
     tag = f'fo:language="{target.code}" fo:country="{target.region or "none"}"'
     text = _LANGUAGE.sub(lambda found: tag if " " in found[0] else tag.split()[0], text)
     direction = "rl-tb" if target.rtl else "lr-tb"

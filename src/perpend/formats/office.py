@@ -49,15 +49,16 @@ class Package(Archive):
             yield xml.parse(content)
 
     def main(self, usual: str) -> str:
+        """Return the name of the main part."""
         return next(iter(self.related("", "officeDocument")), usual)
 
     def related(self, part: str, *kinds: str) -> list[str]:
-        """The members that `part` refers to, by the kind of the relationship."""
+        """Return the members that `part` refers to, by the kind of the relationship."""
         found = sorted(self.relations(part).values())
         return [target for kind in kinds for target, own in found if own == kind]
 
     def relations(self, part: str) -> dict[str, tuple[str, str]]:
-        """Each member that `part` refers to and its kind, by the id of the relationship."""
+        """Return each member that `part` refers to, and its kind, by the id of the relationship."""
         folder, name = posixpath.split(part)
         listing, found = posixpath.join(folder, "_rels", f"{name}.rels"), {}
         if listing in self.members:
@@ -68,6 +69,7 @@ class Package(Archive):
         return {id: each for id, each in found.items() if each[0] in self.members}
 
     def add(self, name: str, file: xml.Xml, found: Iterable[Passage], place: str = "") -> None:
+        """Add a part's passages, unless it is known. `place` is for those that have none."""
         if name not in self._pages:
             found = list(found)
             for passage in found if place else ():
@@ -91,7 +93,7 @@ class Package(Archive):
         """Return the edits that put the new texts into each part."""
         return {name: list(page.edits(texts)) for name, (_, page) in self._pages.items()}
 
-    def merged(self, texts: Texts, finish: Callable[[str, str], str]) -> dict[str, bytes]:
+    def merge_parts(self, texts: Texts, finish: Callable[[str, str], str]) -> dict[str, bytes]:
         """Return the new parts. `finish` gets each one's name and text, for further edits."""
         return {
             name: file.encode(finish(name, page.merged(texts)))
@@ -99,8 +101,9 @@ class Package(Archive):
         }
 
     def document(self, new_members: Callable[[Texts], Mapping[str, bytes]]) -> Document:
+        """Return the document. `new_members` gives the parts that change for some new texts."""
         left_out = [
-            LeftOut(_listed(list(places)), reason, places.total())
+            LeftOut(_list_places(list(places)), reason, places.total())
             for reason, places in self._left_out.items()
         ]
         return Document(
@@ -108,7 +111,7 @@ class Package(Archive):
         )
 
 
-def _listed(places: Sequence[str]) -> str:
+def _list_places(places: Sequence[str]) -> str:
     more = len(places) - _PLACES_LISTED
     return ", ".join(places[:_PLACES_LISTED]) + (f" and {more} more" if more > 0 else "")
 
@@ -143,6 +146,6 @@ def description(file: xml.Xml, picture: xml.Element) -> list[Passage]:
 
 
 def plain_content(file: xml.Xml, element: xml.Element, role: str) -> list[Passage]:
-    """The text of an element that can hold no markup."""
+    """Return the text of an element that can hold no markup."""
     part = Part("text", element.inner_start, element.inner_end, " ".join(element.text.split()))
     return passages(file.text, [part], _CONTENT, role)

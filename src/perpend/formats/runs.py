@@ -18,7 +18,7 @@ _OPEN, _CLOSE = "<look>", "</look>"
 
 
 def run_parts(text: str, look: str, start: int, end: int) -> list[Part]:
-    """A run's text. Each part has the look as its name."""
+    """Return a run's text. Each part has the look as its name."""
     return [Part(p.role, start, end, p.value, look) for p in text_parts(text, 0, len(text))]
 
 
@@ -38,13 +38,13 @@ class Runs:
     """Finds the markup that opens a link."""
 
     def with_looks(self, parts: Sequence[Part], start: int, end: int) -> list[Part]:
-        """A paragraph's parts, within the plainest of their looks, and pairs for the others."""
+        """Return a paragraph's parts within their plainest look, with pairs for the others."""
         looks = [part.name for part in parts if part.role == "text"]
         if not looks:
             return list(parts)
         plain = min(looks, key=lambda look: len(self.visible(look)))
         opening, closing = self._pair(plain, plain, start, end)
-        inner = _fused(self._with_pairs(parts, plain))
+        inner = _fuse_pairs(self._with_pairs(parts, plain))
         _number_labels(inner)
         return [opening, *inner, closing]
 
@@ -54,7 +54,7 @@ class Runs:
         )
 
     def write_lines(self, line_break: str, pieces: list[Piece]) -> str:
-        """Like `write`, with `line_break` for each line end that a person typed."""
+        """Return what `write` does, with `line_break` for each line end that a person typed."""
         return "".join(
             text
             if look is None
@@ -69,7 +69,7 @@ class Runs:
         return Style(self.write, line_break, once, raw_space=False, typed=typed)
 
     def runs(self, pieces: list[Piece]) -> Iterator[tuple[str | None, str]]:
-        """Each text with its look, and markup with None."""
+        """Yield each text with its look, and markup with None."""
         looks, text = [""], ""
         end = Mask("<end/>", "", "tag", True)
         for piece in [*unnested(pieces, re.compile(self.link).match), end]:
@@ -88,7 +88,7 @@ class Runs:
                 looks.append(look)
 
     def _pair(self, look: str, plain: str, start: int, end: int) -> tuple[Part, Part]:
-        """The opening and closing for text in `look`, named by how it differs from `plain`."""
+        """Return the parts around text in `look`, named by how it differs from `plain`."""
         own, usual = self.visible(look), self.visible(plain)
         names = (
             n for n, p in self.labels.items() if {*re.findall(p, own)} - {*re.findall(p, usual)}
@@ -115,7 +115,7 @@ class Runs:
             yield closing
 
     def _looks(self, parts: Sequence[Part], usual: str) -> list[str]:
-        """A space shows no look but a line or a fill, so it needs no masks of its own."""
+        """Return each part's look. A space needs no masks, unless it shows a line or a fill."""
         looks: list[str | None] = []
         for part in parts:
             look = self.visible(part.name) if part.role in ("text", "space") else usual
@@ -131,8 +131,8 @@ class Runs:
         return settled[:-1]
 
 
-def _fused(parts: Iterable[Part]) -> list[Part]:
-    """A link or field that has one look throughout needs one pair of masks, not two."""
+def _fuse_pairs(parts: Iterable[Part]) -> list[Part]:
+    """Return the parts with one pair of masks, not two, for a link that has one look throughout."""
     out: list[Part] = []
     filling = 0
     for part in parts:

@@ -42,7 +42,7 @@ def values(data):
 
 def deck_texts(data):
     for slide in pptx.Presentation(io.BytesIO(data)).slides:
-        for part in [slide, *[slide.notes_slide] * slide.has_notes_slide]:
+        for part in [slide, slide.notes_slide] if slide.has_notes_slide else [slide]:
             yield from (run.findtext(f"{DRAWING}t") for run in part.element.iter(f"{DRAWING}r"))
         for chart in (shape.chart for shape in slide.shapes if shape.has_chart):
             yield from chart.element.xpath("//c:strCache//c:v/text() | //a:t/text()")

@@ -6,7 +6,7 @@ from perpend.errors import InputError
 from perpend.formats import drawingml, xml
 from perpend.formats.base import Document, Format, Reading, Texts, splice
 from perpend.formats.charts import Charts
-from perpend.formats.docx.language import in_language, is_complex
+from perpend.formats.docx.language import is_complex, set_language
 from perpend.formats.docx.paragraphs import passages_within
 from perpend.formats.docx.styles import Styles
 from perpend.formats.office import HIDDEN, Package, attribute_text, child
@@ -42,15 +42,15 @@ def read(data: bytes, reading: Reading) -> Document:
 
     def finish(name: str, text: str) -> str:
         if "<w:dataBinding" in text and text != stories.get(name, text):
-            text = _unbound(text, stories[name])
+            text = _unbind_fields(text, stories[name])
         if not reading.target:
             return text
         if name in drawn:
-            return drawingml.in_language(text, reading.target)
-        return in_language(text, reading.target, was_complex)
+            return drawingml.set_language(text, reading.target)
+        return set_language(text, reading.target, was_complex)
 
     def members(texts: Texts) -> dict[str, bytes]:
-        return package.merged(texts, finish) | charts.workbooks(texts)
+        return package.merge_parts(texts, finish) | charts.workbooks(texts)
 
     # A document's default language is that of its author's Word, often not that of its text.
     document = package.document(members)
@@ -81,8 +81,11 @@ def _number_labels(file: xml.Xml, used: set[tuple[str, str]]) -> Iterator[Passag
         yield from attribute_text(file, label, "w:val", "numbered label")
 
 
-def _unbound(text: str, source: str) -> str:
-    """Word fills a bound field from the document's properties, which would undo its translation."""
+def _unbind_fields(text: str, source: str) -> str:
+    """Return the XML without the bindings of the fields that were translated.
+
+    Word fills a bound field from the document's properties, which would undo its translation.
+    """
     old, new = (xml.parse(each.encode()).root.descendants("sdt") for each in (source, text))
     known = {each.text for each in old}
     changed = (each for each in new if each.text not in known)

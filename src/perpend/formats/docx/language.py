@@ -21,15 +21,19 @@ _COMPLEX_LETTER = re.compile("[\u0590-\u0fff\u1780-\u17ff]")
 _COMPLEX_SCRIPTS = "Beng Deva Gujr Guru Khmr Knda Laoo Mlym Orya Sinh Taml Telu Thai Tibt"
 
 
-def in_language(text: str, target: Language, was_complex: bool) -> str:
+def set_language(text: str, target: Language, was_complex: bool) -> str:
+    """Return a part's XML with the target's language and direction."""
     to_complex = target.rtl or target.script in _COMPLEX_SCRIPTS.split()
     if to_complex or was_complex or "<w:bidi" in text:
         file = xml.parse(text.encode())
-        edits = [*_turned(file.root, target), *_turned_tables(file.root, target)]
+        edits = [
+            *_paragraph_direction_edits(file.root, target),
+            *_table_direction_edits(file.root, target),
+        ]
         for properties in file.root.descendants("rPr") if to_complex != was_complex else ():
-            edits += twinned(file, properties, to_complex=to_complex)
+            edits += script_edits(file, properties, to_complex=to_complex)
         text = splice(text, edits)
-    return _retagged(text, target)
+    return _set_language_tags(text, target)
 
 
 def is_complex(text: str) -> bool:
@@ -37,7 +41,7 @@ def is_complex(text: str) -> bool:
     return 2 * len(_COMPLEX_LETTER.findall(text)) > sum(map(str.isalpha, text))
 
 
-def twinned(file: xml.Xml, properties: xml.Element, *, to_complex: bool) -> Iterator[Edit]:
+def script_edits(file: xml.Xml, properties: xml.Element, *, to_complex: bool) -> Iterator[Edit]:
     """Yield the edits that carry weight, slant and size from one kind of script to the other."""
     for pair in _TWINS.items():
         source, name = pair if to_complex else pair[::-1]
@@ -50,7 +54,7 @@ def twinned(file: xml.Xml, properties: xml.Element, *, to_complex: bool) -> Iter
             yield at, at, new
 
 
-def _turned_tables(root: xml.Element, target: Language) -> Iterator[Edit]:
+def _table_direction_edits(root: xml.Element, target: Language) -> Iterator[Edit]:
     """Yield the edits that put a table's first column on the side where the new text starts."""
     for settings in (each for table in root.descendants("tbl") for each in table.elements("tblPr")):
         new = "<w:bidiVisual/>" if target.rtl else ""
@@ -64,10 +68,17 @@ def _turned_tables(root: xml.Element, target: Language) -> Iterator[Edit]:
             yield at, at, new
 
 
-def _retagged(text: str, target: Language) -> str:
-    """Word keeps one language for Latin text, one for East Asian, and one for right-to-left."""
+def _set_language_tags(text: str, target: Language) -> str:
+    """Return the XML with the target's tag.
+
+    Word keeps one language for Latin text, one for East Asian, and one for right-to-left.
+    """
     asian = target.script in ("Hans", "Hant", "Jpan", "Kore")
-    names = ["w:val", *["w:bidi"] * target.rtl, *["w:eastAsia"] * asian]
+    names = ["w:val"]
+    if target.rtl:
+        names.append("w:bidi")
+    if asian:
+        names.append("w:eastAsia")
 
     def retag(found: re.Match[str]) -> str:
         tag = found[0]
@@ -78,8 +89,8 @@ def _retagged(text: str, target: Language) -> str:
     return _LANG.sub(retag, text)
 
 
-def _turned(root: xml.Element, target: Language) -> Iterator[Edit]:
-    """Edits that give paragraphs the direction of the target's script."""
+def _paragraph_direction_edits(root: xml.Element, target: Language) -> Iterator[Edit]:
+    """Yield the edits that give paragraphs the direction of the target's script."""
     for paragraph in root.descendants("p"):
         if paragraph.tag != "w:p" or paragraph.self_closing:
             continue

@@ -123,13 +123,13 @@ class _Paragraph:
         self._parts.append(part)
 
     def _field(self, stage: str) -> None:
-        """A field is its code, between `begin` and `separate`, and its result, up to `end`."""
+        """Follow a field: its code lies between `begin` and `separate`, its result up to `end`."""
         parts = self._parts
         if stage == "begin":
             self._fields.append(len(parts) - 1)
         elif self._fields and stage == "separate":
             first = self._fields[-1]
-            parts[first:] = [self._joined(first, "field")]
+            parts[first:] = [self._join(first, "field")]
             parts[-1].role, parts[-1].name, parts[-1].label = "open", "code", "<field>"
         elif self._fields:
             parts[-1].role, parts[-1].name, parts[-1].label = "close", "code", "</field>"
@@ -137,14 +137,14 @@ class _Paragraph:
             if parts[first].role == "open":
                 self._fold(first, "field")
             else:
-                parts[first:] = [self._joined(first, "field")]
+                parts[first:] = [self._join(first, "field")]
 
     def _fold(self, first: int, label: str) -> None:
-        """A link or field without words, such as a page number, is one mask."""
+        """Make one mask of a link or a field without words, such as a page number."""
         if not has_words(self._parts[first:]):
-            self._parts[first:] = [self._joined(first, label)]
+            self._parts[first:] = [self._join(first, label)]
 
-    def _joined(self, first: int, label: str) -> Part:
+    def _join(self, first: int, label: str) -> Part:
         group = self._parts[first:]
         value = "".join(
             runs.text_run(part.name, part.value) if part.role in ("text", "space") else part.value

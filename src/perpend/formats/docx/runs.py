@@ -3,7 +3,7 @@
 import re
 
 from perpend.formats import xml
-from perpend.formats.docx.language import twinned
+from perpend.formats.docx.language import script_edits
 from perpend.formats.runs import Runs
 from perpend.formats.spans import stretch
 
@@ -25,12 +25,12 @@ def look_of(file: xml.Xml, run: xml.Element) -> str:
         return ""
     marks = properties.elements("rtl", "cs")
     is_complex = any(each.get("w:val") not in ("0", "false", "off") for each in marks)
-    edits = twinned(file, properties, to_complex=False) if is_complex else ()
+    edits = script_edits(file, properties, to_complex=False) if is_complex else ()
     return stretch(file.text, properties.inner_start, properties.inner_end, edits)
 
 
 def visible(look: str) -> str:
-    """What counts when two runs are compared."""
+    """Return what counts when two looks are compared."""
     return _UNSEEN.sub("", look).replace("<w:rFonts/>", "")
 
 
@@ -42,8 +42,8 @@ def text_run(look: str, text: str) -> str:
     return run(look, f'<w:t xml:space="preserve">{xml.escape(text)}</w:t>')
 
 
-def _directed(look: str, text: str) -> str:
-    """Word orders a run by its `rtl` property, and not by its letters."""
+def _set_direction(look: str, text: str) -> str:
+    """Return the look with the text's direction, which Word does not take from the letters."""
     if _RIGHT_TO_LEFT.search(text):
         return (
             look
@@ -57,7 +57,7 @@ _ONCE = re.compile(
     r"\sw:id=|<w:(?:drawing|pict|object|sdt|fldChar|instrText)\b|w:type=\"page\"|<w:vanish"
 )
 RUNS = Runs(
-    lambda look, text: text_run(_directed(look, text), text),
+    lambda look, text: text_run(_set_direction(look, text), text),
     visible,
     _LABELS | {"sub": '"sub', "sup": '"sup'},
     lined=r"<w:(?:u|strike|highlight|shd)\b",

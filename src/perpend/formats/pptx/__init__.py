@@ -34,7 +34,7 @@ class _Deck:
             self._add_page(name, file, found, place, template)
 
     def members(self, texts: Texts) -> dict[str, bytes]:
-        return self.package.merged(texts, self._finish) | self._charts.workbooks(texts)
+        return self.package.merge_parts(texts, self._finish) | self._charts.workbooks(texts)
 
     def _add_slide(self, slide: str, place: str) -> bool:
         """Return whether it is shown."""
@@ -75,7 +75,7 @@ class _Deck:
     def _finish(self, name: str, text: str) -> str:
         target = self._target
         if name not in self._pages:
-            return drawingml.in_language(text, target) if target else text
+            return drawingml.set_language(text, target) if target else text
         source, template, fits = self._pages[name]
         if text == source and not target:
             return text
@@ -84,8 +84,8 @@ class _Deck:
         edits = [edit for fit, box in pairs for edit in fit.edits(file, box, template)]
         if not target:
             return splice(text, edits)
-        edits += drawingml.turned(file, target, _directions(file, template))
-        return drawingml.retagged(splice(text, edits), target)
+        edits += drawingml.direction_edits(file, target, _directions(file, template))
+        return drawingml.set_language_tags(splice(text, edits), target)
 
 
 def _in_hidden_shapes(package: Package, slide: str, file: xml.Xml) -> set[str]:

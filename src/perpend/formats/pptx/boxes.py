@@ -201,6 +201,8 @@ def rectangle_of(form: Element) -> Rectangle:
 
 
 class _Page:
+    """The shapes of one page, and those that its layout and its master show behind them."""
+
     def __init__(self, root: Element, template: Template) -> None:
         self._template = template
         self._right, self._bottom = template.slide_size
@@ -212,7 +214,7 @@ class _Page:
             self._places = decoration(page, template) | self._places
 
     def boxes(self, shapes: Iterable[Element], across: float, down: float) -> Iterator[Box]:
-        """`across` and `down` are the factors by which the groups around stretch their shapes."""
+        """Yield the shapes' boxes. The groups around stretch them by `across` and `down`."""
         for shape in (each for each in shapes if not is_hidden(each)):
             if shape.name == "grpSp":
                 stretch = (stretch_of(shape, side) for side in ("cx", "cy"))

@@ -53,7 +53,7 @@ class Template:
         """Return the shape, and the placeholders of the layout and the master that it fills."""
         holder, found = placeholder(shape), [shape]
         for page, own in self._placeholders.items():
-            found += _filled(holder, page, own) if holder else []
+            found += _find_placeholder(holder, page, own) if holder else []
         return found
 
     @cached_property
@@ -73,7 +73,7 @@ class Template:
         return list(filter(None, [*styles, self.presentation.find("defaultTextStyle")]))
 
     def paragraphs(self, shape: Element, *, bold: bool = False) -> Iterator[Paragraph]:
-        """`bold` is what the text is unless it says otherwise, as in a table's first row."""
+        """Yield a shape's paragraphs. `bold` is their usual weight, as in a table's first row."""
         styles = self.list_styles(shape)
         for paragraph in paragraphs_of(shape):
             levels = levels_of(paragraph, styles)
@@ -182,6 +182,7 @@ def size_of(looks: Iterable[Element]) -> float:
 
 
 def having(elements: Iterable[Element], attribute: str) -> Element | None:
+    """Return the first element that sets an attribute."""
     return next((each for each in elements if each.get(attribute)), None)
 
 
@@ -192,8 +193,10 @@ def _spacing(levels: Iterable[Element], name: str, usual: Spacing) -> Spacing:
     return Spacing(share / 100_000, points / 100)
 
 
-def _filled(holder: Element, page: Element, own: list[tuple[Element, Element]]) -> list[Element]:
-    """A layout has a placeholder's shape by its index, and a master by its role."""
+def _find_placeholder(
+    holder: Element, page: Element, own: list[tuple[Element, Element]]
+) -> list[Element]:
+    """Return the shape that `holder` fills: by its index in a layout, by its role in a master."""
     by_role = [shape for shape, each in own if _role(each) == _role(holder)]
     by_index = [shape for shape, each in own if each.get("idx", "0") == holder.get("idx", "0")]
     return (by_role if page.name == "sldMaster" else by_index or by_role)[:1]

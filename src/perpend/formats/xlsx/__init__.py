@@ -12,7 +12,7 @@ from perpend.formats.columns import IDENTIFIER
 from perpend.formats.office import HIDDEN, Package
 from perpend.formats.passages import Passage
 from perpend.formats.xlsx.columns import chosen_cells
-from perpend.formats.xlsx.notes import beside_cells, comments, described
+from perpend.formats.xlsx.notes import beside_cells, comments, set_fields
 from perpend.formats.xlsx.spelling import Spelling
 from perpend.formats.xlsx.strings import string_passages
 from perpend.formats.xlsx.workbook import Cell, Sheet, Workbook
@@ -36,7 +36,7 @@ def read(data: bytes, reading: Reading) -> Document:
     found = _cell_passages(book, cells, reading.bilingual)
     shown = [] if reading.columns else [sheet for sheet in book.sheets if not sheet.hidden]
     for sheet in shown:
-        if own := described(list(beside_cells(sheet)), place=sheet.name):
+        if own := set_fields(list(beside_cells(sheet)), place=sheet.name):
             found.setdefault(sheet.part, []).extend(own)
     for name, passages in found.items():
         package.add(name, book.file(name), passages)
@@ -56,7 +56,7 @@ def _cell_passages(book: Workbook, cells: list[Cell], bilingual: bool) -> dict[s
         if firsts.setdefault(cell.string, cell) is cell:
             role = f"Column: {cell.heading}" if cell.heading else ""
             own = string_passages(book.file(cell.part), cell.string, role, bilingual)
-            found.setdefault(cell.part, []).extend(described(own, place=cell.place))
+            found.setdefault(cell.part, []).extend(set_fields(own, place=cell.place))
     return found
 
 

@@ -12,7 +12,7 @@ _LOOK_ALIKES = dict(zip("<>=*?~", "＜＞＝∗？∼", strict=True))
 _LONGEST_HEADER = 255
 
 
-def agreed_texts(
+def settle_texts(
     book: Workbook, spelling: Spelling, cells: Iterable[Cell], drafts: Mapping[Element, str]
 ) -> dict[Cell, str]:
     """Return the text of each of `cells` that changes. `drafts` has the new text by string."""
@@ -26,7 +26,9 @@ def agreed_texts(
     for cell in keys:
         old = cell.text.casefold()
         if old not in settled:
-            settled[old] = _distinct(_literal(texts[cell.string], cell.text), cell.text, taken)
+            settled[old] = _make_distinct(
+                _replace_wildcards(texts[cell.string], cell.text), cell.text, taken
+            )
         texts[cell.string] = settled[old] or cell.text
     for table in book.tables:
         headers = book.header_cells(table)
@@ -35,16 +37,18 @@ def agreed_texts(
         for cell in sorted(
             free.intersection(headers), key=lambda c: (c not in spelling.keys, c.column)
         ):
-            texts[cell.string] = _distinct(texts[cell.string][:_LONGEST_HEADER], cell.text, taken)
-    return {c: _as_text(texts[c.string]) for c in cells if texts[c.string] != c.text}
+            texts[cell.string] = _make_distinct(
+                texts[cell.string][:_LONGEST_HEADER], cell.text, taken
+            )
+    return {c: _mark_as_text(texts[c.string]) for c in cells if texts[c.string] != c.text}
 
 
-def _literal(new: str, old: str) -> str:
+def _replace_wildcards(new: str, old: str) -> str:
     """Return `new` without the signs that would make a pattern of it in a look-up."""
     return new if PATTERN.search(old) else PATTERN.sub(lambda sign: _LOOK_ALIKES[sign[0]], new)
 
 
-def _distinct(new: str, old: str, taken: set[str]) -> str:
+def _make_distinct(new: str, old: str, taken: set[str]) -> str:
     """Return `new`, with its source or a number in brackets if it is taken, and take that."""
     result, count = new, 1
     while result.casefold() in taken:
@@ -54,6 +58,6 @@ def _distinct(new: str, old: str, taken: set[str]) -> str:
     return result
 
 
-def _as_text(text: str) -> str:
-    """A translation such as `Q1` must still be read as a segment when the output is read."""
+def _mark_as_text(text: str) -> str:
+    """Return the text, marked if it looks like `Q1`, which would not be read back as a segment."""
     return JOINER + text if IDENTIFIER.fullmatch(text.strip()) else text

@@ -26,7 +26,7 @@ class Area(NamedTuple):
             and max(self.left, other.left) <= min(self.right, other.right)
         )
 
-    def joined(self, other: "Area") -> "Area":
+    def union(self, other: "Area") -> "Area":
         """Return the smallest area that holds both."""
         top, left = min(self.top, other.top), min(self.left, other.left)
         return Area(

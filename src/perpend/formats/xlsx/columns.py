@@ -15,7 +15,7 @@ _LISTED = 30
 def chosen_cells(book: Workbook, wanted: Sequence[str]) -> list[Cell]:
     """Return all visible cells, or those below the header in the columns asked for."""
     sheets = [[cell for cell in sheet.cells if not cell.hidden] for sheet in book.sheets]
-    chosen = list(_chosen(sheets, wanted))
+    chosen = list(_choose(sheets, wanted))
     for table in book.tables:  # A sheet may have several, each with a header of its own.
         for header in book.header_cells(table):
             for cell in book.grid.within(table.area.column(header.column - table.area.left)):
@@ -23,18 +23,21 @@ def chosen_cells(book: Workbook, wanted: Sequence[str]) -> list[Cell]:
     return chosen
 
 
-def _chosen(sheets: Sequence[Sequence[Cell]], wanted: Sequence[str]) -> Iterator[Cell]:
-    """All cells, or those below the header in the columns asked for. Each gets its heading."""
+def _choose(sheets: Sequence[Sequence[Cell]], wanted: Sequence[str]) -> Iterator[Cell]:
+    """Yield all cells, or those below the header in the wanted columns, and set their headings."""
     missing, names = set(wanted), list[str]()
-    headers = [_header(cells, wanted) for cells in sheets]
-    spelled = {_folded(cell.text) for header in headers for cell in header}
+    headers = [_find_header(cells, wanted) for cells in sheets]
+    spelled = {_fold_case(cell.text) for header in headers for cell in header}
     for cells, header in zip(sheets, headers, strict=True):
         headings, top = {cell.column: cell.text for cell in header}, header[0].row if header else -1
         columns = {
-            c.column: name for c in header for name in wanted if _folded(name) == _folded(c.text)
+            c.column: name
+            for c in header
+            for name in wanted
+            if _fold_case(name) == _fold_case(c.text)
         }
         filled = {cell.column for cell in cells}
-        for name in (each for each in wanted if _folded(each) not in spelled):
+        for name in (each for each in wanted if _fold_case(each) not in spelled):
             number = int(name) if re.fullmatch("[0-9]{1,5}", name) else column_number(name.upper())
             columns |= {number: name} if number in filled else {}
         missing, names = missing - set(columns.values()), [*names, *headings.values()]
@@ -50,17 +53,17 @@ def _chosen(sheets: Sequence[Sequence[Cell]], wanted: Sequence[str]) -> Iterator
         ).among(list(dict.fromkeys(names)))
 
 
-def _header(cells: Sequence[Cell], wanted: Sequence[str]) -> list[Cell]:
-    """The first row that names a wanted column, else the first with several texts: not a title."""
+def _find_header(cells: Sequence[Cell], wanted: Sequence[str]) -> list[Cell]:
+    """Return the first row that names a wanted column, else the first with several texts."""
     rows: dict[int, list[Cell]] = defaultdict(list)
     for cell in cells:
         rows[cell.row].append(cell)
-    top, names = list(rows.values())[:_HEADER_WITHIN], set(map(_folded, wanted))
-    naming = (row for row in top if any(_folded(cell.text) in names for cell in row))
+    top, names = list(rows.values())[:_HEADER_WITHIN], set(map(_fold_case, wanted))
+    naming = (row for row in top if any(_fold_case(cell.text) in names for cell in row))
     return next(naming, None) or next((row for row in top if len(row) > 1), top[0] if top else [])
 
 
-def _folded(name: str) -> str:
+def _fold_case(name: str) -> str:
     return name.strip().casefold()
 
 

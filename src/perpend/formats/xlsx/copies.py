@@ -6,11 +6,11 @@ from perpend.formats import xml
 from perpend.formats.base import splice
 from perpend.formats.spans import Edit
 from perpend.formats.xlsx.areas import Area
-from perpend.formats.xlsx.formulas import columns_in, tokens, written_column
+from perpend.formats.xlsx.formulas import columns_in, escape_column, tokens
 from perpend.formats.xlsx.pivots import NAMES, parts_with_names
 from perpend.formats.xlsx.references import References
 from perpend.formats.xlsx.spelling import Spelling, filter_columns
-from perpend.formats.xlsx.strings import decoded, encoded
+from perpend.formats.xlsx.strings import escape, unescape
 from perpend.formats.xlsx.workbook import Cell, Table, Workbook
 from perpend.formats.xml import Element
 
@@ -60,7 +60,7 @@ class Copies:
         return {cell.text.casefold(): self._new[cell] for cell in cells if cell in self._new}
 
     def _columns(self, table: Table) -> Iterator[tuple[str, Edit]]:
-        """Excel repairs a file in which a column's name or label differs from its cell."""
+        """Yield a table's new names and labels. Excel insists that they equal their cells."""
         file, area = self._book.file(table.part), table.area
         for index, column in enumerate(table.columns):
             rows = {"name": area.top if table.has_header else 0}
@@ -71,10 +71,11 @@ class Copies:
                     area.column(index)._replace(top=row, bottom=row)
                 ):
                     if cell in self._new:
-                        name = encoded(self._new[cell])
+                        name = escape(self._new[cell])
                         yield table.part, file.set_attribute(column, attribute, name)
 
     def _formulas(self, part: str, holder: Element, at: Area) -> Iterator[tuple[str, Edit]]:
+        """Yield the edits that rename tables' columns in the formulas within `holder`."""
         for element in holder.descendants(*_FORMULAS) if self._headers else ():
             if element.elements() or "[" not in (formula := element.text):
                 continue
@@ -82,18 +83,18 @@ class Copies:
             for token in (each for each in tokens(formula) if each["columns"]):
                 table = self._references.table(token, at)
                 for start, end, name in columns_in(token):
-                    if new := table and self._headers[table].get(decoded(name).casefold()):
-                        edits.append((start, end, written_column(new, token)))
+                    if new := table and self._headers[table].get(unescape(name).casefold()):
+                        edits.append((start, end, escape_column(new, token)))
             if edits:
-                yield part, _content(element, splice(formula, edits))
+                yield part, _content_edit(element, splice(formula, edits))
 
     def _filters(self, part: str, sheet: str) -> Iterator[tuple[str, Edit]]:
         file = self._book.file(part)
         for area, column in filter_columns(sheet, file.root):
             texts = self._new_texts(self._book.grid.within(area))
             for value in column.descendants("filter"):
-                if new := texts.get(decoded(value.get("val")).casefold()):
-                    yield part, file.set_attribute(value, "val", encoded(new))
+                if new := texts.get(unescape(value.get("val")).casefold()):
+                    yield part, file.set_attribute(value, "val", escape(new))
 
     def _pivots(self, spelling: Spelling) -> Iterator[tuple[str, Edit]]:
         book = self._book
@@ -105,11 +106,11 @@ class Copies:
             texts = headers | keys if is_slicer else keys
             for element in (file.root, *file.root.descendants(*NAMES)):
                 for name in NAMES.get(element.name, ()):
-                    if new := texts.get(decoded(element.get(name)).casefold()):
-                        yield part, file.set_attribute(element, name, encoded(new))
+                    if new := texts.get(unescape(element.get(name)).casefold()):
+                        yield part, file.set_attribute(element, name, escape(new))
 
     def _labels(self, part: str) -> Iterator[tuple[str, Edit]]:
-        """A chart stores the texts of the cells that it shows."""
+        """Yield the edits of a chart's own copies of the cells that it shows."""
         for holder in self._book.file(part).root.descendants("strRef", "multiLvlStrRef"):
             found = (
                 t for each in holder.elements("f") for t in tokens(each.text) if t["reference"]
@@ -122,7 +123,7 @@ class Copies:
             texts = self._new_texts(cell for area in areas for cell in self._book.grid.within(area))
             for value in holder.descendants("v"):
                 if new := texts.get(value.text.casefold()):
-                    yield part, _content(value, new)
+                    yield part, _content_edit(value, new)
 
 
 def new_results(book: Workbook, spelling: Spelling, new: Mapping[Cell, str]) -> dict[Cell, str]:
@@ -138,7 +139,7 @@ def new_results(book: Workbook, spelling: Spelling, new: Mapping[Cell, str]) -> 
         value = element.find("v")
         if not value or element.get("t") != "str" or element in spelling.settled:
             continue
-        old, sheet = decoded(value.text), sheets[formula.sheet]
+        old, sheet = unescape(value.text), sheets[formula.sheet]
         is_copy = not formula.flow.is_built and old not in formula.flow.literals
         if is_copy and (text := texts.get(old.casefold())):
             results[Cell(sheet, element, formula.row, formula.column, sheet.part, value, old)] = (
@@ -147,7 +148,7 @@ def new_results(book: Workbook, spelling: Spelling, new: Mapping[Cell, str]) -> 
     return results
 
 
-def _content(element: Element, text: str) -> Edit:
+def _content_edit(element: Element, text: str) -> Edit:
     return element.inner_start, element.inner_end, xml.escape(text)
 
 

@@ -66,7 +66,8 @@ class Flow(NamedTuple):
 _UNKNOWN = Flow(literals=frozenset({"\0"}), is_built=True)
 
 
-def merged(flows: Iterable[Flow], *, is_built: bool = False) -> Flow:
+def merge_flows(flows: Iterable[Flow], *, is_built: bool = False) -> Flow:
+    """Return a flow that may hold the text of any of these."""
     areas, literals = set[Area](), set[str]()
     for flow in flows:
         areas |= flow.areas
@@ -144,13 +145,13 @@ class Uses:
         if name in _IGNORE_TEXT:
             return Flow()
         if name in _PASS_ON:
-            return merged(flows[_PASS_ON[name]])
-        result = merged(flows, is_built=True)
+            return merge_flows(flows[_PASS_ON[name]])
+        result = merge_flows(flows, is_built=True)
         if name not in _JOIN:
             self.spelled.add(result)
         if name in ("+", "-", "*", "/", "^", "%"):
             return Flow()
-        return merged([result, _UNKNOWN]) if name in _MAKE_TEXT else result
+        return merge_flows([result, _UNKNOWN]) if name in _MAKE_TEXT else result
 
     def _reference(self, token: Token) -> Flow:
         if areas := self._references.areas(token, self._at):
@@ -164,28 +165,31 @@ class Uses:
             # A name may be used in any cell, so an address without `$` may be any cell.
             flows = [self.read(each, Area("")) for each in formulas if self._depth <= MAX_NESTING]
             self._depth -= 1
-            self._names[name] = flows[0] if len(flows) == 1 else merged(flows or [self._anywhere()])
+            self._names[name] = (
+                flows[0] if len(flows) == 1 else merge_flows(flows or [self._anywhere()])
+            )
         return self._names[name]
 
     def _anywhere(self) -> Flow:
         return Flow(frozenset(map(Area, self._references.sheets)))
 
-    def _padded(self, arguments: Sequence[Node], count: int) -> list[Flow]:
+    def _flows(self, arguments: Sequence[Node], count: int) -> list[Flow]:
+        """Return each argument's flow, and empty ones up to `count`."""
         flows = list(map(self._flow, arguments))
         return flows + [Flow()] * (count - len(flows))
 
     def _comparison(self, sign: str, arguments: Sequence[Node]) -> Flow:
         first = arguments[0]
         if isinstance(first, Call) and first.name == "LEN" and number_in(arguments[1]) == 0:
-            self._padded(first.arguments, 0)  # This only asks whether there is any text.
+            self._flows(first.arguments, 0)  # This only asks whether there is any text.
         else:
-            left, *right = self._padded(arguments, 2)
-            (self.equated if sign in ("=", "<>") else self.ordered).add((left, merged(right)))
+            left, *right = self._flows(arguments, 2)
+            (self.equated if sign in ("=", "<>") else self.ordered).add((left, merge_flows(right)))
         return Flow()
 
     def _criteria(self, arguments: Sequence[Node], first: int, *, several: bool) -> Flow:
         end = len(arguments) if several else first + 2
-        self._padded([*arguments[:first], *arguments[end:]], 0)
+        self._flows([*arguments[:first], *arguments[end:]], 0)
         for cells, criterion in zip(
             arguments[first:end:2], arguments[first + 1 :: 2], strict=False
         ):
@@ -204,10 +208,10 @@ class Uses:
             is_textless = value in ("*", "?*") or re.fullmatch(r"[\d\s.,:/%+-]*", value)
             return sign, Flow() if is_textless else literal(value)
         flows = [literal(value), *map(self._flow, rest)]
-        return sign, merged(flows, is_built=bool(value) or len(rest) > 1)
+        return sign, merge_flows(flows, is_built=bool(value) or len(rest) > 1)
 
     def _lookup(self, arguments: Sequence[Node], line: Callable[[Area, int], Area]) -> Flow:
-        sought, table, *_ = self._padded(arguments, 2)
+        sought, table, *_ = self._flows(arguments, 2)
         keys = results = table
         if table.is_range:
             keys = Flow(frozenset(line(area, 0) for area in table.areas))
@@ -215,73 +219,75 @@ class Uses:
                 results = Flow(frozenset(line(area, index - 1) for area in table.areas))
         is_exact = len(arguments) > 3 and number_in(arguments[3]) == 0
         (self.searched if is_exact else self.ordered).add((sought, keys))
-        return merged([results])
+        return merge_flows([results])
 
     def _match(self, arguments: Sequence[Node]) -> Flow:
-        sought, keys, *_ = self._padded(arguments, 2)
+        sought, keys, *_ = self._flows(arguments, 2)
         is_exact = len(arguments) > 2 and number_in(arguments[2]) == 0
         (self.searched if is_exact else self.ordered).add((sought, keys))
         return Flow()
 
     def _xlookup(self, arguments: Sequence[Node], mode: int) -> Flow:
-        flows = self._padded(arguments, 2)
+        flows = self._flows(arguments, 2)
         is_exact = all(number_in(each) == 0 for each in arguments[mode : mode + 1])
         is_sorted = any(number_in(each) not in (0, 1) for each in arguments[mode + 1 :])
         (self.searched if is_exact and not is_sorted else self.ordered).add((flows[0], flows[1]))
-        return merged(flows[2:mode])
+        return merge_flows(flows[2:mode])
 
     def _switch(self, arguments: Sequence[Node]) -> Flow:
-        value, *cases = self._padded(arguments, 2)
-        self.equated.add((value, merged(cases[:-1:2])))
-        return merged([*cases[1::2], cases[-1]])
+        value, *cases = self._flows(arguments, 2)
+        self.equated.add((value, merge_flows(cases[:-1:2])))
+        return merge_flows([*cases[1::2], cases[-1]])
 
     def _unique(self, arguments: Sequence[Node]) -> Flow:
-        values = self._padded(arguments, 1)[0]
+        values = self._flows(arguments, 1)[0]
         self.equated.add((values, values))
-        return merged([values])
+        return merge_flows([values])
 
     def _pivot_data(self, arguments: Sequence[Node]) -> Flow:
-        names = merged(self._padded(arguments, 0))
+        names = merge_flows(self._flows(arguments, 0))
         self.equated.add((names, self._anywhere() if names.is_built else names))
         return Flow()
 
     def _hyperlink(self, arguments: Sequence[Node]) -> Flow:
-        flows = self._padded(arguments, 1)
+        flows = self._flows(arguments, 1)
         self.spelled.add(flows[0])
-        return merged(flows[-1:])
+        return merge_flows(flows[-1:])
 
     def _range(self, arguments: Sequence[Node]) -> Flow:
         sheets: dict[str, Area] = {}
-        for area in merged(self._padded(arguments, 0)).areas:
-            sheets[area.sheet] = sheets.get(area.sheet, area).joined(area)
+        for area in merge_flows(self._flows(arguments, 0)).areas:
+            sheets[area.sheet] = sheets.get(area.sheet, area).union(area)
         return Flow(frozenset(sheets.values()))
 
     def _offset(self, arguments: Sequence[Node]) -> Flow:
-        """A step or a size that is calculated may reach any row, or any column."""
-        start = self._padded(arguments, 1)[0]
+        """Return the cells that OFFSET may reach: any row or column, where a step is calculated."""
+        start = self._flows(arguments, 1)[0]
         down, across, height, width = [*map(number_in, arguments[1:]), 0, 0, 0, 0][:4]
         areas = set()
         for area in start.areas:
-            top, bottom = _moved(area.top, area.bottom, down, height, LAST_ROW)
-            left, right = _moved(area.left, area.right, across, width, LAST_COLUMN)
+            top, bottom = _shift_range(area.top, area.bottom, down, height, LAST_ROW)
+            left, right = _shift_range(area.left, area.right, across, width, LAST_COLUMN)
             areas.add(Area(area.sheet, top, left, bottom, right))
         return Flow(frozenset(areas))
 
     def _indirect(self, arguments: Sequence[Node]) -> Flow:
-        address = self._padded(arguments, 1)[0]
+        address = self._flows(arguments, 1)[0]
         self.spelled.add(address)
         self.spells_headers |= any("[" in text for text in address.literals)
         first = arguments[0]
         *lead, last = first.arguments if isinstance(first, Call) and first.name == "&" else [first]
         text = text_in(last) if len(arguments) == 1 else None
         if text and not lead:
-            return merged([self.read(text, self._at)])
+            return merge_flows([self.read(text, self._at)])
         if text and (area := parse_area("", text.rpartition("!")[2])) and "!" in text:
             return Flow(frozenset(area._replace(sheet=each) for each in self._references.sheets))
         return self._anywhere()
 
 
-def _moved(first: int, last: int, step: int | None, size: int | None, end: int) -> tuple[int, int]:
+def _shift_range(
+    first: int, last: int, step: int | None, size: int | None, end: int
+) -> tuple[int, int]:
     if step is None:
         return 1, end
     return first + step, end if size is None else last + step + max(size - 1, 0)

@@ -119,7 +119,7 @@ def columns_in(reference: Token) -> Iterator[tuple[int, int, str]]:
             yield start, found.end() - 1, name
 
 
-def written_column(name: str, reference: Token) -> str:
+def escape_column(name: str, reference: Token) -> str:
     """Return a column's name as it must stand in this reference."""
     escaped = re.sub(r"[\[\]#'@]", r"'\g<0>", name)
     is_alone = _SPECIFIER.fullmatch(reference["columns"])

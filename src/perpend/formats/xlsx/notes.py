@@ -7,7 +7,7 @@ from dataclasses import replace
 from perpend.formats import xml
 from perpend.formats.office import plain_content
 from perpend.formats.passages import Part, Passage, Piece, Style, passages, rendered, text_parts
-from perpend.formats.xlsx.strings import decoded, encoded, string_passages
+from perpend.formats.xlsx.strings import escape, string_passages, unescape
 from perpend.formats.xlsx.workbook import Sheet
 from perpend.formats.xml import Element
 
@@ -32,7 +32,7 @@ def comments(file: xml.Xml, sheet: str, bilingual: bool) -> Iterator[Passage]:
                 found = string_passages(file, text, "comment", bilingual)
             else:
                 found = plain_content(file, text, "comment")
-            yield from described(found, place=f"{sheet}!{comment.get('ref')}")
+            yield from set_fields(found, place=f"{sheet}!{comment.get('ref')}")
 
 
 def beside_cells(sheet: Sheet) -> Iterator[Passage]:
@@ -48,7 +48,7 @@ def beside_cells(sheet: Sheet) -> Iterator[Passage]:
                     yield from _prompt(file, element, name, most)
 
 
-def described(found: list[Passage], **fields: str | int) -> list[Passage]:
+def set_fields(found: list[Passage], **fields: str | int) -> list[Passage]:
     """Return the passages, with these fields set in their segments."""
     for passage in found:
         passage.segment = replace(passage.segment, **fields)  # type: ignore[arg-type]
@@ -60,12 +60,12 @@ def _prompt(file: xml.Xml, element: Element, name: str, most: int) -> list[Passa
         return []
 
     def write(pieces: list[Piece]) -> str:
-        return xml.escape_attribute(encoded(rendered(pieces, str)[:most]))
+        return xml.escape_attribute(escape(rendered(pieces, str)[:most]))
 
     start, end, _ = file.set_attribute(element, name, "")
-    part = Part("text", start, end, " ".join(decoded(element.get(name)).split()))
+    part = Part("text", start, end, " ".join(unescape(element.get(name)).split()))
     found = passages(file.text, [part], Style(write), "message about a cell")
-    return described(found, max_length=most)
+    return set_fields(found, max_length=most)
 
 
 def _header(file: xml.Xml, element: Element) -> Iterator[Passage]:
@@ -98,7 +98,9 @@ def _header(file: xml.Xml, element: Element) -> Iterator[Passage]:
     spare = (_LONGEST - len(element.text)) // max(len(sections) - 1, 1)
     for parts in sections:
         for passage in passages(file.text, parts, style, "printed header or footer"):
-            yield from described([passage], max_length=len(passage.segment.visible) + max(spare, 0))
+            yield from set_fields(
+                [passage], max_length=len(passage.segment.visible) + max(spare, 0)
+            )
 
 
 def _header_text(pieces: list[Piece]) -> str:

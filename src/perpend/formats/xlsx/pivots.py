@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from perpend.formats.office import child
 from perpend.formats.xlsx.areas import Area, parse_areas
 from perpend.formats.xlsx.flows import Uses, in_area, literal
-from perpend.formats.xlsx.strings import decoded
+from perpend.formats.xlsx.strings import unescape
 from perpend.formats.xlsx.workbook import Workbook
 from perpend.formats.xml import Element
 
@@ -32,11 +32,11 @@ class Pivot:
     shown: list[Area]
     """Where it stands."""
 
-    def tell(self, book: Workbook, uses: Uses) -> None:
+    def note_uses(self, book: Workbook, uses: Uses) -> None:
         """Note the cells that must agree with it, and the names that cannot follow a cell."""
         sources = list(self._sources(uses))
         named = self.cache.descendants("cacheField", "s")
-        names = {decoded(each.get(NAMES[each.name][0])) for each in named}
+        names = {unescape(each.get(NAMES[each.name][0])) for each in named}
         if not self._calculates_by_name():
             names -= {cell.text for area in sources for cell in book.grid.within(area)}
             names.update(self._sorted_items())
@@ -61,7 +61,7 @@ class Pivot:
         fields = self.definition.descendants("pivotField"), self.cache.descendants("cacheField")
         for shown, stored in zip(*fields, strict=False):
             if shown.get("sortType", "manual") != "manual" and not shown.find("autoSortScope"):
-                yield from (decoded(each.get("v")) for each in stored.descendants("s"))
+                yield from (unescape(each.get("v")) for each in stored.descendants("s"))
 
     def _sources(self, uses: Uses) -> Iterator[Area]:
         """Yield its cells in this workbook."""

@@ -57,7 +57,7 @@ def _part_of(table: Table, reference: Token) -> Area:
     wanted = [name.casefold() for _, _, name in columns_in(reference)] if written else []
     if wanted and set(wanted) <= set(names):
         indices = [names.index(name) for name in wanted]
-        area = area.column(min(indices)).joined(area.column(max(indices)))
+        area = area.column(min(indices)).union(area.column(max(indices)))
     if "[#headers]" in written and "[#data]" not in written:
         return area.row(0)
     if "[#all]" in written or "[#headers]" in written:

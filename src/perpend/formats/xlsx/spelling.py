@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from perpend.formats.xlsx.areas import Area, Grid, parse_area, parse_areas
-from perpend.formats.xlsx.flows import Flow, Uses, in_area, literal, merged
+from perpend.formats.xlsx.flows import Flow, Uses, in_area, literal, merge_flows
 from perpend.formats.xlsx.pivots import pivots
 from perpend.formats.xlsx.references import References
 from perpend.formats.xlsx.workbook import Cell, Sheet, Workbook
@@ -38,13 +38,13 @@ class Spelling:
             self._read_rules(sheet)
             self._read_filters(sheet.name, sheet.file.root)
         for pivot in pivots(book):
-            pivot.tell(book, self._uses)
+            pivot.note_uses(book, self._uses)
         self._read_tables()
 
-        spelled, compared = self._sorted_uses()
-        pinned, self.settled, _ = self._reached(spelled)
+        spelled, compared = self._classify_uses()
+        pinned, self.settled, _ = self._trace_back(spelled)
         """`settled` are the formulas whose text does not change."""
-        self.keys, _, literals = self._reached(compared)
+        self.keys, _, literals = self._trace_back(compared)
         """Formulas compare these cells, so equal ones must stay equal, and others distinct."""
         self.fixed_texts = {text.casefold() for text in literals} | {
             cell.text.casefold() for cell in self.keys if cell in pinned or cell not in chosen
@@ -52,7 +52,7 @@ class Spelling:
         self.fixed = pinned | {c for c in self.keys if c.text.casefold() in self.fixed_texts}
         """The cells that must stay as they are."""
 
-    def _sorted_uses(self) -> tuple[list[Flow], list[Flow]]:
+    def _classify_uses(self) -> tuple[list[Flow], list[Flow]]:
         """Return the flows of which every letter counts, and those that are only compared."""
         uses = self._uses
         spelled, compared = list(uses.spelled), list(uses.compared)
@@ -96,7 +96,7 @@ class Spelling:
             waiting = rest[::-1]  # A chain of formulas may run upwards too.
         return holds
 
-    def _reached(self, flows: Iterable[Flow]) -> tuple[set[Cell], set[Element], set[str]]:
+    def _trace_back(self, flows: Iterable[Flow]) -> tuple[set[Cell], set[Element], set[str]]:
         """Return the cells, the formulas and the strings from which these flows get their text."""
         cells, formulas, literals = set[Cell](), set[Element](), set[str]()
         if not (waiting := list(flows)):
@@ -153,14 +153,14 @@ class Spelling:
             return
         whole, cells = areas[0], Flow(frozenset(areas))
         for area in areas:
-            whole = whole.joined(area)
+            whole = whole.union(area)
         for test in rule.elements("cfRule") or [rule]:
             formulas = test.elements("formula", "formula1", "formula2", "f")
-            flow = merged(self._uses.read(each.text, whole) for each in formulas)
+            flow = merge_flows(self._uses.read(each.text, whole) for each in formulas)
             kind = test.get("type")
             if kind == "list":
                 choices = (c for text in flow.literals for c in text.split(","))
-                flow = merged(
+                flow = merge_flows(
                     [flow._replace(literals=frozenset()), literal(*map(str.strip, choices))]
                 )
                 self._lists += [(area, flow) for area in areas]
@@ -172,7 +172,7 @@ class Spelling:
                 self._uses.equated.add((cells, cells))
 
     def _read_filters(self, sheet: str, root: Element) -> None:
-        """The values that a filter lists follow their cells. Its own conditions cannot."""
+        """Read the filters. The values that they list can follow cells, but conditions cannot."""
         for area, column in filter_columns(sheet, root):
             if column.find("filters"):
                 self._uses.compared.add(in_area(area))

@@ -13,9 +13,9 @@ _LABELS = {name: rf"<(?:\w+:)?{name}\b[^>]*>" for name in ("b", "i", "u")}
 
 
 def text_of(string: Element) -> str:
-    """Without its phonetic reading."""
+    """Return a string's text, without its phonetic reading."""
     runs = (string, *string.elements("r"))
-    return "".join(decoded(text.text) for run in runs for text in run.elements("t"))
+    return "".join(unescape(text.text) for run in runs for text in run.elements("t"))
 
 
 def string_passages(file: xml.Xml, string: Element, role: str, bilingual: bool) -> list[Passage]:
@@ -24,7 +24,7 @@ def string_passages(file: xml.Xml, string: Element, role: str, bilingual: bool) 
     span, parts, source = (string.inner_start, string.inner_end), list[Part](), ""
     for run in (string, *string.elements("r")):
         look = file.raw(properties) if (properties := run.find("rPr")) else ""
-        text = "".join(decoded(each.text) for each in run.elements("t"))
+        text = "".join(unescape(each.text) for each in run.elements("t"))
         source += runs.text_run(look, text) if text else ""
         for at, piece in enumerate(re.split(r"([\r\n\t]+)", text)):
             if at % 2:
@@ -34,33 +34,33 @@ def string_passages(file: xml.Xml, string: Element, role: str, bilingual: bool) 
     lead = source + runs.text_run("", "\n") if bilingual else ""
 
     def write(pieces: list[Piece]) -> str:
-        return _plain(prefix, lead + runs.write(pieces))
+        return _simplify(prefix, lead + runs.write(pieces))
 
     style = Style(write, None, raw_space=False, typed=write)
     return passages(file.text, runs.with_looks(parts, *span), style, role)
 
 
-def text_written(content: str) -> str:
+def text_of_content(content: str) -> str:
     """Return the text of a string's content, as `string_passages` writes it."""
     return text_of(xml.parse(f"<si>{content}</si>".encode(errors="replace")).root)
 
 
 def plain_string(string: Element, text: str) -> str:
     """Return the content that gives `string` this text, in the look of its cell."""
-    return _text(string.tag.removesuffix(string.name), xml.escape(_literal(text)))
+    return _text(string.tag.removesuffix(string.name), xml.escape(_protect_underscores(text)))
 
 
-def decoded(text: str) -> str:
+def unescape(text: str) -> str:
     """Return text with each escape such as `_x000a_` as its character."""
     return _ESCAPED.sub(lambda found: chr(int(found[1], 16)), text)
 
 
-def encoded(text: str) -> str:
+def escape(text: str) -> str:
     """Return text as an attribute holds it, such as the name of a table's column."""
-    return re.sub("[\0-\x1f]", lambda found: f"_x{ord(found[0]):04x}_", _literal(text))
+    return re.sub("[\0-\x1f]", lambda found: f"_x{ord(found[0]):04x}_", _protect_underscores(text))
 
 
-def _literal(text: str) -> str:
+def _protect_underscores(text: str) -> str:
     return re.sub("_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", text)
 
 
@@ -69,10 +69,10 @@ def _text(prefix: str, content: str) -> str:
 
 
 def _text_run(prefix: str, look: str, text: str) -> str:
-    content = xml.escape(_literal(text))
+    content = xml.escape(_protect_underscores(text))
     return f"<{prefix}r>{look}{_text(prefix, content)}</{prefix}r>"
 
 
-def _plain(prefix: str, runs: str) -> str:
-    """Text without any look stays a plain string."""
+def _simplify(prefix: str, runs: str) -> str:
+    """Return the runs, or a plain string if none of them has a look."""
     return runs if f"<{prefix}rPr" in runs else _text(prefix, re.sub("<[^>]*>", "", runs))

@@ -14,7 +14,7 @@ from perpend.formats.xlsx.areas import (
     column_number,
     parse_area,
 )
-from perpend.formats.xlsx.strings import decoded, text_of
+from perpend.formats.xlsx.strings import text_of, unescape
 from perpend.formats.xlsx.styles import Styles
 from perpend.formats.xml import Element
 
@@ -61,7 +61,7 @@ class Table:
 
     @property
     def names(self) -> list[str]:
-        return [decoded(column.get("name")) for column in self.columns]
+        return [unescape(column.get("name")) for column in self.columns]
 
     @property
     def has_header(self) -> bool:
@@ -138,7 +138,7 @@ class Workbook:
         return self._shared, self._strings[int(index)] if is_known else None
 
     def _mark_hidden(self, sheet: Sheet) -> None:
-        """One click opens a filter or a folded group, so those rows do not count as hidden."""
+        """Mark hidden cells. A filter or a folded group opens with a click, so it hides none."""
         roots = [sheet.file.root, *(t.root for t in self.tables if t.area.sheet == sheet.name)]
         filters = [each for root in roots for each in root.elements("autoFilter")]
         filtered = [parse_area("", f.get("ref")) for f in filters if child(f, "filterColumn")]

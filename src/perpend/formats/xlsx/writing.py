@@ -8,12 +8,12 @@ from perpend.formats import drawingml, xml
 from perpend.formats.base import Reading, Texts, splice
 from perpend.formats.office import child, is_on
 from perpend.formats.spans import Edit
-from perpend.formats.xlsx.agreement import agreed_texts
+from perpend.formats.xlsx.agreement import settle_texts
 from perpend.formats.xlsx.areas import parse_areas
 from perpend.formats.xlsx.copies import Copies, new_results
 from perpend.formats.xlsx.sizes import Sizes
 from perpend.formats.xlsx.spelling import Spelling
-from perpend.formats.xlsx.strings import encoded, plain_string, text_written
+from perpend.formats.xlsx.strings import escape, plain_string, text_of_content
 from perpend.formats.xlsx.workbook import Cell, Sheet, Workbook
 
 _BEFORE_VIEWS = ("sheetPr", "dimension")
@@ -41,22 +41,22 @@ class Writer:
                 edits[part].append(edit)
             for cell, text in new_results(book, self._spelling, new).items():
                 span = cell.string.inner_start, cell.string.inner_end
-                edits[cell.part].append((*span, xml.escape(encoded(text))))
+                edits[cell.part].append((*span, xml.escape(escape(text))))
                 new[cell] = text
         wrapping, moved = list[int](), dict[str, str]()
         for sheet in book.sheets:
             if shown := {cell: text for cell, text in new.items() if cell.sheet is sheet}:
                 sizes = Sizes(sheet, book.styles, wrapping, self._filter_buttons(sheet))
                 edits[sheet.part] += sizes.edits(shown)
-            if self._target and (turning := list(_turning(sheet, self._target.rtl))):
-                edits[sheet.part] += turning
+            if self._target and (flipping := list(_direction_edits(sheet, self._target.rtl))):
+                edits[sheet.part] += flipping
                 moved = {"left": "right"} if self._target.rtl else {"right": "left"}
         edits[book.styles.part] += book.styles.edits(wrapping, moved)
         members = {}
         for name in (name for name, own in edits.items() if own):
             text = splice(book.file(name).text, edits[name])
             if self._target and name in (*drawings, *drawn):
-                text = drawingml.in_language(text, self._target)
+                text = drawingml.set_language(text, self._target)
             members[name] = book.file(name).encode(text)
         return members
 
@@ -66,11 +66,11 @@ class Writer:
         parts = {cell.string: cell.part for cell in self._cells}
         by_start = {part: {edit[0]: edit for edit in edits[part]} for part in set(parts.values())}
         drafts = {
-            string: text_written(by_start[part][string.inner_start][2])
+            string: text_of_content(by_start[part][string.inner_start][2])
             for string, part in parts.items()
             if string.inner_start in by_start[part]
         }
-        new = agreed_texts(book, self._spelling, self._cells, drafts)
+        new = settle_texts(book, self._spelling, self._cells, drafts)
         for cell in self._cells:
             string, text = cell.string, new.get(cell, cell.text)
             if text != drafts.get(string, cell.text):
@@ -100,7 +100,7 @@ def _own_copy(cell: Cell, strings: xml.Xml) -> list[Edit]:
     return [kind, (own.inner_start, own.inner_end, content)]
 
 
-def _turning(sheet: Sheet, rtl: bool) -> Iterator[Edit]:
+def _direction_edits(sheet: Sheet, rtl: bool) -> Iterator[Edit]:
     """Yield the edits that put column A on the side where the new text starts."""
     root = sheet.file.root
     if root.name != "worksheet":
