@@ -218,6 +218,16 @@ INFERRED = {
         {"docs/a.md": PAGE, "docs/it/a.md": PAGE, "docs/de/a.md": GERMAN},
         [("docs/**/*.md", "docs/{lang}/{name}", "de")],
     ),
+    "a source that is named for no language": (
+        {"core/templates/a.ftl": "oar = One oar\n", "core/notes/a.ftl": "x = Other\n"}
+        | {f"core/{n}/a.ftl": "oar = Remo\n" for n in ("es", "it")},
+        [("core/templates/a.ftl", "core/{lang}/a.ftl", "es,it")],
+    ),
+    "minified catalogs of another product": (
+        {"lang/en.json": JSON, "lang/de.json": "{}", "public/consent/fr.json": "{}"}
+        | {"public/consent/en.json": json.dumps(dict.fromkeys(range(200), "Accept all"))},
+        [("lang/en.json", "lang/{lang}.json", "de")],
+    ),
     "a readme": (
         {"README.md": PAGE, "NOTES.md": PAGE, "README.fr.md": FRENCH},
         [("README.md", "README.{lang}.md", "fr")],
@@ -271,6 +281,16 @@ def test_a_large_folder_that_no_language_translates_is_left_out(perpend):
     perpend("init", "--yes")
     outputs = {row["output"] for row in perpend("status", "--json").rows}
     assert outputs == {str(Path("docs", name, "a.md")) for name in PAGES}
+
+
+def test_a_page_that_links_to_another_is_translated_once(perpend):
+    write({"spec/a.md": PAGE, "spec/b.md": PAGE, "lang/hin/spec/a.md": PAGE})
+    write({f"lang/de/spec/{name}.md": GERMAN for name in "ab"})
+    for folder in ("", "lang/de"):
+        Path(folder, "spec/now.md").symlink_to("a.md")
+    assert perpend("init", "--yes").status == 0
+    outputs = {Path(row["output"]).as_posix() for row in perpend("status", "--json").rows}
+    assert outputs == {"lang/de/spec/a.md", "lang/de/spec/b.md"}
 
 
 def test_it_says_what_is_there_and_what_the_rest_costs(perpend):

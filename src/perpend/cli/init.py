@@ -45,8 +45,11 @@ def init(to: tuple[str, ...], source: str | None, yes: bool | None) -> None:
     as_found = not to and wanted == there
     write_bytes(Path(NAME), project_text(own, wanted, entries, as_found=as_found).encode())
     _gather_locks()
-    for line in overview(load_project(None), entries):
-        say(line)
+    try:
+        for line in overview(load_project(None), entries, own):
+            say(line)
+    except InputError as error:
+        raise InputError(error.message, f"{NAME} is written, but needs a correction.") from None
     say(f"Wrote {NAME}. Next: name a model in it, and run `perpend translate`.")
 
 

@@ -10,6 +10,7 @@ from posixpath import commonpath, dirname, splitext
 from perpend.cli.layouts.codes import SLOT, named_country, named_language
 from perpend.cli.layouts.families import Family, Roots
 from perpend.cli.layouts.repository import MIXED_USE, PAGES, Repository
+from perpend.formats.registry import claims
 from perpend.languages import Language
 
 _Names = dict[Language, str]
@@ -114,6 +115,8 @@ def _is_meant(repository: Repository, group: Sequence[Family], names: _Names) ->
     first = group[0]
     if not names or (not first.named and repository.is_foreign(first.source)):
         return False
+    if first.source and repository.is_generated(first.source):
+        return False
     only_for_translation = repository.format(first.source) not in MIXED_USE
     if not first.source or (repository.is_catalog(first.source) and only_for_translation):
         return True
@@ -141,7 +144,7 @@ def _tree(
     sources = [
         path
         for path in repository.under(folder)
-        if path.endswith(suffixes) and not path.startswith((*translated, "/"))
+        if path.endswith(suffixes) and not path.startswith(tuple(translated))
     ]
     pages = repository.format(group[0].source) in PAGES
     done = sum(bool(family.files) for family in group)
@@ -153,11 +156,29 @@ def _tree(
     inner = _folder_of(sources).removeprefix(folder)
     start = folder + inner
     path = pages_in(repository, start) if suffix in _PAGE_SUFFIXES else f"{start}**/*{suffix}"
-    exclude = tuple(f"/{t.removeprefix(start)}" for t in translated if t.startswith(start))
+    home = theirs.partition(SLOT)[0]
+    # In `lang/de/` the whole of `lang/` holds translations, also those of later languages.
+    apart = [home] if home.endswith("/") and home != start else translated
+    exclude = tuple(f"/{t.removeprefix(start)}" for t in apart if t.startswith(start))
+    exclude += _linked_pages(repository, start, [t + inner for t in translated])
     if pages:
         exclude += _folders_left_alone(start, sources, group, names)
+        # The top of a repository also holds notes to its developers, which are no part of a site.
+        untouched = sorted(set(sources) - {family.source for family in group if family.files})
+        exclude += tuple(f"/{p}" for p in untouched if "/" not in p and Path(p).stem.isupper())
     assets = pages and _copies_assets(repository, start, [t + inner for t in translated], done)
     yield Entry(path, f"{theirs}{inner}{{name}}", names, exclude=exclude, assets=bool(assets))
+
+
+def _linked_pages(repository: Repository, start: str, translated: list[str]) -> tuple[str, ...]:
+    """Return the files that are links to others, in the source's folder or in a translation's."""
+    folders = [*translated, start]
+    names = (
+        next(link.removeprefix(folder) for folder in folders if link.startswith(folder))
+        for link in sorted(repository.links)
+        if link.startswith(tuple(folders)) and claims(Path(link))
+    )
+    return tuple(dict.fromkeys(f"/{name}" for name in names))
 
 
 def _folders_left_alone(

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from itertools import takewhile
+from os.path import getsize
 from pathlib import PurePosixPath
 from posixpath import basename, dirname, splitext
 
@@ -16,6 +17,7 @@ Roots = tuple[str, str]
 """A folder of sources and the pattern of its translations' folders. Each ends in a slash."""
 
 _MOST_NAMESAKES = 50
+_FEWEST_WITHOUT_SOURCE = 2
 _DISTANCE_COST = 0.15
 """By how much each folder between a source and its translations weakens their likeness."""
 
@@ -105,6 +107,8 @@ class _Sources:
             bare = []
         options = (*self._template(pattern, files), *bare, *sorted(named, key=len))
         source = next(filter(repository.has_text, options), "")
+        if not (source or bilingual):
+            source = self._by_keys(pattern, others)
         if not source and not (bilingual and any(map(repository.has_text, others.values()))):
             return None
         return Family(pattern, others, source, _roots(pattern, source))
@@ -128,6 +132,20 @@ class _Sources:
         yield str(bare)
         if SLOT not in dirname(pattern) and bare.suffix == ".md" and bare.stem.isupper():
             yield from (str(folder / bare.name) for folder in bare.parent.parents)
+
+    def _by_keys(self, pattern: str, files: dict[str, str]) -> str:
+        """Return a sibling such as `templates/` or `default.json` that has these catalogs' keys."""
+        repository, paths = self._repository, set(files.values())
+        if len(paths) < _FEWEST_WITHOUT_SOURCE or not all(map(repository.is_catalog, paths)):
+            return ""
+        place = re.compile("[^/]+".join(map(re.escape, pattern.split(SLOT))))
+        others = [path for path in filter(place.fullmatch, repository.paths) if path not in paths]
+        theirs = repository.ids(max(sorted(paths), key=getsize)) if others else set()
+        best = max(
+            others[:_MOST_NAMESAKES], key=lambda p: len(theirs & repository.ids(p)), default=""
+        )
+        alike = best and 2 * len(theirs & repository.ids(best)) > len(theirs)
+        return best if alike and not repository.is_foreign(best) else ""
 
     def _template(self, pattern: str, files: dict[str, str]) -> list[str]:
         """Return the nearest template that has most of the messages of these catalogs, if any."""

@@ -16,6 +16,8 @@ from perpend.cli.project import Project
 from perpend.cli.tallies import tally
 from perpend.cli.targets import Target, find_targets
 from perpend.errors import InputError
+from perpend.languages import Language
+from perpend.sync.sources import known_format
 from perpend.types import Usage
 
 _MANY_LANGUAGES = 5
@@ -23,7 +25,7 @@ _FEWEST_READ, _MOST_BYTES = 10, 2**19
 """Of one entry's sources. The rest is estimated; `perpend status` counts it all."""
 
 
-def overview(project: Project, entries: Sequence[Entry]) -> Iterator[str]:
+def overview(project: Project, entries: Sequence[Entry], source: Language) -> Iterator[str]:
     whole = Counter[str]()
     for name, targets in _targets_by_entry(project).items():
         sample = _sample(targets)
@@ -36,20 +38,22 @@ def overview(project: Project, entries: Sequence[Entry]) -> Iterator[str]:
             f"{_share(counts, estimated=len(sample) < len(targets))}"
         )
         yield from (f"  {fault}" for fault in faults[:3])
-    if odd := [path for entry in entries for path in _unclaimed(entry)]:
-        yield f"Left alone, as not named after a language to translate into: {_first_few(odd)}"
+    if odd := [path for entry in entries for path in _unclaimed(entry, source)]:
+        yield f"Left alone, since their language is not clear: {_first_few(odd)}"
     if optional := [entry.path for entry in entries if entry.optional]:
         yield f"Not translated so far, and so left as comments: {_first_few(optional)}"
     yield _cost(whole)
 
 
-def _unclaimed(entry: Entry) -> list[str]:
+def _unclaimed(entry: Entry, source: Language) -> list[str]:
     """Return the files that stand among an entry's many translations and are none of them."""
     if len(entry.on_disk) < _MANY_LANGUAGES or "*" in entry.path:
         return []
     pattern = "*".join(map(glob.escape, entry.output.split(SLOT)))
-    known = {entry.path, *(entry.output.replace(SLOT, name) for name in entry.on_disk.values())}
-    return sorted({Path(path).as_posix() for path in glob.glob(pattern)} - known)
+    names = (*entry.on_disk.values(), source.code, source.tag)
+    known = {entry.path, *(entry.output.replace(SLOT, name) for name in names)}
+    there = (path for path in map(Path, glob.glob(pattern)) if known_format(path))
+    return sorted(set(map(Path.as_posix, there)) - known)
 
 
 def _first_few(paths: Sequence[str]) -> str:
@@ -61,7 +65,7 @@ def _targets_by_entry(project: Project) -> dict[str, list[Target]]:
     """Catalogs that are their own sources have an entry each, and are shown together."""
     found = defaultdict[str, list[Target]](list)
     for entry in project.files:
-        own = entry["path"] == entry["output"] and "to" in entry
+        own = entry["path"] == entry["output"] and len(entry.get("to", ())) == 1
         name = "Catalogs with their own source text" if own else "{path} → {output}".format(**entry)
         found[name] += find_targets((), replace(project, files=[entry]), {})
     return found

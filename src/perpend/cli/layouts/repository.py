@@ -24,6 +24,7 @@ _EXAMPLES = ("example", "examples", "samples")
 _SAMPLE_CHARACTERS = 3000
 _SAMPLE_FILES = 5
 _ENOUGH_TO_TELL = 200
+_LONGEST_LINE = 2000
 
 
 class Repository:
@@ -33,8 +34,9 @@ class Repository:
         self.source = source
         unwanted = [f"{name}/" for name in (*_NOT_OURS, *_TESTS)]
         unwanted += (f"/{name}/" for name in _EXAMPLES)
-        files = (path for path, why in walk(Path(), unwanted) if not (why or path.is_symlink()))
-        self.all_paths = [path.as_posix() for path in files]
+        files = [path for path, why in walk(Path(), unwanted) if not why]
+        self.links = {path.as_posix() for path in files if path.is_symlink()}
+        self.all_paths = [path for path in map(Path.as_posix, files) if path not in self.links]
         self.paths = dict.fromkeys(
             path for path in self.all_paths if claims(Path(path)) and not re.search("[{}]", path)
         )
@@ -71,6 +73,15 @@ class Repository:
             return True
         document = self.document(path)
         return bool(document and any(each.has_words for each in document.segments))
+
+    def is_generated(self, path: str) -> bool:
+        """Whether a file is minified, which none that people edit is."""
+        data = read_bytes(Path(path)).strip()
+        return len(data) > _LONGEST_LINE and not (b"\n" in data or b"\r" in data)
+
+    def ids(self, path: str) -> set[str]:
+        document = self.document(path)
+        return {segment.id for segment in document.segments} if document else set()
 
     def reads_as(self, paths: Iterable[str], lang: Language, rather_than: Language) -> bool:
         """Whether one of the first few files is likelier to be in `lang`."""

@@ -15,6 +15,7 @@ _MARKUP = re.compile(
     rf"""\\(?P<escaped>.) | (?<![\w*])(?:
         (?P<code>``\S.{{0,1000}}?(?<=\S)``+)
       | (?:{_ROLE})?`(?P<title>{_BODY}?)(?<![\s\\])\s+<[^`<>]+>`_{{0,2}}
+      | (?::std)?:(?:ref|doc|term|download):`(?P<unspaced>[^`<\\]{{1,200}}+)<[^`<>]+>`
       | (?::std)?:term:`(?P<term>(?![!~]){_BODY}+)`
       | :(?:dfn|emphasis|strong|guilabel):`(?P<worded>[^`\\&]{{1,200}}+)`
       | `(?P<phrase>(?!<){_BODY}+)`_(?!_) | (?P<word>{_NAME})_(?!_)
@@ -44,7 +45,7 @@ def parts(source: str, start: int, end: int) -> list[Part]:
     for found in _MARKUP.finditer(source, start, end):
         found_parts += text_parts(source, at, found.start(), _text)
         at, span = found.end(), found.span()
-        groups = ("title", "term", "worded", "phrase", "word", "anonymous", "stressed")
+        groups = ("title", "unspaced", "term", "worded", "phrase", "word", "anonymous", "stressed")
         if found["escaped"]:
             found_parts.append(Part("text", *span, found["escaped"].strip()))
         elif group := next((name for name in groups if found[name]), None):
