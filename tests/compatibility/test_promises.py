@@ -12,13 +12,17 @@ from pathlib import Path
 
 import pytest
 
+from perpend.api.files import Rerun
 from perpend.calls.budget import Budget
 from perpend.calls.cache import Cache
 from perpend.calls.gateway import Gateway
+from perpend.cluster.corpora import Lines
 from perpend.cluster.parts import Checkpoint
+from perpend.cluster.spec import JobSpec
 from perpend.languages import language
 from perpend.models.base import Connection
 from perpend.models.registry import open_models
+from perpend.settings import Options, Setup
 from perpend.storage import home
 from perpend.sync.journal import Journal
 from perpend.sync.lock import read_lock
@@ -92,6 +96,13 @@ def test_the_servers_jobs_and_glossaries(monkeypatch):
         assert client.get(f"/api/jobs/{job['id']}/segments").json()["rows"][0]["text"] == "Mein Tee"
         (glossary,) = client.get("/v2/glossaries").json()["glossaries"]
         assert client.get(f"/v2/glossaries/{glossary['glossary_id']}/entries").text == "tea\tTee"
+
+
+def test_a_cluster_job_finds_the_folder_of_its_checkpoints(tmp_path):
+    (path := tmp_path / "a.txt").write_bytes(b"Hi {name}\n")
+    options = Options(to="de", format="lines")
+    spec = JobSpec(Setup(model="pseudo"), options, Rerun(), Lines(path), language("en"), {})
+    assert spec.digest(path) == "044b2051bf1d94bb9a47e85bc5c4b2da"
 
 
 def test_a_cluster_checkpoint():

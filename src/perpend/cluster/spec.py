@@ -19,9 +19,12 @@ from perpend.storage import read_bytes, reading
 from perpend.types import Result, Segment
 
 _FILES = ("task", "examples", "glossary", "memory")
-_LATER_OPTIONS = ("keep", "font")
-"""They count only when set, so that checkpoints from before them are still found."""
-_WORDING = ("model", "miner", "judge", "base_url", "context_size")
+_ALWAYS_IN_DIGEST = """anchors bilingual candidate columns detection document_terms effort examples
+    exclude_keys extend_cues faithful formality format glossary instructions keys line_length mark
+    memory neighbours pack reading_speed retry_failed select shots skip_checks source strategy style
+    task to""".split()  # noqa: SIM905
+"""Any other option counts only when it is set, so that a new one loses no stored checkpoint."""
+_SETUP_IN_DIGEST = ("model", "miner", "judge", "base_url", "context_size")
 """The fields of `Setup` that bear on a result. The others may change between runs of a job."""
 
 
@@ -59,11 +62,11 @@ class JobSpec:
             content = hashlib.file_digest(file, "sha256").hexdigest()
         options = asdict(replace(self.options, source=self.source.tag, retry_failed=False))
         options |= {name: hashlib.sha256(data).hexdigest() for name, data in self.files.items()}
-        for name in _LATER_OPTIONS:
-            if not options[name]:
-                del options[name]
+        options = {
+            name: value for name, value in options.items() if value or name in _ALWAYS_IN_DIGEST
+        }
         plain = replace(self.setup, base_url=unmarked(self.setup.base_url))
-        setup = [getattr(plain, name) for name in _WORDING]
+        setup = [getattr(plain, name) for name in _SETUP_IN_DIGEST]
         shape = json.dumps(
             [content, options, setup, self.rerun.accept], sort_keys=True, default=str
         )
