@@ -110,6 +110,8 @@ class Options(_Checked):
     document_terms: bool | None = None
     neighbours: int | None = None
     formality: str | None = None
+    description: str = ""
+    """What the product or text is, and who reads it."""
     instructions: str = ""
     keep: Sequence[str] = ()
     """Regular expressions for text that must come through unchanged."""

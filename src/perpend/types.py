@@ -1,7 +1,7 @@
 """The values that pass between the parts of perpend."""
 
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, astuple, dataclass, field
 from typing import Any, Literal
 
 from perpend.masks import Masked
@@ -72,6 +72,10 @@ class Segment(Masked):
     findings: "tuple[Finding, ...]" = ()
     """Doubts about the source that only its reader knows. They pass to the result."""
 
+    def limit_for(self, text: Masked) -> int:
+        """The most characters of this text that its place can show. 0 is no limit."""
+        return self.room(text) if self.room else self.max_length
+
     @property
     def description(self) -> str:
         """Its key, role, speaker and note, a line each."""
@@ -91,6 +95,11 @@ class Finding:
     """The words of the translation or source that it points at, if any."""
     accepted: bool = False
     """A person has seen it and let it stand, which made it minor."""
+
+
+def status_of(findings: Iterable[Finding]) -> Status:
+    severities = {finding.severity for finding in findings}
+    return "failed" if "critical" in severities else "flagged" if "major" in severities else "ok"
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,6 +130,9 @@ class Knowledge:
     def __bool__(self) -> bool:
         return bool(self.keywords or self.topics or self.demonstration)
 
+    def only(self, aspect: str) -> "Knowledge":
+        return Knowledge(**{aspect: getattr(self, aspect)})
+
     def __or__(self, other: "Knowledge") -> "Knowledge":
         return Knowledge(
             self.keywords or other.keywords,
@@ -148,6 +160,11 @@ class Usage:
             self.reasoning_tokens + other.reasoning_tokens,
         )
 
+    def shares(self, count: int) -> "list[Usage]":
+        """Whole-number parts that add up to it."""
+        totals = astuple(self)
+        return [Usage(*(n // count + (at < n % count) for n in totals)) for at in range(count)]
+
     @property
     def tokens(self) -> int:
         return self.input_tokens + self.output_tokens
@@ -166,6 +183,8 @@ class Candidate:
     model: str = ""
     logprob: float | None = None
     """Mean log-probability of its tokens, where the model reports it."""
+    meaning_risk: float | None = None
+    """The review's doubt about it, 0 to 1. None if it was not reviewed."""
 
     @property
     def text(self) -> str:
@@ -174,6 +193,20 @@ class Candidate:
     @property
     def usable(self) -> bool:
         return all(finding.severity != "critical" for finding in self.findings)
+
+    @property
+    def doubts(self) -> tuple[Finding, ...]:
+        """What the checks of form would have a review mend."""
+        return tuple(
+            each
+            for each in self.findings
+            if each.severity == "major" or (each.check == "terms" and not each.accepted)
+            if each.check not in REVIEW_CHECKS
+        )
+
+    def checks(self, *severities: Severity) -> set[str]:
+        """The ids of its findings of these severities."""
+        return {each.check for each in self.findings if each.severity in severities}
 
 
 @dataclass(frozen=True, slots=True)
@@ -236,6 +269,7 @@ class Result:
                     "text": c.text,
                     "score": c.score,
                     "logprob": c.logprob,
+                    "error_type": c.error_type,
                     "findings": [asdict(finding) for finding in c.findings],
                 }
                 for c in self.candidates

@@ -6,9 +6,10 @@ import pytest
 
 from perpend.models.pseudo import pseudo_text
 from tests.tooling.chat import answer
+from tests.tooling.server import Answer
 
 TEXT, THEIRS = "The ferry is late.\n", "Die Fähre kommt später.\n"
-MODES = {"text": ("--text", TEXT.strip())}
+MODES = {"text": ("--text", TEXT.strip()), "lines": ("a.txt", "--format", "lines")}
 
 
 @pytest.fixture(params=MODES)
@@ -59,3 +60,9 @@ def test_an_edit_during_the_run_is_not_lost(translate, chat):
     chat.script = lambda seen: (output.write_text(THEIRS, "utf-8"), answer(seen))[1]
     translate()
     assert THEIRS in contents().values()
+
+
+def test_a_server_that_reports_no_usage_is_named_once(perpend, chat):
+    chat.script = lambda seen: Answer(answer(seen), usage={})
+    said = perpend("translate", "--text", TEXT, "--to", "de", "--price", "1,1", *chat.flags).err
+    assert (said.count("reported no usage"), "0 tokens" in said, "$" in said) == (1, False, False)

@@ -62,14 +62,15 @@ def test_it_costs_half_and_the_estimate_is_near(perpend, provider, count):
     assert "under the list price" in outcome.err
 
 
-def test_a_killed_run_collects_its_batch(perpend, provider):
+@pytest.mark.parametrize("flags", [pytest.param(["--batch"], marks=pytest.mark.slow), []])
+def test_a_killed_run_collects_its_batch(perpend, provider, flags):
     provider.state = "in_progress"
     with start(*provider.command, "--batch") as process:
         while not provider.batches and process.poll() is None:
             time.sleep(0.02)
         process.kill()
     provider.state = "ended"
-    assert "submitted earlier" in perpend(*provider.command, "--batch").err
+    assert "submitted earlier" in perpend(*provider.command, *flags).err
     assert_done_and_paid_once(provider)
 
 

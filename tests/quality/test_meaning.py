@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import perpend as library
-from perpend.prompts.meaning import read_fault, read_odds
+from perpend.prompts.verdicts import read_fault, read_odds
 from tests.tooling.chat import answer, kind_of
 from tests.tooling.server import Answer
 

@@ -6,8 +6,18 @@ import re
 from perpend.models.pseudo import pseudo_text
 from tests.tooling.server import Server
 
-_KINDS = {
-    "Translate each value": "pack",
+_BY_FIELD = {"errors": "review", "fix": "refine", "demonstration": "json", "topics": "document"}
+_BY_RULES = {
+    "You are a professional": "pack",
+    "Review translations": "review",
+    "Each line is": "compare",
+    "You check": "meaning",
+    "You compare two texts": "meaning",
+    "You shorten subtitles": "condense",
+    "A person's name is replaced": "cast",
+}
+_BY_QUESTION = {
+    " only.\n": "draft",
     "List the keywords": "keywords",
     "Name the topics": "topics",
     "Write one ": "demonstration",
@@ -18,17 +28,24 @@ _KINDS = {
 }
 
 
-_SYSTEMS = {"You shorten subtitles": "condense", "A person's name is replaced": "cast"}
-
-
 def kind_of(seen):
-    if "You compare two texts" in (rules := seen.body["messages"][0]["content"]):
-        return "fault" if "JSON with" in rules else "meaning"
-    if kind := next((k for mark, k in _SYSTEMS.items() if rules.startswith(mark)), None):
-        return kind
-    if " only.\n" in seen.prompt and "Translate each value" not in seen.prompt:
-        return "draft"
-    return next((kind for mark, kind in _KINDS.items() if mark in seen.prompt), "draft")
+    """What a request is for: by the shape that it asks for, or else by its opening words."""
+    schema = seen.body.get("response_format", {}).get("json_schema", {}).get("schema", {})
+    fields, rules = schema.get("properties", {}), seen.body["messages"][0]["content"]
+    if "1" in fields:
+        return "compare" if "enum" in fields["1"] else "pack"
+    kinds = (
+        *(kind for field, kind in _BY_FIELD.items() if field in fields),
+        *(kind for mark, kind in _BY_RULES.items() if rules.startswith(mark)),
+        *(kind for mark, kind in _BY_QUESTION.items() if mark in seen.prompt),
+    )
+    return kinds[0] if kinds else "draft"
+
+
+def rows_of(seen):
+    """A review's or a comparison's lines: each number's source and translations."""
+    rows = re.findall(r"^(\d+) (\[.*\])$", seen.prompt, re.M)
+    return {int(number): json.loads(row) for number, row in rows}
 
 
 def source_of(seen):
@@ -47,6 +64,8 @@ def source_of(seen):
 
 
 def texts_of(seen):
+    if kind_of(seen) in ("review", "compare"):
+        return [row[0] for row in rows_of(seen).values()]
     text = source_of(seen)
     return list(json.loads(text).values()) if kind_of(seen) == "pack" else [text]
 
@@ -57,6 +76,10 @@ def answer(seen, translate=pseudo_text):
         return json.dumps(
             {id: translate(each) for id, each in json.loads(text).items()}, ensure_ascii=False
         )
+    if kind == "review":
+        return json.dumps({"errors": [], "minor": [], "guesses": []})
+    if kind == "compare":
+        return json.dumps(dict.fromkeys(rows_of(seen), "both"))
     names = dict.fromkeys(
         re.findall(r"\b[A-Z][a-z]+ [A-Z][a-z]+\b", text) or [max(text.split(), key=len).strip(".")]
     )
@@ -96,5 +119,5 @@ class ChatServer(Server):
             text
             for seen in self.requests
             if kind_of(seen) in kinds
-            for text in (texts_of(seen) if kind == "draft" else [source_of(seen)])
+            for text in texts_of(seen)
         ]

@@ -1,15 +1,15 @@
 """Checks and selection for text that anyone translated."""
 
 import asyncio
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from perpend.engine.guidance import guide_for
-from perpend.engine.job import Item, Job
-from perpend.engine.meaning import MeaningCheck
-from perpend.engine.run import SegmentRun
+from perpend.engine.group import in_passages, with_neighbours
+from perpend.engine.job import Item, Job, make_job, usual_pack
+from perpend.engine.prepare import line_for
+from perpend.engine.run import JobRun
 from perpend.engine.services import Services
 from perpend.errors import InputError, SetupError
 from perpend.languages import Language
@@ -21,6 +21,7 @@ from perpend.quality.risk import risk
 from perpend.remask import remask
 from perpend.resolving import load_glossary
 from perpend.settings import Options
+from perpend.strategies.review import detect
 from perpend.sync.comparing import translations
 from perpend.sync.lock import read_lock
 from perpend.sync.lockfiles import lock_path
@@ -39,6 +40,7 @@ class Verdict:
     findings: tuple[Finding, ...]
     risk: float
     meaning_risk: float | None = None
+    reviewed: bool = False
     """As in `Result`."""
 
     def as_dict(self) -> dict[str, Any]:
@@ -53,8 +55,13 @@ async def check_pairs(
     options: Options,
     qe: str | None = None,
     accepted: dict[str, tuple[str, ...]] | None = None,
+    baseline: Container[str] = (),
+    kind: str = "lines",
 ) -> list[Verdict]:
-    """`accepted` holds, by source text, the checks whose findings a person has accepted."""
+    """`accepted` holds, by source text, the checks whose findings a person has accepted.
+
+    The segments with an id in `baseline` were there before the first run, and fail nothing.
+    """
     checker = Checker(skip=options.skip_checks)
     glossary = load_glossary(options, source, target)
     estimators = services.selector(qe) if qe else None
@@ -69,7 +76,12 @@ async def check_pairs(
             f"{qe} cannot rate a lone translation.", "Use meaning, embed, comet-qe or metricx."
         )
 
-    async def verdict(segment: Segment, text: Masked | None) -> Verdict:
+    pairs, reviews = list(pairs), {}
+    if verifies:
+        settings = replace(options, to=target.tag, strategy="direct", select="default")
+        reviews = await _review(make_job(services, settings, source, kind), pairs)
+
+    async def verdict(at: int, segment: Segment, text: Masked | None) -> Verdict:
         if text is None:
             return Verdict(segment.id, segment.shown, "", (_MISSING,), 0.5)
         if not segment.has_words and segment.shown.strip() == text.shown.strip():
@@ -77,14 +89,36 @@ async def check_pairs(
         terms = glossary.find(segment.prose)
         pair = Pair(segment, text, source, target, terms=terms, plural=segment.plural)
         pair = replace(pair, formality=options.formality or "")
-        meaning = MeaningCheck(services.judge.ask, segment, source, target)
-        doubt, judged = await meaning(text.shown) if verifies else (None, ())
+        doubt, judged = (
+            (reviews[at].meaning_risk, reviews[at].findings) if at in reviews else (None, ())
+        )
         findings = with_accepted([*checker(pair), *judged], (accepted or {}).get(segment.shown, ()))
+        if segment.id in baseline:
+            findings = with_accepted(findings, [each.check for each in findings])
         estimates = await estimators.risks(segment.shown, text.shown) if estimators else ()
         overall = risk(pair, findings, [*estimates, doubt or 0])
-        return Verdict(segment.id, segment.shown, text.shown, findings, overall, doubt)
+        return Verdict(
+            segment.id, segment.shown, text.shown, findings, overall, doubt, doubt is not None
+        )
 
-    return await asyncio.gather(*(verdict(*pair) for pair in pairs))
+    return await asyncio.gather(*(verdict(at, *pair) for at, pair in enumerate(pairs)))
+
+
+async def _review(job: Job, pairs: Sequence[tuple[Segment, Masked | None]]) -> dict[int, Candidate]:
+    """The review's reading of each translation, by its index. It takes a call for each passage."""
+    texts = {at: text for at, (source, text) in enumerate(pairs) if text and source.has_words}
+    items = [Item(replace(pairs[at][0], id=str(at))) for at in texts]
+    judged = replace(job, model=job.services.judge.model)
+    judged = replace(judged, pack=job.options.pack or usual_pack(judged.model))
+
+    async def read(passage: Sequence[Item]) -> dict[int, Candidate]:
+        drafts = {line_for(judged, i): Candidate("", texts[int(i.segment.id)]) for i in passage}
+        found = await detect(JobRun(judged), drafts)
+        return {int(line.segment.id): draft for line, (draft, _) in found.items()}
+
+    passages = in_passages(judged, with_neighbours(judged, items))
+    done = await asyncio.gather(*map(read, passages))
+    return {at: draft for each in done for at, draft in each.items()}
 
 
 async def check_files(
@@ -98,14 +132,20 @@ async def check_files(
         texts = (text.prose for _, text in found.pairs if text)
         options = replace(options, formality=prevailing_formality(found.target_lang, texts) or None)
     languages = found.source_lang, found.target_lang
-    return await check_pairs(services, found.pairs, *languages, options, qe, accepted)
+    return await check_pairs(
+        services, found.pairs, *languages, options, qe, accepted, found.baseline, found.kind
+    )
 
 
 async def choose(job: Job, item: Item, texts: Sequence[str]) -> tuple[int, list[float]]:
     """The index of the best of `texts`, and all their scores."""
-    run = SegmentRun(job, replace(item, guide=guide_for(job, item)))
+    run, line = JobRun(job), line_for(job, item)
     masked = [remask(item.segment, text) for text in texts]
     choice = await run.select(
-        Candidate(str(at), text, run.findings(text)) for at, text in enumerate(masked)
+        line,
+        (
+            Candidate(str(at), t, run.findings(line, run.pair(line, t)))
+            for at, t in enumerate(masked)
+        ),
     )
     return int(choice.best.origin), [candidate.score or 0.0 for candidate in choice.candidates]

@@ -16,6 +16,7 @@ from perpend.api.checking import Verdict, check_files, check_pairs, choose
 from perpend.api.files import Progress, Report, Rerun, deliver, plan_for, redo, work_on
 from perpend.api.keywords import FileKeywords, OptionKeywords, SetupKeywords, TextKeywords
 from perpend.api.lines import work_on_lines
+from perpend.api.outputs import rewriting
 from perpend.engine.job import Item, make_job
 from perpend.engine.pipeline import results
 from perpend.engine.services import DryRun, Services
@@ -27,7 +28,7 @@ from perpend.quality.checker import Checker
 from perpend.quality.checks.subtitles import CUE_CHECKS
 from perpend.resolving import guess_language, source_language
 from perpend.settings import Options, Setup, build
-from perpend.storage import replacing, require_writable
+from perpend.storage import require_writable
 from perpend.sync.journal import exclusive
 from perpend.sync.naming import refuse_conversion
 from perpend.types import Result, Segment, Usage
@@ -74,6 +75,11 @@ class Engine:
     def saving(self) -> float:
         """Dollars that prompt caches and batches have saved."""
         return self._services.budget.saving
+
+    @property
+    def unreported_calls(self) -> int:
+        """Calls that timed out or came back with no usage. `usage` and `cost` lack their tokens."""
+        return self._services.budget.unreported
 
     def with_models(
         self,
@@ -161,7 +167,9 @@ class Engine:
                 stack.enter_context(exclusive(target))
             if (chosen.format or "").lower() == "lines":
                 if target and not self._dry_run:
-                    stream = stack.enter_context(replacing(target))
+                    notify = self._services.notify
+                    guarded = rewriting(target, overwrite=rerun.overwrite, notify=notify)
+                    stream = stack.enter_context(guarded)
                 return await work_on_lines(source, stream, self._services, chosen, rerun, progress)
             plan = await asyncio.to_thread(plan_for, source, target, chosen, rerun, self._services)
             report = await work_on(plan, self._services, rerun, progress)

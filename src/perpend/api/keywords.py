@@ -51,6 +51,7 @@ class _Method(TypedDict, total=False):
     document_terms: bool | None
     neighbours: int | None
     formality: str | None
+    description: str
     instructions: str
     keep: Sequence[str]
     format: str | None

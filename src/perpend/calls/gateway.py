@@ -8,14 +8,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from perpend.calls.batches import IN_FLIGHT, Batches
+from perpend.calls.batches import attach_batches
 from perpend.calls.budget import Budget, BudgetSpent
 from perpend.calls.cache import Cache, CacheError
 from perpend.calls.meter import Meter
 from perpend.calls.scheduler import Call, Scheduler
 from perpend.errors import InputError, PerpendError, SetupError, Stopped
 from perpend.models.base import CallFailed, Model, Refused, Reply, Request
-from perpend.models.remote import RemoteModel
 from perpend.types import Usage
 
 GRACE_SECONDS = 3.0
@@ -54,7 +53,8 @@ class Gateway:
         self._cache = cache
         self.meter = meter or Meter()
         self._notify, self._budget = notify, budget
-        self._batches = self._in_batches(models[0]) if batch else None
+        key_of = partial(cache_key, models[:1])
+        self._batches = attach_batches(models[0], key_of, cache, budget, notify, submits=batch)
         self._schedulers = [
             Scheduler(model, budget, concurrency=concurrency, rpm=rpm, notify=notify)
             if model is not models[0] or not batch
@@ -91,6 +91,19 @@ class Gateway:
                 return cached_reply(entry)
         return None
 
+    def recall_piece(self, request: Request) -> Reply | None:
+        """What answers `request`, from a reply that was also about other segments."""
+        stored = self._cache.get(self._piece_key(request)) if self._cache else None
+        return cached_reply(stored) or self.peek(request)
+
+    def keep_piece(self, request: Request, piece: Reply) -> None:
+        """Cache a segment's part of a reply, so that a rerun may group segments differently."""
+        if self._cache and self.model.cacheable:
+            self._cache.put(self._piece_key(request), cache_entry(piece))
+
+    def _piece_key(self, request: Request) -> str:
+        return "piece:" + cache_key([self.model], request)
+
     async def aclose(self) -> None:
         """Give calls that are already paid for a moment to reach the cache, then close all."""
         flights = list(self._flights.items())
@@ -108,18 +121,6 @@ class Gateway:
             await asyncio.gather(*tasks, return_exceptions=True)
             for model in self.models:
                 await model.aclose()
-
-    def _in_batches(self, model: Model) -> Batches:
-        if not (isinstance(model, RemoteModel) and model.batches):
-            hint = "Use --batch with openai:NAME or anthropic:NAME."
-            raise InputError(f"{model.name} takes no batches.", hint)
-        if not self._cache:
-            raise InputError("--batch keeps track of its batches in the cache.", "Drop --no-cache.")
-        key_of = partial(cache_key, [model])
-        batches = Batches(model.batches, model.post, key_of, self._cache, self._notify)
-        model.post, model.concurrency = batches.post, IN_FLIGHT
-        self._budget.batched.add(model.name)
-        return batches
 
     async def _ask_chain(self, request: Request, fresh: bool) -> Reply:
         # With no model able, the first one's obstacle is the error.
@@ -170,9 +171,8 @@ class Gateway:
         finally:
             if (flight := self._flights.get(key)) and flight.call is call:
                 del self._flights[key]
-        if self._batches and key in self._batches.paid_in_full:
-            self._batches.paid_in_full.remove(key)
-            self._budget.pay_in_full(reply.model, reply.usage)
+        if self._batches:
+            self._batches.correct_bill(self._budget, key, reply)
         if self._cache:
             self._cache.put(key, cache_entry(reply))
         return reply

@@ -17,6 +17,7 @@ from perpend.cli.models import models
 from perpend.cli.score import score
 from perpend.cli.serve import review, serve
 from perpend.cli.status import status
+from perpend.cli.terms import terms
 from perpend.cli.translate import rewrite, translate
 from perpend.errors import PerpendError
 
@@ -27,6 +28,7 @@ INTERRUPTED = 130
     commands=[
         init,
         status,
+        terms,
         translate,
         rewrite,
         check,

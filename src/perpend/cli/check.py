@@ -59,6 +59,8 @@ def check(
     setup, options = split_settings(flags.given(values))
     files = files_to_check(path, translated, project, options)
     judged = "meaning" in qe.lower()
+    if judged:
+        project.fence.require_runnable({n: v for n, v in project.setup.items() if n not in setup})
     setup = project.setup | setup if judged else {"model": "pseudo", "cache": bool(qe)}
 
     async def work() -> list[tuple["Target", "Verdict"]]:
@@ -86,8 +88,8 @@ def check(
     if annotations or summary:
         report(list(_problems(verdicts)), headline, annotations=annotations, summary=summary)
     if judged:
-        done = sum(verdict.meaning_risk is not None for _, verdict in verdicts)
-        say(f"The meaning of {count(done, 'segment')} was checked.")
+        done = sum(verdict.reviewed for _, verdict in verdicts)
+        say(f"{count(done, 'segment')} reviewed.")
     return int("critical" in found)
 
 

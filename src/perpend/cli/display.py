@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from perpend.calls.meter import Exchange
 
 _LISTED = {"failed": 20, "flagged": 5}
+_REWRITES = ("refined", "readdressed")
+_MOST_PLACES = 30
 _FIRST_LOG_SECONDS, _LOG_EVERY_SECONDS = 5, 30
 _LEAST_SHOWN = 0.00005
 """Dollars."""
@@ -33,7 +35,9 @@ class Display:
     def __init__(self, *, quiet: bool, explain_id: str | None) -> None:
         self.counts: Counter[str] = Counter()
         self._quiet, self._explain_id = quiet, explain_id
-        self._reused_calls = self._verified = self._marked = 0
+        self._reused_calls = self._marked = 0
+        self._review: Counter[str] = Counter()
+        self._places: dict[str, None] = {}
         self._to_explain: Result | None = None
         self._bar: Progress | None = None
         self._label, self._done = "", 0
@@ -81,7 +85,11 @@ class Display:
     def heard(self, result: Result, total: int) -> None:
         self.counts[result.status] += 1
         self._reused_calls += result.reused.calls
-        self._verified += result.meaning_risk is not None
+        if result.candidates and result.status in ("ok", "flagged"):
+            self._review["reviewed" if result.reviewed else "unreviewed"] += 1
+            self._review["mended"] += result.reviewed and result.origin in _REWRITES
+        if result.segment.place and result.status in ("flagged", "failed"):
+            self._places[result.segment.place] = None
         self._done, self._total = self._done + 1, total
         if self._is_more_telling(result):
             self._to_explain = result
@@ -116,7 +124,7 @@ class Display:
             say("There is no such segment to explain.")
 
     def estimate(self, least: "Engine", most: "Engine | None", *, as_json: bool) -> None:
-        """A dry run's figures. `auto` lies between no escalation and MAPS on every segment."""
+        """A dry run's figures. With `most`, they lie between no escalation and MAPS on all."""
         if as_json:
             ends = {"estimate": least, "maps": most}
             print(json.dumps({k: asdict(e.usage) | {"cost": e.cost} for k, e in ends.items() if e}))
@@ -127,7 +135,7 @@ class Display:
             print(f"{_spending(most.usage, most.cost)}.")
         if least.cost is None:
             print("The model's price is not known; --price IN,OUT gives a cost.")
-        print("Cached replies are left out. Retries and a model's reasoning come on top.")
+        print("Cached replies are left out. Retries, rewrites and reasoning come on top.")
 
     def _is_more_telling(self, result: Result) -> bool:
         if self._explain_id is not None:
@@ -180,13 +188,17 @@ class Display:
         tally = ", ".join(f"{n:,} {status}" for status, n in self.counts.items())
         lines = [
             f"{count(self.counts.total(), 'segment')} in {_span(seconds)}: {tally or 'none done'}.",
-            f"{_spending(engine.usage, engine.cost)}"
+            _spending(engine.usage, engine.cost)
             + (f"; {count(self._reused_calls, 'call')} reused." if self._reused_calls else "."),
         ]
+        if engine.unreported_calls:
+            lines.append(
+                f"The server reported no usage for {count(engine.unreported_calls, 'call')}, "
+                "so their tokens and cost are not known."
+            )
         if engine.saving >= _LEAST_SHOWN:
             lines.append(f"That is ${engine.saving:.4f} under the list price.")
-        if self._verified:
-            lines.append(f"The meaning of {count(self._verified, 'segment')} was checked.")
+        lines += self._about_review()
         if self._marked:
             lines.append(
                 f"{count(self._marked, 'new text')} marked for review (fuzzy, in a PO file), which "
@@ -199,10 +211,21 @@ class Display:
             )
         if self.counts["flagged"]:
             lines.append("Flagged segments need a look: see `perpend review OUTPUT`, or --json.")
+        if self._places:
+            shown, more = [*self._places][:_MOST_PLACES], len(self._places) - _MOST_PLACES
+            lines.append(f"Look at {', '.join(shown)}{f' and {more:,} more' if more > 0 else ''}.")
         return "\n".join(lines)
+
+    def _about_review(self) -> Iterator[str]:
+        if reviewed := self._review["reviewed"]:
+            yield f"{count(reviewed, 'segment')} reviewed, {self._review['mended']:,} mended."
+        if unreviewed := self._review["unreviewed"]:
+            yield f"{count(unreviewed, 'segment')} not reviewed: only the form was checked."
 
 
 def _spending(usage: Usage, cost: float | None) -> str:
+    if usage.calls and not usage.tokens:
+        return count(usage.calls, "call")
     cached = f" ({usage.cached_tokens:,} cached)" * bool(usage.cached_tokens)
     tokens = f"{usage.input_tokens:,} tokens in{cached}, {usage.output_tokens:,} out"
     return f"{count(usage.calls, 'call')}, {tokens}" + (f", ${cost:.4f}" if cost else "")

@@ -25,12 +25,12 @@ def explain(result: Result) -> None:
     row(f"Segment {result.id}", result.source)
     for aspect, line in knowledge_lines(result.knowledge).items():
         row(aspect.title(), line.replace("\t", "\n"))
-    if result.error_type:
-        row("Error type", result.error_type)
     row("", "")
     for candidate in result.candidates:
         score = "" if candidate.score is None else f" {candidate.score:.1f}"
         mark = "*" if candidate.origin == result.origin else " "
+        if candidate.error_type:
+            row("  DTG: error type", candidate.error_type)
         row(f"{mark} {candidate.origin}{score}", _against(result.candidates[0], candidate))
         for finding in candidate.findings:
             row("", f"{finding.severity} {finding.check}: {finding.message}")
@@ -38,8 +38,10 @@ def explain(result: Result) -> None:
     kept = f"Kept, from {result.origin}." if result.status == "kept" else "It is the only draft."
     row("Why", "\n".join(result.reasons) or kept)
     if result.meaning_risk is not None:
-        doubted = (finding.message for finding in result.findings if finding.check == "meaning")
-        row(f"Meaning {result.meaning_risk:.2f}", next(doubted, "The judge model finds it kept."))
+        found = (finding.message for finding in result.findings if finding.check == "meaning")
+        row(f"Review (DTG) {result.meaning_risk:.2f}", next(found, "No error was detected."))
+    elif result.candidates:
+        row("Review (DTG)", "It was not reviewed.")
     row(f"Result ({result.status})", result.text)
     Console(stderr=True).print("", table)
 

@@ -39,9 +39,7 @@ CONFIG = flag("--config", metavar="FILE", text="The project file. Default: ./per
 MODEL = together(
     flag("--model", metavar="M", text="The model, or a fallback chain A,B. See `perpend models`."),
     flag("--miner", metavar="M", text="The model that mines knowledge. Default: --model."),
-    flag(
-        "--judge", metavar="M", text="The model that judges and checks meaning. Default: --model."
-    ),
+    flag("--judge", metavar="M", text="The model that reviews and judges. Default: --model."),
     flag("--base-url", metavar="URL", text="The server of a hosted model."),
     flag("--concurrency", metavar="N", type=int, text="The most calls at once."),
     flag("--rpm", metavar="N", type=float, text="The most calls a minute."),
@@ -72,9 +70,14 @@ METHOD = together(
     flag(
         "--effort",
         type=choice("low", "medium", "high"),
-        text="How readily auto deliberates. high also checks meaning.",
+        text="low skips the review; high adds MAPS for lines in doubt.",
     ),
     flag("--pack", metavar="N", type=int, text="The most segments in a passage; 1 is off."),
+    flag(
+        "--description",
+        metavar="TEXT",
+        text="What the text is, and who reads it. Else it is mined.",
+    ),
     flag("--instructions", metavar="TEXT", text="Anything else that the model should heed."),
     flag("--keep", metavar="REGEX", multiple=True, text="Text that must come through unchanged."),
     SKIP,

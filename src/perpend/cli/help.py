@@ -4,7 +4,7 @@ import click
 
 _SECTIONS = {
     "Options": "to task style output text source model glossary dry_run qe",
-    "Wording": "formality instructions memory keep effort document_terms save_terms",
+    "Wording": "formality description instructions memory keep effort document_terms save_terms",
     "Files": "format columns exclude copy_assets keys exclude_keys bilingual font "
     "segments chapters",
     "Subtitles": "reading_speed line_length extend_cues",

@@ -1,6 +1,5 @@
 """Findings as CI shows them: GitHub's annotations, and a Markdown summary for a pull request."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -23,7 +22,9 @@ class Problem:
 
     @property
     def file(self) -> str:
-        return Path(os.path.relpath(self.path)).as_posix()
+        from perpend.storage import relative_path
+
+        return relative_path(self.path)
 
 
 def report(

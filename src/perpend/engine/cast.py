@@ -19,14 +19,10 @@ _LONGEST_CLUE = 400
 _ANSWER_TOKENS = 4
 
 
-def speaker_of(segment: Segment) -> str:
-    return segment.speaker
-
-
 def as_script(segment: Segment) -> str:
     """Its words on one line, after the name of who speaks them."""
     words = " ".join(segment.prose.split())
-    return f"{speaker}: {words}" if (speaker := speaker_of(segment)) else words
+    return f"{segment.speaker}: {words}" if segment.speaker else words
 
 
 async def with_cast(job: Job, terms: Sequence[Term], whole: Sequence[Segment]) -> list[Term]:

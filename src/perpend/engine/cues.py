@@ -7,16 +7,17 @@ from dataclasses import replace
 from itertools import accumulate, pairwise
 from math import inf
 
-from perpend.calls.packing import usage_shares
-from perpend.engine.guidance import room_of
 from perpend.engine.job import Item, Job
-from perpend.engine.run import SegmentRun, status_of
-from perpend.engine.stages import faults
 from perpend.masks import TOKEN, Masked
 from perpend.remask import portable, remask
-from perpend.subtitling import limits
-from perpend.types import Result, Segment
+from perpend.subtitling import limits, room
+from perpend.types import Segment
 
+CUT = "‖"
+"""Shows a large model where a cue ends, so that it can place the cuts of its translation."""
+
+_LONGEST_PAUSE = 10
+"""Seconds within a sentence."""
 _MOST_CUES = 8
 _LONGEST_SENTENCE = 320
 _OPEN_END = re.compile(r"(?:(\w+)|([,，、،])|\.\.\.|…|[;:])\Z")
@@ -43,45 +44,20 @@ def as_sentences(job: Job, items: Iterable[Item]) -> Iterator[Item]:
     yield from _joined(job, run)
 
 
-def shared_out(job: Job, sentence: Item, result: Result) -> list[Result] | None:
-    """A result for each cue. None if the sentence failed, or a share would not fit its cue."""
-    cues = [item.segment for item in sentence.cues]
-    texts = result.masked and shares(job, sentence, result.masked)
-    if not texts:
-        return None
-    if any(
-        faults(SegmentRun(job, c).verdict(s)) for c, s in zip(sentence.cues, texts, strict=True)
-    ):
-        return None
-    drafts = [(c, shares(job, sentence, c.masked)) for c in result.candidates]
-    both = [cue.shown + share.shown for cue, share in zip(cues, texts, strict=True)]
-    spent, reused = (usage_shares(each, len(cues)) for each in (result.usage, result.reused))
-    reason = f"Translated as one sentence, from cue {cues[0].id} to cue {cues[-1].id}."
-    done = []
-    for at, (cue, share) in enumerate(zip(cues, texts, strict=True)):
-        findings = tuple(
-            f for f in result.findings if f.quote in both[at] or not any(f.quote in b for b in both)
-        )
-        done.append(
-            replace(
-                result,
-                segment=cue,
-                masked=share,
-                status=status_of(findings),
-                findings=findings,
-                candidates=tuple(replace(c, masked=own[at]) for c, own in drafts if own),
-                reasons=(reason, *result.reasons),
-                usage=spent[at],
-                reused=reused[at],
-            )
-        )
-    return done
+def room_of(job: Job, item: Item) -> int:
+    """The characters that fit a cue, or the cues of a sentence. 0 is no limit."""
+    screens = (cue.segment.screen for cue in item.cues or (item,)) if job.cue_checker.ids else ()
+    return sum(room(each, job.source, job.target) for each in screens if each)
 
 
 def _goes_on(job: Job, first: Item, second: Item) -> bool:
     for item in (first, second):
         settled = item.kept.origin != "lock" if item.kept else item.draft is not None
         if settled or not item.segment.has_words or (job.memory and job.memory.exact(item.segment)):
+            return False
+    if (one := first.segment.screen) and (other := second.segment.screen):
+        at_once = other.start < one.start + one.seconds / 2
+        if at_once or other.start > one.start + one.seconds + _LONGEST_PAUSE:
             return False
     end, start = _OPEN_END.search(first.segment.text.strip()[-40:]), second.segment.text.strip()
     if not end or second.segment.speaker not in ("", first.segment.speaker) or start[0] in "[(（♪":
@@ -92,14 +68,18 @@ def _goes_on(job: Job, first: Item, second: Item) -> bool:
 def _joined(job: Job, run: Sequence[Item]) -> Sequence[Item]:
     if len(run) < 2 or all(item.kept for item in run):
         return run
-    return [as_one(job, run)]
+    able = job.model.chat and not job.model.small
+    return [as_one(job, run, show_cuts=able and all(CUT not in i.segment.text for i in run))]
 
 
-def as_one(job: Job, run: Sequence[Item]) -> Item:
+def as_one(job: Job, run: Sequence[Item], *, show_cuts: bool = False) -> Item:
     """Cues, as the sentence or clause that they make."""
     cues = [item.segment for item in run]
     shifted = [_shifted(cue, by) for cue, by in zip(cues, _offsets(cues), strict=False)]
-    text = (" " if job.source.spaced else "").join(each.text.strip() for each in shifted)
+    space = " " if job.source.spaced else ""
+    text = (f"{space}{CUT}{space}" if show_cuts else space).join(
+        each.text.strip() for each in shifted
+    )
     masks = tuple(mask for each in shifted for mask in each.masks)
     accepted = frozenset().union(*(item.accepted for item in run))
     sentence = Segment(text, masks, id=cues[0].id, speaker=cues[0].speaker)
@@ -120,34 +100,47 @@ def _shifted(text: Masked, by: int) -> Masked:
 
 
 def shares(job: Job, sentence: Item, whole: Masked) -> list[Masked] | None:
-    """The translation cut where the source is, as near as its pauses and the cues' room allow."""
+    """The translation cut where the model has marked it, or else where the source is cut."""
     cues, text = [cue.segment for cue in sentence.cues], portable(sentence.segment, whole).strip()
+    sources = [_shifted(cue, by) for cue, by in zip(cues, _offsets(cues), strict=False)]
+    marked = all(CUT not in cue.text for cue in cues)
+    parts = [part.strip() for part in text.split(CUT)] if marked else [text]
+    if len(parts) != len(cues) or not all(map(_has_masks_of, sources, parts)):
+        plain = (" " if job.target.spaced else "").join(filter(None, parts))
+        parts = _cut_like_source(job, sentence, sources, plain)
+    return [
+        _shifted(remask(source, part), -by) if source.masks else remask(source, part)
+        for source, part, by in zip(sources, parts, _offsets(cues), strict=False)
+    ] or None
+
+
+def _has_masks_of(source: Masked, part: str) -> bool:
+    return bool(part) and sorted(TOKEN.findall(part)) == sorted(TOKEN.findall(source.text))
+
+
+def _cut_like_source(job: Job, sentence: Item, sources: Sequence[Masked], text: str) -> list[str]:
+    """The parts, as near the source's cuts as pauses and room allow. Empty if words are too few."""
     rooms, size = [room_of(job, cue) or inf for cue in sentence.cues], limits(job.target).size
 
     def cramped(at: int, count: int) -> bool:
         own, rest = (size(TOKEN.sub("", t).strip()) for t in (text[cuts[-1] : at], text[at:]))
         return own > rooms[count - 1] or rest > sum(rooms[count:])
 
-    sources = [_shifted(cue, by) for cue, by in zip(cues, _offsets(cues), strict=False)]
     unit = (
         r"\s+(?=[^\s!?:;»])" if job.target.spaced else rf"(?:{TOKEN.pattern}|[!-;=-~]+|.)(?=\w|<)"
     )
     places = [found.end() for found in re.finditer(unit, text)]
     total, cuts = sum(len(each.text) + 1 for each in sources), [0]
-    for count in range(1, len(cues)):
+    for count in range(1, len(sources)):
         left = [at for at in places if at > cuts[-1]]
-        left = left[: max(len(left) - (len(cues) - 1 - count), 0)]
+        left = left[: max(len(left) - (len(sources) - 1 - count), 0)]
         if not left:
-            return None
+            return []
         said = "".join(f"{each.text.strip()} " for each in sources[:count])
         aim = (len(text) + 1) * len(said) / total
         costs = (abs(at - aim) + _cost(said, text[:at]) + _OVER * cramped(at, count) for at in left)
         cuts.append(min(zip(costs, left, strict=True))[1])
-    parts = (text[start:end].strip() for start, end in pairwise([*cuts, len(text)]))
-    return [
-        _shifted(remask(source, part), -by) if source.masks else remask(source, part)
-        for source, part, by in zip(sources, parts, _offsets(cues), strict=False)
-    ]
+    return [text[start:end].strip() for start, end in pairwise([*cuts, len(text)])]
 
 
 def _cost(source: str, text: str) -> int:

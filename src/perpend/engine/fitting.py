@@ -1,78 +1,106 @@
-"""Makes subtitles fit their time and their lines, and flags those that still do not."""
+"""Gives each cue its part of a sentence, and makes a text fit its cue or box, or else flags it."""
 
 import asyncio
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from perpend.engine.cues import PAUSES, as_one, shared_out
-from perpend.engine.guidance import room_of
+from perpend.engine.cues import PAUSES, as_one, room_of, shares
 from perpend.engine.job import Item, Job
-from perpend.engine.run import SegmentRun
-from perpend.engine.stages import (
-    checked_meaning,
-    following,
-    guided,
-    in_whole_words,
-    trimmed,
-    with_findings,
-)
+from perpend.engine.prepare import line_for, with_cost_of, with_findings
+from perpend.engine.recover import translate
+from perpend.engine.run import JobRun
+from perpend.masks import Masked
 from perpend.quality.base import Pair
-from perpend.strategies.base import Choice
 from perpend.strategies.condense import condense
-from perpend.types import Finding, Result
+from perpend.types import REVIEW_CHECKS, Finding, Result, status_of
 
 _AIMS = (0.95, 0.7)
 """The share of the room that each try asks for."""
 
 
-async def fitted(job: Job, cues: Sequence[Item], drafts: list[Result]) -> list[Result]:
-    """The results of a sentence's cues. It is condensed by clauses: whole, it loses too much."""
-    if not (job.condenses and _over(job, cues, drafts)):
+async def fit(job: Job, sentence: Item, whole: Result) -> list[Result]:
+    """The item's result, or those of its cues. A sentence is condensed clause by clause."""
+    cues, drafts = sentence.cues or [sentence], _share_out(job, sentence, whole)
+    if not drafts:
+        singly = await asyncio.gather(*(translate(job, [cue]) for cue in cues))
+        drafts = [each[0] for each in singly]
+        drafts[0] = drafts[0] if cues[0].kept else with_cost_of([whole], drafts[0])
+    if not (job.condenses and _count_over(job, cues, drafts)):
         return drafts
-    clauses = (_condensed(job, cues[each], drafts[each]) for each in _clauses(drafts))
+    clauses = (_condense(job, cues[each], drafts[each]) for each in _clauses(drafts))
     return [result for clause in await asyncio.gather(*clauses) for result in clause]
 
 
-def flagged_if_over(job: Job, cue: Item, result: Result) -> Result:
+def flag_if_over(job: Job, cue: Item, result: Result) -> Result:
     found = _findings(job, cue, result)
     return with_findings(result, found, cue) if found else result
 
 
-async def _condensed(job: Job, cues: Sequence[Item], drafts: list[Result]) -> list[Result]:
+def _share_out(job: Job, sentence: Item, result: Result) -> list[Result]:
+    """A result for each cue. Empty if the sentence failed, or a share would break its cue."""
+    if not sentence.cues:
+        return [result]
+    cues = [item.segment for item in sentence.cues]
+    texts = shares(job, sentence, result.masked) if result.masked else None
+    if not texts or not all(map(partial(_is_usable, job), sentence.cues, texts)):
+        return []
+    drafts = [(c, shares(job, sentence, c.masked)) for c in result.candidates]
+    both = [cue.shown + share.shown for cue, share in zip(cues, texts, strict=True)]
+    spent, reused = result.usage.shares(len(cues)), result.reused.shares(len(cues))
+    reason = f"Translated as one sentence, from cue {cues[0].id} to cue {cues[-1].id}."
+    done = []
+    for at, (cue, share) in enumerate(zip(cues, texts, strict=True)):
+        findings = tuple(
+            f for f in result.findings if f.quote in both[at] or not any(f.quote in b for b in both)
+        )
+        done.append(
+            replace(
+                result,
+                segment=cue,
+                masked=share,
+                status=status_of(findings),
+                findings=findings,
+                candidates=tuple(replace(c, masked=own[at]) for c, own in drafts if own),
+                reasons=(reason, *result.reasons),
+                usage=spent[at],
+                reused=reused[at],
+            )
+        )
+    return done
+
+
+def _is_usable(job: Job, cue: Item, text: Masked) -> bool:
+    run, line = JobRun(job), line_for(job, cue)
+    return status_of(run.findings(line, run.pair(line, text))) != "failed"
+
+
+async def _condense(job: Job, cues: Sequence[Item], drafts: list[Result]) -> list[Result]:
     """A shorter text is taken if more of its cues fit, and it still means the same."""
-    text = (" " * job.target.spaced).join(each.text for each in drafts)
+    text = (" " if job.target.spaced else "").join(each.text for each in drafts)
     whole = as_one(job, cues) if len(cues) > 1 else cues[0]
-    whole, best = replace(whole, draft=text, before="", after=""), list(drafts)
-    known = {finding.check for each in drafts for finding in each.findings} - {"meaning"}
+    whole, best = replace(whole, draft=text, before="", after="", so_far=()), list(drafts)
+    known = {finding.check for each in drafts for finding in each.findings} - {*REVIEW_CHECKS}
     for aim in _AIMS:
-        if not (over := _over(job, cues, best)):
+        if not (over := _count_over(job, cues, best)):
             break
-        new = await trimmed(in_whole_words(guided(partial(_shorter, aim))))(job, whole)
-        if gains := _is_sound(new, known) and _over(job, cues, _shared(job, whole, new)) < over:
-            new = await checked_meaning(job, whole, new, why=False)
-        if gains and _is_sound(new, known):
-            best = list(map(_replaced, best, _shared(job, whole, new)))
+        room = room_of(job, whole) or whole.segment.limit_for(drafts[0].masked or Masked(""))
+        method = partial(condense, room=int(aim * min(room, len(text))))
+        (new,) = await translate(replace(job, memory=None), [whole], method)
+        grave = _doubted(new)
+        shorter = _share_out(job, whole, new) if new.masked and grave <= known else []
+        if shorter and _count_over(job, cues, shorter) < over:
+            best = list(map(_replace, best, shorter))
             continue
-        best[0] = following(new, best[0])
-        if new.meaning_risk is not None:  # A still shorter text would lose still more.
+        best[0] = with_cost_of([new], best[0])
+        if "meaning" in grave:  # A still shorter text would lose still more.
             break
     return best
 
 
-async def _shorter(aim: float, job: Job, item: Item) -> Result:
-    run = SegmentRun(job, item)
-    room = min(room_of(job, item), len(item.draft or ""))
-    return run.result(Choice.only(await condense(run, item.draft or "", int(aim * room))))
-
-
-def _shared(job: Job, whole: Item, result: Result) -> list[Result]:
-    return shared_out(job, whole, result) or [] if whole.cues else [result]
-
-
-def _replaced(old: Result, new: Result) -> Result:
-    new = replace(new, reasons=("Condensed to fit its time and lines.",), knowledge=old.knowledge)
-    return replace(following(old, new), candidates=(*old.candidates, *new.candidates))
+def _replace(old: Result, new: Result) -> Result:
+    new = replace(new, reasons=("Condensed to fit its place.",), knowledge=old.knowledge)
+    return replace(with_cost_of([old], new), candidates=(*old.candidates, *new.candidates))
 
 
 def _clauses(cues: Sequence[Result]) -> Iterator[slice]:
@@ -89,16 +117,13 @@ def _findings(job: Job, cue: Item, result: Result) -> Sequence[Finding]:
     return job.cue_checker(Pair(cue.segment, result.masked, job.source, job.target))
 
 
-def _over(job: Job, cues: Sequence[Item], results: Sequence[Result]) -> int:
-    """How many cues do not fit. A text that could not be shared out fits none."""
-    if not results:
-        return len(cues)
+def _doubted(result: Result) -> set[str]:
+    return {finding.check for finding in result.findings if finding.severity != "minor"}
+
+
+def _count_over(job: Job, cues: Sequence[Item], results: Sequence[Result]) -> int:
     return sum(
         any(finding.check not in cue.accepted for finding in _findings(job, cue, result))
+        or (result.status == "flagged" and not cue.kept and "length" in _doubted(result))
         for cue, result in zip(cues, results, strict=True)
     )
-
-
-def _is_sound(result: Result, known: set[str]) -> bool:
-    grave = {finding.check for finding in result.findings if finding.severity != "minor"}
-    return result.masked is not None and grave <= known

@@ -4,15 +4,14 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
 from perpend import plugins
-from perpend.calls.packing import Packer
 from perpend.engine.services import Services
 from perpend.errors import InputError, SetupError
 from perpend.languages import Language, language
 from perpend.models.base import Model
-from perpend.prompts.render import NO_GUIDE, Guide, Prompts
+from perpend.prompts.render import Prompts
 from perpend.prompts.replies import unwrap
 from perpend.prompts.shots import Shot, built_in_shots
 from perpend.prompts.task import Task, load_task
@@ -21,26 +20,22 @@ from perpend.quality.checks.subtitles import CUE_CHECKS
 from perpend.quality.selector import Selector
 from perpend.resolving import load_examples, load_glossary, target_language
 from perpend.settings import Options
-from perpend.strategies.base import Strategy
+from perpend.strategies.base import Strategy, as_method, strategy_name
+from perpend.strategies.needs import Needs, needs_of
+from perpend.strategies.passage import Method
+from perpend.strategies.review import with_audit
 from perpend.terms.glossary import Glossary
+from perpend.terms.learning import ProjectWords
 from perpend.terms.memory import Memory
 from perpend.types import Example, Knowledge, Result, Segment
 
-_PACK = 30
+_SMALL_PACK, _LARGE_PACK = 30, 100
 _OWN_SHOTS = 5
-
-
-@dataclass(frozen=True, eq=False)
-class Passage:
-    """Segments that are drafted in one request. Their items share this object."""
-
-    so_far: tuple[Example, ...] = ()
-    """The translation that leads up to it, where the output already holds that."""
 
 
 @dataclass(frozen=True, slots=True)
 class Item:
-    """A segment, with what its user adds to it and then what the stages do."""
+    """A segment, with what its user adds to it and what surrounds it."""
 
     segment: Segment
     draft: str | None = None
@@ -49,18 +44,15 @@ class Item:
     """Checks whose findings a person has accepted here."""
     kept: Result | None = None
     """What the output already holds. It costs no call, and is context for its neighbours."""
-
     earlier: Example | None = None
     """An older source of this segment and its translation, to show as an example."""
 
     cues: tuple["Item", ...] = ()
     """The cues that this sentence was joined from."""
-    passage: Passage | None = None
     before: str = ""
     after: str = ""
-    guide: Guide = NO_GUIDE
-    fresh: bool = False
-    """The cache is not read."""
+    so_far: tuple[Example, ...] = ()
+    """Its neighbours that the output already holds."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -73,7 +65,9 @@ class Job:
     target: Language
     model: Model
     prompts: Prompts
-    strategy: Strategy
+    strategy: str
+    needs: Needs
+    method: Method
     selector: Selector
     checker: Checker
     cue_checker: Checker
@@ -81,23 +75,19 @@ class Job:
     shots: Sequence[Shot]
     """The user's examples, or else the built-in ones."""
     as_published: bool
-    """A faithful run or a replay. It has the shortest stack of stages, and none of what follows."""
+    """A faithful run or a replay: each segment goes alone and as it is, and is asked for once."""
     clean: Callable[[str, str], str]
     """A reply, given its source, without the chatter and wrapping around it."""
     glossary: Glossary
     memory: Memory | None = None
     pack: int = 1
     """The most segments in a passage."""
-    verifies: Literal["all", "unsure", "none"] = "none"
-    """The results whose meaning the judge model checks."""
     condenses: bool = False
-    drafts: Packer
-    mining: Packer
 
     # What a whole file tells of itself: see `survey.informed`.
     survey: Knowledge = Knowledge()
     mined_terms: Glossary
-    peoples_work: Memory | None = None
+    words: ProjectWords | None = None
     formality: str = ""
 
     @property
@@ -121,6 +111,8 @@ def make_job(services: Services, options: Options, source: Language, kind: str =
     checks = Checker(
         () if options.faithful else task.checks, (*options.skip_checks, *model.skipped_checks)
     ).ids
+    strategy = _strategy(options.strategy or "auto")
+    needs = needs_of(strategy)
     job = Job(
         services=services,
         options=options,
@@ -130,7 +122,9 @@ def make_job(services: Services, options: Options, source: Language, kind: str =
         target=target,
         model=model,
         prompts=Prompts(task, source, target, options.style),
-        strategy=_strategy(options.strategy or "auto"),
+        strategy=strategy_name(strategy),
+        needs=needs,
+        method=strategy if needs.takes_passage else as_method(strategy),
         selector=services.selector(options.select),
         checker=Checker(checks, skip=CUE_CHECKS),
         cue_checker=Checker(set(checks) & set(CUE_CHECKS)),
@@ -139,38 +133,44 @@ def make_job(services: Services, options: Options, source: Language, kind: str =
         clean=partial(unwrap, target=target, keep_lines=task.whole) if chatters else _as_it_is,
         glossary=Glossary(()),
         mined_terms=Glossary(()),
-        drafts=Packer(services.translator, services.cache, services.notify),
-        mining=Packer(services.miner, services.cache, services.notify),
     )
     _require_able(job)
     if job.as_published:
         return job
-    chain = services.translator.models
-    packs = task.translates and all(each.chat and each.follows("pack") for each in chain)
     memory = options.memory
     if isinstance(memory, str | Path):
         memory = services.memory(Path(memory), source, target)
     return replace(
         job,
-        verifies=_verifies(job),
+        method=with_audit(job.method) if _wants_audit(job) else job.method,
         condenses=options.effort != "low" and job.follows("dtg") and job.follows("judge"),
         glossary=load_glossary(options, source, target),
         memory=memory,
-        pack=(options.pack or (_PACK if model.packs else 1)) if packs else 1,
+        pack=_pack(job),
         formality=options.formality or "" if model.chat else "",
     )
 
 
-def strategy_name(strategy: Strategy) -> str:
-    return str(getattr(strategy, "__name__", "given")).replace("_", "-")
+def _wants_audit(job: Job) -> bool:
+    """Whether results that their strategy did not review are read again, and flagged."""
+    effort = job.options.effort
+    declared = job.needs.verifies and job.task.translates and effort != "low"
+    return job.task.keeps_meaning and (
+        declared or effort == "high" or "meaning" in job.selector.names
+    )
 
 
-def _verifies(job: Job) -> Literal["all", "unsure", "none"]:
-    effort = job.options.effort if job.follows("judge") else "low"
-    if job.task.keeps_meaning and (effort == "high" or "meaning" in job.selector.names):
-        return "all"
-    wanted = effort == "medium" and job.task.translates and getattr(job.strategy, "verifies", False)
-    return "unsure" if wanted else "none"
+def _pack(job: Job) -> int:
+    chain = job.services.translator.models
+    if not (job.task.translates and all(each.chat and each.follows("pack") for each in chain)):
+        return 1
+    return job.options.pack or usual_pack(job.model)
+
+
+def usual_pack(model: Model) -> int:
+    if not model.packs:
+        return 1
+    return _SMALL_PACK if model.small else _LARGE_PACK
 
 
 def _as_it_is(reply: str, source: str) -> str:
@@ -194,20 +194,17 @@ def _first_model(services: Services, source: Language, target: Language, task: T
     raise refusals[0]
 
 
-def _strategy(chosen: str | Strategy) -> Strategy:
+def _strategy(chosen: str | Strategy) -> Any:
     if callable(chosen):
         return chosen
-    strategy: Strategy = (
-        plugins.load_file(chosen)
-        if ".py" in chosen
-        else plugins.load("strategies", chosen.replace("+", "-plus"))
-    )
-    return strategy
+    if ".py" in chosen:
+        return plugins.load_file(chosen)
+    return plugins.load("strategies", chosen.replace("+", "-plus"))
 
 
 def _require_able(job: Job) -> None:
-    name, needs = strategy_name(job.strategy), getattr(job.strategy, "needs", ())
-    if job.options.faithful and not getattr(job.strategy, "published", True):
+    name, needs = job.strategy, job.needs.purposes
+    if job.options.faithful and not job.needs.published:
         raise InputError(
             f"--faithful follows a paper's method, and {name} is not one.",
             hint="Name it, such as --strategy maps or --strategy dtg.",

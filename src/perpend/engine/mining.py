@@ -2,92 +2,85 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial, reduce
+from operator import or_
 
-from perpend.engine.job import Item, Job, Passage
-from perpend.engine.requests import Requests
-from perpend.models.base import CallFailed, Reply, Request
+from perpend.engine.job import Job
+from perpend.engine.requests import make_request, reply_cap, send_together
+from perpend.models.base import Reply, Request
 from perpend.prompts.mined import SCHEMAS, read_knowledge, worth_showing
 from perpend.prompts.replies import without_reasoning
+from perpend.strategies.passage import ASPECTS, Line, Passage
 from perpend.types import Knowledge, Segment
 
 _PASSAGE_TOKENS = 400
+_MOST_KEYWORDS = 12
 
 
-@dataclass(frozen=True)
-class MiningPack:
-    """Each member gets the whole reply, and finds its own keywords in it."""
-
-    job: Job
-    passage: Passage
-
-    def request(self, members: Sequence[tuple[Item, Request]]) -> Request:
-        text = "\n".join(request.segment.text for _, request in members)
-        messages = self.job.prompts.mining("json", text, most=min(2 * len(members), 12))
-        alone = members[0][1]
-        return replace(alone, segment=Segment(text), messages=messages, max_tokens=_PASSAGE_TOKENS)
-
-    def pieces(self, members: Sequence[tuple[Item, Request]], reply: Reply) -> list[Reply]:
-        return [Reply(reply.text)] * len(members)
-
-
-class Miner:
-    """The mining for one item. Each call is made once, however many drafts wait for it."""
-
-    def __init__(self, job: Job, item: Item, sent: Segment, requests: Requests) -> None:
-        self._job, self._item, self._requests = job, item, requests
-        self._text = " ".join(sent.prose.split()) if sent.masks else sent.text
-        self._asking: dict[str, asyncio.Future[Knowledge]] = {}
-        self.knowledge = Knowledge()
-        self.replies: dict[str, str] = {}
-        self.failures: list[str] = []
-
-    async def mine(self, aspect: str) -> Knowledge:
-        """The document's topics, a person's near match and settled terms come before new mining."""
-        guide = self._item.guide
-        known = Knowledge((), guide.topics, guide.examples[-1] if guide.examples else None)
-        found = _part(known, aspect) if aspect != "json" else None
-        found = found or _part(await self._asked("json" if self._pack else aspect), aspect)
-        settled = {term.source.casefold(): term for term in (*guide.required, *guide.preferred)}
-        keywords = tuple(settled.get(term.source.casefold(), term) for term in found.keywords)
-        found = replace(found, keywords=keywords)
-        self.knowledge |= found
-        return found
-
-    def cancel(self) -> None:
-        for task in self._asking.values():
-            task.cancel()
-
-    @property
-    def _pack(self) -> MiningPack | None:
-        passage, miner = self._item.passage, self._job.services.miner.model
-        return MiningPack(self._job, passage) if passage and miner.chat else None
-
-    def _asked(self, aspect: str) -> asyncio.Future[Knowledge]:
-        if aspect not in self._asking:
-            self._asking[aspect] = asyncio.ensure_future(self._ask(aspect))
-        return self._asking[aspect]
-
-    async def _ask(self, aspect: str) -> Knowledge:
-        job, text = self._job, self._text
-        sentence = min(self._requests.reply_cap, 200)
-        caps = {"topics": 40, "keywords": sentence, "demonstration": sentence + 60}
-        request = self._requests.make(
-            f"mine:{aspect}",
-            job.prompts.mining(aspect, text),
-            segment=Segment(text, id=self._item.segment.id),
-            max_tokens=caps.get(aspect, sum(caps.values()) + 40),
-            schema=SCHEMAS.get(aspect),
-        )
-        try:
-            reply = await self._requests.send(request, self._pack)
-        except CallFailed as failure:
-            self.failures.append(f"Mining {aspect} failed: {failure}")
-            return Knowledge()
-        self.replies[aspect] = without_reasoning(reply.text, text) or ""
-        found = read_knowledge(aspect, self.replies[aspect], text)
-        return worth_showing(found) if job.model.chat and not job.as_published else found
+async def mine(job: Job, passage: Passage, aspects: Sequence[str]) -> list[Knowledge]:
+    """Each line's knowledge. What the brief holds of an aspect comes before new mining."""
+    wanted = ASPECTS if "json" in aspects else aspects
+    briefed = [_from_brief(line) for line in passage]
+    lacking = [a for a in aspects if a == "json" or not all(each.only(a) for each in briefed)]
+    if len(passage) > 1 and job.services.miner.model.chat:
+        asked = [_ask(job, passage, "json")] if lacking else []
+    else:
+        asked = [_ask_each(job, passage, aspect) for aspect in lacking]
+    found = []
+    for line, *kinds in zip(passage, briefed, *await asyncio.gather(*asked), strict=True):
+        whole = _with_settled_terms(line, reduce(or_, kinds))
+        found.append(reduce(or_, (whole.only(aspect) for aspect in wanted)))
+        line.trace.knowledge |= found[-1]
+    return found
 
 
-def _part(knowledge: Knowledge, aspect: str) -> Knowledge:
-    return knowledge if aspect == "json" else Knowledge(**{aspect: getattr(knowledge, aspect)})
+def _from_brief(line: Line) -> Knowledge:
+    guide = line.guide
+    return Knowledge((), guide.topics, guide.examples[-1] if guide.examples else None)
+
+
+def _with_settled_terms(line: Line, found: Knowledge) -> Knowledge:
+    guide = line.guide
+    terms = {t.source.casefold(): t for t in (*guide.preferred, *guide.settled, *guide.required)}
+    return replace(found, keywords=tuple(terms.get(t.source.casefold(), t) for t in found.keywords))
+
+
+async def _ask_each(job: Job, passage: Passage, aspect: str) -> list[Knowledge]:
+    found = await asyncio.gather(*(_ask(job, [line], aspect) for line in passage))
+    return [each[0] for each in found]
+
+
+async def _ask(job: Job, passage: Passage, aspect: str) -> list[Knowledge]:
+    """Each line gets the whole reply, and finds its own keywords in it."""
+    request_for = partial(_request, job, aspect)
+    outcomes = await send_together(job, passage, request_for, lambda some, r: [r] * len(some))
+    found = []
+    for line, outcome in zip(passage, outcomes, strict=True):
+        if not isinstance(outcome, Reply):
+            line.explain(f"Mining {aspect} failed: {outcome}")
+            found.append(Knowledge())
+            continue
+        text = _plain_text(line)
+        reply = line.trace.replies[aspect] = without_reasoning(outcome.text, text) or ""
+        mined = read_knowledge(aspect, reply, text)
+        found.append(worth_showing(mined) if job.model.chat and not job.as_published else mined)
+    return found
+
+
+def _request(job: Job, aspect: str, passage: Passage) -> Request:
+    text = "\n".join(map(_plain_text, passage))
+    sentence = min(reply_cap(job, passage[0].sent.text), 200)
+    caps = {"topics": 40, "keywords": sentence, "demonstration": sentence + 60}
+    cap, most = caps.get(aspect, sum(caps.values()) + 40), 0
+    if len(passage) > 1:
+        cap, most = _PASSAGE_TOKENS, min(2 * len(passage), _MOST_KEYWORDS)
+    about, messages = (
+        Segment(text, id=passage[0].segment.id),
+        job.prompts.mining(aspect, text, most),
+    )
+    return make_request(job, f"mine:{aspect}", about, messages, cap, schema=SCHEMAS.get(aspect))
+
+
+def _plain_text(line: Line) -> str:
+    return " ".join(line.sent.prose.split()) if line.sent.masks else line.sent.text

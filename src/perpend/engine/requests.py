@@ -1,12 +1,18 @@
-"""Builds and sends the requests of one segment, and counts what they cost."""
+"""Sends a passage's requests, gives each line its piece of the reply, and counts the cost."""
 
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
-from perpend.calls.packing import Pack
-from perpend.engine.job import Item, Job
-from perpend.models.base import Overflow, Reply, Request, estimate_tokens
+from perpend.engine.job import Job
+from perpend.models.base import CallFailed, Overflow, Reply, Request, estimate_tokens
 from perpend.prompts.render import Messages
-from perpend.types import Segment, Usage
+from perpend.strategies.passage import Line, Passage
+from perpend.types import Segment
+
+Outcome = Reply | CallFailed | None
+"""A line's reply, or why it has none. None is a piece that is missing, or may be another's."""
 
 _TOKENS_PER_TURN = 4
 # Tokenizers spend least on Latin script, and most on scripts that they rarely saw.
@@ -34,38 +40,76 @@ def fits(job: Job, request: Request) -> bool:
     return not (context and model.chat) or sum(turns) + request.max_tokens <= context
 
 
-class Requests:
-    """`sent` is the item's segment as the model gets it."""
+def make_request(
+    job: Job, purpose: str, segment: Segment, messages: Messages, cap: int, **fields: Any
+) -> Request:
+    instruction = "" if job.task.translates else job.prompts.words["instruction"]
+    fields |= {"task": job.task.name, "instruction": instruction}
+    return Request(purpose, segment, job.source, job.target, messages, cap, **fields)
 
-    def __init__(self, job: Job, item: Item, sent: Segment) -> None:
-        self._job, self._item, self._sent = job, item, sent
-        self.usage = self.reused = Usage()
-        self.reply_cap = reply_cap(job, sent.text)
 
-    def make(self, purpose: str, messages: Messages, **fields: Any) -> Request:
-        job = self._job
-        usual: dict[str, Any] = {
-            "segment": self._sent,
-            "source": job.source,
-            "target": job.target,
-            "max_tokens": self.reply_cap,
-            "task": job.task.name,
-            "instruction": "" if job.task.translates else job.prompts.words["instruction"],
-        }
-        return Request(purpose, messages=messages, **usual | fields)
+async def send(job: Job, passage: Passage, request: Request) -> Reply | CallFailed:
+    """The reply, which the passage's lines pay for in equal shares."""
+    if not fits(job, request):
+        return Overflow("The prompt and its reply do not fit the model's context.")
+    try:
+        fresh = any(line.fresh for line in passage)
+        reply = await job.services.gateway(request.purpose).ask(request, fresh=fresh)
+    except CallFailed as failure:
+        return failure
+    for line, share in zip(passage, reply.usage.shares(len(passage)), strict=True):
+        _charge(line, replace(reply, usage=share))
+    return reply
 
-    async def send(self, request: Request, pack: Pack[tuple[Item, Request]] | None = None) -> Reply:
-        """With `pack`, it may share a call with the same request for its passage's other items."""
-        job, item = self._job, self._item
-        if not fits(job, request):
-            raise Overflow("The prompt and its reply do not fit the model's context.")
-        if pack and not item.fresh:
-            packer = job.mining if request.purpose.startswith("mine:") else job.drafts
-            reply = await packer.ask(request, pack, (item, request))
+
+async def send_together(
+    job: Job,
+    passage: Passage,
+    request_for: Callable[[Passage], Request],
+    split: Callable[[Passage, Reply], Sequence[Reply | None]],
+) -> list[Outcome]:
+    """Each line's outcome, from one request about those that the cache has no piece for."""
+    if not passage:
+        return []
+    own = {line: request_for([_without_output(line)]) for line in passage}
+    gateway = job.services.gateway(own[passage[0]].purpose)
+    outcomes: dict[Line, Outcome] = {}
+    for line in passage:
+        if not line.fresh and (known := gateway.recall_piece(own[line])):
+            outcomes[line] = split([line], gateway.meter.heard(own[line], known))[0]
+            _charge(line, known)
+
+    async def ask(lines: Passage) -> None:
+        as_cached = len(lines) == 1 and _without_output(lines[0]) is lines[0]
+        request = own[lines[0]] if as_cached else request_for(lines)
+        reply = await send(job, lines, request)
+        if isinstance(reply, Reply):
+            pieces = split(lines, reply)
+            for line, piece, share in zip(
+                lines, pieces, reply.usage.shares(len(lines)), strict=True
+            ):
+                outcomes[line] = piece and replace(piece, model=reply.model, usage=share)
+                if piece and (line.fresh or not as_cached):
+                    gateway.keep_piece(own[line], replace(piece, model=reply.model, usage=share))
+        elif half := len(lines) // 2:  # Halving finds a text that is refused, or what fits.
+            await asyncio.gather(ask(lines[:half]), ask(lines[half:]))
         else:
-            reply = await job.services.gateway(request.purpose).ask(request, fresh=item.fresh)
-        if reply.cached:
-            self.reused += reply.usage
-        else:
-            self.usage += reply.usage
-        return reply
+            outcomes[lines[0]] = reply
+
+    if unanswered := [line for line in passage if line not in outcomes]:
+        await ask(unanswered)
+    return [outcomes[line] for line in passage]
+
+
+def _without_output(line: Line) -> Line:
+    """The output grows from run to run. That must not make a rerun pay for the same line."""
+    if not (line.guide.so_far or line.guide.terms_so_far):
+        return line
+    return replace(line, guide=replace(line.guide, so_far=(), terms_so_far=()))
+
+
+def _charge(line: Line, reply: Reply) -> None:
+    if reply.cached:
+        line.trace.reused += reply.usage
+    else:
+        line.trace.usage += reply.usage

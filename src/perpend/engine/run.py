@@ -1,54 +1,77 @@
-"""One segment's work: what a strategy sees as `Run`."""
+"""What a method sees as `PassageRun`: requests on one side, checked candidates on the other."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Literal
 
-from perpend.engine.drafting import DraftPack
-from perpend.engine.job import Item, Job
-from perpend.engine.meaning import MeaningCheck
-from perpend.engine.mining import Miner
-from perpend.engine.requests import Requests, fits
+from perpend.engine.draft import Drafting, examples_for, lone_request
+from perpend.engine.job import Job
+from perpend.engine.mining import mine
+from perpend.engine.requests import Outcome, make_request, send, send_together
 from perpend.masks import Masked
 from perpend.models.base import CallFailed, Overflow, Refused, Reply, Request
-from perpend.prompts.render import Messages, knowledge_lines
+from perpend.prompts.render import Query
 from perpend.prompts.replies import read_choice, without_reasoning
-from perpend.prompts.shots import Shot, readdressed
+from perpend.prompts.shots import Shot
 from perpend.quality.base import Answer, Pair, Pool
 from perpend.quality.checker import MASK_CHECKS, with_accepted
-from perpend.quality.risk import risk
-from perpend.remask import intact, portable, remask, unmasked, without_doubled_brackets
-from perpend.strategies.base import ASPECTS, Choice
-from perpend.strategies.steps import Steps
-from perpend.types import Candidate, Example, Finding, Knowledge, Result, Status
+from perpend.remask import remask, reply_faults, without_doubled_brackets
+from perpend.strategies.passage import Choice, Line, Passage, PassageRun
+from perpend.strategies.verdicts import meaning_odds
+from perpend.types import Candidate, Example, Finding, Knowledge, Segment
 
-SAMPLE_TEMPERATURE = 0.3
+MISPLACED = Finding("misplaced", "critical", "Its piece of the reply is missing, or is another's.")
+
 _JUDGE_TOKENS = 16
-_NO_REPLY = Reply("")
+_REPAIR_SAMPLE = 9
 _FAILURES = {Refused: "refused", Overflow: "overflow", CallFailed: "no-reply"}
 _THINKING_ALOUD = Finding("reasoning", "critical", "The model's reasoning never ended.")
-_BROKEN_MARKUP = Finding("markup", "critical", "Each tag must appear once, properly nested.")
 
 
-class SegmentRun(Steps):
-    """See `Run` for what each of its methods promises."""
+class JobRun(PassageRun):
+    """One for each passage. See `PassageRun` for what its methods promise."""
 
-    def __init__(self, job: Job, item: Item) -> None:
-        self.job, self.item, self.segment = job, item, item.segment
+    def __init__(self, job: Job) -> None:
+        self.job, self.options, self.prompts = job, job.options, job.prompts
         self.source, self.target, self.chat = job.source, job.target, job.model.chat
-        self.faithful, self.effort = job.options.faithful, job.options.effort
-        # The papers and their recordings know no masks.
-        self._sent = unmasked(self.segment) if job.as_published else self.segment
-        self.given_draft, self.text, self.wording = item.draft, self._sent.text, job.prompts.words
-        self._requests = Requests(job, item, self._sent)
-        self.miner = Miner(job, item, self._sent, self._requests)
-        self.meaning = MeaningCheck(self._requests.send, self.segment, self.source, self.target)
-        self._reasons: list[str] = []
+        self.review_form = _review_form(job)
         self._checked: dict[Pair, tuple[Finding, ...]] = {}
+
+    def follows(self, purpose: str) -> bool:
+        return self.job.follows(purpose)
+
+    def examples(self, line: Line, usual: int) -> Sequence[Shot]:
+        return examples_for(self.job, line, usual)
+
+    async def mine(self, passage: Passage, *aspects: str) -> list[Knowledge]:
+        return await mine(self.job, passage, aspects)
+
+    async def draft(
+        self,
+        passage: Passage,
+        origin: str = "baseline",
+        knowledge: Sequence[Knowledge] = (),
+        sample: int = 0,
+    ) -> list[Candidate]:
+        if not self.chat and any(line.guide.problems for line in passage):
+            sample += _REPAIR_SAMPLE  # It cannot be told what was wrong.
+        known = {line.trace: each for line, each in zip(passage, knowledge, strict=False)}
+        drafting = Drafting(self.job, origin, known, sample)
+        outcomes = await send_together(self.job, passage, drafting.request, drafting.split)
+        return [
+            self._candidate(
+                line,
+                "repair" if origin == "baseline" and line.guide.problems else origin,
+                outcome,
+                drafting.shown_knowledge(line),
+            )
+            for line, outcome in zip(passage, outcomes, strict=True)
+        ]
 
     async def generate(
         self,
+        line: Line,
         purpose: str,
         question: str,
         *,
@@ -58,200 +81,131 @@ class SegmentRun(Steps):
         read: Callable[[str], tuple[str, str]] | None = None,
         spare_tokens: int = 0,
     ) -> Candidate:
-        cap = self._requests.reply_cap + spare_tokens
-        request = self._request(purpose, question, shots, system, max_tokens=cap)
-        return await self._candidate(origin or purpose, request, read=read)
+        request = lone_request(self.job, line, purpose, question, shots, system, spare_tokens)
+        outcome = await send(self.job, [line], request)
+        return self._candidate(line, origin or purpose, outcome, read=read)
 
-    def render(self, template: str, shot: Shot | None = None, **values: Any) -> str:
-        return self.job.prompts.render(template, shot or self.text, **values)
+    async def judge(
+        self,
+        passage: Passage,
+        query: Callable[[Passage], Query],
+        split: Callable[[Passage, str], Sequence[str | None]] | None = None,
+    ) -> list[Answer | None]:
+        def request_for(lines: Passage) -> Request:
+            asked, about = query(lines), Segment("\n".join(line.sent.text for line in lines))
+            fields = {"schema": asked.schema, "rivals": asked.rivals}
+            return make_request(
+                self.job, asked.purpose, about, asked.messages, asked.max_tokens, **fields
+            )
 
-    def examples(self, usual: int) -> Sequence[Shot]:
-        guide = self.item.guide
-        near = (Shot(self.source, self.target, each) for each in (*guide.manner, *guide.examples))
-        return [*self.job.examples(usual), *near]
+        def pieces(lines: Passage, reply: Reply) -> Sequence[Reply | None]:
+            text = without_reasoning(reply.text) or ""
+            texts = split(lines, text) if split else [text]
+            return [None if each is None else replace(reply, text=each) for each in texts]
 
-    def masked(self, draft: str) -> str:
-        return portable(self._sent, remask(self._sent, draft))
-
-    def option(self, name: str) -> Any:
-        return getattr(self.job.options, name)
-
-    def follows(self, purpose: str) -> bool:
-        return self.job.follows(purpose)
-
-    async def mine(self, aspect: str) -> Knowledge:
-        return await self.miner.mine(aspect)
-
-    async def draft(
-        self, origin: str = "baseline", knowledge: Knowledge = Knowledge()
-    ) -> Candidate:
-        return await self._draft(origin, knowledge, 0)
-
-    async def sample(
-        self, number: int, knowledge: Knowledge = Knowledge(), *, alone: bool = False
-    ) -> Candidate:
-        return await self._draft(f"sample{number}", knowledge, number, alone)
-
-    async def readdress(self, previous: Candidate) -> Candidate:
-        guide, prompts = self.item.guide, self.job.prompts
-        ask = partial(prompts.render, "readdress", formality=guide.formality, pronoun=guide.pronoun)
-        shots = [
-            Example(ask(e.source), e.target) for e in readdressed(self.target, guide.formality)
+        return [
+            Answer(each.text, each.logprob, each.rivals) if isinstance(each, Reply) else None
+            for each in await send_together(self.job, passage, request_for, pieces)
         ]
-        messages = prompts.messages(ask(self.masked(previous.text)), shots=shots)
-        request = self._requests.make("repair", messages, max_tokens=self._requests.reply_cap)
-        # A model is sure of whatever it copies.
-        return replace(await self._candidate("readdressed", request), logprob=previous.logprob)
 
-    async def estimates(self, candidate: Candidate) -> list[float]:
-        return await self.job.selector.risks(self.segment.shown, candidate.text)
+    def check(self, line: Line, origin: str, text: str) -> Candidate:
+        return self._candidate(line, origin, Reply(text, model=self.job.services.judge.model.name))
+
+    async def estimates(self, line: Line, candidate: Candidate) -> list[float]:
+        return await self.job.selector.risks(line.segment.shown, candidate.text)
 
     async def select(
-        self, candidates: Iterable[Candidate | None], usual: str = "default"
+        self, line: Line, candidates: Iterable[Candidate | None], usual: str = "default"
     ) -> Choice:
-        job = self.job
+        job, faithful = self.job, self.options.faithful
         selector = job.services.selector(usual) if job.selector.spec == "default" else job.selector
         drafts = [candidate for candidate in candidates if candidate]
         # A faithful run checks nothing, yet cannot choose a call that failed.
-        running = tuple([c for c in drafts if c.usable or not self.faithful] or drafts)
+        running = tuple([c for c in drafts if c.usable or not faithful] or drafts)
         pool = Pool(
-            self.segment,
+            line.segment,
             tuple(candidate.masked for candidate in running),
             self.source,
             self.target,
-            self.item.reference,
-            self._judge,
+            line.reference,
+            partial(self._pick, line),
             drafts=running,
-            query=lambda text, cap: self._query(self.job.prompts.messages(text), cap),
-            verify=self.meaning.odds,
+            query=partial(self._query, line),
+            verify=partial(meaning_odds, line, self),
         )
-        findings = None if self.faithful else [candidate.findings for candidate in running]
-        pick = await selector.pick(pool, findings)
+        pick = await selector.pick(pool, None if faithful else [c.findings for c in running])
         scored = {id(c): replace(c, score=s) for c, s in zip(running, pick.scores, strict=True)}
         best = scored[id(running[pick.index])]
-        self.explain(f"Chose {best.origin}: {pick.reason}.")
+        line.explain(f"Chose {best.origin}: {pick.reason}.")
         return Choice(best, tuple(scored.get(id(c), c) for c in drafts))
 
-    def explain(self, reason: str) -> None:
-        self._reasons.append(reason)
-
-    def findings(
-        self, text: Masked, knowledge: Knowledge = Knowledge(), reply: Reply = _NO_REPLY
-    ) -> tuple[Finding, ...]:
-        """What the checks say. Sibling drafts are often equal, so each text is checked once."""
-        pair = replace(
-            self._pair(text), knowledge=knowledge, truncated=reply.truncated, logprob=reply.logprob
-        )
-        if pair not in self._checked:
-            self._checked[pair] = with_accepted(self.job.checker(pair), self.item.accepted)
-        return self._checked[pair]
-
-    def verdict(
-        self, text: Masked, knowledge: Knowledge = Knowledge(), reply: Reply = _NO_REPLY
-    ) -> tuple[Finding, ...]:
-        """The findings, and one that cannot be switched off: a text must fit back into its file."""
-        findings = self.findings(text, knowledge, reply)
+    def findings(self, line: Line, pair: Pair) -> tuple[Finding, ...]:
+        """What the checks say, and one that cannot be switched off: a text must fit its file."""
+        if pair not in self._checked:  # Sibling drafts are often equal.
+            self._checked[pair] = self.job.checker(pair)
+        own = (*self._checked[pair], *self._departures(line, pair.target))
+        findings = with_accepted(own, line.accepted)
         told = any(f.check in MASK_CHECKS and f.severity == "critical" for f in findings)
-        whole = intact(self._sent, text) if self._sent.masks else True
-        return findings if whole or told else (_BROKEN_MARKUP, *findings)
+        if told or (self.job.as_published and not line.sent.masks):
+            return findings
+        faults = reply_faults(line.sent, pair.target)
+        return (*(Finding("markup", "critical", fault) for fault in faults), *findings)
 
-    def result(self, choice: Choice) -> Result:
-        best, drafts = choice.best, [each.text for each in choice.candidates if each.usable]
-        pair = replace(self._pair(best.masked), logprob=best.logprob)
-        return Result(
-            self.segment,
-            self.target.tag,
-            status_of(best.findings),
-            best.masked if best.usable else None,
-            findings=best.findings,
-            candidates=choice.candidates,
-            knowledge=self.miner.knowledge,
-            origin=best.origin,
-            reasons=(*self.miner.failures, *self._reasons),
-            error_type=best.error_type,
-            model=best.model,
-            risk=risk(pair, best.findings, (), drafts) if best.usable else 1.0,
-            usage=self._requests.usage,
-            reused=self._requests.reused,
-            replies=self.miner.replies,
-        )
-
-    def _pair(self, text: Masked) -> Pair:
-        guide, segment = self.item.guide, self.segment
+    def pair(self, line: Line, text: Masked) -> Pair:
+        guide, segment = line.guide, line.segment
         pair = Pair(segment, text, self.source, self.target, terms=guide.required)
-        return replace(pair, plural=segment.plural, formality=guide.formality)
+        staying = self.job.words.staying_words(segment) if self.job.words else frozenset()
+        return replace(pair, plural=segment.plural, formality=guide.formality, staying=staying)
 
-    async def _draft(
-        self, origin: str, knowledge: Knowledge, sample: int, alone: bool = False
-    ) -> Candidate:
-        guide, replies, lines = self.item.guide, self.miner.replies, knowledge_lines(knowledge)
-        aspects = [a for a in ASPECTS if a in lines or origin in (a, "three-in-one")]
-        if self.faithful:  # The paper passes each mining reply on as it stands.
-            lines |= {a: replies[a].replace("\n", " ") for a in aspects if a in replies}
-        if guide.preferred and not self.chat:  # It reads no prompt.
-            keywords = dict.fromkeys((*guide.preferred, *knowledge.keywords))
-            knowledge = replace(knowledge, keywords=tuple(keywords))
-        purpose = ":".join(["draft", *(["all"] if len(aspects) > 1 else aspects)])
-        shots = () if aspects else self.examples(0)
-        request = self._request(
-            purpose,
-            self.render("draft", knowledge=lines),
-            [Example(self.render("draft", shot), shot.example.target) for shot in shots],
-            knowledge=knowledge,
-            terms=guide.required,
-            sample=sample,
-            temperature=SAMPLE_TEMPERATURE if sample else 0.0,
-        )
-        passage = None if alone else self.item.passage
-        pack = DraftPack(self.job, passage, purpose, sample) if passage else None
-        return await self._candidate(origin, request, pack)
+    def _departures(self, line: Line, text: Masked) -> Iterator[Finding]:
+        """Where a text leaves the project's words. People do so too, so a term flags nothing."""
+        if not (self.job.words and "glossary" in self.job.checker.ids):
+            return
+        for term in line.guide.labels:
+            if term.target not in text.shown:
+                message = f"The label “{term.source}” is “{term.target}” in this project."
+                yield Finding("terms", "major", message, term.source)
+        for term in line.guide.settled:
+            if not self.job.words.uses(term, text):
+                message = f"This project says “{term.target}” for “{term.source}”."
+                yield Finding("terms", "minor", message, term.source)
 
-    def _request(
-        self, purpose: str, question: str, shots: Sequence[Example], system: str = "", **fields: Any
-    ) -> Request:
-        messages = self.job.prompts.messages(question, self.item.guide, shots, system)
-        request = self._requests.make(purpose, messages, **fields)
-        if not shots or self.faithful or fits(self.job, request):
-            return request
-        return self._request(purpose, question, shots[1:], system, **fields)
-
-    async def _candidate(
+    def _candidate(
         self,
+        line: Line,
         origin: str,
-        request: Request,
-        pack: DraftPack | None = None,
+        reply: Outcome,
+        knowledge: Knowledge = Knowledge(),
         read: Callable[[str], tuple[str, str]] | None = None,
     ) -> Candidate:
-        try:
-            reply = await self._requests.send(request, pack)
-        except CallFailed as failure:
-            check = next(name for kind, name in _FAILURES.items() if isinstance(failure, kind))
-            return Candidate(origin, Masked(""), (Finding(check, "critical", str(failure)),))
-        source, as_recorded = self.segment.shown, self.faithful and self.job.model.recorded
-        text = reply.text if as_recorded else without_reasoning(reply.text, source)
+        if reply is None:
+            return Candidate(origin, Masked(""), (MISPLACED,))
+        if isinstance(reply, CallFailed):
+            check = next(name for kind, name in _FAILURES.items() if isinstance(reply, kind))
+            return Candidate(origin, Masked(""), (Finding(check, "critical", str(reply)),))
+        segment, as_recorded = line.segment, self.options.faithful and self.job.model.recorded
+        text = reply.text if as_recorded else without_reasoning(reply.text, segment.shown)
         if text is None:
             return Candidate(origin, Masked(""), (_THINKING_ALOUD,), model=reply.model)
         error_type, text = read(text) if read else ("", text)
-        text = without_doubled_brackets(self.segment, self.job.clean(text, source))
-        masked = remask(self.segment, text)
-        findings = self.verdict(masked, request.knowledge, reply)
+        text = without_doubled_brackets(segment, self.job.clean(text, segment.shown))
+        masked = remask(segment, text)
+        facts = {"knowledge": knowledge, "truncated": reply.truncated, "logprob": reply.logprob}
+        findings = self.findings(line, replace(self.pair(line, masked), **facts))
         return Candidate(origin, masked, findings, None, error_type, reply.model, reply.logprob)
 
-    async def _judge(self, options: Sequence[str]) -> int | None:
-        messages = self.job.prompts.judge(self.segment.shown, options)
-        answer = await self._query(messages, _JUDGE_TOKENS)
+    async def _pick(self, line: Line, options: Sequence[str]) -> int | None:
+        query = Query("judge", self.prompts.judge(line.segment.shown, options), _JUDGE_TOKENS)
+        (answer,) = await self.judge([line], lambda _: query)
         return read_choice(answer.text, len(options)) if answer else None
 
-    async def _query(self, messages: Messages, cap: int) -> Answer | None:
-        try:
-            reply = await self._requests.send(
-                self._requests.make("judge", messages, max_tokens=cap)
-            )
-        except CallFailed:
-            return None
-        return Answer(without_reasoning(reply.text) or "", reply.logprob)
+    async def _query(self, line: Line, text: str, cap: int) -> Answer | None:
+        query = Query("judge", self.prompts.messages(text), cap)
+        return (await self.judge([line], lambda _: query))[0]
 
 
-def status_of(findings: Iterable[Finding]) -> Status:
-    severities = {finding.severity for finding in findings}
-    return "failed" if "critical" in severities else "flagged" if "major" in severities else "ok"
+def _review_form(job: Job) -> Literal["passage", "verdicts"] | None:
+    judge = job.services.judge.model
+    if job.as_published or not (judge.chat and job.follows("judge:review")):
+        return None
+    return "verdicts" if judge.small or not job.task.translates else "passage"

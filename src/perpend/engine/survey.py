@@ -1,56 +1,72 @@
-"""Reads a whole file first: for its topics and terms, its form of address, and people's work."""
+"""Builds the brief, once for a file: MAPS's keywords, topics and demonstrations."""
 
 import asyncio
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from perpend.engine.cast import as_script, with_cast
-from perpend.engine.guidance import settled_formality
+from perpend.engine.context import settled_formality
+from perpend.engine.group import passage_tokens
 from perpend.engine.job import Item, Job
-from perpend.engine.passages import PASSAGE_TOKENS
 from perpend.models.base import CallFailed, Request, estimate_tokens
 from perpend.prompts.mined import SCHEMAS, read_knowledge, worth_showing
 from perpend.prompts.replies import without_reasoning
-from perpend.terms.entries import MemoryEntry
+from perpend.terms.evidence import Evidence, masked
 from perpend.terms.glossary import Glossary
-from perpend.terms.memory import Memory
+from perpend.terms.learning import ProjectWords
 from perpend.types import Knowledge, Segment, Term
 
-_EXCERPT_TOKENS = 1200
-_REPLY_TOKENS = 300
+_SMALL_EXCERPT, _LARGE_EXCERPT = 1200, 16_000
+_SMALL_TERMS, _LARGE_TERMS = 8, 40
+_TOKENS_PER_TERM = 24
 _TOPICS = 4
 _RESURVEY_AFTER = 20
 _MOST_READ = 2000
 
 
-async def informed(job: Job, items: Sequence[Item], mined: Knowledge | None = None) -> Job:
-    """The job, with what a whole file tells of itself. `mined` is an earlier run's `survey`."""
+async def informed(
+    job: Job, items: Sequence[Item], mined: Knowledge | None = None, others: Iterable[Evidence] = ()
+) -> Job:
+    """The job with its brief. With nothing to translate, none is built.
+
+    `mined` is an earlier run's `survey`, and `others` the pairs of the project's other files.
+    """
     job = _knowing(job, mined or Knowledge())
     pending = [item.segment for item in items if not item.kept and item.segment.has_words]
     if job.as_published or not pending:
         return job
     if wants_survey(job, pending) and (mined is None or len(pending) >= _RESURVEY_AFTER):
         job = _knowing(job, await survey(job, pending, [item.segment for item in items]))
-    kept = [item.kept for item in items if item.kept and item.kept.origin != "source"]
-    theirs = [each for each in kept if each.origin == "person" and each.status == "kept"]
+    if not (job.model.chat and job.task.translates):
+        return job
+    evidence = [*_evidence(items), *(job.memory.evidence() if job.memory else ()), *others]
     # What people wrote settles the form of address. Failing that, it goes on as the model began.
-    formality = settled_formality(job, [each.text for each in theirs or kept][:_MOST_READ])
-    entries = (MemoryEntry(each.segment, each.masked) for each in theirs if each.masked)
-    able = job.model.chat and job.task.translates
-    return replace(job, formality=formality, peoples_work=Memory(entries) if able else None)
+    telling = [each for each in evidence if each.by_person] or evidence
+    texts = [masked(each.target).shown for each in telling[:_MOST_READ]]
+    words = ProjectWords(evidence, job.source, job.target) if evidence else None
+    return replace(job, formality=settled_formality(job, texts), words=words)
 
 
 def wants_survey(job: Job, pending: Sequence[Segment]) -> bool:
-    """On request; else for running text of more than a passage, if the strategy asks for it."""
+    """On request; else for more than a passage, if the strategy asks for it."""
     if job.as_published or not job.task.translates:
         return False
     if job.options.document_terms is not None:
         return job.options.document_terms
-    able = job.services.miner.model.chat and getattr(job.strategy, "surveys", False)
+    miner = job.services.miner.model
     tokens = sum(estimate_tokens(segment.text) for segment in pending)
-    long = tokens > PASSAGE_TOKENS or len(pending) > job.pack > 1
-    return able and job.kind in ("document", "subtitles") and long
+    long = tokens > passage_tokens(job) or len(pending) > job.pack > 1
+    # A small model finds only names, which catalogs and tables hardly have.
+    kinds = ("document", "subtitles") if miner.small else ("document", "subtitles", "catalog")
+    return miner.chat and job.needs.surveys and job.kind in kinds and long
+
+
+def _evidence(items: Sequence[Item]) -> Iterator[Evidence]:
+    for kept in (item.kept for item in items):
+        if kept and kept.masked and kept.status == "kept" and kept.origin != "source":
+            by_person = kept.origin == "person"
+            yield Evidence(kept.segment, kept.masked, id=kept.id, by_person=by_person)
 
 
 def _knowing(job: Job, survey: Knowledge) -> Job:
@@ -61,7 +77,8 @@ async def survey(job: Job, new: Sequence[Segment], whole: Sequence[Segment]) -> 
     """Mine `new`, and keep the terms that recur in `whole`. What the job has settled stands."""
     texts = list(dict.fromkeys(map(as_script, new)))
     if job.services.miner.model.chat and job.follows("mine:document"):
-        room = min(_EXCERPT_TOKENS, (job.context or 4096) // 3)
+        usual = _SMALL_EXCERPT if job.services.miner.model.small else _LARGE_EXCERPT
+        room = min(usual, (job.context or 3 * usual) // 3)
         asked = [_mine(job, "document", excerpt) for excerpt in _excerpts(texts, room)]
     else:
         asked = [_mine(job, "keywords", text) for text in texts]
@@ -99,13 +116,15 @@ def _excerpts(texts: Sequence[str], room: int) -> Iterator[str]:
 
 
 async def _mine(job: Job, aspect: str, text: str) -> Knowledge:
+    small = job.services.miner.model.small
+    most = _SMALL_TERMS if small else _LARGE_TERMS
     request = Request(
         f"mine:{aspect}",
         Segment(text),
         job.source,
         job.target,
-        job.prompts.mining(aspect, text),
-        _REPLY_TOKENS,
+        job.prompts.mining(aspect, text, most),
+        108 + _TOKENS_PER_TERM * most,
         schema=SCHEMAS.get(aspect),
     )
     try:
@@ -113,4 +132,7 @@ async def _mine(job: Job, aspect: str, text: str) -> Knowledge:
     except CallFailed:
         return Knowledge()
     found = read_knowledge(aspect, without_reasoning(reply.text, text) or "", text)
+    if small and aspect == "document":  # Its ordinary words are often wrong, and then obeyed.
+        names = (term for term in found.keywords if not term.source[:1].islower())
+        found = replace(found, keywords=tuple(names))
     return worth_showing(found) if job.model.chat else found

@@ -6,11 +6,15 @@ from functools import partial
 
 from perpend.masks import Masked
 from perpend.strategies.base import ASPECTS, Aspect, Choice, Run, Strategy, needs
-from perpend.strategies.maps import guided
 from perpend.types import Candidate, Segment
 
 Maker = Callable[[int | None, int], Strategy]
 """Makes a strategy from a number of calls, where one is asked for, and a run counted from 0."""
+
+
+async def guided(run: Run, aspect: Aspect) -> Candidate | None:
+    knowledge = await run.mine(aspect)
+    return await run.draft(aspect, knowledge) if knowledge or run.faithful else None
 
 
 def _alone(aspect: Aspect, calls: int | None, turn: int) -> Strategy:

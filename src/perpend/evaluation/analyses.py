@@ -8,7 +8,7 @@ from statistics import fmean
 
 from rapidfuzz.distance import Levenshtein
 
-from perpend.engine.pipeline import stack
+from perpend.engine.recover import translate
 from perpend.errors import SetupError
 from perpend.evaluation.clock import cache_key
 from perpend.evaluation.judge import VERDICTS, PairwiseJudge
@@ -170,11 +170,11 @@ async def _stage_seconds(trial: Trial, system: System, mode: str) -> list[float]
         return list(known)
     with services.live(serial=mode == "serial"):
         work = trial.jobs(system)
-        await stack(work[0][0])(*work[0])  # Loads the weights.
+        await translate(work[0][0], [work[0][1]])  # Loads the weights.
         services.clock.reset()
         start = time.perf_counter()
         for job, item in work:
-            await stack(job)(job, item)
+            await translate(job, [item])
         total = time.perf_counter() - start
     spent = services.clock.stages
     mining = spent["mine"]

@@ -1,5 +1,6 @@
 """What every model provides."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -7,6 +8,11 @@ from typing import Any, Literal, TypedDict
 
 from perpend.languages import Language
 from perpend.types import Knowledge, Segment, Term, Usage
+
+_BILLIONS = re.compile(r"(?<![\d.x])(\d{1,4}(?:\.\d+)?)b(?![a-z\d])", re.I)
+_SMALL_NAMES = re.compile(r"smol|tiny|\bphi|^default$", re.I)
+_LARGE_FROM = 14
+_SHORT_CONTEXT = 8192
 
 
 class Message(TypedDict):
@@ -20,8 +26,8 @@ class Request:
 
     purpose: str
     """`draft`, `draft:keywords|topics|demonstration|all`, `mine:keywords|topics|demonstration`,
-    `mine:json`, `mine:document`, `dtg`, `again`, `repair`, `pack`, `judge`, `judge:meaning` or
-    `judge:fault`."""
+    `mine:json`, `mine:document`, `dtg`, `again`, `mine:cast`, `repair`, `pack`, `judge`, or
+    `judge:review|compare|meaning|refine`."""
     segment: Segment
     source: Language
     target: Language
@@ -128,6 +134,18 @@ class Model(ABC):
     """Tokens of prompt and reply together, where known."""
     languages: tuple[str, ...] = ()
     """The codes of the languages that its makers list, if they are few. Others get a warning."""
+
+    @property
+    def small(self) -> bool:
+        """Whether it needs short passages, and one verdict at a time to review them.
+
+        A size in its name decides, such as `8b`. Otherwise a short context does.
+        """
+        sizes = [float(each) for each in _BILLIONS.findall(self.name)]
+        if sizes:
+            return max(sizes) < _LARGE_FROM
+        short = self.context is not None and self.context <= _SHORT_CONTEXT
+        return short or not self.chat or bool(_SMALL_NAMES.search(self.name))
 
     def follows(self, purpose: str) -> bool:
         """Whether it can answer requests of this purpose at all."""

@@ -20,7 +20,7 @@ from perpend.models.base import (
     Transient,
 )
 from perpend.models.chat import EmptyReply, read_completion
-from perpend.models.llama_server import NO_DATE, LlamaServer
+from perpend.models.llama_server import NO_DATE, LlamaServer, json_grammar
 from perpend.models.llama_slots import SharedSlots
 from perpend.models.local import DOWNLOAD_HINT, Lazy, cores, file_identity
 from perpend.types import Usage
@@ -80,6 +80,8 @@ class Llama(Model):
     async def complete(self, request: Request) -> Reply:
         slots = await self._slots.get()
         body = self.body(request)
+        if body.pop("response_format", None):
+            body["grammar"] = json_grammar(request.schema)
         if slots.server.dates_itself:
             body["messages"] = _undated(request.messages)
         response, computed = await slots.chat(body | {"logprobs": True}, request.progress)

@@ -149,6 +149,16 @@ class LlamaServer:
         return settings
 
 
+def json_grammar(schema: Mapping[str, Any] | None) -> str:
+    """A grammar that allows nothing before the JSON.
+
+    Given the schema itself, llama.cpp lets a model such as Gemma 4 think first, until its cap.
+    """
+    import xllamacpp
+
+    return str(xllamacpp.json_schema_to_grammar(dict(schema or {})))
+
+
 def _check(path: Path) -> None:
     try:
         with path.open("rb") as file:

@@ -11,6 +11,11 @@ from perpend.models.base import Connection, Model, Reply, Request
 _TWINS = str.maketrans(ascii_letters, "áƀçďéƒĝĥíĵķļḿñóṕɋŕšţúṽŵẋýžÁƁÇĎÉƑĜĤÍĴĶĻḾÑÓṔɊŔŠŢÚṼŴẊÝŽ")
 _PIECES = re.compile(f"({TOKEN.pattern})")
 _KEYWORD = re.compile(r"[A-Za-z]{3,}")
+_VERDICTS = {
+    "judge": "A",
+    "judge:meaning": "Yes",
+    "judge:review": '{"errors": [], "minor": [], "guesses": []}',
+}
 _TOPICS = "software, testing"
 _DEMONSTRATION = "This sentence is an example."
 
@@ -45,7 +50,7 @@ class Pseudo(Model):
     async def complete(self, request: Request) -> Reply:
         if request.purpose.startswith("mine:"):
             return Reply(_mine(request.purpose.removeprefix("mine:"), request.segment.prose))
-        verdict = {"judge": "A", "judge:meaning": "Yes"}.get(request.purpose)
+        verdict = _VERDICTS.get(request.purpose)
         return Reply(verdict or pseudo_text(request.segment.text))
 
 

@@ -31,7 +31,7 @@ SCHEMAS = {
     "document": object_schema({"topics": _TEXT, "keywords": _TEXT}),
 }
 
-_MOST_KEYWORDS = 30
+_MOST_KEYWORDS = 40
 _MOST_TOPICS = 8
 _LONGEST_TERM = 80
 _LABEL = re.compile(r"\A\W*(?:keyword pairs|keywords|topics?|related pair)\W{0,2}[:：]\**\s*", re.I)

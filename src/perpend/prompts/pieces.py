@@ -29,14 +29,18 @@ def numbered_schema(count: int) -> dict[str, Any]:
     return object_schema({str(number): {"type": "string"} for number in range(1, count + 1)})
 
 
-def read_pieces(reply: str, sources: Sequence[str]) -> list[Piece]:
-    """A piece for each source. One that comes twice, or changes the line breaks, is left out."""
+def read_pieces(reply: str, sources: Sequence[str], *, cut: bool = False) -> list[Piece]:
+    """A piece for each source. One that comes twice, or changes the line breaks, is left out.
+
+    `cut` says that the token cap ended the reply.
+    """
     answer = without_reasoning(reply, "".join(sources))
     found: dict[int, Piece] = {}
     for pair in _PAIR.finditer(reply, reply.rindex(answer)) if answer else ():
         number = int(pair[1])
         found[number] = Piece() if number in found else Piece(_text(pair[2]), pair.span(2))
-    if not found.keys() <= set(range(1, len(sources) + 1)):  # It split one, or made one up.
+    # With a number too many it split a piece. With too few, it may have dropped one and gone on.
+    if not found.keys() <= set(range(1, len(sources) + 1)) or not (cut or len(sources) in found):
         found = {}
     pieces = (found.get(number, Piece()) for number in range(1, len(sources) + 1))
     return [

@@ -1,9 +1,11 @@
 """Turns the templates into chat messages. Text from users and models is only ever a value."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from itertools import zip_longest
 from pathlib import Path
 from string import ascii_uppercase
 from typing import Any
@@ -36,17 +38,91 @@ class Guide:
     """Examples of that form of address."""
     before: str = ""
     after: str = ""
-    note: str = ""
+    notes: tuple[str, ...] = ()
+    """What concerns this segment alone: its key, comment, limit and placeholders."""
     required: tuple[Term, ...] = ()
+    """The user's glossary."""
+    labels: tuple[Term, ...] = ()
+    """The project's labels that the text quotes."""
+    settled: tuple[Term, ...] = ()
+    """What people's translations agree on."""
     preferred: tuple[Term, ...] = ()
+    """What they mostly say, and what was mined."""
     marked: bool = False
-    legend: tuple[str, ...] = ()
+    cuts: str = ""
+    """The sign that ends each cue within the text, if it has any."""
     examples: tuple[Example, ...] = ()
     """People's translations of like texts. The nearest is last, where a model heeds it most."""
+    most_examples: int = 0
+    """How many of these a whole passage is shown."""
+    so_far: tuple[Example, ...] = ()
+    """What the output already says around it."""
+    terms_so_far: tuple[Term, ...] = ()
+    """What a model has chosen earlier, where people have not."""
+    rejected: str = ""
+    problems: tuple[str, ...] = ()
+    """An earlier try, and why it could not be used."""
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    """A question that is no draft."""
+
+    purpose: str
+    messages: Messages
+    max_tokens: int
+    schema: Mapping[str, Any] | None = None
+    rivals: int = 0
 
 
 NO_GUIDE = Guide()
+_GATHERED = ("required", "labels", "settled", "preferred", "so_far", "terms_so_far")
 _UNLESS_GIVEN = {"labels": _LABELS, "knowledge": {}, "previous": "", "most": 0, "error": ""}
+
+
+def merge_guides(guides: Sequence[Guide]) -> tuple[Guide, dict[str, list[int]]]:
+    """A passage's guide, and each note with the numbers of the lines that it is about."""
+
+    def merged(name: str) -> Any:
+        return tuple(dict.fromkeys(each for guide in guides for each in getattr(guide, name)))
+
+    forms = Counter((guide.formality, guide.pronoun) for guide in guides)
+    formality, pronoun = forms.most_common(1)[0][0]
+    notes: dict[str, list[int]] = {}
+    for number, guide in enumerate(guides, 1):
+        own = [*guide.notes]
+        if guide.formality and guide.formality != formality:
+            own.append(f'Say "{guide.pronoun}".' if guide.pronoun else f"Be {guide.formality}.")
+        if guide.problems:
+            own.append(f"An earlier try was rejected: {' '.join(guide.problems)}")
+        for note in own:
+            notes.setdefault(note, []).append(number)
+    nearest_first = zip_longest(*(reversed(guide.examples) for guide in guides))
+    examples = dict.fromkeys(each for rank in nearest_first for each in rank if each)
+    whole = replace(
+        guides[0],
+        examples=tuple(examples)[: guides[0].most_examples],
+        formality=formality,
+        pronoun=pronoun,
+        before="" if guides[0].so_far else guides[0].before,
+        after=guides[-1].after,
+        notes=(),
+        problems=(),
+        cuts=max(guide.cuts for guide in guides),
+        marked=any(guide.marked for guide in guides),
+        **{name: merged(name) for name in _GATHERED},
+    )
+    so_far = tuple(each for each in whole.so_far if each not in whole.examples)
+    return replace(whole, so_far=so_far), notes
+
+
+def chat_turns(system: str, shots: Iterable[Example], question: str) -> Messages:
+    """Each shot is an earlier question and its answer."""
+    turns: list[Message] = [{"role": "system", "content": system}] if system else []
+    for shot in shots:
+        turns.append({"role": "user", "content": shot.source})
+        turns.append({"role": "assistant", "content": shot.target})
+    return (*turns, {"role": "user", "content": question})
 
 
 def pairs(terms: Iterable[Term]) -> str:
@@ -89,35 +165,28 @@ class Prompts:
         shots: Iterable[Example] = (),
         system: str = "",
     ) -> Messages:
-        """Each shot is an earlier question and its answer."""
-        turns: list[Message] = [{"role": "system", "content": system}] if system else []
-        for shot in shots:
-            turns.append({"role": "user", "content": shot.source})
-            turns.append({"role": "assistant", "content": shot.target})
+        """The question, after what the guide has to say."""
         if guide is not NO_GUIDE and (guidance := self.render("guidance", "", guide=guide)):
             question = f"{guidance}\n{question}"
-        return (*turns, {"role": "user", "content": question})
+        return chat_turns(system, shots, question)
 
     def passage(
         self,
-        body: str,
-        guide: Guide,
-        notes: Mapping[str, Sequence[int]],
+        texts: Sequence[str],
+        guides: Sequence[Guide],
         examples: Sequence[Example],
         knowledge: Mapping[str, str],
     ) -> Messages:
-        """The examples stand as an earlier passage, with its reply."""
+        """What holds for all passages comes first, with `examples` as an earlier exchange."""
+        guide, notes = merge_guides(guides)
         ask = partial(self.render, "passage")
         sources, targets = ([each.source for each in examples], [each.target for each in examples])
         earlier = ask(numbered(sources), guide=Guide(pronoun=guide.pronoun), notes={})
+        about_file = replace(guide, pronoun="", formality="") if guide.pronoun else guide
         return self.messages(
-            ask(body, guide=guide, notes=notes, knowledge=knowledge),
+            ask(numbered(texts), guide=guide, notes=notes, knowledge=knowledge),
             shots=[Example(earlier, numbered(targets))] if examples else [],
-            system=self.render(
-                "translator",
-                "",
-                guide=replace(guide, pronoun="", formality="") if guide.pronoun else guide,
-            ),
+            system=self.render("translator", "", guide=about_file),
         )
 
     def mining(self, aspect: str, text: str, most: int = 0) -> Messages:
@@ -175,5 +244,6 @@ def _templates() -> Environment:
         auto_reload=False,
     )
     environment.filters["pairs"] = pairs
+    environment.filters["quoted"] = partial(json.dumps, ensure_ascii=False)
     environment.globals.clear()  # No template uses them, and each rendering would copy them.
     return environment

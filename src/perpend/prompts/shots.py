@@ -45,13 +45,16 @@ def built_in_shots(source: Language, target: Language) -> tuple[Shot, ...]:
 
 
 @cache
-def address_examples(source: Language, target: Language, formality: str) -> tuple[Example, ...]:
-    """A button's label, and a sentence in that form of address. None for other languages."""
+def address_examples(
+    source: Language, target: Language, formality: str, kind: str
+) -> tuple[Example, ...]:
+    """A sentence in that form of address, and for a catalog a label before it."""
     data = _data("address")
     if not formality or target.code not in data.keys() - {"en", source.code}:
         return ()
     ours, theirs = data.get(source.code, data["en"]), data[target.code]
-    return tuple(Example(ours[key], theirs[key]) for key in ("label", formality))
+    keys = {"catalog": ["label", formality], "subtitles": [f"spoken-{formality}"]}
+    return tuple(Example(ours[key], theirs[key]) for key in keys.get(kind, [formality]))
 
 
 def readdressed(target: Language, formality: str) -> list[Example]:

@@ -57,6 +57,8 @@ class Answer:
 
     text: str
     logprob: float | None = None
+    rivals: tuple[tuple[str, float], ...] = ()
+    """The likeliest tokens in the place of its first word, where they were asked for."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,4 +1,4 @@
-"""How much a segment stands to gain from deliberation: the measure behind `auto`."""
+"""How much a segment stands to gain from deliberation: `auto` on a model that reads no prompt."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,7 @@ from statistics import fmean
 
 from perpend.masks import Masked
 from perpend.quality.consensus import agreement
-from perpend.quality.text import size, words
+from perpend.quality.text import size
 from perpend.types import Candidate
 
 THRESHOLDS = {"low": 0.25, "medium": 0.15, "high": 0.05}
@@ -20,11 +20,6 @@ LABEL_SIZE = 16
 _FULL_SIZE = 200
 # An estimate counts for what it exceeds this by: at medium effort, an even chance of trouble.
 _EXPECTED_RISK = 0.35
-# At medium effort, a draft is doubted below 75%.
-_USUALLY_SURE = 0.9
-_UNCHANGED = 0.2
-# As many verdicts as the limit on tokens in `benchmarks.bare` has room for.
-_UNSURE = 0.7
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -42,24 +37,6 @@ def doubt(source: Masked, drafts: Sequence[Candidate], estimates: Sequence[float
         failed = [f.check for d in drafts for f in d.findings if f.severity == "critical"]
         return Doubt(1.0, f"no draft passes the checks ({', '.join(dict.fromkeys(failed))})")
     return max(_causes(source, usable, estimates), key=lambda cause: cause.value)
-
-
-def first_doubt(source: Masked, draft: Candidate, *, may_copy: bool) -> Doubt:
-    """What speaks for a second draft from a chat model, whose first one passes the checks."""
-    if not may_copy and draft.text == source.shown and len(words(source.prose)) > 1:
-        return Doubt(_UNCHANGED, "the text came back unchanged")
-    sure = _sureness(source, draft)
-    return Doubt(_USUALLY_SURE - sure, f"the model is only {sure:.0%} sure of its tokens")
-
-
-def is_unsure(source: Masked, draft: Candidate | None) -> bool:
-    """Whether a draft is worth the meaning check, where not every draft gets it."""
-    return draft is not None and _sureness(source, draft) < _UNSURE
-
-
-def _sureness(source: Masked, draft: Candidate) -> float:
-    """The mean probability of its tokens. In a few words, one synonym would decide that."""
-    return math.exp(draft.logprob or 0) if size(source.prose) > 2 * LABEL_SIZE else 1.0
 
 
 def _causes(source: Masked, drafts: list[Candidate], estimates: Sequence[float]) -> Iterator[Doubt]:

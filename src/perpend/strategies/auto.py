@@ -1,72 +1,43 @@
-"""Deliberate only where it pays: a second draft, then MAPS by aspects, while doubt remains."""
+"""The default method: draft with the brief (MAPS), then find and mend errors (DTG)."""
 
 from asyncio import gather
+from collections.abc import Sequence
 
-from perpend.quality.doubt import LABEL_SIZE, THRESHOLDS, Doubt, doubt, first_doubt
-from perpend.quality.text import size
-from perpend.strategies.base import Aspect, Choice, Run, needs
 from perpend.strategies.direct import direct
 from perpend.strategies.dtg import dtg
-from perpend.strategies.maps import guided
-from perpend.types import Candidate, Segment
-
-# In the order of what they add on the paper's recordings, each with a multiple of the threshold.
-_STEPS: tuple[tuple[Aspect, int], ...] = (("demonstration", 1), ("keywords", 2), ("topics", 4))
-# On a chat model, mining and a draft with it cost as much as a whole passage.
-_GRAVE = 0.6
-# More knowledge only lengthens the prompt; the engine splits such a segment or gives it up.
-_BEYOND_HELP = {"overflow", "refused", "no-reply", "truncation"}
+from perpend.strategies.escalation import escalate
+from perpend.strategies.needs import needs
+from perpend.strategies.passage import Choice, Passage, PassageRun
+from perpend.strategies.review import review
 
 
-@needs(takes_draft=False, surveys=True, published=False, verifies=True)
-async def auto(segment: Segment, run: Run) -> Choice:
-    """One draft where nothing casts doubt on it, and at most nine calls."""
-    if not run.option("translates"):
-        return await (dtg if run.follows("dtg") else direct)(segment, run)
-    threshold = THRESHOLDS[run.effort]
-    # Drafts from a model that reads no prompt are cheap, and two that differ are the best alarm.
-    twice = run.effort == "high" or (not run.chat and size(segment.prose) > LABEL_SIZE)
-    drafts = list(await gather(run.draft(), run.sample(1))) if twice else [await run.draft()]
-    spare = []
-    # A new draft in the right form mostly says it worse than the first did.
-    if run.chat and all(map(_faults, drafts)) and _faults(drafts[0]) == {"address"}:
-        run.explain("Asked for the same in the file's form of address.")
-        if not _faults(mended := await run.readdress(drafts[0])):
-            spare, drafts[0] = [drafts[0]], mended
-    if not twice:
-        left = await _doubt(segment, drafts, run)
-        if run.chat:
-            same = run.source.code == run.target.code or "untranslated" in run.option("skip_checks")
-            left = max(left, first_doubt(segment, drafts[0], may_copy=same))
-        if left.value >= threshold and not _beyond_help(drafts):
-            run.explain(f"Drafted again: {left.reason}.")
-            # In the same company, a flagged draft mostly comes out the same.
-            flagged = any(finding.severity == "major" for finding in drafts[0].findings)
-            drafts.append(await run.sample(1, alone=flagged))
-    least = _GRAVE if run.chat and run.effort != "high" else 0
-    for aspect, multiple in () if _beyond_help(drafts) else _STEPS:
-        left = await _doubt(segment, drafts, run)
-        if left.value < max(threshold * multiple, least):
-            break
-        run.explain(f"Escalated to a draft with {aspect}: {left.reason}.")
-        if draft := await guided(run, aspect):
-            drafts.append(draft)
-    choice = await run.select(drafts, "likelihood" if run.chat and len(drafts) == 2 else "default")
-    return Choice(choice.best, (*spare, *choice.candidates))
+@needs(takes_draft=False, surveys=True, published=False, takes_passage=True)
+async def auto(passage: Passage, run: PassageRun) -> Sequence[Choice]:
+    """One call drafts a passage and one reviews it. A third looks at the rewrites, if any."""
+    if not run.options.translates:
+        return await (dtg if run.follows("dtg") else direct)(passage, run)
+    if run.chat:
+        choices = await direct(passage, run)
+    else:
+        choices = await gather(*(escalate(line, run) for line in passage))
+    if run.options.effort == "low" or not run.review_form:
+        return choices
+    choices = await review(passage, run, choices)
+    return await _with_maps(passage, run, choices) if run.options.effort == "high" else choices
 
 
-def _faults(draft: Candidate) -> set[str]:
-    return {finding.check for finding in draft.findings if finding.severity != "minor"}
-
-
-async def _doubt(segment: Segment, drafts: list[Candidate], run: Run) -> Doubt:
-    """Each estimator is heard on the draft that it likes best."""
-    risks = [await run.estimates(draft) for draft in drafts if draft.usable]
-    return doubt(segment, drafts, [min(each) for each in zip(*risks, strict=True)])
-
-
-def _beyond_help(drafts: list[Candidate]) -> bool:
-    return all(
-        any(f.check in _BEYOND_HELP and f.severity == "critical" for f in draft.findings)
-        for draft in drafts
-    )
+async def _with_maps(passage: Passage, run: PassageRun, choices: list[Choice]) -> list[Choice]:
+    """The lines that are still flagged get a draft with mined knowledge, which is reviewed too."""
+    by_line = dict(zip(passage, choices, strict=True))
+    doubted = [x for x in passage if by_line[x].best.checks("major") - {"question"}]
+    if not (doubted and run.chat):
+        return choices
+    drafts = await run.draft(doubted, "three-in-one", await run.mine(doubted, "json"))
+    others = await review(doubted, run, [*map(Choice.only, drafts)])
+    for line, other in zip(doubted, others, strict=True):
+        best, new = by_line[line].best, other.best
+        if new.meaning_risk is not None and not new.checks("major", "critical") - {"question"}:
+            line.explain(f"Chose {new.origin}: it is the only draft that passed the review.")
+            best = new if new.text != best.text else best
+        by_line[line] = Choice(best, (*by_line[line].candidates, *other.candidates))
+    return [*by_line.values()]

@@ -1,144 +1,109 @@
-"""What a strategy is, and what it can ask for."""
+"""A strategy of your own: a function of one segment, and its view of the passage's run."""
 
+from asyncio import gather
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal, Protocol, TypeVar
+from functools import partial
+from typing import Any, Literal
 
-from perpend.languages import Language
+from perpend.errors import SetupError
 from perpend.prompts.shots import Shot
-from perpend.types import Candidate, Example, Knowledge, Segment
+from perpend.strategies.again import ask_again, readdress
+from perpend.strategies.dtg import deliberate
+from perpend.strategies.needs import needs
+from perpend.strategies.passage import ASPECTS, Aspect, Choice, Line, Method, Passage, PassageRun
+from perpend.types import Candidate, Knowledge, Segment
 
-Aspect = Literal["keywords", "topics", "demonstration"]
-ASPECTS: tuple[Aspect, ...] = ("keywords", "topics", "demonstration")
-
-
-@dataclass(frozen=True, slots=True)
-class Choice:
-    """A strategy's answer: the winner, and every candidate it stood against."""
-
-    best: Candidate
-    candidates: tuple[Candidate, ...]
-
-    @classmethod
-    def only(cls, candidate: Candidate) -> "Choice":
-        return cls(candidate, (candidate,))
+__all__ = ["ASPECTS", "Aspect", "Choice", "Run", "Strategy", "needs"]
 
 
-class Run(Protocol):
+class Run:
     """One segment's access to the models. Cache, retries, budget and checks are behind it.
 
     A call that fails gives empty knowledge, or a candidate that is not `usable`.
     """
 
-    source: Language
-    target: Language
-    faithful: bool
-    """Make the paper's calls, all of them and no others."""
-    effort: str
-    given_draft: str | None
-    """The user's own draft of this segment."""
-    text: str
-    """The segment as a prompt should show it."""
-    wording: Mapping[str, Any]
-    """The task's `instruction`, `input`, `output` and `noun`, with the languages filled in."""
-    chat: bool
-    """The model reads prompts. Others translate, and know only `draft`, `sample` and `mine`."""
-
-    async def generate(
-        self,
-        purpose: str,
-        question: str,
-        *,
-        origin: str = "",
-        system: str = "",
-        shots: Sequence[Example] = (),
-        read: Callable[[str], tuple[str, str]] | None = None,
-        spare_tokens: int = 0,
-    ) -> Candidate:
-        """The general step: put a question to the model, and check its answer as a draft.
-
-        The user's glossary and instructions, and the segment's context, go in front of it. `shots`
-        are earlier questions and answers; the first ones are dropped if not all fit. `read` takes
-        a reply apart into an error type and the text, and `spare_tokens` make room for the former.
-        """
+    def __init__(self, line: Line, run: PassageRun) -> None:
+        self._line, self._run = line, run
+        self.source, self.target = run.source, run.target
+        self.effort = run.options.effort
+        self.faithful = run.options.faithful
+        """Make the paper's calls, all of them and no others."""
+        self.given_draft = line.draft
+        self.text = line.sent.text
+        """The segment as a prompt should show it."""
+        self.wording: Mapping[str, Any] = run.prompts.words
+        """The task's `instruction`, `input`, `output` and `noun`, with the languages filled in."""
+        self.chat = run.chat
+        """The model reads prompts. Others translate, and know only `draft`, `sample` and `mine`."""
+        self.follows, self.masked, self.explain = run.follows, line.masked, line.explain
+        self.examples = partial(run.examples, line)
+        self.estimates = partial(run.estimates, line)
+        self.generate = partial(run.generate, line)
 
     def render(self, template: str, shot: Shot | None = None, **values: Any) -> str:
         """A built-in template, filled with the task's wording and the segment, or else a shot."""
-
-    def examples(self, usual: int) -> Sequence[Shot]:
-        """The user's or built-in examples, `usual` unless --shots is set; then near matches."""
-
-    def masked(self, draft: str) -> str:
-        """A draft as a prompt should show it: with the masks that the source has there."""
+        return self._run.prompts.render(template, shot or self.text, **values)
 
     def option(self, name: str) -> Any:
         """The value of one of the job's settings, such as `detection`."""
-
-    def follows(self, purpose: str) -> bool:
-        """Whether the model can answer requests of this purpose."""
+        return getattr(self._run.options, name)
 
     async def mine(self, aspect: Aspect | Literal["json"]) -> Knowledge:
-        """Mine one aspect, or with `json` all three in one call. A passage is mined once."""
+        """Mine one aspect, or with `json` all three in one call."""
+        return (await self._run.mine([self._line], aspect))[0]
 
-    async def draft(self, origin: str = "baseline", knowledge: Knowledge = ...) -> Candidate:
-        """Draft at temperature 0. The origin of a MAPS draft is its aspect, or `three-in-one`."""
-
-    async def sample(
-        self, number: int, knowledge: Knowledge = ..., *, alone: bool = False
+    async def draft(
+        self, origin: str = "baseline", knowledge: Knowledge = Knowledge()
     ) -> Candidate:
-        """Draft at temperature 0.3. Each number, from 1, is another sample.
+        """Draft at temperature 0. The origin of a MAPS draft is its aspect, or `three-in-one`."""
+        return (await self._run.draft([self._line], origin, [knowledge]))[0]
 
-        With `alone`, the segment has a request of its own, outside its passage.
-        """
+    async def sample(self, number: int, knowledge: Knowledge = Knowledge()) -> Candidate:
+        """Draft at temperature 0.3. Each number, from 1, is another sample."""
+        return (await self._run.draft([self._line], f"sample{number}", [knowledge], number))[0]
 
     async def deliberate(self, flawed: str | None = None) -> Candidate:
         """DTG's exchange about `flawed`, or about the candidate that the options name."""
+        return await deliberate(self._line, self._run, flawed)
 
     async def again(self, previous: Candidate) -> Candidate:
         """Show a draft and ask for a better one."""
+        return await ask_again(self._line, self._run, previous.text)
 
     async def readdress(self, previous: Candidate) -> Candidate:
         """The same draft, put into the form of address that its file has."""
+        return await readdress(self._line, self._run, previous)
 
     async def ask(self, prompt: str, origin: str = "custom") -> Candidate:
         """`generate`, with nothing but a prompt of your own."""
-
-    async def estimates(self, candidate: Candidate) -> list[float]:
-        """The risk, 0 to 1, that each quality estimator among the scorers sees in it."""
+        return await self.generate("draft", prompt, origin=origin)
 
     async def select(
         self, candidates: Iterable[Candidate | None], usual: str = "default"
     ) -> Choice:
         """Pick with the user's selector, or if they named none, with `usual`. None is skipped."""
-
-    def explain(self, reason: str) -> None:
-        """Add a sentence to the result's `reasons`."""
+        return await self._run.select(self._line, candidates, usual)
 
 
 Strategy = Callable[[Segment, Run], Awaitable[Choice]]
 """An entry point in `perpend.strategies`."""
 
-_S = TypeVar("_S", bound=Strategy)
+
+def as_method(strategy: Strategy) -> Method:
+    """The method that runs `strategy` on each line of a passage."""
+
+    async def method(passage: Passage, run: PassageRun) -> Sequence[Choice]:
+        choices = await gather(*(strategy(line.segment, Run(line, run)) for line in passage))
+        if not all(isinstance(choice, Choice) for choice in choices):
+            raise SetupError(
+                f"The strategy {strategy_name(strategy)} did not return a Choice.",
+                hint="End it with `return await run.select(drafts)` or "
+                "`return Choice.only(draft)`.",
+            )
+        return choices
+
+    return method
 
 
-def needs(
-    *purposes: str,
-    takes_draft: bool = True,
-    surveys: bool = False,
-    published: bool = True,
-    verifies: bool = False,
-) -> Callable[[_S], _S]:
-    """Declare what a strategy needs, so that a job that cannot work is refused up front.
-
-    `purposes` are the kinds of request that a model must follow. Without `takes_draft`, --draft is
-    refused. With `surveys`, a long file is mined for its topics and terms first. Only a strategy
-    that is `published` can run with --faithful. With `verifies`, a translation that the model was
-    unsure of gets the meaning check.
-    """
-
-    def mark(strategy: _S) -> _S:
-        strategy.__dict__.update(needs=purposes, takes_draft=takes_draft, surveys=surveys)
-        strategy.__dict__.update(published=published, verifies=verifies)
-        return strategy
-
-    return mark
+def strategy_name(strategy: object) -> str:
+    return str(getattr(strategy, "__name__", "given")).replace("_", "-")

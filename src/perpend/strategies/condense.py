@@ -1,26 +1,37 @@
-"""DTG's refining step, with the error named: a subtitle is too long."""
+"""DTG's refining step, with the error named: a text is too long for its cue or box."""
 
 from functools import partial
 
 from perpend.languages import Language
 from perpend.prompts.shots import condensing_shots
-from perpend.strategies.base import Run
+from perpend.strategies.passage import Choice, Line, Passage, PassageRun
+from perpend.strategies.verdicts import meaning_odds, with_verdict
 from perpend.types import Candidate, Example
 
 
-async def condense(run: Run, draft: str, room: int) -> Candidate:
-    """A shorter form of `draft`, of `room` characters if the model obeys. One call."""
-    shots = []
+async def condense(passage: Passage, run: PassageRun, room: int) -> list[Choice]:
+    """A shorter form of one line's draft, of `room` characters if the model obeys. Two calls."""
+    (line,) = passage
+    shorter = await _shorten(line, run, line.draft or "", room)
+    if shorter.usable and len(shorter.text) < len(line.draft or ""):
+        shorter = with_verdict(shorter, await meaning_odds(line, run, shorter.text))
+    return [Choice.only(shorter)]
+
+
+async def _shorten(line: Line, run: PassageRun, draft: str, room: int) -> Candidate:
+    render, shots = run.prompts.render, []
     for shot, long in condensing_shots(run.source, run.target):
         error = _too_long(shot.example.target, len(shot.example.target), shot.target)
-        question = run.render("dtg", shot, flawed=long, detection="fixed", error=error)
+        question = render("dtg", shot, flawed=long, detection="fixed", error=error)
         shots.append(Example(question, shot.example.target))
     error = _too_long(draft, room, run.target)
-    question = run.render("dtg", flawed=run.masked(draft), detection="fixed", error=error)
-    system = run.render("condense")
+    question = render(
+        "dtg", line.sent.text, flawed=line.masked(draft), detection="fixed", error=error
+    )
+    system = render("condense", "")
     read = partial(_with_ends_of, draft)
     return await run.generate(
-        "dtg", question, origin="condensed", system=system, shots=shots, read=read
+        line, "dtg", question, origin="condensed", system=system, shots=shots, read=read
     )
 
 

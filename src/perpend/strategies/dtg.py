@@ -2,58 +2,57 @@
 
 import re
 import zlib
+from asyncio import gather
 from functools import partial
 
 from perpend.languages import language
 from perpend.prompts.shots import Shot, sentences
-from perpend.strategies.base import Choice, Run, needs
-from perpend.types import Candidate, Example, Segment
+from perpend.strategies.again import improve_drafts
+from perpend.strategies.needs import needs
+from perpend.strategies.passage import Choice, Line, Passage, PassageRun
+from perpend.types import Candidate, Example
 
 _SHOTS = 5
 _ERROR_TYPE_TOKENS = 48
 
 
-@needs("dtg", takes_draft=False)
-async def dtg(segment: Segment, run: Run) -> Choice:
-    """Show a flawed candidate, ask for its error type and then the refined text. One call."""
-    return Choice.only(await deliberate(run))
+@needs("dtg", takes_draft=False, takes_passage=True)
+async def dtg(passage: Passage, run: PassageRun) -> list[Choice]:
+    """Show a flawed candidate, ask for its error type and then the refined text. A call a line."""
+    refined = await gather(*(deliberate(line, run) for line in passage))
+    return [Choice.only(each) for each in refined]
 
 
-@needs("dtg")
-async def refine(segment: Segment, run: Run) -> Choice:
+@needs("dtg", takes_passage=True)
+async def refine(passage: Passage, run: PassageRun) -> list[Choice]:
     """DTG over the user's draft (one call), or over the model's own (two)."""
-    if run.given_draft is not None:
-        return Choice.only(await deliberate(run, run.given_draft))
-    own = await run.draft()
-    refined = await deliberate(run, own.text)
-    keep_own = own.usable and not refined.usable and not run.faithful
-    return Choice(own if keep_own else refined, (own, refined))
+    return await improve_drafts(passage, run, deliberate)
 
 
-async def deliberate(run: Run, draft: str | None = None) -> Candidate:
+async def deliberate(line: Line, run: PassageRun, draft: str | None = None) -> Candidate:
     """Each demonstration names an error and refines its candidate, and so does the model."""
-    render = partial(run.render, detection=run.option("detection"))
+    render, text = partial(run.prompts.render, detection=run.options.detection), line.sent.text
 
     def demonstration(shot: Shot) -> Example:
         question = render("dtg", shot, flawed=_flawed(run, shot.example.source))
         return Example(question, render("dtg-answer", shot, answer=shot.example.target))
 
-    shots = [demonstration(shot) for shot in run.examples(_SHOTS)]
-    flawed = _flawed(run, run.text) if draft is None else run.masked(draft)
+    shots = [demonstration(shot) for shot in run.examples(line, _SHOTS)]
     return await run.generate(
+        line,
         "dtg",
-        render("dtg", flawed=flawed),
+        render("dtg", text, flawed=_flawed(run, text) if draft is None else line.masked(draft)),
         origin="dtg" if draft is None else "refined",
-        system="" if shots and run.option("translates") else render("dtg-form"),
+        system="" if shots and run.options.translates else render("dtg-form", text),
         shots=shots,
-        read=partial(read_reply, output=run.wording["output"]),
+        read=partial(read_reply, output=run.prompts.words["output"]),
         spare_tokens=_ERROR_TYPE_TOKENS,
     )
 
 
-def _flawed(run: Run, text: str) -> str:
+def _flawed(run: PassageRun, text: str) -> str:
     """The candidate shown for `text`. A `random` one follows from it, so reruns are cached."""
-    kind = run.option("candidate")
+    kind = run.options.candidate
     if kind == "empty":
         return ""
     foreign = language("ja" if run.target.script == "Cyrl" else "uk")

@@ -1,55 +1,72 @@
 """Multi-Aspect Prompting and Selection (He et al., arXiv:2305.04118), and its variants."""
 
 from asyncio import gather
+from collections.abc import Sequence
 from functools import partial
 
-from perpend.strategies.base import ASPECTS, Aspect, Choice, Run, needs
-from perpend.types import Candidate, Knowledge, Segment
+from perpend.strategies.needs import needs
+from perpend.strategies.passage import ASPECTS, Aspect, Choice, Passage, PassageRun
+from perpend.types import Candidate, Knowledge
+
+Drafts = Sequence[Candidate | None]
+"""One kind of draft, for each line of a passage that has one."""
 
 _MINING = tuple(f"mine:{aspect}" for aspect in ASPECTS)
-_needs = partial(needs, takes_draft=False, surveys=True)
+_needs = partial(needs, takes_draft=False, surveys=True, takes_passage=True)
 
 
 @_needs(*_MINING)
-async def maps(segment: Segment, run: Run) -> Choice:
+async def maps(passage: Passage, run: PassageRun) -> list[Choice]:
     """Mine three aspects, draft with each and with none, select. Seven calls."""
-    return await run.select(await gather(run.draft(), *(guided(run, a) for a in ASPECTS)))
+    mined = await run.mine(passage, *ASPECTS)
+    return await select_each(passage, run, await _four_drafts(passage, run, mined))
 
 
 @_needs(*_MINING, "draft:all")
-async def three_in_one(segment: Segment, run: Run) -> Choice:
+async def three_in_one(passage: Passage, run: PassageRun) -> list[Choice]:
     """Mine three aspects and draft once with all of them. Four calls."""
-    return Choice.only(await _with_all(run))
+    mined = await run.mine(passage, *ASPECTS)
+    return [Choice.only(draft) for draft in await run.draft(passage, "three-in-one", mined)]
 
 
 @_needs(*_MINING, "draft:all")
-async def maps_plus(segment: Segment, run: Run) -> Choice:
+async def maps_plus(passage: Passage, run: PassageRun) -> list[Choice]:
     """MAPS with the three-in-one draft in its pool. Eight calls."""
-    drafts = (run.draft(), *(guided(run, a) for a in ASPECTS), _with_all(run))
-    return await run.select(await gather(*drafts))
+    mined = await run.mine(passage, *ASPECTS)
+    four, fifth = await gather(
+        _four_drafts(passage, run, mined), run.draft(passage, "three-in-one", mined)
+    )
+    return await select_each(passage, run, [*four, fifth])
 
 
 @_needs("mine:json")
-async def maps_json(segment: Segment, run: Run) -> Choice:
+async def maps_json(passage: Passage, run: PassageRun) -> list[Choice]:
     """MAPS with all mining in one JSON call. Five calls."""
-    baseline, mined = await gather(run.draft(), run.mine("json"))
-    parts = {aspect: Knowledge(**{aspect: getattr(mined, aspect)}) for aspect in ASPECTS}
-    drafts = await gather(*(_draft_with(run, a, part) for a, part in parts.items()))
-    return await run.select([baseline, *drafts])
+    mined = await run.mine(passage, "json")
+    return await select_each(passage, run, await _four_drafts(passage, run, mined))
 
 
-async def guided(run: Run, aspect: Aspect) -> Candidate | None:
-    """Mine one aspect and draft with it, without waiting for the other two."""
-    return await _draft_with(run, aspect, await run.mine(aspect))
+async def draft_with(
+    passage: Passage, run: PassageRun, aspect: Aspect, mined: Sequence[Knowledge]
+) -> Drafts:
+    """A draft with one aspect, for each line that has knowledge of it."""
+    known = {}
+    for line, knowledge in zip(passage, mined, strict=True):
+        if knowledge.only(aspect) or run.options.faithful:
+            known[line] = knowledge.only(aspect)
+        else:
+            line.explain(f"No draft with {aspect}: the model gave nothing usable.")
+    drafts = dict(zip(known, await run.draft([*known], aspect, [*known.values()]), strict=True))
+    return [drafts.get(line) for line in passage]
 
 
-async def _draft_with(run: Run, aspect: Aspect, knowledge: Knowledge) -> Candidate | None:
-    if knowledge or run.faithful:
-        return await run.draft(aspect, knowledge)
-    run.explain(f"No draft with {aspect}: the model gave nothing usable.")
-    return None
+async def select_each(passage: Passage, run: PassageRun, kinds: Sequence[Drafts]) -> list[Choice]:
+    """Each line's pick among its drafts of all kinds."""
+    return await gather(*map(run.select, passage, zip(*kinds, strict=True)))
 
 
-async def _with_all(run: Run) -> Candidate:
-    keywords, topics, demonstration = await gather(*map(run.mine, ASPECTS))
-    return await run.draft("three-in-one", keywords | topics | demonstration)
+async def _four_drafts(
+    passage: Passage, run: PassageRun, mined: Sequence[Knowledge]
+) -> list[Drafts]:
+    guided = (draft_with(passage, run, aspect, mined) for aspect in ASPECTS)
+    return await gather(run.draft(passage), *guided)

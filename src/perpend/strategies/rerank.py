@@ -2,11 +2,13 @@
 
 from asyncio import gather
 
-from perpend.strategies.base import Choice, Run, needs
-from perpend.types import Segment
+from perpend.strategies.maps import select_each
+from perpend.strategies.needs import needs
+from perpend.strategies.passage import Choice, Passage, PassageRun
 
 
-@needs(takes_draft=False)
-async def rerank(segment: Segment, run: Run) -> Choice:
+@needs(takes_draft=False, takes_passage=True)
+async def rerank(passage: Passage, run: PassageRun) -> list[Choice]:
     """The baseline and three samples, then selection. Four calls, plus the selector's."""
-    return await run.select(await gather(run.draft(), *map(run.sample, (1, 2, 3))))
+    samples = (run.draft(passage, f"sample{number}", sample=number) for number in (1, 2, 3))
+    return await select_each(passage, run, await gather(run.draft(passage), *samples))

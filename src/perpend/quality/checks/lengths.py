@@ -20,7 +20,7 @@ _PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
 
 def length(pair: Pair) -> Iterator[Finding]:
     """The text fits its place, where the file says how much that holds."""
-    most = pair.source.max_length if isinstance(pair.source, Segment) else 0
+    most = pair.source.limit_for(pair.target) if isinstance(pair.source, Segment) else 0
     if most and (count := len(pair.target.visible)) > most:
         yield Finding("length", "major", f"It has {count} characters, and room for {most}.")
 

@@ -1,0 +1,84 @@
+"""The review as a small model can do it: a verdict on each line first, and a rewrite second.
+
+Asked to list the faulty lines of a passage, such a model lists them all.
+"""
+
+import math
+from asyncio import gather
+from dataclasses import replace
+
+from perpend.diffs import word_diff
+from perpend.prompts.verdicts import read_odds, read_refinement, refine_query, verdict_query
+from perpend.quality.checker import with_accepted
+from perpend.strategies.again import readdress
+from perpend.strategies.passage import Line, PassageRun
+from perpend.types import Candidate, Finding
+
+DOUBTED_BELOW = 0.0
+"""Log-odds that the meaning is kept."""
+
+_LONGEST_QUOTE = 60
+
+
+async def detect(
+    line: Line, run: PassageRun, draft: Candidate
+) -> tuple[Candidate, Candidate | None]:
+    """The draft with its verdict, and a rewrite if the verdict or a check doubts it."""
+    odds = await meaning_odds(line, run, draft.text)
+    if odds is None:
+        return draft, None
+    doubts = [each.message for each in draft.doubts]
+    if odds >= DOUBTED_BELOW:
+        draft = with_verdict(draft, odds)
+        if run.chat and draft.checks("major") == {"address"}:
+            return draft, await readdress(line, run, draft)
+        if not (doubts and run.options.translates):
+            return draft, None
+    query = refine_query(run.prompts, line.sent.text, line.masked(draft.text), line.guide, doubts)
+    (answer,) = await run.judge([line], lambda _: query)
+    error_type, text = read_refinement(answer.text if answer else "")
+    rewrite = replace(run.check(line, "refined", text), error_type=error_type) if text else None
+    if rewrite and rewrite.text == draft.text:
+        rewrite = None
+    quote = _changed_words(draft.text, rewrite.text) if rewrite else ""
+    draft = with_verdict(draft, odds, error_finding(error_type, quote, ""))
+    return replace(draft, findings=with_accepted(draft.findings, line.accepted)), rewrite
+
+
+async def compare(
+    run: PassageRun, pairs: dict[Line, tuple[Candidate, Candidate]]
+) -> dict[Line, tuple[bool, bool]]:
+    """Whether each draft and its rewrite are sound. The draft's verdict stands."""
+    odds = await gather(*(meaning_odds(x, run, rewrite.text) for x, (_, rewrite) in pairs.items()))
+    return {
+        line: (False, each is not None and each >= DOUBTED_BELOW)
+        for line, each in zip(pairs, odds, strict=True)
+    }
+
+
+async def meaning_odds(line: Line, run: PassageRun, text: str) -> float | None:
+    """The log-odds that `text` means what the line does. None when the model gave no verdict."""
+    query = verdict_query(run.source, run.target, line.segment.shown, text)
+    (answer,) = await run.judge([line], lambda _: query)
+    return read_odds(answer.text, answer.rivals) if answer else None
+
+
+def with_verdict(draft: Candidate, odds: float | None, error: Finding | None = None) -> Candidate:
+    """The draft with its risk, which is a half at the threshold, and below that with `error`."""
+    if odds is None:
+        return draft
+    found = [error or error_finding("", "", "")] if odds < DOUBTED_BELOW else []
+    risk = (1 - math.tanh((odds - DOUBTED_BELOW) / 4)) / 2
+    return replace(draft, findings=(*found, *draft.findings), meaning_risk=risk)
+
+
+def error_finding(error_type: str, quote: str, why: str) -> Finding:
+    where = f" at “{quote}”" if quote else ""
+    what = error_type[:1].upper() + error_type[1:].rstrip(".") or "The meaning may differ"
+    return Finding("meaning", "major", f"{what}{where}{f': {why}' if why else '.'}", quote)
+
+
+def _changed_words(draft: str, rewrite: str) -> str:
+    """The longest run of the draft's words that the rewrite drops."""
+    removed = (text.strip() for kind, text in word_diff(draft, rewrite) if kind == "removed")
+    return max(removed, key=len, default="")[:_LONGEST_QUOTE]
