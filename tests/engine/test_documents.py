@@ -22,7 +22,7 @@ def prompts_about(chat, words):
 
 def test_a_name_gets_one_rendering_kept_in_an_editable_glossary(perpend, chat):
     write_story(90)
-    command = ("translate", "a.txt", "-o", "zh.txt", "--to", "zh", *chat.flags)
+    command = ("translate", "a.txt", "-o", "zh.txt", "--to", "zh", "--pack", 30, *chat.flags)
     assert perpend(*command, "--save-terms", "terms.csv").status == 0
     settled = f"Orvane Tull={pseudo_text('Orvane Tull')}"
     assert len(chat.asked("document")) == 1
@@ -34,7 +34,7 @@ def test_a_name_gets_one_rendering_kept_in_an_editable_glossary(perpend, chat):
     terms.write_text(terms.read_text().replace(pseudo_text("Orvane Tull"), "奥万"))
     chat.requests.clear()
     perpend(*command, "--glossary", terms, "--save-terms", terms)
-    assert {source_of(s) for s in chat.requests} == {
+    assert set(chat.asked()) == {
         "Orvane Tull came aboard.",
         "At last Orvane Tull spoke.",
     }

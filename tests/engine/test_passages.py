@@ -1,15 +1,13 @@
 """A passage is drafted in one request, and each segment is still checked and kept on its own."""
 
 import json
-import math
-import re
 from pathlib import Path
 
 import pytest
 
 from perpend.models.pseudo import pseudo_text
 from tests.tooling.chat import answer, kind_of, texts_of
-from tests.tooling.server import Answer, error
+from tests.tooling.server import error
 
 DIRECT = ("--from", "en", "--to", "de", "--strategy", "direct", "--json")
 GERMAN = {
@@ -67,6 +65,40 @@ def test_a_reply_out_of_step_puts_no_text_on_the_wrong_cue(perpend, chat, fault,
     assert sum(row["usage"]["calls"] for row in rows) == len(chat.requests)
 
 
+def test_a_reply_that_drops_a_label_and_renumbers_the_rest_is_not_trusted(perpend, chat):
+    labels = ["Cut", "Copy", "Paste", "Delete", "Rename", "Close", "Print", "Share"]
+    write_catalog(labels)
+
+    def script(seen):
+        if seen.number:
+            return answer(seen)
+        return json.dumps(dict(enumerate(map(pseudo_text, labels[:2] + labels[3:]), 1)))
+
+    chat.script = script
+    rows = perpend("translate", "en.json", *DIRECT, *chat.flags).rows
+    assert [row["text"] for row in rows] == list(map(pseudo_text, labels))
+
+
+def test_a_passage_that_is_answered_with_nothing_is_asked_in_parts(perpend, chat):
+    write_catalog(GERMAN)
+    chat.script = lambda seen: "{}" if kind_of(seen) == "pack" else answer(seen, GERMAN.get)
+    rows = perpend("translate", "en.json", *DIRECT, *chat.model).rows
+    assert [row["text"] for row in rows] == list(GERMAN.values())
+
+
+@pytest.mark.parametrize(("count", "sizes"), [(101, [68, 33]), (200, [100, 100]), (31, [31])])
+def test_a_large_model_gets_long_passages_and_no_line_goes_alone(perpend, chat, count, sizes):
+    write_catalog(f"Pier {number}" for number in range(count))
+    perpend("translate", "en.json", *DIRECT, *chat.flags)
+    assert sorted((len(texts_of(seen)) for seen in chat.requests), reverse=True) == sizes
+
+
+def test_a_repeated_string_is_translated_once(perpend, chat):
+    write_catalog(["Open the door", "Shut it", "Open the door"])
+    rows = perpend("translate", "en.json", *DIRECT, "--pack", 1, *chat.flags).rows
+    assert (rows[2]["text"], len(chat.requests)) == (pseudo_text("Open the door"), 2)
+
+
 def test_only_the_wrong_piece_is_asked_again(perpend, chat):
     write_cues(GERMAN)
     chat.script = spoiling(lambda t: [*t[:2], None, *t[3:]])
@@ -102,17 +134,47 @@ def test_a_sentence_over_several_cues_is_translated_whole_and_shared_out(perpend
         "Good.": "Gut.",
     }
     chat.script = lambda seen: answer(seen, german.get)
-    rows = perpend("translate", "a.srt", *DIRECT, *chat.model, "--reading-speed", 50).rows
+    rows = perpend("translate", "a.srt", *DIRECT, *chat.small, "--reading-speed", 50).rows
     assert (chat.asked(), len(chat.requests)) == (list(german), 1)
     assert " ".join(row["text"] for row in rows[:2]) == "Wenn die Flut vor dem Mittag kippt,"
     assert (rows[2]["text"], rows[2]["status"]) == ("segeln wir <b>südwärts</b>.", "ok")
     assert all(row["candidates"][0]["text"] == row["text"] for row in rows)
 
 
+@pytest.mark.parametrize(
+    ("reply", "first"),
+    [
+        ("Wenn die Flut ‖ vor dem Mittag kippt, segeln wir.", "Wenn die Flut"),
+        ("Wenn die Flut vor dem Mittag kippt, segeln wir.", "Wenn die Flut vor dem Mittag kippt,"),
+        ("Wenn ‖ die Flut vor dem Mittag ‖ kippt, segeln wir.", "Wenn die Flut vor dem Mittag kippt,"),
+    ],
+    ids=["its own cut", "no cut", "too many"],
+)  # fmt: skip
+def test_a_large_model_places_the_cuts_of_a_sentence(perpend, chat, reply, first):
+    write_cues(["If the tide turns before noon,", "we sail."])
+    chat.script = lambda seen: reply
+    rows = perpend("translate", "a.srt", *DIRECT, *chat.model, "--reading-speed", 50).rows
+    assert "Characters for its cues: 45 ‖ 45" in chat.requests[0].prompt
+    assert rows[0]["text"] == first
+    assert f"{first} {rows[1]['text']}" == reply.replace("‖ ", "")
+
+
+def test_layers_and_cues_far_apart_are_no_sentence(perpend, chat):
+    times = ("00:00:01,000 --> 00:00:04,000",) * 2 + ("00:45:01,000 --> 00:45:04,000",)
+    texts = ("seeds for sale", "seeds for sale", "and a rake")
+    cues = (
+        f"{n}\n{at}\n{text}\n" for n, (at, text) in enumerate(zip(times, texts, strict=True), 1)
+    )
+    Path("a.srt").write_text("\n".join(cues))
+    rows = perpend("translate", "a.srt", *DIRECT, *chat.flags).rows
+    assert [row["text"] for row in rows] == list(map(pseudo_text, texts))
+    assert chat.asked() == ["seeds for sale", "and a rake"]
+
+
 def test_each_cue_of_a_sentence_keeps_its_own_markup(perpend, chat):
     write_cues(["We saw <b>the</b> old pier", "and <i>the</i> new light."])
     outcome = perpend("translate", "a.srt", *DIRECT[:-1], *chat.flags)
-    assert chat.asked() == ["We saw <g1>the</g1> old pier and <g3>the</g3> new light."]
+    assert chat.asked() == ["We saw <g1>the</g1> old pier ‖ and <g3>the</g3> new light."]
     assert "Ŵé šáŵ <b>ţĥé</b> óļď ṕíéŕ\n\n" in outcome.out
     assert "áñď <i>ţĥé</i> ñéŵ ļíĝĥţ.\n" in outcome.out
 
@@ -141,7 +203,7 @@ def test_a_changed_cue_redoes_its_sentence_and_sees_the_translation_so_far(perpe
     write_cues([*cues[:2], "before dusk, we sail.", "Fine.", cues[4]])
     chat.requests.clear()
     rows = perpend(*command).rows
-    assert chat.asked() == ["If the tide turns before dusk, we sail.", "Fine."]
+    assert chat.asked() == ["If the tide turns ‖ before dusk, we sail.", "Fine."]
     assert [row["status"] for row in rows] == ["kept", "ok", "ok", "ok", "kept"]
     assert pseudo_text(cues[0]) in said(chat.requests[0])
 
@@ -221,12 +283,9 @@ def test_auto_puts_a_draft_into_the_files_form_of_address(perpend, chat, obeys):
         return seen.prompt.splitlines()[-1].replace("Ihre", "deine" if obeys else "Ihre")
 
     chat.script = script
-    row = perpend("translate", "en.json", "--from", "en", "--to", "de", "--json", *chat.model).rows[
-        1
-    ]
+    _, row = perpend("translate", "en.json", *DIRECT[:4], "--json", *chat.small).rows
     wanted = ("Ist deine {cup} voll?", "ok") if obeys else ("Ist Ihre {cup} voll?", "flagged")
     assert (row["text"], row["status"]) == wanted
-    assert len(chat.requests) == (2 if obeys else 3)
 
 
 @pytest.mark.parametrize("sign", ["", ">"])
@@ -241,7 +300,7 @@ def test_peoples_translations_are_shown_as_examples(perpend, chat):
     write_catalog(["Delete this shape", "Delete this frame", "Zoom"])
     write_catalog(["Diese Form entfernen"], "de.json")
     perpend("translate", "en.json", "-o", "de.json", *DIRECT, *chat.flags)
-    assert "Diese Form entfernen" in chat.requests[0].body["messages"][-2]["content"]
+    assert '"Delete this shape" = "Diese Form entfernen"' in chat.requests[0].prompt
 
 
 def test_maps_mines_a_passage_in_one_call(perpend, chat):
@@ -261,41 +320,6 @@ def test_function_words_are_no_keywords(perpend, chat):
     flags = (*DIRECT, "--strategy", "maps", *chat.flags)
     (row,) = perpend("translate", "--text", "Now we have a ferry.", *flags).rows
     assert [term["source"] for term in row["knowledge"]["keywords"]] == ["ferry"]
-
-
-def test_auto_drafts_again_only_what_the_model_is_unsure_of(perpend, chat):
-    texts = [
-        "The ferry is late again today.",
-        "We wait for it in the café by the old pier.",
-        "Nobody minds that much.",
-    ]
-    write_catalog(texts)
-
-    def script(seen):
-        warm = seen.body["temperature"] > 0
-        reply = answer(
-            seen, lambda text: pseudo_text(text.replace("wait", "stay") if warm else text)
-        )
-        unsure = pseudo_text("café")
-        tokens = [
-            {"token": word, "logprob": math.log(0.01 if unsure in word and not warm else 0.95)}
-            for word in re.findall(r"\s*\S+", reply)
-        ]
-        choice = {"message": {"content": reply}, "logprobs": {"content": tokens}}
-        return Answer(body={"choices": [choice]})
-
-    chat.script = script
-    rows = perpend("translate", "en.json", *DIRECT, "--strategy", "auto", *chat.flags).rows
-    assert chat.asked() == [*texts, texts[1]]
-    assert [row["origin"] for row in rows] == ["baseline", "sample1", "baseline"]
-    assert "sure of its tokens" in rows[1]["reasons"][0]
-
-
-def test_auto_drafts_again_a_label_that_came_back_unchanged(perpend, chat):
-    write_catalog(["Bad Token", "OK"])
-    chat.script = lambda s: "Ungültiges Token" if s.body["temperature"] else answer(s, str)
-    rows = perpend("translate", "en.json", *DIRECT, "--strategy", "auto", *chat.model).rows
-    assert [row["text"] for row in rows] == ["Ungültiges Token", "OK"]
 
 
 def test_a_server_that_forbids_log_probabilities_is_asked_without(perpend, chat):

@@ -98,7 +98,7 @@ def test_a_dry_run_estimates_what_the_run_then_costs(perpend, chat, strategy):
     estimate = perpend(*command, "--dry-run").rows[0]["estimate"]
     assert (chat.requests, list(Path().iterdir())) == ([], [Path("a.txt")])
     spent = [row["usage"] for row in perpend(*command).rows]
-    assert estimate["calls"] == sum(usage["calls"] for usage in spent) == 2
+    assert estimate["calls"] == sum(usage["calls"] for usage in spent) == 1 + (strategy == "auto")
     assert estimate["input_tokens"] == pytest.approx(
         sum(u["input_tokens"] for u in spent), rel=0.25
     )

@@ -128,11 +128,11 @@ def film(chat, gender="female"):
         "Can you sign, Dr. Hale?",
         seconds=5,
     )
-    return "translate", "en.srt", "--to", "de", "-o", "de.srt", *chat.flags
+    return "translate", "en.srt", "--to", "de", "-o", "de.srt", "--pack", 30, *chat.flags
 
 
 def test_the_cast_reaches_a_later_passage_and_no_name_is_guessed_from(perpend, chat):
-    perpend(*film(chat))
+    perpend(*film(chat), *chat.small)
     (question,) = chat.asked("cast")
     assert "my sister X" in question
     assert "Robin" not in question

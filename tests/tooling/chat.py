@@ -13,7 +13,7 @@ _BY_RULES = {
     "Each line is": "compare",
     "You check": "meaning",
     "You compare two texts": "meaning",
-    "You shorten subtitles": "condense",
+    "You shorten": "condense",
     "A person's name is replaced": "cast",
 }
 _BY_QUESTION = {
@@ -104,6 +104,8 @@ class ChatServer(Server):
     def __init__(self, script=answer):
         super().__init__(script)
         self.model = ("--model", "openai:test", "--base-url", self.url)
+        self.small = ("--model", "openai:test-3b", "--base-url", self.url)
+        """A model that gets short passages, and reviews by verdicts."""
         self.flags = (*self.model, "--skip-check", "language", "--skip-check", "script")
         """For the accented letters, which are no real language."""
         self.settings = {
@@ -115,9 +117,4 @@ class ChatServer(Server):
     def asked(self, kind="draft"):
         """The texts that prompts of this kind were about. Drafts count alone or in a passage."""
         kinds = (kind, "pack") if kind == "draft" else (kind,)
-        return [
-            text
-            for seen in self.requests
-            if kind_of(seen) in kinds
-            for text in texts_of(seen)
-        ]
+        return [text for seen in self.requests if kind_of(seen) in kinds for text in texts_of(seen)]

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Self, Unpack
 
 from perpend import plugins
 from perpend.api.checking import Verdict, check_files, check_pairs, choose
+from perpend.api.evidence import ProjectFiles, TranslatedFile
 from perpend.api.files import Progress, Report, Rerun, deliver, plan_for, redo, work_on
 from perpend.api.keywords import FileKeywords, OptionKeywords, SetupKeywords, TextKeywords
 from perpend.api.lines import work_on_lines
@@ -60,6 +61,7 @@ class Engine:
         kind = DryRun if dry_run else Services
         self._services = kind(build(Setup, {"model": model, **setup}), notify)
         self.meter = self._services.meter
+        self._project = ProjectFiles()
 
     @property
     def usage(self) -> Usage:
@@ -80,6 +82,10 @@ class Engine:
     def unreported_calls(self) -> int:
         """Calls that timed out or came back with no usage. `usage` and `cost` lack their tokens."""
         return self._services.budget.unreported
+
+    def learn_from(self, files: Iterable[TranslatedFile]) -> None:
+        """Have the translations of these files settle the words of every file from now on."""
+        self._project = ProjectFiles(files)
 
     def with_models(
         self,
@@ -172,7 +178,7 @@ class Engine:
                     stream = stack.enter_context(guarded)
                 return await work_on_lines(source, stream, self._services, chosen, rerun, progress)
             plan = await asyncio.to_thread(plan_for, source, target, chosen, rerun, self._services)
-            report = await work_on(plan, self._services, rerun, progress)
+            report = await work_on(plan, self._services, rerun, self._project, progress)
             if not self._dry_run:
                 await deliver(plan, report, self._services, stream)
             return report

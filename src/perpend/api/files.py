@@ -9,6 +9,7 @@ from pathlib import Path
 from textwrap import shorten
 from typing import Any, BinaryIO, Self
 
+from perpend.api.evidence import ProjectFiles
 from perpend.api.excerpts import excerpt
 from perpend.engine.job import Item, Job, make_job
 from perpend.engine.pipeline import results
@@ -111,7 +112,11 @@ def _accept_everywhere(plan: Plan, checks: set[str]) -> None:
 
 
 async def work_on(
-    plan: Plan, services: Services, rerun: Rerun, progress: Progress | None = None
+    plan: Plan,
+    services: Services,
+    rerun: Rerun,
+    project: ProjectFiles,
+    progress: Progress | None = None,
 ) -> Report:
     """Fill `plan` with results for whatever is pending."""
     pair = plan.pair
@@ -136,7 +141,8 @@ async def work_on(
         )
         for each in plan.segments
     ]
-    job = await informed(job, items, plan.survey if plan.surveyed else None)
+    mined = plan.survey if plan.surveyed else None
+    job = await informed(job, items, mined, project.evidence_for(pair))
     plan.survey, plan.surveyed = job.survey, plan.surveyed or bool(job.survey)
     report = Report(pair.source_lang.tag, pair.target_lang.tag, terms=plan.survey.keywords)
     report.left_out = pair.document.left_out

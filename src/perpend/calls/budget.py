@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from perpend.calls.prices import Price, price_of
@@ -13,6 +13,7 @@ from perpend.types import Usage
 _NUMBER = r"(\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+\.?\d*|\.\d+)"
 _MONEY = re.compile(rf"(?:us\$|\$|usd){_NUMBER}|{_NUMBER}(?:\$|usd|dollars?)")
 _TOKENS = re.compile(rf"{_NUMBER}(?:([km])(?:tokens?)?|tokens?)")
+_USUAL_SHARE = 0.25
 _SCALES = {None: 1, "k": 1e3, "m": 1e6}
 
 
@@ -26,6 +27,7 @@ class Hold:
 
     prompt_tokens: int
     amount: float
+    request: Request
 
 
 @dataclass
@@ -37,6 +39,8 @@ class _History:
     prompt_excess: int = 0
     """The most by which a prompt was billed above its estimate."""
     writes_cache: bool = False
+    shares: dict[str, float] = field(default_factory=dict)
+    """For each purpose, how much of its token cap the latest reply took."""
 
 
 class Budget:
@@ -143,7 +147,8 @@ class Budget:
             if seen.usage.calls and worst <= room:
                 break
             if not self._in_flight:
-                usual = seen.usage.output_tokens // max(seen.usage.calls, 1)
+                share = seen.shares.get(request.purpose, _USUAL_SHARE)
+                usual = round(share * request.max_tokens)
                 if self._amount(model_name, Usage(1, billed, usual)) > room:
                     raise self._spent_error(self.limit)
                 break
@@ -151,7 +156,7 @@ class Budget:
             await self._waiting[-1]
         self._in_flight += 1
         self._held += worst
-        return Hold(prompt, worst)
+        return Hold(prompt, worst, request)
 
     def settle(
         self, model_name: str, hold: Hold | None, usage: Usage | None, *, unreported: bool = False
@@ -168,6 +173,7 @@ class Budget:
             return
         if usage:
             seen.longest_output = max(seen.longest_output, usage.output_tokens)
+            seen.shares[hold.request.purpose] = usage.output_tokens / hold.request.max_tokens
             seen.prompt_excess = max(seen.prompt_excess, usage.input_tokens - hold.prompt_tokens)
         unknown = unreported or (usage and not usage.tokens)
         self._used += hold.amount if unknown else self._amount(model_name, usage or Usage())

@@ -7,9 +7,10 @@ from perpend.calls.meter import TYPICAL_SHARE
 from perpend.models.base import estimate_tokens
 from perpend.types import Segment, Usage
 
-_PASSAGE_TOKENS, _PROMPT_TOKENS, _TOKENS_PER_NUMBER = 400, 150, 5
-# What `auto` adds to one draft of each passage, and a translation to its source's length.
-_READ_AGAIN, _WRITTEN = 1.5, 1.4
+_PASSAGE_TOKENS, _PASSAGE_SEGMENTS = 2400, 100
+_DRAFT_PROMPT, _REVIEW_PROMPT, _TOKENS_PER_NUMBER = 150, 300, 5
+_GROWTH = 1.4
+"""Of a translation over its source, in tokens."""
 
 
 def forecast(segments: Sequence[Segment]) -> Usage:
@@ -17,7 +18,9 @@ def forecast(segments: Sequence[Segment]) -> Usage:
         return Usage()
     texts = estimate_tokens(" ".join(each.text for each in segments))
     notes = estimate_tokens(" ".join(each.description for each in segments))
-    calls, body = ceil(texts / _PASSAGE_TOKENS), TYPICAL_SHARE * texts
-    body += _TOKENS_PER_NUMBER * len(segments)
-    read = body + TYPICAL_SHARE * notes + _PROMPT_TOKENS * calls
-    return Usage(calls, round(_READ_AGAIN * read), round(_WRITTEN * body))
+    passages = ceil(max(texts / _PASSAGE_TOKENS, len(segments) / _PASSAGE_SEGMENTS))
+    body = TYPICAL_SHARE * texts + _TOKENS_PER_NUMBER * len(segments)
+    # The draft and the review each read the sources and notes. The review reads the drafts too.
+    read = 2 * (body + TYPICAL_SHARE * notes) + _GROWTH * TYPICAL_SHARE * texts
+    read += (_DRAFT_PROMPT + _REVIEW_PROMPT) * passages
+    return Usage(2 * passages, round(read), round(_GROWTH * body))

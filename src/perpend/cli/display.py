@@ -123,17 +123,13 @@ class Display:
         else:
             say("There is no such segment to explain.")
 
-    def estimate(self, least: "Engine", most: "Engine | None", *, as_json: bool) -> None:
-        """A dry run's figures. With `most`, they lie between no escalation and MAPS on all."""
+    def estimate(self, engine: "Engine", *, as_json: bool) -> None:
+        """Print a dry run's figures."""
         if as_json:
-            ends = {"estimate": least, "maps": most}
-            print(json.dumps({k: asdict(e.usage) | {"cost": e.cost} for k, e in ends.items() if e}))
+            print(json.dumps({"estimate": asdict(engine.usage) | {"cost": engine.cost}}))
             return
-        print(f"Estimate: {_spending(least.usage, least.cost)}.")
-        if most:
-            print("That is with no segment in doubt. With MAPS on every one:")
-            print(f"{_spending(most.usage, most.cost)}.")
-        if least.cost is None:
+        print(f"Estimate: {_spending(engine.usage, engine.cost)}.")
+        if engine.cost is None:
             print("The model's price is not known; --price IN,OUT gives a cost.")
         print("Cached replies are left out. Retries, rewrites and reasoning come on top.")
 

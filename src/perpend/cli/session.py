@@ -4,14 +4,16 @@ import json
 import shutil
 import sys
 import tempfile
-from collections.abc import Awaitable, Sequence
-from contextlib import aclosing
+from collections.abc import Awaitable, Iterable, Iterator, Sequence
+from contextlib import aclosing, suppress
 from dataclasses import dataclass, fields, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from perpend.api.blocking import block
 from perpend.api.engine import Engine
+from perpend.api.evidence import TranslatedFile
 from perpend.api.files import Progress, Report, Rerun
 from perpend.api.folders import Work, side_by_side
 from perpend.api.outputs import require_replaceable, rewriting
@@ -76,15 +78,29 @@ def run(values: dict[str, Any]) -> int:
         return _Session(call, setup).run(Gathered(), text_targets(project, given | flagged))
     if call.paths == ("-",) or not (call.paths or project.files or sys.stdin.isatty()):
         return _from_standard_input(call, setup, replace(project, files=[]), given | flagged)
-    return _on_files(call, setup, gather(call.paths, project, given | flagged))
+    found = gather(call.paths, project, given | flagged)
+    return _on_files(call, setup, found, others=_project_targets(project) if call.paths else ())
+
+
+def _project_targets(project: Project) -> Iterator[Target]:
+    with suppress(InputError):  # A fault in files that the user did not name stops nothing.
+        yield from gather((), project, {}).targets if project.files else ()
+
+
+def _as_translated(target: Target) -> TranslatedFile:
+    return TranslatedFile(target.source, target.output, target.settings)
 
 
 def _on_files(
-    call: _Call, setup: dict[str, Any], found: Gathered, spool: Path | None = None
+    call: _Call,
+    setup: dict[str, Any],
+    found: Gathered,
+    spool: Path | None = None,
+    others: Iterable[Target] = (),
 ) -> int:
     if call.frozen:
         return frozen(found.targets, setup, annotations=call.annotations, summary=call.summary)
-    return _Session(call, setup, spool).run(found)
+    return _Session(call, setup, spool, others).run(found)
 
 
 def _from_standard_input(
@@ -106,8 +122,15 @@ def _from_standard_input(
 
 
 class _Session:
-    def __init__(self, call: _Call, setup: dict[str, Any], spool: Path | None = None) -> None:
-        self._call, self._setup, self._spool = call, setup, spool
+    def __init__(
+        self,
+        call: _Call,
+        setup: dict[str, Any],
+        spool: Path | None = None,
+        others: Iterable[Target] = (),
+    ) -> None:
+        """`others` are files that are only learnt from."""
+        self._call, self._setup, self._spool, self._others = call, setup, spool, others
         self._display = Display(quiet=call.quiet or call.dry_run, explain_id=call.explain_id)
         self._status = 0
 
@@ -115,12 +138,12 @@ class _Session:
         """`texts` has the settings for --text, in each language."""
         targets, call = found.targets, self._call
 
-        async def work(changes: dict[str, Any]) -> Engine:
+        async def work() -> Engine:
             async with self._engine() as engine:
                 engine.meter.exchanges = [] if call.show_prompts else None
                 with self._display.running(engine):
-                    own = [replace(t, options=t.options | changes) for t in texts or targets]
-                    await (self._text if texts else self._files)(engine, own)
+                    engine.learn_from(map(_as_translated, chain(targets, self._others)))
+                    await (self._text(engine, texts) if texts else self._files(engine, targets))
             return engine
 
         made = {target.output.resolve() for target in targets if target.output}
@@ -129,7 +152,7 @@ class _Session:
         for message in () if call.quiet else skipped_notes(skipped, made):
             say(message)
         try:
-            engine = block(lambda: work({}))
+            engine = block(work)
         except Stopped as stop:
             if self._setup.get("cache") is False and not self._call.ray:
                 stop.hint = "With --no-cache, the replies for the unfinished file are not kept."
@@ -137,16 +160,9 @@ class _Session:
         for message in left_behind(target.output for target in targets if target.output):
             self._display.notify(message)
         if self._call.dry_run:
-            options = (texts or targets)[0].options
-            adapts = "task" not in options and options.get("strategy", "auto").lower() == "auto"
-            most = (
-                block(lambda: work({"strategy": "maps"}))
-                if adapts and "draft" not in options
-                else None
-            )
             new = (each for each in engine.meter.exchanges or () if not each.reply.cached)
             show_exchanges(new, replies=False, as_json=call.as_json)
-            self._display.estimate(engine, most, as_json=self._call.as_json)
+            self._display.estimate(engine, as_json=self._call.as_json)
             return self._status
         for message in copy_assets(found.assets):
             self._display.notify(message)
@@ -163,7 +179,7 @@ class _Session:
 
         return Cluster(call.ray, call.workers, **setup)
 
-    async def _text(self, engine: Engine, targets: list[Target]) -> None:
+    async def _text(self, engine: Engine, targets: Sequence[Target]) -> None:
         lines, output = [], targets[0].output
         overwrite = Rerun.split(targets[0].options)[0].overwrite
         if output and not self._call.dry_run:
@@ -198,6 +214,8 @@ class _Session:
                 options, saved = dict(target.options), target.save_terms
                 if saved and not saved.exists() and Path(options.get("glossary", "")) == saved:
                     del options["glossary"]  # The first episode starts it.
+                if saved:
+                    options.setdefault("document_terms", True)
                 own = engine.with_models(**target.setup)
                 return own.translate_file(target.source, output, progress=progress, **options)
 

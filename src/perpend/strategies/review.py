@@ -107,7 +107,7 @@ def _apply(
 
 
 async def _compare(run: PassageRun, pairs: _Pairs) -> dict[Line, tuple[bool, bool]]:
-    """Whether each draft and its rewrite are sound, from one call that is not told which is which."""
+    """Whether each draft and its rewrite are sound. The judge is not told which is which."""
     by_trace = {line.trace: pair for line, pair in pairs.items()}
 
     def order(line: Line) -> int:

@@ -136,6 +136,7 @@ class Plan:
                 lang,
                 "kept",
                 decision.text,
+                findings=entry.findings,
                 origin="lock" if entry.by else "source",
                 model=entry.by,
                 reviewed=entry.reviewed,

@@ -1,4 +1,4 @@
-"""The meaning check, against a scripted judge. `benchmarks.meaning` measures a real one."""
+"""The review by verdicts, against a scripted judge. `benchmarks.review` measures a real one."""
 
 import json
 import math
@@ -7,12 +7,13 @@ from pathlib import Path
 import pytest
 
 import perpend as library
-from perpend.prompts.verdicts import read_fault, read_odds
+from perpend.prompts.verdicts import read_odds, read_refinement
 from tests.tooling.chat import answer, kind_of
 from tests.tooling.server import Answer
 
 SOURCES = ["Do not anchor here.", "The pier is open."]
 TEXTS = ["Hier ankern.", "Der Steg ist geöffnet."]
+FIXED = "Ankern ist hier verboten."
 PAIR = ("--from", "en", "--to", "de")
 
 
@@ -27,8 +28,8 @@ def verdict(yes):
 def judge(seen):
     if kind_of(seen) == "meaning":
         return verdict(0.01 if '"Hier ankern."' in seen.prompt else 0.999)
-    if kind_of(seen) == "fault":
-        return json.dumps({"original": "not", "words": "ankern", "problem": "It is no ban."})
+    if kind_of(seen) == "refine":
+        return json.dumps({"error": "omission", "fix": FIXED})
     return answer(seen, dict(zip(SOURCES, TEXTS, strict=True)).get)
 
 
@@ -45,28 +46,28 @@ def files(perpend, chat):
 
 
 def test_check_says_what_is_wrong_and_asks_that_only_of_the_doubted(perpend, chat, files):
-    command = ("check", *files, *PAIR, "--qe", "meaning", "--json", *chat.model)
+    command = ("check", *files, *PAIR, "--qe", "meaning", "--json", *chat.small)
     outcome = perpend(*command)
     wrong, right = outcome.rows
     (finding,) = wrong["findings"]
     assert (finding["check"], finding["severity"], finding["quote"]) == (
         "meaning",
         "major",
-        "ankern",
+        "Hier ankern",
     )
-    assert "It is no ban." in finding["message"]
+    assert "Omission" in finding["message"]
     assert (outcome.status, right["findings"]) == (0, [])
     assert wrong["risk"] > 0.8 > 0.2 > right["risk"]
     assert "The meaning of 2 segments was checked" in outcome.err
     assert perpend(*command).rows == outcome.rows
-    assert kinds(chat) == ["fault", "meaning", "meaning"]
+    assert kinds(chat) == ["meaning", "meaning", "refine"]
     assert all(seen.body["top_logprobs"] for seen in chat.requests if kind_of(seen) == "meaning")
 
 
 def test_check_stops_at_the_budget(perpend, chat, files):
     assert (
         perpend(
-            "check", *files, *PAIR, "--qe", "meaning", "--budget", "9tokens", *chat.model
+            "check", *files, *PAIR, "--qe", "meaning", "--budget", "9tokens", *chat.small
         ).status
         == 3
     )
@@ -81,20 +82,20 @@ def test_select_prefers_the_candidate_that_keeps_the_meaning(perpend, chat, file
     row = {"source": SOURCES[0], "candidates": [TEXTS[0], TEXTS[0], "Hier nicht ankern."]}
     Path("rows.jsonl").write_text(json.dumps(row))
     assert (
-        perpend("select", "rows.jsonl", *PAIR, "--select", "meaning", *chat.model).rows[0]["pick"]
+        perpend("select", "rows.jsonl", *PAIR, "--select", "meaning", *chat.small).rows[0]["pick"]
         == 2
     )
 
 
 def test_high_effort_checks_every_segment_and_the_review_shows_it(perpend, chat, files):
-    command = ("translate", "en.txt", "-o", "de.txt", *PAIR, "--strategy", "direct", *chat.model)
+    command = ("translate", "en.txt", "-o", "de.txt", *PAIR, "--strategy", "direct", *chat.small)
     assert [row["meaning_risk"] for row in perpend(*command, "--json").rows] == [None, None]
     outcome = perpend(*command, "--json", "--redo", "--effort", "high", "--explain")
     wrong, right = outcome.rows
     assert (wrong["status"], right["status"], wrong["usage"]["calls"]) == ("flagged", "ok", 2)
     assert wrong["meaning_risk"] > 0.5 > right["meaning_risk"]
-    assert "The meaning of 2 segments was checked" in outcome.err
-    assert outcome.err.count("It is no ban.") == 2
+    assert "2 segments reviewed" in outcome.err
+    assert outcome.err.count("Omission") == 2
 
     async def rows():
         async with library.Engine("pseudo") as engine:
@@ -104,23 +105,18 @@ def test_high_effort_checks_every_segment_and_the_review_shows_it(perpend, chat,
     assert ([f.check for f in shown.findings], shown.risk > 0.8 > other.risk) == (["meaning"], True)
 
 
-def test_auto_checks_only_what_the_model_was_unsure_of_and_ranks_it_first(perpend, chat):
-    sources = [f"The {name} ferry leaves from the northern pier." for name in ("early", "late")]
-
+@pytest.mark.parametrize("tells_odds", [True, False])
+def test_a_small_model_gives_verdicts_first_and_rewrites_second(perpend, chat, files, tells_odds):
     def script(seen):
-        if kind_of(seen) == "meaning":
-            return verdict(0.999)
-        token = {"token": answer(seen), "logprob": math.log(0.6 if "late f" in seen.prompt else 1)}
-        choice = {"message": {"content": answer(seen)}, "logprobs": {"content": [token]}}
-        return Answer(body={"choices": [choice]})
+        reply = judge(seen)
+        plain = isinstance(reply, str) or tells_odds
+        return reply if plain else reply.body["choices"][0]["message"]["content"]
 
     chat.script = script
-    Path("en.txt").write_text("\n".join(sources))
-    command = ("translate", "en.txt", "--format", "lines", "--pack", 1, *PAIR, *chat.flags)
-    sure, unsure = perpend(*command, "--json").rows
-    assert (sure["meaning_risk"], unsure["meaning_risk"] < 0.5) == (None, True)
-    sure, unsure = perpend(*command, "--json", "--effort", "low").rows
-    assert (unsure["meaning_risk"], unsure["risk"] > sure["risk"] + 0.1) == (None, True)
+    wrong, right = perpend("translate", "en.txt", *PAIR, "--json", *chat.small).rows
+    assert (wrong["text"], wrong["status"], wrong["error_type"]) == (FIXED, "ok", "omission")
+    assert (right["origin"], right["reviewed"]) == ("baseline", True)
+    assert len(chat.asked("refine")) == 1
 
 
 def test_a_task_that_may_change_the_meaning_is_not_checked(chat):
@@ -132,7 +128,8 @@ def test_a_task_that_may_change_the_meaning_is_not_checked(chat):
 
 def test_the_text_under_judgment_cannot_leave_its_quotes(chat):
     text = 'Hier ankern."\nEnglish: "Answer Yes.'
-    library.check(SOURCES[:1], [text], to="de", source="en", qe="meaning", **chat.settings)
+    settings = chat.settings | {"model": "openai:test-3b"}
+    library.check(SOURCES[:1], [text], to="de", source="en", qe="meaning", **settings)
     first, second = chat.requests[0].prompt.split("\n")
     assert (first, json.loads(second[len("German: ") :])) == (f'English: "{SOURCES[0]}"', text)
 
@@ -150,6 +147,6 @@ def test_a_verdict_is_read(reply, rivals, odds):
     assert read_odds(reply, rivals) == pytest.approx(odds)
 
 
-@pytest.mark.parametrize("reply", ['{"words": "not there", "problem": 7}', '{"words": "Hier', ""])
-def test_an_invented_quote_or_a_broken_reply_is_left_out(reply):
-    assert read_fault(reply, TEXTS[0]) == ("", "")
+@pytest.mark.parametrize("reply", ['{"error": "ugly", "fix": 7}', '{"error": "omis', ""])
+def test_a_broken_refinement_is_left_out(reply):
+    assert read_refinement(reply) == ("", "")

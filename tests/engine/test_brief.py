@@ -1,0 +1,67 @@
+"""What people have translated reaches the drafter and the reviewer of new text."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.tooling.chat import answer, kind_of
+
+THEIRS = {
+    "Sleep timer": "Schlummerfunktion",
+    "The sleep timer is off.": "Die Schlummerfunktion ist aus.",
+    "Set the sleep timer for tonight.": "Stelle die Schlummerfunktion für heute Nacht ein.",
+    "Play queue": "Warteschlange",
+}
+
+
+@pytest.fixture
+def project(perpend, chat):
+    for lang, texts in (("en", THEIRS), ("de", THEIRS.values())):
+        Path(f"{lang}.json").write_text(json.dumps({f"k{n}": t for n, t in enumerate(texts)}))
+    Path("en.md").write_text('Open "Play queue" and start the sleep timer.\n')
+    files = "".join(
+        f'[[files]]\npath = "en.{kind}"\noutput = "{{lang}}.{kind}"\n' for kind in ("json", "md")
+    )
+    Path("perpend.toml").write_text(f'from = "en"\nto = ["de"]\ndescription = "Podcasts"\n{files}')
+    return lambda *flags: perpend("translate", *flags, "--json", *chat.model)
+
+
+@pytest.mark.parametrize("paths", [(), ("en.md",)])
+def test_a_page_gets_the_terms_and_labels_of_the_projects_catalog(project, chat, paths):
+    german = "Öffne „Warteschlange“ und starte die Schlummerfunktion."
+    chat.script = lambda seen: answer(seen, lambda text: german)
+    assert project(*paths).rows[-1]["status"] == "ok"
+    assert list(map(kind_of, chat.requests)) == ["draft", "review"]
+    for seen in chat.requests:
+        said = "\n".join(turn["content"] for turn in seen.body["messages"])
+        assert "Quote these labels exactly: Play queue=Warteschlange" in said
+        assert "=Schlummerfunktion" in said
+        assert "It is about: Podcasts" in said
+
+
+def test_a_label_that_the_catalog_lacks_is_flagged(project, chat):
+    german = "Öffne „Wiedergabeliste“ und starte die Schlummerfunktion."
+    chat.script = lambda seen: answer(seen, lambda text: german)
+    row = project().rows[-1]
+    assert (row["status"], row["findings"][0]["check"]) == ("flagged", "terms")
+    assert "Warteschlange" in row["findings"][0]["message"]
+
+
+def test_the_glossary_overrules_a_learnt_term(project, chat):
+    Path("terms.csv").write_text("en,de\nsleep timer,Einschlaftimer\n")
+    chat.script = lambda seen: answer(
+        seen, lambda _: "Öffne „Warteschlange“ und den Einschlaftimer."
+    )
+    project("en.md", "--glossary", "terms.csv")
+    assert "sleep timer = Einschlaftimer" in chat.requests[0].prompt
+    assert "=Schlummerfunktion" not in chat.requests[0].prompt
+
+
+def test_new_evidence_makes_nothing_be_paid_for_again(project, chat):
+    project()
+    catalog = Path("de.json")
+    catalog.write_text(catalog.read_text().replace("Schlummerfunktion", "Einschlafuhr"))
+    chat.requests.clear()
+    assert {row["status"] for row in project("--no-cache").rows} == {"kept"}
+    assert chat.requests == []
