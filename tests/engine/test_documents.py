@@ -28,7 +28,7 @@ def test_a_name_gets_one_rendering_kept_in_an_editable_glossary(perpend, chat):
     assert len(chat.asked("document")) == 1
     assert all(settled in prompt for prompt in prompts_about(chat, "Orvane"))
     assert not any(settled in prompt for prompt in prompts_about(chat, "day 00089"))
-    assert all("is about: Travel" in prompt for prompt in prompts_about(chat, ""))
+    assert all("is about: Travel" in s.body["messages"][0]["content"] for s in chat.requests[1:])
 
     terms = Path("terms.csv")
     terms.write_text(terms.read_text().replace(pseudo_text("Orvane Tull"), "奥万"))

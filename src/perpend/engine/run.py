@@ -190,8 +190,8 @@ class JobRun(PassageRun):
         error_type, text = read(text) if read else ("", text)
         text = without_doubled_brackets(segment, self.job.clean(text, segment.shown))
         masked = remask(segment, text)
-        facts = {"knowledge": knowledge, "truncated": reply.truncated, "logprob": reply.logprob}
-        findings = self.findings(line, replace(self.pair(line, masked), **facts))
+        pair = replace(self.pair(line, masked), knowledge=knowledge, truncated=reply.truncated)
+        findings = self.findings(line, replace(pair, logprob=reply.logprob))
         return Candidate(origin, masked, findings, None, error_type, reply.model, reply.logprob)
 
     async def _pick(self, line: Line, options: Sequence[str]) -> int | None:

@@ -75,7 +75,7 @@ async def detect(
         return review_query(run.prompts, pairs, [_guide(x, by_trace[x.trace]) for x in lines])
 
     answers = await run.judge([*drafts], query, lambda lines, text: split_review(text, len(lines)))
-    reports = (answer and read_reports(answer.text, 1) for answer in answers)
+    reports = (read_reports(answer.text, 1) if answer else None for answer in answers)
     return {
         line: _apply(line, run, drafts[line], report[0])
         for line, report in zip(drafts, reports, strict=True)
