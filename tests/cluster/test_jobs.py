@@ -44,7 +44,7 @@ class TakingTurns(pool.Pool):
     """Parts go to the workers in turn, the last part first."""
 
     def __init__(self, spec, folder, budget, workers):
-        self._coordinator = Handle(Coordinator(spec.shared_by(workers), folder, budget, workers))
+        self._coordinator = Handle(Coordinator(spec.share_among(workers), folder, budget, workers))
         self._folder, self._workers = folder, [Worker(self._coordinator) for _ in range(workers)]
 
     async def run(self, numbers):
@@ -60,9 +60,9 @@ class TakingTurns(pool.Pool):
 
 @pytest.fixture(autouse=True)
 def without_ray(monkeypatch):
-    monkeypatch.setattr("perpend.cluster.driver.connected", lambda *_: nullcontext())
+    monkeypatch.setattr("perpend.cluster.driver.connect", lambda *_: nullcontext())
     monkeypatch.setattr(pool, "Pool", TakingTurns)
-    monkeypatch.setattr(pool, "processors", lambda: 2)
+    monkeypatch.setattr(pool, "count_processors", lambda: 2)
 
 
 @pytest.fixture

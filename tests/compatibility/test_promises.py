@@ -107,6 +107,6 @@ def test_a_cluster_job_finds_the_folder_of_its_checkpoints(tmp_path):
 
 def test_a_cluster_checkpoint():
     stored = (SAMPLES / "checkpoint.json").read_bytes()
-    checkpoint = Checkpoint.unpacked(gzip.compress(stored))
+    checkpoint = Checkpoint.unpack(gzip.compress(stored))
     assert [result.text for result in checkpoint.results] == ["Ĥí {name}"]
     assert checkpoint.rows == json.loads(stored)["rows"]

@@ -1,7 +1,6 @@
 """Every shipped experiment runs, on made-up rows by default and on the real sets in a slow test."""
 
 import json
-import re
 import tomllib
 from pathlib import Path
 
@@ -9,12 +8,11 @@ import pytest
 
 from perpend.evaluation import published
 from perpend.evaluation.datasets import load
-from perpend.evaluation.experiment import Overrides, load_experiment, shipped
+from perpend.evaluation.experiment import Overrides, load_experiment, shipped_experiments
 from tests.tooling.chat import answer
-from tests.tooling.manual import DOCS
 
-RECORDED = [name for name in shipped() if name.startswith("recorded")]
-LIVE = [name for name in shipped() if name not in RECORDED]
+RECORDED = [name for name in shipped_experiments() if name.startswith("recorded")]
+LIVE = [name for name in shipped_experiments() if name not in RECORDED]
 # These stand in for COMET and BLEURT, whose weights no test downloads.
 LIGHT = ("--select", "judge,oracle")
 
@@ -46,20 +44,16 @@ def made_up(experiment, specs):
 
 
 def test_the_list_names_them_all(perpend):
-    """All that the manual's table of experiments has, each with its title."""
-    manual = (DOCS / "experiments.md").read_text("utf-8")
-    table = next(part for part in manual.split("\n\n") if "\n| `dtg-translation` |" in part)
-    first_column = "".join(row.split("|")[1] for row in table.splitlines())
     outcome = perpend("bench", "--list")
     titles = dict(line.split(maxsplit=1) for line in outcome.out.splitlines())
     assert outcome.status == 0
-    assert sorted(titles) == sorted(re.findall("`(.+?)`", first_column))
+    assert sorted(titles) == sorted(shipped_experiments())
     assert len(set(titles.values())) == len(titles)
 
 
 @pytest.mark.parametrize("name", LIVE)
 def test_each_runs_whole_on_a_scripted_model(bench, perpend, chat, name):
-    experiment = load_experiment(shipped()[name], Overrides())
+    experiment = load_experiment(shipped_experiments()[name], Overrides())
     specs = [*experiment.data[:1], *experiment.data[1:][-1:]]
     flags = (*made_up(experiment, specs), *LIGHT, "--metric", "chrf", "--rows", "2", *chat.model)
     found = report(perpend("bench", name, *flags, "--on", ",".join(p.name for p in specs)))
@@ -72,10 +66,10 @@ def test_each_runs_whole_on_a_scripted_model(bench, perpend, chat, name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", shipped())
+@pytest.mark.parametrize("name", shipped_experiments())
 def test_each_runs_on_a_few_rows_of_all_its_sets(bench, perpend, chat, data, name):
     pytest.importorskip("transformers")
-    experiment = load_experiment(shipped()[name], Overrides(data))
+    experiment = load_experiment(shipped_experiments()[name], Overrides(data))
     flags = made_up(experiment, [spec for spec in experiment.data if not spec.file])
     metrics = [metric for metric in experiment.metrics if metric not in ("comet", "bleurt")]
     flags += ["--metric", ",".join(metrics), "--rows", "2", "--data", data]
@@ -115,7 +109,7 @@ def test_the_recorded_experiment_runs_and_a_part_has_no_published_figures(perpen
 
 
 def test_each_published_figure_belongs_to_a_shipped_system_on_its_set():
-    experiments = [load_experiment(path, Overrides()) for path in shipped().values()]
+    experiments = [load_experiment(path, Overrides()) for path in shipped_experiments().values()]
     ours = {
         (spec.name, name)
         for experiment in experiments

@@ -102,9 +102,9 @@ def _items(values: Iterable[str]) -> list[str]:
 
 
 def _list() -> int:
-    from perpend.evaluation.experiment import Overrides, load_experiment, shipped
+    from perpend.evaluation.experiment import Overrides, load_experiment, shipped_experiments
 
-    known = shipped()
+    known = shipped_experiments()
     for name, path in known.items():
         click.echo(f"{name:<{max(map(len, known))}}  {load_experiment(path, Overrides()).title}")
     click.echo(f"\nTo change one, copy it from {path.parent}", err=True)

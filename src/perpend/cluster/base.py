@@ -24,6 +24,9 @@ class Corpus(Protocol):
     def rows(self) -> Iterator[Any]: ...
 
     def take_apart(self, first: int, rows: Rows) -> tuple[Sequence[Segment], Merge]:
-        """The segments of the rows from number `first` on, with their ids in the whole file."""
+        """Return the segments of the rows from number `first` on, and a function that merges them.
+
+        The segments have the ids that they have in the whole file.
+        """
 
     def writer(self, output: BinaryIO) -> AbstractContextManager[Write]: ...

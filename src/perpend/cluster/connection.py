@@ -25,8 +25,8 @@ def check_address(address: str) -> None:
 
 
 @contextmanager
-def connected(address: str, workers: int | None) -> Iterator[None]:
-    """Ray, for as long as the block runs. A cluster that was only joined lives on."""
+def connect(address: str, workers: int | None) -> Iterator[None]:
+    """Keep Ray running for as long as the block does. A cluster that was only joined lives on."""
     host, port = ("", 0) if address in (LOCAL, "auto") else _host_and_port(address)
     if host:
         _require_listener(host, port)
@@ -103,7 +103,7 @@ def _host_and_port(address: str) -> tuple[str, int]:
 
 
 def _require_listener(host: str, port: int) -> None:
-    """Ray itself would try for minutes."""
+    """Raise at once if nothing listens there. Ray itself would try for minutes."""
     try:
         socket.create_connection((host, port), _CONNECT_SECONDS).close()
     except OSError as error:

@@ -26,13 +26,18 @@ class Coordinator:
         return self._spec
 
     def part(self, number: int) -> tuple[bytes, bytes, int] | None:
-        """Its rows, its checkpoint, and how often it was handed out. None after a stop."""
+        """Return a part's rows, its checkpoint and the attempt's number, or None after a stop."""
         if self._stopped:
             return None
         self._attempts[number] += 1
-        return self._folder.waiting(number), self._folder.checkpoint(number), self._attempts[number]
+        return (
+            self._folder.read_waiting(number),
+            self._folder.read_checkpoint(number),
+            self._attempts[number],
+        )
 
     def draw(self) -> float:
+        """Return the next instalment of the budget, or 0 if nothing is left."""
         amount = max(min(self._instalment, self._left), 0.0)
         self._left -= amount
         return amount
@@ -67,7 +72,7 @@ class Allowance(Budget):
             await self._top_up(self._room)
 
     def close_part(self) -> float:
-        """Give up what is unspent, so that busier workers can have it."""
+        """Give up and return what is unspent, so that busier workers can have it."""
         unspent, self._dry = self._room, False
         if self.limit is not None:
             self.limit -= unspent

@@ -22,7 +22,7 @@ _BOM = "\ufeff"
 
 
 def open_corpus(path: Path, format: str | None, how: Reading) -> Corpus:
-    """Reads the whole file once, so that a fault in it costs no call."""
+    """Return the corpus. It is read once at this point, so that a fault in it costs no call."""
     if path.suffix.lower() == ".parquet":
         from perpend.cluster.parquet import Parquet
 
@@ -98,11 +98,13 @@ class JsonLines:
             data = document.merge({own.id: new.masked for own, new in pairs if new.masked})
             return [data.decode().partition("\n")[2]]
 
-        return [replace(s, id=_shifted(s.id, first - 1)) for s in document.segments], merge
+        return [
+            replace(s, id=_shift_line_number(s.id, first - 1)) for s in document.segments
+        ], merge
 
     @contextmanager
     def writer(self, output: BinaryIO) -> Iterator[Write]:
-        """In the source's own encoding, unless that is a legacy code page."""
+        """Yield a writer in the source's encoding, or in UTF-8 for a legacy code page."""
         encoding = encoding_of(self._path)
         if not encoding.startswith("utf"):
             encoding = "utf-8"
@@ -112,7 +114,7 @@ class JsonLines:
         yield lambda rows: output.write("".join(rows).encode(encoding))
 
     def _cells(self, before: int, row: str) -> Iterator[tuple[str, str]]:
-        """The standard parser is many times faster; the format's own words the error."""
+        """Return a row's names and texts. The format's slower parser only explains errors."""
         try:
             value = _DECODER.decode(row) if row.strip() else _Object([])
         except (ValueError, RecursionError):
@@ -141,12 +143,12 @@ _DECODER = json.JSONDecoder(object_pairs_hook=_Object, parse_int=float)
 
 @contextmanager
 def _lines_after(before: int) -> Iterator[None]:
-    """Errors within this count their lines from the top of the file."""
+    """Make errors within the block count their lines from the top of the file."""
     try:
         yield
     except InputError as error:
-        raise InputError(_shifted(error.message, before), error.hint) from None
+        raise InputError(_shift_line_number(error.message, before), error.hint) from None
 
 
-def _shifted(text: str, by: int) -> str:
+def _shift_line_number(text: str, by: int) -> str:
     return re.sub(r"\d+(?=:)", lambda line: str(int(line[0]) + by), text, count=1)

@@ -12,9 +12,9 @@ from perpend.api.engine import Engine, PathName
 from perpend.api.files import Progress, Report, Rerun
 from perpend.api.outputs import rewriting
 from perpend.calls.budget import BudgetSpent
-from perpend.cluster.connection import check_address, connected
+from perpend.cluster.connection import check_address, connect
 from perpend.cluster.corpora import open_corpus
-from perpend.cluster.parts import Checkpoint, Folder, cut, reused
+from perpend.cluster.parts import Checkpoint, Folder, cut_into_parts, mark_reused
 from perpend.cluster.spec import JobSpec, named_files
 from perpend.errors import InputError, PerpendError
 from perpend.formats.base import Reading
@@ -58,7 +58,7 @@ class Cluster(Engine):
         job = spec.job(self._services)
         report = Report(job.source.tag, job.target.tag)
         if self._dry_run:
-            for part in cut(spec.corpus):
+            for part in cut_into_parts(spec.corpus):
                 async for result in spec.work(job, spec.corpus.take_apart(*part)[0]):
                     report.counts[result.status] += 1
             return report
@@ -106,28 +106,28 @@ class Cluster(Engine):
         how = Reading(target_language(options), None, options.bilingual, tuple(options.columns))
         how = replace(how, task=Path(options.task).stem.lower())
         corpus = open_corpus(source, options.format, how)
-        segments = (each for part in cut(corpus) for each in corpus.take_apart(*part)[0])
+        segments = (each for part in cut_into_parts(corpus) for each in corpus.take_apart(*part)[0])
         language = source_language(options, segments)
         return JobSpec(self._services.setup, options, rerun, corpus, language, named_files(options))
 
     async def _checkpoints(self, spec: JobSpec, folder: Folder) -> AsyncGenerator[Checkpoint, None]:
-        """Those of all parts, in order, each as soon as it and those before it are done."""
-        count, pending = _lay_out(spec, folder)
+        """Yield each part's checkpoint in order, as soon as it and those before it are done."""
+        count, pending = _queue_parts(spec, folder)
         fresh, unfinished = set(pending), set(pending)
-        async with aclosing(self._finished(spec, folder, pending)) as finished:
+        async with aclosing(self._run_parts(spec, folder, pending)) as finished:
             for number in range(count):
                 while number in unfinished:
                     unfinished.remove(await anext(finished))
-                checkpoint = Checkpoint.unpacked(folder.checkpoint(number))
+                checkpoint = Checkpoint.unpack(folder.read_checkpoint(number))
                 if number not in fresh:
-                    checkpoint.results = list(map(reused, checkpoint.results))
+                    checkpoint.results = list(map(mark_reused, checkpoint.results))
                 yield checkpoint
             await anext(finished, None)
 
-    async def _finished(
+    async def _run_parts(
         self, spec: JobSpec, folder: Folder, pending: list[int]
     ) -> AsyncGenerator[int, None]:
-        """The numbers of the parts as they are done. A stop is raised once all workers rest."""
+        """Yield each part's number when it is done. A stop is raised once all workers rest."""
         if not pending:
             return
         workers = self._connect(len(pending))
@@ -154,21 +154,21 @@ class Cluster(Engine):
         """Reach Ray, and return the number of workers. Each needs a part and a call of its own."""
         if self._ray is None:
             self._ray = ExitStack()
-            self._ray.enter_context(connected(self._address, self._workers))
-        from perpend.cluster.pool import processors
+            self._ray.enter_context(connect(self._address, self._workers))
+        from perpend.cluster.pool import count_processors
 
-        cores = processors()
+        cores = count_processors()
         workers = min(self._workers or cores or 1, parts, self._services.setup.concurrency or parts)
         if workers > cores:
             self._services.notify(f"The cluster has {cores} CPU(s), so some workers have to wait.")
         return workers
 
 
-def _lay_out(spec: JobSpec, folder: Folder) -> tuple[int, list[int]]:
-    """The number of parts, and those with work left, whose rows now wait in `folder`."""
+def _queue_parts(spec: JobSpec, folder: Folder) -> tuple[int, list[int]]:
+    """Store the rows of unfinished parts. Return the count of all parts, and those numbers."""
     number, pending = -1, []
-    for number, (first, rows) in enumerate(cut(spec.corpus)):
-        known = Checkpoint.unpacked(folder.checkpoint(number))
+    for number, (first, rows) in enumerate(cut_into_parts(spec.corpus)):
+        known = Checkpoint.unpack(folder.read_checkpoint(number))
         failed = any(result.status == "failed" for result in known.results)
         if known.rows is None or (failed and spec.options.retry_failed):
             folder.put_waiting(number, first, rows)

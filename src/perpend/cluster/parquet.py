@@ -63,7 +63,7 @@ class Parquet:
 
     @contextmanager
     def writer(self, output: BinaryIO) -> Iterator[Write]:
-        """Each batch of the source is written once all its rows have come back."""
+        """Yield a writer. It writes a batch of the source once all its rows have come back."""
         with self._open() as file:
             schema = self._with_results(
                 pa.RecordBatch.from_pylist([], file.schema_arrow), []

@@ -25,8 +25,8 @@ _FEWEST_ROWS, _MOST_ROWS = 50, 10_000
 _MOST_CHARACTERS = 2**22
 
 
-def cut(corpus: Corpus) -> Iterator[tuple[int, Rows]]:
-    """Each part's first row number and rows. The cuts do not depend on the number of workers."""
+def cut_into_parts(corpus: Corpus) -> Iterator[tuple[int, Rows]]:
+    """Yield each part's first row number and its rows, whatever the number of workers."""
     most = min(max(math.isqrt(corpus.total), _FEWEST_ROWS), _MOST_ROWS)
     first, characters = 0, 0
     rows: Rows = []
@@ -45,15 +45,15 @@ class Checkpoint:
     results: list[Result]
     rows: Rows | None = None
 
-    def packed(self) -> bytes:
-        results = list(map(_stored, self.results))
-        return pack({"version": VERSION, "results": results, "rows": self.rows})
+    def pack(self) -> bytes:
+        results = list(map(_to_json, self.results))
+        return compress({"version": VERSION, "results": results, "rows": self.rows})
 
     @classmethod
-    def unpacked(cls, data: bytes) -> Self:
-        """A missing or damaged checkpoint is an empty one: its part is done again."""
+    def unpack(cls, data: bytes) -> Self:
+        """Return a stored checkpoint. A missing or damaged one is empty, so its part is redone."""
         try:
-            stored = unpack(data)
+            stored = decompress(data)
         except (OSError, EOFError, ValueError, zlib.error):
             return cls([])
         if stored["version"] > VERSION:
@@ -61,11 +61,11 @@ class Checkpoint:
                 f"This job has checkpoints of format {stored['version']}, from a newer perpend.",
                 hint="Upgrade perpend, or add --redo.",
             )
-        return cls(list(map(_restored, stored["results"])), stored["rows"])
+        return cls(list(map(_from_json, stored["results"])), stored["rows"])
 
 
-def reused(result: Result) -> Result:
-    """The result, with its calls counted as an earlier run's."""
+def mark_reused(result: Result) -> Result:
+    """Return the result, with its calls counted as an earlier run's."""
     return replace(result, usage=Usage(), reused=result.usage + result.reused)
 
 
@@ -74,9 +74,9 @@ class Folder:
     path: Path
 
     def put_waiting(self, number: int, first: int, rows: Rows) -> None:
-        (self.path / f"{number}.waiting").write_bytes(pack([first, rows]))
+        (self.path / f"{number}.waiting").write_bytes(compress([first, rows]))
 
-    def waiting(self, number: int) -> bytes:
+    def read_waiting(self, number: int) -> bytes:
         return (self.path / f"{number}.waiting").read_bytes()
 
     def drop_waiting(self) -> None:
@@ -87,26 +87,26 @@ class Folder:
         write_bytes(self.path / f"{number}.{'done' if done else 'begun'}", data)
         (self.path / f"{number}.{'begun' if done else 'done'}").unlink(missing_ok=True)
 
-    def checkpoint(self, number: int) -> bytes:
+    def read_checkpoint(self, number: int) -> bytes:
         paths = (self.path / f"{number}.{state}" for state in ("done", "begun"))
         return next((path.read_bytes() for path in paths if path.exists()), b"")
 
 
-def pack(value: Any) -> bytes:
+def compress(value: Any) -> bytes:
     return gzip.compress(json.dumps(value, separators=(",", ":")).encode(), 1)
 
 
-def unpack(data: bytes) -> Any:
+def decompress(data: bytes) -> Any:
     return json.loads(gzip.decompress(data))
 
 
-def _stored(result: Result) -> dict[str, Any]:
-    """What `--json` prints, and the text with its masks for the output file."""
+def _to_json(result: Result) -> dict[str, Any]:
+    """Return what `--json` prints, and the text with its masks for the output file."""
     text = result.masked
     return result.as_dict() | {"text": text and [text.text, list(map(asdict, text.masks))]}
 
 
-def _restored(stored: dict[str, Any]) -> Result:
+def _from_json(stored: dict[str, Any]) -> Result:
     def findings(of: dict[str, Any]) -> tuple[Finding, ...]:
         return tuple(Finding(**each) for each in of["findings"])
 

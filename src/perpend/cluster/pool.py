@@ -19,7 +19,7 @@ from perpend.cluster.worker import Receipt, Worker
 from perpend.errors import Stopped
 
 
-def processors() -> int:
+def count_processors() -> int:
     resources: Any = ray.cluster_resources
     return int(resources().get("CPU", 0))
 
@@ -28,11 +28,11 @@ class Pool:
     def __init__(self, spec: JobSpec, folder: Folder, budget: float, workers: int) -> None:
         here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
         actor = ray.remote(Coordinator).options(num_cpus=0, scheduling_strategy=here)
-        self._coordinator: Any = actor.remote(spec.shared_by(workers), folder, budget, workers)
+        self._coordinator: Any = actor.remote(spec.share_among(workers), folder, budget, workers)
         self._folder, self._workers = folder, workers
 
     async def run(self, numbers: list[int]) -> AsyncGenerator[Receipt, None]:
-        """A receipt for each part, in the order in which they end."""
+        """Yield a receipt for each part, in the order in which they end."""
         queue: asyncio.Queue[Receipt | Exception | None] = asyncio.Queue()
         loop = asyncio.get_running_loop()
 

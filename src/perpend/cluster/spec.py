@@ -38,7 +38,8 @@ class JobSpec:
     files: dict[str, bytes] = field(repr=False)
     """The contents of the files that options name, which other nodes may lack."""
 
-    def shared_by(self, workers: int) -> "JobSpec":
+    def share_among(self, workers: int) -> "JobSpec":
+        """Return the spec with one worker's share of the rate and the concurrency."""
         rpm, concurrency = self.setup.rpm, self.setup.concurrency
         setup = replace(
             self.setup,
@@ -47,7 +48,8 @@ class JobSpec:
         )
         return replace(self, setup=setup)
 
-    def unpacked_into(self, folder: Path) -> "JobSpec":
+    def write_files(self, folder: Path) -> "JobSpec":
+        """Write the named files into `folder`, and return the spec with their new paths."""
         paths = {
             name: folder / name / Path(getattr(self.options, name)).name for name in self.files
         }
@@ -57,7 +59,7 @@ class JobSpec:
         return replace(self, options=replace(self.options, **paths))  # type: ignore[arg-type]
 
     def digest(self, source: Path) -> str:
-        """Equal for two runs only if one's results serve the other."""
+        """Return a name that two runs share only if one's results serve the other."""
         with reading(source), source.open("rb") as file:
             content = hashlib.file_digest(file, "sha256").hexdigest()
         options = asdict(replace(self.options, source=self.source.tag, retry_failed=False))

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from perpend.cluster.coordinator import Allowance
-from perpend.cluster.parts import Checkpoint, reused, unpack
+from perpend.cluster.parts import Checkpoint, decompress, mark_reused
 from perpend.cluster.spec import JobSpec
 from perpend.engine.job import Job
 from perpend.engine.services import Services
@@ -61,7 +61,7 @@ class Worker:
         try:
             if part:
                 waiting, earlier, attempt = part
-                first, rows = unpack(waiting)
+                first, rows = decompress(waiting)
                 if attempt > _MOST_ATTEMPTS:
                     raise Stopped(
                         f"{_MOST_ATTEMPTS} workers died on the rows from {first + 1:,} on.",
@@ -69,20 +69,22 @@ class Worker:
                     )
                 if attempt > 1:
                     self._notes.append(f"A worker died on the rows from {first + 1:,} on; retried.")
-                known = Checkpoint.unpacked(earlier)
+                known = Checkpoint.unpack(earlier)
                 await self._work(first, rows, known)
                 receipt.done = True
         except PerpendError as error:
             receipt.error = error
         await self._account(receipt)
-        return known.packed() if receipt.done or known.results else b""
+        return known.pack() if receipt.done or known.results else b""
 
     async def _work(self, first: int, rows: list[Any], known: Checkpoint) -> None:
         """Complete `known`. After a stop, it holds what was finished by then."""
         job = self._job or await self._start()
         segments, merge = self._spec.corpus.take_apart(first, rows)
         retry = job.options.retry_failed
-        by_id = {r.id: reused(r) for r in known.results if not (retry and r.status == "failed")}
+        by_id = {
+            r.id: mark_reused(r) for r in known.results if not (retry and r.status == "failed")
+        }
         known.results, known.rows = list(by_id.values()), None
         missing = [segment for segment in segments if segment.id not in by_id]
         async with aclosing(self._spec.work(job, missing)) as done:
@@ -94,7 +96,7 @@ class Worker:
     async def _start(self) -> Job:
         spec: JobSpec = await self._coordinator.spec.remote()
         with tempfile.TemporaryDirectory() as folder:
-            self._spec = spec.unpacked_into(Path(folder))
+            self._spec = spec.write_files(Path(folder))
             self._services = _Services(self._spec.setup, self._notes.append)
             self._services.budget.draw_from(self._coordinator.draw.remote)
             self._job = self._spec.job(self._services)

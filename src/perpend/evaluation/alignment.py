@@ -25,7 +25,7 @@ def encode(encoder: Encoder, texts: Sequence[str]) -> dict[str, Words]:
 
 
 def align(first: Words, second: Words) -> set[tuple[int, int]]:
-    """Two words are aligned when some of their subwords are each other's nearest."""
+    """Return the pairs of words of which some subwords are each other's nearest."""
     if not (first.owners and second.owners):
         return set()
     similarity = first.vectors @ second.vectors.T

@@ -50,7 +50,7 @@ class Clock:
 
     @contextmanager
     def call(self) -> Iterator[Callable[[], float]]:
-        """Yields a function that tells this call's share so far."""
+        """Yield a function that tells this call's share of the time so far."""
         start = self._advance(1)
         try:
             yield lambda: self._advance(0) - start
@@ -85,12 +85,13 @@ class _TimedGateway(Gateway):
         async with self._warming:
             if role not in self._warm:
                 reply = await super().ask(request, fresh=fresh)
-                self._warm |= set() if reply.cached else {role}
+                if not reply.cached:
+                    self._warm.add(role)
                 self.clock.add(request.purpose, None)
                 return reply
-        return await self._timed(request, key, fresh)
+        return await self._ask_timed(request, key, fresh)
 
-    async def _timed(self, request: Request, key: str, fresh: bool) -> Reply:
+    async def _ask_timed(self, request: Request, key: str, fresh: bool) -> Reply:
         async with self.clock.turns or nullcontext():
             with self.clock.call() as share:
                 reply = await super().ask(request, fresh=fresh)
@@ -122,7 +123,7 @@ class TimedServices(Services):
 
     @contextmanager
     def live(self, *, serial: bool) -> Iterator[None]:
-        """Within this, every call is really made: one at a time if `serial`."""
+        """Make every call within the block for real: one at a time if `serial`."""
         with ExitStack() as stack:
             for gateway in self._timed_gateways:
                 stack.enter_context(gateway.uncached())

@@ -9,7 +9,7 @@ class Comparison(ComparisonData):
     """The systems of an experiment on one data set and one model."""
 
     def records(self) -> list[dict[str, Cell]]:
-        """One flat mapping for each system, as `pandas.DataFrame` takes them."""
+        """Return one flat mapping for each system, as `pandas.DataFrame` takes them."""
         records = []
         for system in self.systems:
             record: dict[str, Cell] = {"system": system.name, **system.scores}

@@ -80,7 +80,7 @@ class DataSet:
         return f"{work}; {part} {self.size:,} rows"
 
     def other_outputs(self) -> list[str]:
-        """Each row's output from another system: lines, or the baselines of a recording."""
+        """Return another system's output for each row: lines, or a recording's baselines."""
         if not (self.other and self.other.exists()):
             raise SetupError(
                 "There is no other system's output to start from.",
@@ -89,13 +89,13 @@ class DataSet:
         if holds_records(self.other):
             texts = [_output(record) for _, record in read_records(self.other, "text")]
         else:
-            texts = _lines(self.other, self.size)
+            texts = _read_lines(self.other, self.size)
         _require_count(self.other, len(texts), self.size)
         return [texts[row.id] for row in self.rows]
 
 
 def wmt_spec(name: str, folder: Path) -> DataSetSpec | None:
-    """A name such as `wmt22.de-en`: from the data folder if it is there, else from sacrebleu."""
+    """Return the set for a name such as `wmt22.de-en`, from the data folder or sacrebleu."""
     if not (found := _WMT.fullmatch(name)):
         return None
     year, source, to = found.groups()
@@ -110,7 +110,7 @@ def wmt_spec(name: str, folder: Path) -> DataSetSpec | None:
 
 
 def load(spec: DataSetSpec, most: int | None = None) -> DataSet:
-    """The set, cut down to `most` evenly spaced rows, since sets are often sorted by topic."""
+    """Return the set with `most` evenly spaced rows, since sets are often sorted by topic."""
     rows = _read(spec)
     filled = [row for row in rows if row.source.strip()]
     if not filled:
@@ -128,7 +128,7 @@ def load(spec: DataSetSpec, most: int | None = None) -> DataSet:
 def languages(
     rows: Sequence[DataRow], task: str | Path, source: str | None, to: str | None
 ) -> tuple[Language, Language]:
-    """The languages that are named, or else those that the texts look like."""
+    """Return the languages that are named, or else those that the texts look like."""
     first = language(source) if source else guess_language(Masked(row.source) for row in rows)
     if str(task).lower() != "translate":
         return first, first
@@ -150,21 +150,21 @@ def _read(spec: DataSetSpec) -> list[DataRow]:
     if holds_records(file):
         records = read_records(file, "source")
         with reading(file):
-            return [_row(at, *each, spec.style) for at, each in enumerate(records)]
+            return [_parse_row(at, *each, spec.style) for at, each in enumerate(records)]
     if not references:
         raise InputError(
             f"{file} is read as one source a line, and has no references.",
             f"Name them with --file {spec.name}.references=PATH, or use JSON Lines or CSV.",
         )
-    sources = _lines(file, 0)
-    columns = [_lines(path, len(sources)) for path in references]
+    sources = _read_lines(file, 0)
+    columns = [_read_lines(path, len(sources)) for path in references]
     for path, column in zip(references, columns, strict=True):
         _require_count(path, len(column), len(sources))
     sides = enumerate(zip(sources, *columns, strict=True))
     return [DataRow(at, source, tuple(rest), spec.style) for at, (source, *rest) in sides]
 
 
-def _row(at: int, number: int, record: Record, style: str) -> DataRow:
+def _parse_row(at: int, number: int, record: Record, style: str) -> DataRow:
     given = [value for name, value in record.items() if _REFERENCE.fullmatch(name) and value]
     references = [text for each in given for text in (each if isinstance(each, list) else [each])]
     candidates = record.get("candidates")
@@ -177,11 +177,13 @@ def _row(at: int, number: int, record: Record, style: str) -> DataRow:
     )
     if not all(isinstance(text, str) for text in (*texts, *references)):
         raise malformed(number, "a row needs a `source` and `references`, all as text")
-    source, style, contrast = (_storable(str(text)) for text in texts)
-    return DataRow(at, source, tuple(map(_storable, references)), style.strip().lower(), contrast)
+    source, style, contrast = (_replace_surrogates(str(text)) for text in texts)
+    return DataRow(
+        at, source, tuple(map(_replace_surrogates, references)), style.strip().lower(), contrast
+    )
 
 
-def _storable(text: str) -> str:
+def _replace_surrogates(text: str) -> str:
     return text.encode(errors="replace").decode()  # JSON can spell a lone surrogate.
 
 
@@ -191,8 +193,8 @@ def _output(record: Record) -> str:
     return str(recorded or record.get("text") or "")
 
 
-def _lines(path: Path, wanted: int) -> list[str]:
-    """The lines, without the blank ones at the end that are beyond the number wanted."""
+def _read_lines(path: Path, wanted: int) -> list[str]:
+    """Return the lines, without blank ones at the end that go beyond the number wanted."""
     lines = split_lines(read_text(path))
     while len(lines) > wanted and not lines[-1].strip():
         lines.pop()
@@ -208,7 +210,7 @@ def _require_count(path: Path, found: int, wanted: int) -> None:
 
 
 def _from_sacrebleu(spec: DataSetSpec) -> list[Path]:
-    """The source file and the reference files, downloaded on first use."""
+    """Return the source file and the reference files, downloaded on first use."""
     from sacrebleu.dataset import DATASETS
 
     pair = f"{spec.source}-{spec.to}"

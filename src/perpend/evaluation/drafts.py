@@ -8,7 +8,7 @@ from perpend.evaluation.datasets import DataSet
 
 
 def flawed_drafts(data: DataSet, settings: Mapping[str, Any]) -> list[str]:
-    """One for each row. A word that is damaged at one rate is damaged at every higher rate too."""
+    """Return a draft for each row. A word damaged at one rate is so at every higher rate too."""
     references = [row.references[0] for row in data.rows]
     texts = data.other_outputs() if settings["draft"] == "other" else references
     drop, swap = settings.get("drop", 0), settings.get("swap", 0)

@@ -73,13 +73,13 @@ class Experiment:
         return {*self.judgments, *(spec.name + part for spec in self.data for part in parts)}
 
 
-def shipped() -> dict[str, Path]:
+def shipped_experiments() -> dict[str, Path]:
     return {path.stem: path for path in sorted(_SHIPPED.glob("*.toml"))}
 
 
 def find(name: str) -> list[Path]:
-    """A file of the user's, a shipped experiment, or all of a family such as `maps`."""
-    known, key = shipped(), name.lower()
+    """Return the user's file, a shipped experiment, or all of a family such as `maps`."""
+    known, key = shipped_experiments(), name.lower()
     family = [path for stem, path in known.items() if key in (stem, stem.partition("-")[0])]
     if family or key.endswith(".toml") or Path(name).is_file():
         return family or [Path(name)]
@@ -90,7 +90,7 @@ def find(name: str) -> list[Path]:
 
 
 def load_experiment(path: Path, overrides: Overrides) -> Experiment:
-    """All that is wrong with the file is raised here, before a call is paid for."""
+    """Return the experiment. Every fault of the file is raised here, before a call is paid for."""
     values = _read_toml(path)
     home = overrides.folder if path.parent == _SHIPPED else path.parent
     files = {slot.lower(): file for slot, file in overrides.files}
@@ -113,12 +113,12 @@ def load_experiment(path: Path, overrides: Overrides) -> Experiment:
             raise InputError(
                 "There is nothing to run.", 'Add data = ["wmt22.en-de"] and systems = ["direct"].'
             )
-        specs = [_spec(name, sets, home, overrides.folder) for name in dict.fromkeys(names)]
+        specs = [_find_set(name, sets, home, overrides.folder) for name in dict.fromkeys(names)]
         return Experiment(
             path.stem,
             values.get("title", path.stem),
             " ".join(values.get("about", "").split()),
-            [_filled(spec, overrides.files) for spec in specs],
+            [_apply_files(spec, overrides.files) for spec in specs],
             overrides.models or values.get("models") or ["default"],
             systems,
             [metric_name(name) for name in overrides.metrics or values.get("metrics", ())],
@@ -139,7 +139,7 @@ def _read_toml(path: Path) -> dict[str, Any]:
 
 
 def _check_keys(values: dict[str, Any], kinds: Mapping[str, Any], what: str) -> None:
-    """A single name may stand for a list of one, and becomes that."""
+    """Raise for an unknown key or a wrong type. A single name becomes a list of one."""
     for key, value in values.items():
         if key not in kinds:
             hint = _suggestion(key.lower(), list(kinds)) or f"Use: {', '.join(kinds)}."
@@ -154,13 +154,13 @@ def _check_keys(values: dict[str, Any], kinds: Mapping[str, Any], what: str) -> 
             raise InputError(f"`{key}` holds something that is not text.", "Quote each item.")
 
 
-def _spec(name: str, sets: Mapping[str, Any], home: Path, folder: Path) -> DataSetSpec:
-    """A set of the experiment's own, a built-in one, or a WMT test set."""
+def _find_set(name: str, sets: Mapping[str, Any], home: Path, folder: Path) -> DataSetSpec:
+    """Return a set of the experiment's own, a built-in one, or a WMT test set."""
     catalog = _read_toml(_CATALOG)
     if name in sets:
-        return _described(name, sets[name], home)
+        return _parse_set(name, sets[name], home)
     if name.lower() in catalog:
-        return _described(name.lower(), catalog[name.lower()], folder)
+        return _parse_set(name.lower(), catalog[name.lower()], folder)
     if spec := wmt_spec(name.lower(), folder):
         return spec
     raise InputError(
@@ -170,7 +170,7 @@ def _spec(name: str, sets: Mapping[str, Any], home: Path, folder: Path) -> DataS
     )
 
 
-def _described(name: str, values: Any, home: Path) -> DataSetSpec:
+def _parse_set(name: str, values: Any, home: Path) -> DataSetSpec:
     if not isinstance(values, dict):
         raise InputError(f"The set {name!r:.60} is not a table.", "Write [sets.NAME] above it.")
     values = dict(values)
@@ -182,8 +182,8 @@ def _described(name: str, values: Any, home: Path) -> DataSetSpec:
     return DataSetSpec(name, references=references, source=values.pop("from", ""), **values | paths)
 
 
-def _filled(spec: DataSetSpec, files: Sequence[tuple[str, Path]]) -> DataSetSpec:
-    """The spec, with the files that the command line gives for it."""
+def _apply_files(spec: DataSetSpec, files: Sequence[tuple[str, Path]]) -> DataSetSpec:
+    """Return the spec, with the files that the command line gives for it."""
 
     def given(part: str) -> tuple[Path, ...]:
         return tuple(file for slot, file in files if slot.lower() == spec.name.lower() + part)

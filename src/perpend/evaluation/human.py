@@ -36,7 +36,7 @@ class _Names(dict[str, str]):
 
 
 def mqm(path: Path) -> list[Table]:
-    """MAPS, Table 2 and Figure 4. A segment's penalty is the mean over its raters."""
+    """Return MAPS's Table 2 and Figure 4. A segment's penalty is the mean over its raters."""
     records = read_records(path, "system", "category", "severity")
     systems, kinds = _Names(), _Names()
     with reading(path):
@@ -57,7 +57,7 @@ def mqm(path: Path) -> list[Table]:
 
 
 def preferences(path: Path) -> list[Table]:
-    """MAPS, Figure 3. Each row names two systems and the better one."""
+    """Return MAPS's Figure 3. Each row of the file names two systems and the better one."""
     records = read_records(path, "a", "b", "better")
     votes: dict[tuple[str, str], list[int]] = defaultdict(list)
     names = _Names()
@@ -69,10 +69,15 @@ def preferences(path: Path) -> list[Table]:
             if vote is None or a == b:
                 hint = "Name two systems, and as `better` one of them, a, b or tie."
                 raise malformed(number, f"{better!r:.40} is no choice between two systems", hint)
-            turned = (b, a) in votes
-            votes[(b, a) if turned else (a, b)].append(-vote if turned else vote)
+            is_reversed = (b, a) in votes
+            votes[(b, a) if is_reversed else (a, b)].append(-vote if is_reversed else vote)
     rows: list[list[Cell]] = [
-        [a, b, *map(own.count, (1, 0, -1)), _tested([100 * vote for vote in own], [0] * len(own))]
+        [
+            a,
+            b,
+            *map(own.count, (1, 0, -1)),
+            _difference_text([100 * vote for vote in own], [0] * len(own)),
+        ]
         for (a, b), own in votes.items()
     ]
     series = {
@@ -90,7 +95,11 @@ def _mqm_scores(segments: dict[str, dict[str, float]]) -> Table:
     rows: list[list[Cell]] = []
     for system, ours in segments.items():
         shared = [segment for segment in ours if segment in theirs and system != first]
-        gap = _tested(*([side[s] for s in shared] for side in (ours, theirs))) if shared else None
+        gap = (
+            _difference_text(*([side[s] for s in shared] for side in (ours, theirs)))
+            if shared
+            else None
+        )
         rows.append([system, len(ours), fmean(ours.values()), gap])
     note = "Penalty points a segment; lower is better. A major error is 5, a minor one 1."
     return Table("MQM", ["System", "Segments", "MQM", f"Minus {first}"], rows, note)
@@ -114,7 +123,7 @@ def _mqm_categories(
 
 
 def _marks(number: int, record: Record) -> Iterator[_Mark]:
-    """A row is one error, or one segment with `candidates` that each list their `errors`."""
+    """Yield the errors of a row, which is one error, or a segment with `candidates`."""
     name = next((key for key in ("seg_id", "segment_id", "segment", "id") if key in record), "id")
     segment = f"{record.get('doc') or ''}:{_text(number, record, name)}"
     try:
@@ -152,7 +161,7 @@ def _text(number: int, record: Record, name: str) -> str:
     return str(value).strip()
 
 
-def _tested(ours: Sequence[float], theirs: Sequence[float]) -> str:
+def _difference_text(ours: Sequence[float], theirs: Sequence[float]) -> str:
     return interval_text(paired_bootstrap(ours, theirs), paired_t_test(ours, theirs))
 
 

@@ -67,7 +67,7 @@ class PairwiseJudge:
     async def __call__(
         self, rows: Sequence[DataRow], outputs: Sequence[str], others: Sequence[str]
     ) -> Judgment:
-        """Two calls for each row where the texts differ."""
+        """Return the verdicts, at two calls for each row where the texts differ."""
         sides = list(zip(rows, outputs, others, strict=True))
         verdicts: list[Verdict] = []
         for at in range(0, len(sides), _ROWS_AT_ONCE):

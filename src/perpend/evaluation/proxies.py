@@ -29,7 +29,7 @@ class Proxy:
     higher_is_better: bool = False
 
 
-def admit(name: str, data: DataSet) -> None:
+def check_applicable(name: str, data: DataSet) -> None:
     """Raise if the proxy means nothing on this data."""
     if not data.definition.translates:
         raise SetupError("It is for translation only.")
@@ -43,7 +43,7 @@ def _under_translation(outputs: Outputs) -> Counts:
     from perpend.evaluation.alignment import align
 
     counts = []
-    for source, reference, output in _encoded(outputs):
+    for source, reference, output in _encode_words(outputs):
         wanted, given = ({at for at, _ in align(source, side)} for side in (reference, output))
         counts.append((len(wanted - given), len(source.texts)))
     return counts
@@ -53,19 +53,19 @@ def _unsupported_words(outputs: Outputs) -> Counts:
     from perpend.evaluation.alignment import align
 
     counts = []
-    for source, reference, output in _encoded(outputs):
+    for source, reference, output in _encode_words(outputs):
         supported = {at for side in (source, reference) for at, _ in align(output, side)}
         counts.append((len(output.texts) - len(supported), len(output.texts)))
     return counts
 
 
-def _encoded(outputs: Outputs) -> list[list[Any]]:
-    """The words of each source, first reference and output."""
+def _encode_words(outputs: Outputs) -> list[list[Any]]:
+    """Return the words of each source, first reference and output."""
     from perpend.evaluation.alignment import encode
     from perpend.quality.encoder import Encoder
 
     triples = [(row.source, row.references[0], text) for row, text in outputs]
-    words = encode(_once(Encoder), [text for triple in triples for text in triple])
+    words = encode(_load_once(Encoder), [text for triple in triples for text in triple])
     return [[words[text] for text in triple] for triple in triples]
 
 
@@ -87,8 +87,8 @@ def _entity_errors(outputs: Outputs) -> Counts:
 
 @lru_cache(maxsize=8192)
 def entities(text: str) -> tuple[str, ...]:
-    """The people, organizations and places that an English text names."""
-    found = _once(_tagger)(text) if text.strip() else []
+    """Return the people, organizations and places that an English text names."""
+    found = _load_once(_tagger)(text) if text.strip() else []
     return tuple(text[e["start"] : e["end"]] for e in found if e["entity_group"] in _ENTITIES)
 
 
@@ -120,7 +120,7 @@ def _right_sense(outputs: Outputs) -> Counts:
 
 
 @cache
-def _once(load: Callable[[], Any]) -> Any:
+def _load_once(load: Callable[[], Any]) -> Any:
     return load()
 
 

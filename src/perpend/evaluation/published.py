@@ -10,8 +10,11 @@ Figures = dict[str, dict[str, dict[str, float]]]
 """By system, then by model and table, then by metric."""
 
 
-def published(data: DataSet, model: Model) -> Figures:
-    """None for a part of a set or one of another size. Beside a recording, only its own model's."""
+def published_figures(data: DataSet, model: Model) -> Figures:
+    """Return the figures for a whole set, and none for a part of it.
+
+    Beside a recording, only those of its own model are given.
+    """
     known = tomllib.loads(Path(__file__).with_name("published.toml").read_text("utf-8"))
     figures: Figures = {}
     size = known["rows"].get(data.name, data.size if data.official else None)

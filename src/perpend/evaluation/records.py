@@ -22,7 +22,7 @@ def holds_records(path: Path) -> bool:
 
 
 def read_records(path: Path, *required: str) -> list[tuple[int, Record]]:
-    """Each row with its line number. Field names are in lower case, with `_` for a space.
+    """Return each row with its line number. Field names are lower case, with `_` for a space.
 
     A table's header is its first row that names all the `required` fields.
     """

@@ -117,6 +117,6 @@ class ExperimentResult:
 
 
 def interval_text(gap: Interval | Difference, p_value: float) -> str:
-    """Such as `+0.52 [0.10, 0.95] p=0.013`."""
+    """Return a text such as `+0.52 [0.10, 0.95] p=0.013`."""
     chance = "p<0.001" if p_value < 0.001 else f"p={p_value:.3f}"
     return f"{gap.difference:+.2f} [{gap.low:.2f}, {gap.high:.2f}] {chance}"

@@ -15,7 +15,7 @@ from perpend.evaluation.experiment import Experiment
 from perpend.evaluation.human import HUMAN
 from perpend.evaluation.metrics import Score
 from perpend.evaluation.proxies import PROXIES
-from perpend.evaluation.published import published
+from perpend.evaluation.published import published_figures
 from perpend.evaluation.results import (
     ComparedRow,
     Difference,
@@ -47,7 +47,7 @@ class Runner:
         self._services: TimedServices | None = None
 
     async def run(self, experiments: Sequence[Experiment]) -> list[ExperimentResult]:
-        """Every file is read first, so that a bad one costs no call."""
+        """Return the findings. Every file is read first, so that a bad one costs no call."""
         prepared = [(each, *_prepare(each)) for each in experiments]
         async with aclosing(self):
             for experiment, sets, findings in prepared:
@@ -58,7 +58,7 @@ class Runner:
         return self.findings
 
     async def compare(self, experiment: Experiment, data: DataSet, model: str) -> Comparison:
-        """The experiment's systems on one data set with one model."""
+        """Return how the experiment's systems do on one data set with one model."""
         trial = Trial(data, await self._open(model), experiment.metrics, experiment.faithful)
         comparison = Comparison(data.name, model, data.about)
         for system in experiment.systems:
@@ -70,7 +70,7 @@ class Runner:
         if not trial.outcomes:
             return comparison
         if experiment.faithful:
-            trial.published = published(data, trial.services.translator.model)
+            trial.published = published_figures(data, trial.services.translator.model)
         _tabulate(trial, comparison)
         for name in experiment.analyses:
             try:
@@ -94,7 +94,7 @@ class Runner:
         return replace(await self.compare(experiment, data, f"replay:{path}"), model=model)
 
     async def _open(self, model: str) -> TimedServices:
-        """One model is in memory at a time."""
+        """Return the services of a model, and close the last, so that only one is in memory."""
         if not self._services or self._services.setup.model != model:
             await self.aclose()
             setup = replace(self._setup, model=model)
@@ -103,7 +103,7 @@ class Runner:
 
 
 def _prepare(experiment: Experiment) -> tuple[list[DataSet], ExperimentResult]:
-    """The sets that are at hand, and findings that so far hold only what needs no model."""
+    """Return the sets that are at hand, and the findings that need no model."""
     findings = ExperimentResult(experiment.name, experiment.title, experiment.about)
     sets = []
     for spec in experiment.data:
@@ -134,9 +134,10 @@ def _tabulate(trial: Trial, comparison: Comparison) -> None:
         scorer.prepare(pair for runs in texts.values() for run in runs for pair in enumerate(run))
         scores[metric] = {name: scorer(runs) for name, runs in texts.items()}
         comparison.signatures[metric] = next(iter(scores[metric].values())).signature
-        comparison.lower_is_better += [] if scorer.higher_is_better else [metric]
+        if not scorer.higher_is_better:
+            comparison.lower_is_better.append(metric)
     comparison.not_run |= {f"the metric {name}": why for name, why in trial.unscored.items()}
-    comparison.systems = [_standing(trial, each, scores) for each in trial.outcomes.values()]
+    comparison.systems = [_system_result(trial, each, scores) for each in trial.outcomes.values()]
     comparison.notes = _notes(trial)
     first = scores[trial.usable_metrics[0]]
     comparison.segments = [
@@ -151,7 +152,7 @@ def _tabulate(trial: Trial, comparison: Comparison) -> None:
     ]
 
 
-def _standing(
+def _system_result(
     trial: Trial, outcome: Outcome, scores: Mapping[str, Mapping[str, Score]]
 ) -> SystemResult:
     system = outcome.system

@@ -24,7 +24,7 @@ _PROXY_BATCH = 512
 
 
 def metric_name(typed: str) -> str:
-    """The usual spelling of a metric or a proxy. Raises for an unknown one."""
+    """Return the usual spelling of a metric or a proxy. Raises for an unknown one."""
     if typed.strip().lower() in PROXIES:
         return typed.strip().lower()
     return metrics.check_metric(typed) + "".join(typed.partition(":")[1:])
@@ -39,36 +39,39 @@ class Scorer:
         name, _, argument = metric.partition(":")
         self._store = store if name in PROXIES or name in LEARNED else None
         if proxy := PROXIES.get(name):
-            proxies.admit(name, data)
+            proxies.check_applicable(name, data)
             signature = f"proxy|{proxy.signature}"
-            self._model = Score(0, signature, (), (), _percentage, proxy.higher_is_better)
+            self._blank_score = Score(0, signature, (), (), _percentage, proxy.higher_is_better)
         elif name in LEARNED:
             signature = LearnedMetric(name, argument).signature
-            self._model = Score(0, signature, (), higher_is_better=name != "metricx")
+            self._blank_score = Score(0, signature, (), higher_is_better=name != "metricx")
         else:
             # Each count of references appears once, so that the signature is the whole set's.
             rows = {len(row.references): row for row in data.rows}.values()
-            self._model = self._corpus([(row, "") for row in rows])
+            self._blank_score = self._corpus([(row, "") for row in rows])
 
     @property
     def higher_is_better(self) -> bool:
-        return self._model.higher_is_better
+        return self._blank_score.higher_is_better
 
     def __call__(self, runs: Sequence[Texts]) -> Score:
-        """A system's score. Over several runs, each row's figures are averaged."""
+        """Return a system's score. Over several runs, each row's figures are averaged."""
         self.prepare(pair for texts in runs for pair in enumerate(texts))
         rated = [[self._ratings[pair] for pair in enumerate(texts)] for texts in runs]
         segments, statistics = (
             np.mean([[rating[part] for rating in run] for run in rated], axis=0) for part in (0, 1)
         )
-        totals = self._model.from_totals
+        totals = self._blank_score.from_totals
         score = totals(statistics.sum(axis=0).tolist()) if totals else fmean(segments)
         return replace(
-            self._model, score=score, segments=segments.tolist(), statistics=statistics.tolist()
+            self._blank_score,
+            score=score,
+            segments=segments.tolist(),
+            statistics=statistics.tolist(),
         )
 
     def of_row(self, at: int, text: str) -> float:
-        """The score of a text that was prepared."""
+        """Return the score of a text that was prepared."""
         return self._ratings[at, text][0]
 
     def prepare(self, outputs: Iterable[tuple[int, str]]) -> None:
@@ -105,7 +108,7 @@ class Scorer:
     def _key(self, at: int, text: str) -> str:
         row = self._data.rows[at]
         shape = (row.source, row.references, row.contrast, text)
-        return cache_key("score", self._metric, self._model.signature, *shape)
+        return cache_key("score", self._metric, self._blank_score.signature, *shape)
 
 
 def _percentage(counts: Sequence[float]) -> float:

@@ -39,7 +39,7 @@ def paired_bootstrap(
     Each side holds one number a row, and their means are compared. For a corpus metric such as
     BLEU, each holds a list of statistics a row, and `from_totals` turns their sums into a score.
     """
-    ours, theirs = _paired(system, baseline)
+    ours, theirs = _check_pair(system, baseline)
     rows = len(ours)
 
     def gap(times_drawn: NDArray[np.int64]) -> float:
@@ -57,8 +57,8 @@ def paired_bootstrap(
 
 
 def paired_t_test(system: ArrayLike, baseline: ArrayLike) -> float:
-    """The two-sided p-value for equal means, from one number a row. Never NaN."""
-    ours, theirs = _paired(system, baseline)
+    """Return the two-sided p-value for equal means, from one number a row. Never NaN."""
+    ours, theirs = _check_pair(system, baseline)
     gaps = ours - theirs
     if len(gaps) < 2 or not gaps.any():
         return 1.0
@@ -66,7 +66,7 @@ def paired_t_test(system: ArrayLike, baseline: ArrayLike) -> float:
     return two_sided_tail(float(gaps.mean() / error), len(gaps) - 1) if error else 0.0
 
 
-def _paired(
+def _check_pair(
     system: ArrayLike, baseline: ArrayLike
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     ours, theirs = np.asarray(system, np.float64), np.asarray(baseline, np.float64)

@@ -5,7 +5,7 @@ from itertools import count
 
 
 def two_sided_tail(t: float, degrees: int) -> float:
-    """The chance of a value at least as far from 0 as `t`."""
+    """Return the chance of a value at least as far from 0 as `t`."""
     if not t * t:
         return 1.0
     x, rest = degrees / (degrees + t * t), 1 / (1 + degrees / (t * t))
@@ -16,7 +16,7 @@ def two_sided_tail(t: float, degrees: int) -> float:
 
 
 def _incomplete_beta(a: float, b: float, x: float, rest: float) -> float:
-    """I_x(a, b) by its continued fraction, which converges fast for x below (a+1) / (a+b+2).
+    """Return I_x(a, b) by its continued fraction, which is fast for x below (a+1) / (a+b+2).
 
     `rest` is 1 - x, passed apart so that it keeps its digits.
     """

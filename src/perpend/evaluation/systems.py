@@ -63,7 +63,7 @@ class System:
         return self.select in RECORDED or self.select.partition(":")[0] == "oracle"
 
     def method(self, turn: int) -> str | Strategy:
-        """What the engine runs on this turn, counted from 0."""
+        """Return what the engine runs on this turn, counted from 0."""
         if isinstance(self.strategy, str) and self.strategy in ABLATIONS:
             return ABLATIONS[self.strategy](self.settings.get("calls"), turn)
         return self.strategy
@@ -74,7 +74,7 @@ def read_systems(
     select: Sequence[str] = (),
     shared: Mapping[str, Any] | None = None,
 ) -> list[System]:
-    """The systems of these entries, each tested against the first unless it says otherwise.
+    """Return the systems of these entries, each tested against the first unless it says otherwise.
 
     `select` replaces the selectors of those that name any. All have the `shared` settings.
     """
@@ -105,26 +105,26 @@ def _with_opponents(system: System, first: str, systems: Mapping[str, System]) -
 
 
 def _expand(entry: dict[str, Any]) -> Iterator[System]:
-    """One system for each combination of the settings that are lists."""
+    """Yield one system for each combination of the settings that are lists."""
     for key in entry.keys() - set(_KEYS):
         raise InputError(f"{key!r:.60} is not part of a system.", f"Use: {', '.join(_KEYS)}.")
-    against = _listed(entry.pop("against", ""))
-    choices = {key: _listed(value) for key, value in entry.items()}
+    against = _as_list(entry.pop("against", ""))
+    choices = {key: _as_list(value) for key, value in entry.items()}
     count = prod(map(len, choices.values()))
     _require(0 < count <= MOST_SYSTEMS, "an entry", f"{count} systems", f"1 to {MOST_SYSTEMS}")
     for combination in product(*choices.values()):
-        values = _checked(dict(zip(choices, combination, strict=True)))
+        values = _check_settings(dict(zip(choices, combination, strict=True)))
         settings = {key: values[key] for key in _NAMED if key in values}
         system = System("", values["strategy"], settings, values.get("runs", 1))
-        equals = list(_of_equal_cost(system, values.get("equal_cost")))
-        opponents = (*(_filled(name, values) for name in against), *(e.name for e in equals))
+        equals = list(_equal_cost_baselines(system, values.get("equal_cost")))
+        opponents = (*(_fill_name(name, values) for name in against), *(e.name for e in equals))
         yield replace(
-            system, name=_filled(values.get("name", ""), values) or system.key, against=opponents
+            system, name=_fill_name(values.get("name", ""), values) or system.key, against=opponents
         )
         yield from equals
 
 
-def _of_equal_cost(system: System, calls: int | None) -> Iterator[System]:
+def _equal_cost_baselines(system: System, calls: int | None) -> Iterator[System]:
     if calls:
         kept = {key: value for key, value in system.settings.items() if key == "select"}
         for each in (
@@ -134,7 +134,7 @@ def _of_equal_cost(system: System, calls: int | None) -> Iterator[System]:
             yield replace(each, name=each.key)
 
 
-def _checked(values: dict[str, Any]) -> dict[str, Any]:
+def _check_settings(values: dict[str, Any]) -> dict[str, Any]:
     for key in values.keys() & {"strategy", "candidate", "detection", "effort", "draft"}:
         if isinstance(values[key], str):
             values[key] = values[key].strip().lower().replace("+", "-plus")
@@ -158,11 +158,11 @@ def _checked(values: dict[str, Any]) -> dict[str, Any]:
     if "draft" in values and strategy not in ("refine", "unrefined") and not callable(strategy):
         raise InputError(f"{strategy} uses no draft.", "Use the strategy refine.")
     if "select" in values:
-        values["select"] = _checked_selector(values["select"])
+        values["select"] = _check_selector(values["select"])
     return values
 
 
-def _checked_selector(spec: str) -> str:
+def _check_selector(spec: str) -> str:
     name, colon, argument = spec.strip().partition(":")
     spec = name.lower() + colon + argument
     if name.lower() == "oracle" and argument:
@@ -175,13 +175,13 @@ def _checked_selector(spec: str) -> str:
     return spec
 
 
-def _filled(name: object, values: Mapping[str, Any]) -> str:
-    """A name, with each `{setting}` in it replaced by its value."""
+def _fill_name(name: object, values: Mapping[str, Any]) -> str:
+    """Return a name, with each `{setting}` in it replaced by its value."""
     _require(isinstance(name, str), "a system's name", name, "text")
     return re.sub(r"\{(\w+)\}", lambda found: str(values.get(found[1], found[0])), str(name))
 
 
-def _listed(value: object) -> list[Any]:
+def _as_list(value: object) -> list[Any]:
     return list(value) if isinstance(value, list | tuple) else [value]
 
 

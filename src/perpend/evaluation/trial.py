@@ -58,13 +58,17 @@ class Trial:
         if not system.picks_afterwards:
             self.outcomes[system.name] = await self._generate(system)
             return
-        pick = self._recorded(system) if system.select in RECORDED else self._oracle(system)
+        pick = (
+            self._recorded_picker(system)
+            if system.select in RECORDED
+            else self._oracle_picker(system)
+        )
         pooling = replace(system, settings={**system.settings, "select": _SELECTING_CHEAPLY})
         pool = await self._generate(pooling)
         self.outcomes[system.name] = replace(pool, system=system, runs=list(map(pick, pool.runs)))
 
     def scorer(self, metric: str) -> Scorer:
-        """Raises if the metric is not to be had, which one row is enough to show."""
+        """Return a metric's scorer, or raise if it fails on the first row."""
         if metric in self.unscored:
             raise SetupError(self.unscored[metric])
         if metric not in self._scorers:
@@ -86,7 +90,7 @@ class Trial:
         return [metric for metric in self.metrics if metric not in self.unscored] or ["chrf"]
 
     def jobs(self, system: System, turn: int = 0) -> list[tuple[Job, Item]]:
-        """For each row, its job and its item. Rows of one style share a job."""
+        """Return each row's job and item. Rows of one style share a job."""
         rows = self.data.rows
         drafts = flawed_drafts(self.data, system.settings) if "draft" in system.settings else None
         styles = dict.fromkeys(row.style for row in rows)
@@ -128,7 +132,7 @@ class Trial:
         if key not in self._pools:
             self.services.clock.reset()
             turns = [self.jobs(system, turn) for turn in range(system.runs)]
-            runs = [await self._work(turn) for turn in turns]
+            runs = [await self._run_jobs(turn) for turn in turns]
             drafts = [item.draft or "" for _, item in turns[0]]
             cost = self._cost([result for run in runs for result in run])
             self._pools[key] = Outcome(
@@ -136,12 +140,14 @@ class Trial:
             )
         return replace(self._pools[key], system=system)
 
-    async def _work(self, work: Sequence[tuple[Job, Item]]) -> list[Result]:
+    async def _run_jobs(self, work: Sequence[tuple[Job, Item]]) -> list[Result]:
         done: dict[str, Result] = {}
         for job in dict.fromkeys(job for job, _ in work):
             async with aclosing(results(job, (i for j, i in work if j is job))) as stream:
                 async for result in stream:
-                    done[result.id] = _all_recorded(result) if job.model.recorded else result
+                    done[result.id] = (
+                        _require_all_recorded(result) if job.model.recorded else result
+                    )
         return [done[item.segment.id] for _, item in work]
 
     def _cost(self, done: Sequence[Result]) -> Cost:
@@ -150,8 +156,8 @@ class Trial:
         figures = (*totals, self.services.clock.seconds)
         return Cost(usage.calls / len(done), *(each and each / len(done) for each in figures))
 
-    def _oracle(self, system: System) -> Callable[[Sequence[Result]], list[Result]]:
-        """Picks the draft that a metric rates best against the references."""
+    def _oracle_picker(self, system: System) -> Callable[[Sequence[Result]], list[Result]]:
+        """Return a function that picks the drafts that score best against the references."""
         typed = system.select.partition(":")[2]
         scorer = self.scorer(metric_name(typed) if typed else self.usable_metrics[0])
         best = max if scorer.higher_is_better else min
@@ -160,14 +166,16 @@ class Trial:
             pools = [[c for c in r.candidates if c.score is not None and c.usable] for r in run]
             scorer.prepare((at, c.text) for at, pool in enumerate(pools) for c in pool)
             return [
-                _with(result, best(pool, key=lambda c: scorer.of_row(at, c.text), default=None))
+                _use_candidate(
+                    result, best(pool, key=lambda c: scorer.of_row(at, c.text), default=None)
+                )
                 for at, (result, pool) in enumerate(zip(run, pools, strict=True))
             ]
 
         return pick
 
-    def _recorded(self, system: System) -> Callable[[Sequence[Result]], list[Result]]:
-        """Picks the draft that the recording's authors picked."""
+    def _recorded_picker(self, system: System) -> Callable[[Sequence[Result]], list[Result]]:
+        """Return a function that picks the drafts that the recording's authors picked."""
         name = f"{system.strategy}_{RECORDED[system.select]}"
         picks = [self._picks.get(str(row.id), {}).get(name) for row in self.data.rows]
         if not all(isinstance(each, str) for each in picks):
@@ -180,7 +188,7 @@ class Trial:
             ]
             if any(c is None and r.candidates for c, r in zip(chosen, run, strict=True)):
                 raise SetupError("A recorded pick is none of the drafts.", "Set faithful = true.")
-            return list(map(_with, run, chosen))
+            return list(map(_use_candidate, run, chosen))
 
         return pick
 
@@ -195,12 +203,12 @@ class Trial:
         }
 
 
-def _with(result: Result, best: Candidate | None) -> Result:
+def _use_candidate(result: Result, best: Candidate | None) -> Result:
     return replace(result, masked=best.masked, origin=best.origin) if best else result
 
 
-def _all_recorded(result: Result) -> Result:
-    """With a draft missing, the system would quietly be a smaller one."""
+def _require_all_recorded(result: Result) -> Result:
+    """Return the result, or raise if a draft is missing, which would make it another system."""
     for candidate in result.candidates:
         for finding in candidate.findings:
             if finding.check == "no-reply":

@@ -8,7 +8,7 @@ import regex
 from perpend.errors import InputError
 from perpend.evaluation.metrics import overlap
 from perpend.evaluation.metrics.base import Corpus, Score
-from perpend.evaluation.metrics.learned import learned
+from perpend.evaluation.metrics.learned import learned_score
 from perpend.evaluation.metrics.rouge import rouge
 from perpend.evaluation.metrics.sari import sari
 from perpend.languages import Language, detect, language
@@ -54,7 +54,7 @@ def score(
     references = [[text for text in row if text.strip()] or [""] for row in references]
     corpus = Corpus(outputs, references, sources or (), _language(lang, references))
     if name in _LEARNED:
-        return learned(corpus, name, metric.partition(":")[2])
+        return learned_score(corpus, name, metric.partition(":")[2])
     if name.startswith("rouge"):
         return rouge(corpus, f"rouge{name[-1].upper()}")
     if name.startswith("bleu"):
@@ -63,7 +63,7 @@ def score(
 
 
 def check_metric(metric: str, *, sources: bool = True, references: bool = True) -> str:
-    """The metric's name in `METRICS`. Raises if it is unknown or needs what is not at hand."""
+    """Return the metric's name in `METRICS`. Raise if it is unknown or lacks its input."""
     typed, _, argument = metric.partition(":")
     name = _SPELLINGS.get(re.sub(r"[\s_-]", "", typed.lower()))
     if name is None or (argument and name not in _LEARNED):
@@ -94,7 +94,7 @@ def _check_rows(
 
 
 def _language(named: str | Language | None, references: Sequence[Sequence[str]]) -> Language | None:
-    """The named language, unless a tokenizer for Latin text would mangle the references."""
+    """Return the named language, unless a tokenizer for Latin text would mangle the references."""
     lang = language(named) if named else None
     sample = " ".join(row[0] for row in references[:: len(references) // 50 + 1])
     latin, letters = (len(regex.findall(kind, sample)) for kind in (r"\p{Latin}", r"\p{L}"))

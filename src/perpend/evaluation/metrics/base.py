@@ -46,13 +46,13 @@ class Score:
     higher_is_better: bool = True
 
     def interval(self, baseline: "Score") -> Interval:
-        """This score minus the baseline's on the same rows, by the paired bootstrap."""
+        """Return this score minus the baseline's on the same rows, by the paired bootstrap."""
         if self.from_totals is None:
             return paired_bootstrap(self.segments, baseline.segments)
         return paired_bootstrap(self.statistics, baseline.statistics, self.from_totals)
 
     def p_value(self, baseline: "Score") -> float:
-        """The paired t-test on the rows' own scores."""
+        """Return the p-value of the paired t-test on the rows' own scores."""
         return paired_t_test(self.segments, baseline.segments)
 
 

@@ -8,8 +8,8 @@ from perpend.evaluation.metrics.base import Corpus, Score
 from perpend.quality.neural import LearnedMetric, MetricInput
 
 
-def learned(corpus: Corpus, name: str, argument: str) -> Score:
-    """The mean over rows, and within a row over its references."""
+def learned_score(corpus: Corpus, name: str, argument: str) -> Score:
+    """Return the mean over rows, and within a row over its references."""
     metric = LearnedMetric(name, argument)
     sources = corpus.sources or [""] * len(corpus.outputs)
     references: Sequence[Sequence[str | None]] = corpus.references or [[None]] * len(sources)

@@ -61,7 +61,7 @@ def ter(corpus: Corpus) -> Score:
 
 
 def tokenizer_name(lang: Language | None) -> str:
-    """sacrebleu's tokenizer for the language; characters where it has none or lacks MeCab."""
+    """Return sacrebleu's tokenizer for the language, or `char` if it has none or lacks MeCab."""
     if lang is None:
         return "13a"
     if lang.script in {"Hans", "Hant"}:
@@ -79,7 +79,7 @@ def _row_scores(metric: BLEU | TER, corpus: Corpus) -> Iterator[Any]:
 
 
 def _signature(metric: BLEU | CHRF | TER, corpus: Corpus, **settings: str) -> str:
-    """That of the whole corpus. The metric itself may know only its last row."""
+    """Return the whole corpus's signature. The metric itself may know only its last row."""
     signature = metric.get_signature()
     for name, value in {"nrefs": corpus.nrefs.removeprefix("nrefs:"), **settings}.items():
         signature.update(name, value)

@@ -37,8 +37,10 @@ def stem(word: str) -> str:
         word = word[:-2]
     if word.endswith("logi") and _measure(word[:-3]):
         word = word[:-1]
-    word = _replaced(_replaced(word, _DOUBLE_SUFFIXES, 1), _LIGHT_SUFFIXES, 1)
-    word = _replaced(word, {"ion": ""} if word.endswith(("sion", "tion")) else _LAST_SUFFIXES, 2)
+    word = _replace_suffix(_replace_suffix(word, _DOUBLE_SUFFIXES, 1), _LIGHT_SUFFIXES, 1)
+    word = _replace_suffix(
+        word, {"ion": ""} if word.endswith(("sion", "tion")) else _LAST_SUFFIXES, 2
+    )
     if word.endswith("e") and _measure(word[:-1]) and not _is_short(word[:-1]):
         word = word[:-1]
     return word[:-1] if word.endswith("ll") and _measure(word) > 1 else word
@@ -63,15 +65,15 @@ def _without_ed_or_ing(word: str) -> str:
     return base + "e" if base.endswith(("at", "bl", "iz")) or _is_short(base) else base
 
 
-def _replaced(word: str, suffixes: dict[str, str], least_measure: int) -> str:
-    """Only the longest suffix that fits is tried."""
+def _replace_suffix(word: str, suffixes: dict[str, str], least_measure: int) -> str:
+    """Return the word with its longest listed suffix replaced, if enough of it is left."""
     suffix = max(filter(word.endswith, suffixes), key=len, default="")
     base = word.removesuffix(suffix)
     return base + suffixes[suffix] if suffix and _measure(base) >= least_measure else word
 
 
 def _shape(word: str) -> str:
-    """`v` for each vowel and `c` for each consonant. A y after a consonant is a vowel."""
+    """Return `v` for each vowel and `c` for each consonant. A y after a consonant is a vowel."""
     shape = ""
     for letter in word:
         shape += "v" if letter in "aeiou" or (letter == "y" and shape.endswith("c")) else "c"
@@ -79,11 +81,11 @@ def _shape(word: str) -> str:
 
 
 def _measure(word: str) -> int:
-    """Porter's m: roughly the number of syllables."""
+    """Return Porter's m: roughly the number of syllables."""
     return _shape(word).count("vc")
 
 
 def _is_short(word: str) -> bool:
-    """One short syllable, as in `hop`, after which a final e is heard."""
+    """Return whether the word is one short syllable, such as `hop`."""
     shape = _shape(word)
     return shape == "vc" or (_measure(word) == 1 and shape[-3:] == "cvc" and word[-1] not in "wxy")

@@ -15,7 +15,7 @@ _VERSION = "0.1.2"
 
 
 def rouge(corpus: Corpus, kind: str) -> Score:
-    """`kind` is `rouge1`, `rouge2` or `rougeL`."""
+    """Return the score of `rouge1`, `rouge2` or `rougeL`."""
     english = corpus.lang is None or corpus.lang.code == "en"
     split = _stems if english else _words
     segments = [
@@ -44,10 +44,10 @@ def _ngrams(words: list[str], order: int) -> Counter[tuple[str, ...]]:
 
 
 def _stems(text: str) -> list[str]:
-    """English as published figures read it: all but a-z and 0-9 is dropped."""
+    """Return the stems of English as published figures read it: only a-z and 0-9 count."""
     return [stem(word) if len(word) > 3 else word for word in re.findall("[a-z0-9]+", text.lower())]
 
 
 def _words(text: str) -> list[str]:
-    """Words of any script. Where a script has no spaces, each character is a word."""
+    """Return the words of any script. In one without spaces, each character is a word."""
     return WORD.findall(unicodedata.normalize("NFKC", text).casefold())

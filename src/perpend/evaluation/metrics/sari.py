@@ -37,7 +37,7 @@ def sari(corpus: Corpus) -> Score:
 
 
 def _counts(source: Words, output: Words, references: Sequence[Words]) -> Iterator[int]:
-    """For each order and operation: n-grams done rightly, done at all, and wanted."""
+    """Yield for each order and operation the n-grams done rightly, done at all, and wanted."""
     for order in range(1, 5):
         # The references are pooled, so the other two count once for each of them.
         before = _ngrams([source] * len(references), order)

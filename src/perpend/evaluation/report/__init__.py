@@ -29,7 +29,7 @@ def write_report(findings: Sequence[ExperimentResult], folder: Path, version: st
 
 
 def fragment(comparison: ComparisonData) -> str:
-    """The tables alone, in a notebook's own style."""
+    """Return the tables alone, in a notebook's own style."""
     return (
         _templates()
         .from_string('{% from "parts.html.j2" import summary %}{{ summary(comparison) }}')
@@ -38,7 +38,7 @@ def fragment(comparison: ComparisonData) -> str:
 
 
 def shown_segments(comparison: ComparisonData) -> list[ComparedRow]:
-    """In order, the segments on which the systems' scores differ most."""
+    """Return the segments on which the systems' scores differ most, in their order."""
     ranked = sorted(
         comparison.segments, key=lambda s: min(s.scores.values()) - max(s.scores.values())
     )
@@ -46,7 +46,7 @@ def shown_segments(comparison: ComparisonData) -> list[ComparedRow]:
 
 
 def variants(line: ComparedRow) -> list[tuple[list[str], float, list[tuple[Change, str]]]]:
-    """Each distinct output: who wrote it, its score, and how it differs from the first."""
+    """Return who wrote each distinct output, its score, and how it differs from the first."""
     writers: dict[str, list[str]] = {}
     for name, text in line.outputs.items():
         writers.setdefault(text, []).append(name)

@@ -36,7 +36,7 @@ def draw(plot: Plot) -> Figure:
 
 
 def intervals(comparison: ComparisonData, metric: str) -> Figure:
-    """Each difference with its interval: coloured as a gain, a loss or neither."""
+    """Return a figure of the differences and their intervals, coloured as gain, loss or neither."""
     found = [(s.name, d) for s in comparison.systems for d in s.differences if d.metric == metric]
     names = [f"{name} − {each.against}" for name, each in found]
     ends = [end for _, each in found for end in (each.low, each.high, each.difference)]
@@ -85,7 +85,7 @@ def _lines(plot: Plot) -> Figure:
 def _rows(
     title: str, names: Sequence[str], values: Iterable[float]
 ) -> tuple[Figure, Callable[[float], float]]:
-    """A frame with a labelled row for each name, and the place of a value across it."""
+    """Return a frame with a labelled row for each name, and a function that places values."""
     names = [n if len(n) <= _LONGEST_LABEL else f"{n[: _LONGEST_LABEL - 1]}…" for n in names]
     left, bottom = _LETTER * max(map(len, names), default=0) + 16, _ROW * len(names)
     figure = Figure(title, left + _WIDTH + 20, bottom + 22)
@@ -100,7 +100,7 @@ def _rows(
 def _scale(
     values: Iterable[float], start: float, end: float
 ) -> tuple[Callable[[float], float], list[float]]:
-    """From values to pixels, and round ticks that span the values."""
+    """Return a function from values to pixels, and round ticks that span the values."""
     ordered = sorted(values)
     low, high = ordered[0], ordered[-1] if ordered[-1] - ordered[0] > 1e-9 else ordered[0] + 1
     power = 10 ** math.floor(math.log10((high - low) / 6))

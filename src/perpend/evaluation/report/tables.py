@@ -23,7 +23,7 @@ def cell_text(cell: Cell) -> str:
 
 
 def scores_table(comparison: ComparisonData) -> Table:
-    metrics = [m + " ↓" * (m in comparison.lower_is_better) for m in comparison.signatures]
+    metrics = [f"{m} ↓" if m in comparison.lower_is_better else m for m in comparison.signatures]
     columns = ["System", *metrics, "Calls", "Tokens", "Seconds", "Failed"]
     rows: list[list[Cell]] = []
     for system in comparison.systems:
@@ -35,7 +35,9 @@ def scores_table(comparison: ComparisonData) -> Table:
     if any(system.published for system in comparison.systems):
         columns.append("Published")
         for row, system in zip(rows, comparison.systems, strict=True):
-            row.append("; ".join(_published(*each) for each in system.published.items()) or None)
+            row.append(
+                "; ".join(_published_text(*each) for each in system.published.items()) or None
+            )
     return Table("Scores and cost for a row", columns, rows)
 
 
@@ -52,7 +54,7 @@ def differences_table(comparison: ComparisonData) -> Table:
 
 
 def reasons(comparison: ComparisonData) -> dict[str, str]:
-    """Each reason once, with all that it kept from running."""
+    """Return each reason once, with all that it kept from running."""
     missing = comparison.not_run
     return {
         why: "; ".join(name for name in missing if missing[name] == why) for why in missing.values()
@@ -84,7 +86,7 @@ def comparison_text(comparison: ComparisonData) -> str:
 def table_text(table: Table) -> str:
     if not table.rows:
         return f"Not run: {table.title}. {table.note}"
-    return "\n".join(filter(None, (table.title, *_aligned(table), table.note)))
+    return "\n".join(filter(None, (table.title, *_align_columns(table), table.note)))
 
 
 def numeric_columns(table: Table) -> list[bool]:
@@ -94,7 +96,7 @@ def numeric_columns(table: Table) -> list[bool]:
     ]
 
 
-def _aligned(table: Table) -> Iterator[str]:
+def _align_columns(table: Table) -> Iterator[str]:
     lines = [table.columns, *([cell_text(cell) for cell in row] for row in table.rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     numeric = numeric_columns(table)
@@ -104,7 +106,7 @@ def _aligned(table: Table) -> Iterator[str]:
         yield "  ".join(gap + text if right else text + gap for text, gap, right in cells).rstrip()
 
 
-def _published(origin: str, figures: Mapping[str, float]) -> str:
+def _published_text(origin: str, figures: Mapping[str, float]) -> str:
     return f"{', '.join(f'{name} {value}' for name, value in figures.items())} ({origin})"
 
 
