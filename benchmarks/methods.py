@@ -13,7 +13,7 @@ from pathlib import Path
 
 from perpend import __version__
 from perpend.cli.messages import say
-from perpend.evaluation.experiment import Overrides, load_experiment, shipped
+from perpend.evaluation.experiment import Overrides, load_experiment, shipped_experiments
 from perpend.evaluation.report import tables, write_report
 from perpend.evaluation.runner import Runner
 
@@ -37,7 +37,7 @@ def experiment(name):
     changes = Overrides(DATA, rows=ROWS[name])
     if name == "small-dtg":
         changes = replace(changes, data=SHORT_INPUTS, models=["smollm3"])
-    return load_experiment(shipped()[name], changes)
+    return load_experiment(shipped_experiments()[name], changes)
 
 
 def main(names):
