@@ -1,4 +1,5 @@
 import json
+import subprocess
 from pathlib import Path
 
 PAGE = "# Tides\n\nThe sea rises *twice* a day.\n\n```\ncode\n```\n\nBoats wait for it.\n\nGulls do not.\n"
@@ -8,6 +9,13 @@ def edit(name, old, new):
     text = Path(name).read_text()
     assert old in text
     Path(name).write_text(text.replace(old, new))
+
+
+def git(*arguments, check=True):
+    author = ("-c", "user.name=A", "-c", "user.email=a@example.org", "-c", "commit.gpgsign=false")
+    done = subprocess.run(["git", *author, *arguments], capture_output=True, text=True)
+    assert done.returncode == 0 or not check, done.stdout + done.stderr
+    return done.returncode
 
 
 def german():

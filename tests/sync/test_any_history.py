@@ -1,8 +1,9 @@
-"""Random source edits, corrections, approvals, merges, kills and reruns lose nobody's work."""
+"""Random edits, approvals, msgmerge, merges, renames, kills and reruns lose nobody's work."""
 
 import json
 import random
 import re
+import shutil
 import subprocess
 from contextlib import suppress
 from pathlib import Path
@@ -11,9 +12,11 @@ import pytest
 
 from perpend import Engine
 from perpend.models.pseudo import pseudo_text
-from perpend.settings import split_settings
-from perpend.sync.committing import current_lock
+from perpend.settings import Options, split_settings
+from perpend.sync.committing import current_lock_path
+from perpend.sync.lock import read_lock
 from perpend.sync.lockfiles import lock_path
+from perpend.sync.orphans import Wanted, find_orphans, match_renamed
 
 pytestmark = pytest.mark.anyio
 
@@ -26,7 +29,7 @@ WRITERS = {
         indent=1,
     ),
     "po": lambda items: "".join(f'msgid "{text}"\nmsgstr ""\n\n' for _, text in items),
-    "md": lambda items: "".join(f"{text}\n\n" for _, text in items),
+    "md": lambda items: "```\ncode\n```\n\n" + "".join(f"{text}\n\n" for _, text in items),
 }
 
 
@@ -42,6 +45,7 @@ class History:
         self.source, self.output = folder / f"en.{suffix}", folder / f"de.{suffix}"
         self.files = self.source, self.output, lock_path(self.output)
         self.sources, self.theirs, self.notes = {}, {}, set()
+        self.outside = ""
         self.items = [self.item() for _ in range(8)]
         self.save()
 
@@ -78,7 +82,7 @@ class History:
 
     async def correct(self):
         if old := self.a_models_text():
-            new = f"Fassung {len(self.theirs)} von mir."
+            new = f"Fassung {self.random.randrange(10**6)} von mir."
             self.theirs[new] = self.sources[old]
             self.output.write_text(self.output.read_text().replace(old, new))
 
@@ -98,32 +102,73 @@ class History:
             self.output.write_text(f"{self.output.read_text()}{note}\n\n")
             await self.rerun()
 
-    async def merge(self):
-        """Two branches take steps. If Git cannot merge the source or output, one is given up."""
+    async def edit_outside(self):
+        """A comment in the page's code or the catalog's header, or a key of the translator's."""
         await self.rerun()
-        base, theirs = [path.read_bytes() for path in self.files], self.theirs.copy()
-        sides = []
-        for step in (self.correct, self.edit_source):
-            for path, data in zip(self.files, base, strict=True):
-                path.write_bytes(data)
-            await step()
-            await self.rerun()
-            sides.append(([path.read_bytes() for path in self.files], self.theirs))
-            self.theirs = theirs.copy()
-        merged = list(map(self.merged, base, sides[0][0], sides[1][0]))
-        if None not in merged:
-            self.theirs = sides[0][1]
-            for path, data in zip(self.files, merged, strict=True):
-                path.write_bytes(data)
+        if not self.outside:
+            old, self.outside = {
+                "md": ("code\n", "code # Anmerkung\n"),
+                "po": ('msgid ""\n', '# Anmerkung\nmsgid ""\n'),
+                "json": ("{\n", '{\n "eigen": 12,\n'),
+            }[self.suffix]
+            self.output.write_text(self.output.read_text().replace(old, self.outside, 1))
+            self.outside = self.outside.splitlines()[self.suffix == "json"]
 
-    def merged(self, *versions):
+    async def msgmerge(self):
+        """It gives a changed string the text of a similar one, as a fuzzy guess."""
+        if self.suffix == "po":
+            await self.rerun()
+            await self.edit_source()
+            subprocess.run(
+                ["msgmerge", "-qU", "--backup=off", self.output, self.source], check=True
+            )
+            await self.rerun()
+
+    async def rename(self):
+        await self.rerun()
+        name = f"{self.random.randrange(10**6)}.{self.suffix}"
+        self.source = self.source.rename(self.source.with_name(f"en{name}"))
+        self.output = self.output.with_name(f"de{name}")
+        self.files = self.source, self.output, lock_path(self.output)
+        wanted = [Wanted(self.source, self.output, Options(to="de", source="en"))]
+        (orphan,) = match_renamed(find_orphans([self.output]), wanted)
+        orphan.move(self.output)
+
+    async def merge(self):
+        """One branch corrects and may append a text, and one edits the source. Conflicts stay."""
+        await self.rerun()
+        base, items = [path.read_bytes() for path in self.files], self.items.copy()
+        added = [self.item()] if self.random.random() < 0.5 else []
+        theirs = self.theirs.copy()
+        await self.correct()
+        reruns = added or self.random.random() < 0.5
+        if reruns:
+            self.items = items + added
+            self.save()
+            await self.rerun()
+        sides, corrected = [[path.read_bytes() for path in self.files]], self.theirs
+        for path, data in zip(self.files, base, strict=True):
+            path.write_bytes(data)
+        self.items, self.theirs = items, theirs
+        await self.edit_source()
+        await self.rerun()
+        sides.append([path.read_bytes() for path in self.files])
+        sources = {corrected[text] for text in corrected.keys() - theirs.keys()}
+        if not (reruns or sources <= {text for _, text in self.items}):
+            return  # No lock would tell what the correction was written for.
+        self.random.shuffle(sides)
+        for path, *versions in zip(self.files, base, *sides, strict=True):
+            path.write_bytes(self.merge_file(*versions))
+        self.items, self.theirs = self.items + added, corrected
+        self.save()
+        await self.rerun()
+
+    def merge_file(self, *versions):
         paths = [self.source.with_name(name) for name in ("base", "ours", "theirs")]
         for path, data in zip(paths, versions, strict=True):
             path.write_bytes(data)
-        done = subprocess.run(
-            ["git", "merge-file", "-p", paths[1], paths[0], paths[2]], capture_output=True
-        )
-        return None if done.returncode else done.stdout
+        command = ["git", "merge-file", "--diff3", "-p", paths[1], paths[0], paths[2]]
+        return subprocess.run(command, capture_output=True).stdout
 
     async def kill(self):
         """The run dies just before one of the renamings by which it writes."""
@@ -140,8 +185,13 @@ class History:
 
     async def rerun(self):
         report = await self.translate(self.source, self.output, redo=self.random.random() < 0.1)
-        lock, output = current_lock(self.files[2], self.output), self.output.read_text()
+        lock, output = (
+            read_lock(current_lock_path(self.files[2], self.output)),
+            self.output.read_text(),
+        )
         marked = {e.text: e.written_for or e.source for e in lock.lines if e.protected}
+        marked.pop("12", None)
+        assert self.outside in output
         assert marked == self.theirs | dict.fromkeys(self.notes, "")
         assert all(note in output for note in self.notes)
         for result in report.results:
@@ -152,13 +202,15 @@ class History:
                 assert result.text == pseudo_text(result.source)
 
     def check(self):
-        lock = current_lock(self.files[2], self.output)
+        lock = read_lock(current_lock_path(self.files[2], self.output))
         marked = {entry.text for entry in lock.lines if entry.protected}
-        assert marked <= {*self.theirs, *self.notes}
+        assert marked <= {"12", *self.theirs, *self.notes}
         assert all(text in marked or text in self.output.read_text() for text in self.theirs)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    "seed", range(int(__import__("os").getenv("A", 0)), int(__import__("os").getenv("B", 3)))
+)
 @pytest.mark.parametrize("suffix", WRITERS)
 async def test_each_persons_text_is_with_its_source_or_in_the_lock(tmp_path, chat, suffix, seed):
     setup, options = split_settings(chat.settings)
@@ -171,8 +223,11 @@ async def test_each_persons_text_is_with_its_source_or_in_the_lock(tmp_path, cha
             lambda *paths, **more: engine.translate_file(*paths, **options, **more),
         )
         await history.rerun()
-        steps = ["edit_source", "correct", "approve", "merge", "kill", "rerun"]
-        for step in history.random.choices(steps, (6, 4, 2, 1, 3, 3), k=STEPS):
+        weights = {"edit_source": 6, "correct": 4, "approve": 2, "kill": 3, "rerun": 3}
+        weights |= {"edit_outside": 1, "rename": 1}
+        weights |= {"merge": 2} if shutil.which("git") else {}
+        weights |= {"msgmerge": 2} if shutil.which("msgmerge") else {}
+        for step in history.random.choices([*weights], [*weights.values()], k=STEPS):
             await getattr(history, step)()
             history.check()
         await history.rerun()

@@ -1,13 +1,15 @@
 """Two branches change different segments, and Git merges them."""
 
 import json
-import subprocess
+import shutil
 from pathlib import Path
 
 import pytest
 
 from perpend.models.pseudo import pseudo_text
-from tests.sync.support import edit
+from tests.sync.support import edit, git
+
+pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 
 TEXTS = [f"{word} waits here." for word in ("Anchor", "Buoy", "Cove", "Dock", "Eel", "Ferry")]
 FILES = {
@@ -18,12 +20,6 @@ FILES = {
         f"{n}\n00:00:0{n},000 --> 00:00:0{n},900\n{t}\n\n" for n, t in enumerate(TEXTS, 1)
     ),
 }
-
-
-def git(*arguments):
-    author = ("-c", "user.name=A", "-c", "user.email=a@example.org", "-c", "commit.gpgsign=false")
-    done = subprocess.run(["git", *author, *arguments], capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
 
 
 def merged(translate, *branches):

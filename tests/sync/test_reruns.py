@@ -222,11 +222,6 @@ def test_paragraphs_stay_in_the_order_that_a_person_gave_them(page):
     assert Path("de.md").read_text().endswith(f"{gulls}\n\n{pseudo_text('Ships wait for it.')}\n")
 
 
-def test_a_renamed_source_is_noticed(page, run):
-    Path("a.md").rename("b.md")
-    assert "de.md was made from a.md, which is gone" in run("b.md", "b.de.md").err
-
-
 def test_a_word_file_that_was_saved_again_keeps_its_corrections(run):
     def save(name, *texts):
         document = docx.Document()

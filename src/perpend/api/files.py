@@ -22,6 +22,7 @@ from perpend.remask import intact
 from perpend.settings import Options
 from perpend.storage import reading
 from perpend.sync import writer
+from perpend.sync.branches import make_plan
 from perpend.sync.comparing import translations
 from perpend.sync.decisions import Keep, Propose, Translate
 from perpend.sync.findings import findings
@@ -88,7 +89,8 @@ def plan_for(
     source: Path, output: Path | None, options: Options, rerun: Rerun, services: Services
 ) -> Plan:
     pair = FilePair(source, output, options, overwrite=rerun.overwrite)
-    plan = Plan(pair, redo=rerun.redo or options.faithful, pseudo=PSEUDO in _models(services))
+    redo = rerun.redo or options.faithful
+    plan = make_plan(pair, redo=redo, pseudo=PSEUDO in _models(services))
     ids = {segment.id for segment in plan.segments}
     for wanted in rerun.accept:
         if "@" in wanted and wanted.partition("@")[2] not in ids:
@@ -316,7 +318,16 @@ def _what_was_done(plan: Plan, saved: writer.Outcome | None) -> Iterator[str]:
             f"{_some(repr(shorten(each, 40)) for each in omitted)}. "
             "To have one translated, copy it there."
         )
-    if offers := [each.segment.id for each in plan.placed if each.entry.update]:
+    if pair.in_conflict:
+        yield f"{pair.output}: the conflict from a merge is settled."
+    updated = [each for each in plan.placed if each.entry.update]
+    if disputed := [each.segment.id for each in updated if each.entry.update_by == PERSON]:
+        yield (
+            f"{pair.output}: people on two branches changed {len(disputed)} translation(s): "
+            f"{_some(disputed)}. Choose in `perpend review`, keep the present text with --accept "
+            f"{UNCLEAR}@{disputed[0]}, or take the other with --accept {UPDATE}@{disputed[0]}."
+        )
+    if offers := [each.segment.id for each in updated if each.entry.update_by != PERSON]:
         yield (
             f"{pair.output}: an update is on offer for {len(offers)} outdated translation(s). See "
             f"`perpend review` or --json, and take one with --accept {UPDATE}@{offers[0]}."

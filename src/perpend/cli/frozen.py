@@ -1,11 +1,12 @@
 """`translate --frozen`: whether every output is current."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from perpend.cli.messages import complain, count, say
+from perpend.cli.moves import Moves
 from perpend.cli.reporting import Problem, report
-from perpend.cli.targets import Target
+from perpend.cli.targets import Gathered, Target
 from perpend.errors import InputError
 from perpend.sync.freshness import open_segments, out_of_date
 from perpend.sync.line_numbers import line_finder
@@ -13,9 +14,13 @@ from perpend.sync.plan import OUTDATED, Plan
 
 
 def frozen(
-    targets: Sequence[Target], setup: dict[str, Any], *, annotations: bool, summary: str | None
+    found: Gathered, setup: dict[str, Any], *, annotations: bool, summary: str | None
 ) -> int:
     status, stale, problems = 0, 0, list[Problem]()
+    targets = found.targets
+    for due in Moves(found).due():
+        say(due)
+        status = 1
     for target in targets:
         if target.output is None:
             raise InputError("--frozen compares a source with its output.", "Name that with -o.")

@@ -21,6 +21,7 @@ from perpend.cli.assets import copy_assets, skipped_notes
 from perpend.cli.display import Display
 from perpend.cli.frozen import frozen
 from perpend.cli.messages import complain, say
+from perpend.cli.moves import Moves
 from perpend.cli.project import Project, load_project
 from perpend.cli.prompts import show_exchanges
 from perpend.cli.targets import Gathered, Target, gather, text_targets
@@ -28,7 +29,6 @@ from perpend.errors import InputError, Stopped
 from perpend.languages import language
 from perpend.settings import split_settings
 from perpend.storage import read_text, require_writable
-from perpend.sync.locating import left_behind
 from perpend.terms.glossary import Glossary, add_term
 from perpend.types import Result
 
@@ -99,7 +99,7 @@ def _on_files(
     others: Iterable[Target] = (),
 ) -> int:
     if call.frozen:
-        return frozen(found.targets, setup, annotations=call.annotations, summary=call.summary)
+        return frozen(found, setup, annotations=call.annotations, summary=call.summary)
     return _Session(call, setup, spool, others).run(found)
 
 
@@ -151,14 +151,15 @@ class _Session:
         skipped = (each for each in found.skipped if each[0].path not in copied)
         for message in () if call.quiet else skipped_notes(skipped, made):
             say(message)
+        moves = Moves(found)
+        for message in moves.due() if call.dry_run else moves.carry_out():
+            say(message)
         try:
             engine = block(work)
         except Stopped as stop:
             if self._setup.get("cache") is False and not self._call.ray:
                 stop.hint = "With --no-cache, the replies for the unfinished file are not kept."
             raise
-        for message in left_behind(target.output for target in targets if target.output):
-            self._display.notify(message)
         if self._call.dry_run:
             new = (each for each in engine.meter.exchanges or () if not each.reply.cached)
             show_exchanges(new, replies=False, as_json=call.as_json)

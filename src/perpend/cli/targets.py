@@ -4,6 +4,7 @@ import glob
 import os
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -79,6 +80,10 @@ class Gathered:
     skipped: list[tuple[Source, str]] = field(default_factory=list)
     assets: list[tuple[Path, Path]] = field(default_factory=list)
     """Each file that is to be copied, and where to."""
+    output_folders: list[Path] = field(default_factory=list)
+    """Where the outputs of whole folders go."""
+    whole_folders: list[Path] = field(default_factory=list)
+    """The folders that the run has all sources of, so that a missing one is deleted."""
 
 
 def languages(values: dict[str, Any]) -> list[Language | None]:
@@ -117,6 +122,7 @@ def gather(paths: tuple[str, ...], project: Project, given: dict[str, Any]) -> G
                 targets[source.path, lang] = replace(
                     target, setup=_own_models(project, lang, given)
                 )
+        result.output_folders += _output_folders(found, wanted, project, given, bool(paths))
         assets = _assets(found, wanted)
         for asset, copy in assets:
             if not paths:
@@ -124,6 +130,11 @@ def gather(paths: tuple[str, ...], project: Project, given: dict[str, Any]) -> G
             if any(_chose_output(values, given, bool(paths)) for values in wanted.values()):
                 project.fence.require_inside("copy", copy)
         result.assets += assets
+    if not (paths and project.files):
+        folders = {
+            source.folder or source.path.parent for source in every if source.folder or not paths
+        }
+        result.whole_folders = [folder.resolve() for folder in folders]
     outputs = {target.output.resolve() for target in targets.values() if target.output}
     own = {target.source for target in targets.values() if _in_place(target)}
     # An earlier output without a lock, such as a corpus, is no source either.
@@ -143,6 +154,22 @@ def gather(paths: tuple[str, ...], project: Project, given: dict[str, Any]) -> G
         if target.output:
             refuse_conversion(target.source, target.output, target.settings)
     return result
+
+
+def _output_folders(
+    found: Found,
+    wanted: dict[Language | None, dict[str, Any]],
+    project: Project,
+    given: dict[str, Any],
+    named: bool,
+) -> Iterator[Path]:
+    for folder in {source.folder for source in found.sources if source.folder}:
+        for lang, values in wanted.items():
+            root = _copy_of(Source(folder / "x.md", folder), lang, values).parent
+            with suppress(InputError):
+                if _chose_output(values, given, named):
+                    project.fence.require_inside("output", root)
+                yield root
 
 
 def _chose_output(values: dict[str, Any], given: dict[str, Any], named: bool) -> bool:

@@ -88,6 +88,7 @@ def _by_person(entry: LockEntry, text: Masked, now: str) -> LockEntry:
         now,
         place=entry.place,
         replaced=entry.replaced,
+        superseded=entry.superseded if now == entry.seen else entry.history(),
         accepted=tuple(check for check in entry.accepted if check != UPDATE),
         baseline=entry.baseline and now == entry.seen,
     )
@@ -98,7 +99,7 @@ def _is_near_copy(text: Masked, source: Masked) -> bool:
     words, own = _words(text), _words(source)
     plain = [[w for w in side[1:] if w[0].islower()] for side in (words, own)]
     alike = min(Indel.normalized_similarity(words, own), Indel.normalized_similarity(*plain))
-    return all(plain) and alike >= _SHARED_WORDS
+    return min(map(len, plain)) > 1 and alike >= _SHARED_WORDS
 
 
 def _words(text: Masked) -> list[str]:
@@ -107,4 +108,6 @@ def _words(text: Masked) -> list[str]:
 
 
 def _is_phrase(text: Masked) -> bool:
-    return len(text.prose.split()) >= _PHRASE_WORDS
+    """Whether it has so many words, and not only names, that no other language would share it."""
+    words = _words(text)
+    return len(words) >= _PHRASE_WORDS and sum(not word[0].isupper() for word in words) > 1

@@ -13,14 +13,14 @@ from perpend.storage import read_bytes, remove_drafts, write_bytes
 from perpend.sync.lock import Lock, content_digest, read_lock
 
 
-def current_lock(path: Path, output: Path) -> Lock | None:
-    """The lock at `path`, or the one that a killed run had ready for the output that it wrote."""
+def current_lock_path(path: Path, output: Path) -> Path:
+    """Return `path`, or the lock that a killed run had ready for the output that it wrote."""
     if _next(path).exists() and output.is_file() and not _staged(path, output).exists():
         lock, data = read_lock(_next(path)), read_bytes(output)
         old = lock and lock.version_1  # That version staged nothing, and named its output.
         if not old or old.get("output_digest") == content_digest(data, data.startswith(b"PK\3\4")):
-            return lock
-    return read_lock(path)
+            return _next(path)
+    return path
 
 
 def commit(path: Path, lock: Lock, output: Path, data: bytes | None) -> None:

@@ -8,11 +8,10 @@ from rapidfuzz import fuzz
 
 from perpend.masks import Masked
 from perpend.sync.authorship import Standing
-from perpend.sync.lock import UPDATE, LockEntry
+from perpend.sync.lock import REMEMBERED, UPDATE, LockEntry
 from perpend.sync.matching import Matching
 from perpend.types import Segment
 
-_REMEMBERED = 3
 _REWORDED = 65
 _TWIN = "Segments with this very source were added or removed, so it may be meant for another."
 
@@ -140,7 +139,8 @@ def omitted(segment: Segment) -> Keep:
 
 
 def retired_entry(entry: LockEntry) -> LockEntry:
-    return replace(entry, retired=True, seen="", shape="", layout="", replaced=(), update="")
+    entry = replace(entry, seen="", shape="", layout="", replaced=(), superseded=(), update="")
+    return replace(entry, retired=True)
 
 
 def _decided(segment: Segment, own: Standing | None, text_for: TextFor, rules: Rules) -> Placed:
@@ -158,7 +158,7 @@ def _decided(segment: Segment, own: Standing | None, text_for: TextFor, rules: R
     entry = own.entry
     if entry.source != source:
         replaced = (entry.seen, *entry.replaced) if entry.by else entry.replaced
-        return Translate(segment, LockEntry(source=source, replaced=replaced[:_REMEMBERED]))
+        return Translate(segment, LockEntry(source=source, replaced=replaced[:REMEMBERED]))
     if text is None:
         return Translate(
             segment, LockEntry(source=source, replaced=entry.replaced, accepted=entry.accepted)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from perpend.errors import InputError
 from perpend.settings import Options
+from perpend.sync.branches import make_plan
 from perpend.sync.decisions import Placed, Translate
 from perpend.sync.lock import FOUND, PERSON
 from perpend.sync.pair import FilePair
@@ -23,7 +24,7 @@ _NEEDS = {
 def open_plan(source: Path, output: Path, options: Options, *, pseudo: bool) -> Plan:
     if (options.format or "").lower() == "lines":
         raise InputError("The lines format keeps no lock.", hint="Use --format text.")
-    return Plan(FilePair(source, output, options), pseudo=pseudo)
+    return make_plan(FilePair(source, output, options), pseudo=pseudo)
 
 
 def states(plan: Plan) -> Counter[str]:
@@ -58,6 +59,8 @@ def out_of_date(plan: Plan) -> list[str]:
     pair, placed = plan.pair, plan.placed
     if pair.on_disk is None:
         return ["the output does not exist"]
+    if pair.in_conflict:
+        return ["a merge has left it or its lock in conflict, which a run settles"]
     waiting: dict[str, list[str]] = {}
     for segment, need in open_segments(plan):
         waiting.setdefault(need, []).append(segment.id)

@@ -93,5 +93,12 @@ def forget(output: Path) -> None:
         path.unlink(missing_ok=True)
 
 
+def move(old: Path, new: Path) -> None:
+    """Let the journals of an output follow it."""
+    pattern = _state(old, "*.json")
+    for path in pattern.parent.glob(pattern.name):
+        path.replace(_state(new, path.name.partition(".")[2]))
+
+
 def _state(output: Path, suffix: str) -> Path:
     return home() / "outputs" / f"{digest(str(output.resolve()))}.{suffix}"

@@ -7,10 +7,9 @@ from typing import Any
 
 from perpend.errors import InputError
 from perpend.languages import language
-from perpend.storage import relative_path
 from perpend.sync.journal import Journal
 from perpend.sync.lock import Header, read_lock
-from perpend.sync.lockfiles import SUFFIX, locks_near, output_of
+from perpend.sync.lockfiles import locks_near, output_of
 
 # Beside the source, in a folder beside it (`de/LC_MESSAGES`), or in its folder's sibling.
 _NEARBY = ("", "*/", "*/*/", "../*/")
@@ -72,21 +71,6 @@ def locate(path: Path, to: str | None = None) -> Translated:
         names = ", ".join(sorted(f"{f.output.name} ({f.header.target_lang})" for f in found))
         raise InputError(f"{path.name} has several translations: {names}.", "Choose with --to.")
     return found[0]
-
-
-def left_behind(outputs: Iterable[Path]) -> Iterator[str]:
-    """A notice for each output beside these whose source is gone, as after a renaming."""
-    made = {output.resolve() for output in outputs}
-    folders = {output.parent for output in made}
-    locks = dict.fromkeys(lock for folder in sorted(folders) for lock in locks_near(folder))
-    others = (lock for lock in locks if (o := output_of(lock)) not in made and o.parent in folders)
-    for each in _read(others, skip_damaged=True):
-        if not each.source.exists() and not each.header.source.endswith("/stdin"):
-            yield (
-                f"{relative_path(each.output, Path())} was made from {each.header.source}, which "
-                f"is gone. If that was renamed, rename this and its {SUFFIX} file likewise to keep "
-                "its corrections."
-            )
 
 
 def _read(paths: Iterable[Path], *, skip_damaged: bool = False) -> Iterator[Translated]:

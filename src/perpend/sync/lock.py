@@ -8,15 +8,19 @@ source and the output.
 import hashlib
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, TypeVar
 
 from perpend.errors import InputError
-from perpend.storage import decode, read_text, split_lines
+from perpend.storage import decode, read_bytes, reading, split_lines
+from perpend.sync.conflicts import read_conflict
 from perpend.types import Finding, Term
 
 VERSION = 3
+REMEMBERED = 3
+"""How many of a segment's earlier texts are known by their digests."""
 PERSON = "person"
 FOUND = "found"
 """The author of text that turned up in the output with no record of who wrote it."""
@@ -49,6 +53,8 @@ class LockEntry:
     """A digest of the glossary terms and instructions that it was translated under."""
     replaced: tuple[str, ...] = ()
     """Digests of a model's texts for its earlier sources, which a merge may bring back."""
+    superseded: tuple[str, ...] = ()
+    """Digests of its last texts for this source. In a conflict, the side with one is the older."""
     flags: tuple[str, ...] = ()
     """The checks that doubt a model's text."""
     reviewed: bool = False
@@ -73,6 +79,10 @@ class LockEntry:
     """A person added it to the output, and the source has nothing like it."""
     retired: bool = False
     """It has left the output, and is only kept here."""
+
+    def history(self) -> tuple[str, ...]:
+        """Return what `superseded` is for the next text."""
+        return tuple(filter(None, dict.fromkeys((self.seen, *self.superseded))))[:REMEMBERED]
 
     @property
     def protected(self) -> bool:
@@ -147,12 +157,34 @@ class Lock:
 
 
 def read_lock(path: Path) -> Lock | None:
+    """Return the lock, if there is one. Of a lock in conflict, that is our branch's version."""
+    return next(iter(read_lock_versions(path)), None)
+
+
+def read_lock_versions(path: Path) -> list[Lock]:
+    """Return no lock, one, or after a conflict the version of each branch."""
     if not path.exists():
-        return None
+        return []
+    data = read_bytes(path)
+    conflict = read_conflict(path, data)
+    return [_parse(path, each) for each in (conflict.sides if conflict else [data])]
+
+
+def read_header(path: Path) -> Header | None:
+    """Return what a lock says of its source, without reading the rest. None if it is damaged."""
+    with suppress(OSError, InputError), path.open("rb") as file:
+        first = file.readline()
+        return _parse(path, file.readline() if first.startswith(b"<<<<<<<") else first).header
+    return None
+
+
+def _parse(path: Path, data: bytes) -> Lock:
+    with reading(path):
+        text = decode(data).text
     lock: Lock | None = None
     terms, written, number = {}, [], 0
     try:
-        for number, line in enumerate(split_lines(read_text(path)), 1):  # noqa: B007
+        for number, line in enumerate(split_lines(text), 1):  # noqa: B007
             if not line.strip():
                 continue
             row = json.loads(line)
@@ -179,7 +211,7 @@ def read_lock(path: Path) -> Lock | None:
             raise ValueError
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise InputError(
-            f"{path}: line {number} is damaged, perhaps by a merge.",
+            f"{path}: line {number} is damaged.",
             hint="Mend it or restore it from version control. If you delete it, the translations "
             "in the output are kept as they are.",
         ) from None

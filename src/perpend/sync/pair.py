@@ -7,7 +7,7 @@ from pathlib import Path
 
 from perpend.errors import InputError
 from perpend.formats.arrays import Recorded
-from perpend.formats.base import Document, Reading
+from perpend.formats.base import Approved, Document, Reading
 from perpend.formats.registry import format_of, load_format, to_markdown
 from perpend.languages import find_language
 from perpend.remask import unmasked
@@ -16,9 +16,10 @@ from perpend.settings import Options
 from perpend.storage import Decoded, decode, read_bytes, reading, relative_path, split_lines
 from perpend.sync.authorship import seen
 from perpend.sync.catalogs.reconcile import recorded
-from perpend.sync.committing import current_lock
+from perpend.sync.committing import current_lock_path
+from perpend.sync.conflicts import read_conflict, unresolved_line
 from perpend.sync.documents.layout import Layout
-from perpend.sync.lock import Header, Lock, content_digest, digest, fingerprint
+from perpend.sync.lock import Header, Lock, content_digest, digest, fingerprint, read_lock_versions
 from perpend.sync.lockfiles import lock_path
 from perpend.types import Segment
 
@@ -26,10 +27,19 @@ OVERWRITE_HINT = "or add --overwrite, which keeps a .bak copy."
 
 
 class FilePair:
-    """With `overwrite`, the present output and its lock count for nothing."""
+    """With `overwrite`, the present output and its lock count for nothing.
+
+    Where a merge has left them in conflict, they are read as `branch` has them: 0 is ours.
+    """
 
     def __init__(
-        self, source: Path, output: Path | None, options: Options, *, overwrite: bool = False
+        self,
+        source: Path,
+        output: Path | None,
+        options: Options,
+        *,
+        overwrite: bool = False,
+        branch: int = 0,
     ) -> None:
         self.source, self.output, self.options = source, output, options
         self.data = read_bytes(source)
@@ -37,6 +47,7 @@ class FilePair:
             self.format_name, self.format = format_of(source, self.data, options.format)
             if convert := to_markdown(source, output):
                 self.data, (self.format_name, self.format) = convert(self.data), load_format("md")
+        self._require_resolved()
         self.keyed = self.format.kind == "catalog"
         self._whole = task_of(options).whole
         self.summary = self._whole and self.format.kind in ("document", "subtitles")
@@ -51,7 +62,15 @@ class FilePair:
         self.lock_path = self._find_lock_path()
         self.present = None if self.overwrite or not self.lock_path else self.on_disk or None
         """The output, as far as it counts."""
-        self.lock = self._read_lock()
+        conflict = None
+        if output and self.present and not self.binary:
+            conflict = read_conflict(output, self.present, self.data)
+        self.present = conflict.sides[branch] if conflict else self.present
+        self.base = conflict.base if conflict else None
+        """An output in conflict as it was before the branches parted, if that is known."""
+        locks = self._read_locks()
+        self.in_conflict = conflict is not None or len(locks) > 1
+        self.lock = self._accept_lock(locks[min(branch, len(locks) - 1)]) if locks else None
         # A run on one file does not see the links that a run on its folder found.
         anchors = tuple(
             sorted({*options.anchors, *(self.lock.header.anchors if self.lock else ())})
@@ -78,6 +97,9 @@ class FilePair:
         declared = self.document.language or known
         self.source_lang = source_language(options, self.document.segments, declared)
         self.target_lang = self._target or self.source_lang
+
+    def other_branch(self) -> "FilePair":
+        return FilePair(self.source, self.output, self.options, branch=1)
 
     def read_output_bytes(self) -> bytes | None:
         return read_bytes(self.output) if self.output and self.output.is_file() else None
@@ -169,20 +191,27 @@ class FilePair:
         several = self.format.multilingual and self._target
         return lock_path(output, str(self._target) if several else "")
 
-    def _read_lock(self) -> Lock | None:
+    def _require_resolved(self) -> None:
+        """Plain text has no way to set an example of a conflict apart, and so is taken as it is."""
+        is_plain = self.format.binary or self.format_name == "text"
+        if line := None if is_plain else unresolved_line(self.data):
+            raise InputError(
+                f"{self.source}: line {line} starts a conflict from a merge.",
+                hint="Resolve it there. A run then settles the translations and their locks.",
+            )
+
+    def _read_locks(self) -> list[Lock]:
+        if self.overwrite or not (self.lock_path and self.output):
+            return []
+        return read_lock_versions(current_lock_path(self.lock_path, self.output))
+
+    def _accept_lock(self, lock: Lock) -> Lock | None:
         """An output of another language, format or task is replaced, unless people wrote in it."""
-        lock = (
-            current_lock(self.lock_path, self.output)
-            if self.lock_path and self.output and not self.overwrite
-            else None
-        )
-        if lock is None:
-            return None
         was = lock.header
         same_lang = self._target is None or was.target_lang == self._target.tag
         if same_lang and (was.format, was.task) == (self.format_name, self._task):
             return lock
-        if self.present and not _all_by_models(self.present, lock):
+        if self.present and not is_all_by_models(self.present, lock):
             raise InputError(
                 f"{self.output} holds edits to other work ({was.task}, {was.target_lang}).",
                 hint="Choose another -o, " + OVERWRITE_HINT,
@@ -212,7 +241,8 @@ class FilePair:
         return document
 
 
-def _all_by_models(data: bytes, lock: Lock) -> bool:
+def is_all_by_models(data: bytes, lock: Lock) -> bool:
+    """Whether an output is as the lock says that models wrote it. Its source is not needed."""
     if any(entry.protected for entry in lock.lines):
         return False
     was, format = lock.header, load_format(lock.header.format)[1]
@@ -223,7 +253,14 @@ def _all_by_models(data: bytes, lock: Lock) -> bool:
             return fingerprint(data, format.binary) == lock.written
         known = {each for entry in lock.entries for each in (entry.seen, digest(entry.source))}
         how = Reading(find_language(was.target_lang), columns=was.columns)
-        return all(seen(s.existing or s) in known for s in format.read(data, how).segments)
+        output = format.read(data, how)
+        if any(isinstance(each.existing, Approved) for each in output.segments):
+            known = {entry.seen for entry in lock.entries if entry.unmarked}
+        if output.spans is not None and any(entry.shape for entry in lock.entries):
+            shapes = Layout(output, decode(data).text, format.kind).shapes()
+            if shapes != [*(entry.shape for entry in lock.entries), lock.ending]:
+                return False
+        return all(seen(each.existing or each) in known for each in output.segments)
     return False
 
 

@@ -1,7 +1,7 @@
 """The decisions for one file, as a run or a review fills them in."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import partial
 
@@ -70,9 +70,7 @@ class Plan:
                 rules, recalled=Journal.of(pair.output, pair.target_lang.tag).recall(self.segments)
             )
         self.decisions, self.standing = self._reconcile(rules)
-        self._at = {
-            d.segment.id: at for at, d in enumerate(self.decisions) if not isinstance(d, Retire)
-        }
+        self._at = self._index()
         self.values = changed_values(pair.document, lock)
         """A catalog's values that are no text, and are to change."""
         self.left_out = left_out(self.segments, pair.options) if pair.keyed else set()
@@ -94,6 +92,11 @@ class Plan:
     def placed(self) -> list[Placed]:
         """A decision for each segment."""
         return [each for each in self.decisions if not isinstance(each, Retire)]
+
+    @property
+    def unplaced(self) -> list[Retire]:
+        """The texts that have no segment."""
+        return [each for each in self.decisions if isinstance(each, Retire)]
 
     @property
     def has_new_text(self) -> bool:
@@ -192,14 +195,17 @@ class Plan:
         if check == UPDATE:
             if entry.update:
                 text = remask(segment, entry.update)
+                by = entry.update_by or "model"
                 taken = LockEntry(
-                    text=text.shown, by=entry.update_by or "model", accepted=(UPDATE,)
+                    text=text.shown, by=by, accepted=() if by == PERSON else (UPDATE,)
                 )
                 self._set(segment, taken, Approved(text.text, text.masks))
         elif check == OUTDATED:
             self._amend(segment, written_for="", update="", update_by="")
         elif check == UNCLEAR:
             self._amend(segment, doubt="")
+            if not entry.written_for:  # Then the offer was another branch's text.
+                self._amend(segment, update="", update_by="")
         else:
             flags = tuple(each for each in entry.flags if each != check)
             self._amend(
@@ -226,8 +232,30 @@ class Plan:
                 segment, entry, self[segment].text, self[segment].was
             )
 
+    def take(self, decision: Placed) -> None:
+        """Take what another version of these files has for a segment."""
+        own = self[decision.segment]
+        self.decisions[self._at[own.segment.id]] = replace(
+            decision, segment=own.segment, was=own.was
+        )
+        self.left_out -= {own.segment.id} if own.entry.omitted else set()
+        if own.text is None or decision.text != own.text:
+            self.rewritten.add(own.segment.id)
+
+    def drop(self, texts: Iterable[Retire]) -> None:
+        """Let these texts leave the output without a place in the lock."""
+        gone = set(map(id, texts))
+        self.decisions = [each for each in self.decisions if id(each) not in gone]
+        self._at = self._index()
+
+    def _index(self) -> dict[str, int]:
+        placed = enumerate(self.decisions)
+        return {each.segment.id: at for at, each in placed if not isinstance(each, Retire)}
+
     def _set(self, segment: Segment, entry: LockEntry, text: Masked) -> None:
-        entry = replace(entry, source=segment.shown, replaced=self[segment].entry.replaced)
+        old = self[segment].entry
+        entry = replace(entry, source=segment.shown, replaced=old.replaced)
+        entry = replace(entry, superseded=old.history()) if old.by else entry
         self.decisions[self._at[segment.id]] = Keep(segment, entry, text, self[segment].was)
         self.rewritten.add(segment.id)
 
@@ -256,7 +284,12 @@ class Plan:
             # gettext's tools make obsolete entries of what the source lacks.
             keeps = bool(pair.format.outline) and pair.format_name != "po" and not pair.in_place
             return catalogs.reconcile(
-                pair.document, self.lock, rules, exists=exists, keeps_own=keeps
+                pair.document,
+                self.lock,
+                rules,
+                exists=exists,
+                keeps_own=keeps,
+                merged=pair.in_conflict,
             ), []
 
         def source() -> documents.Text:

@@ -184,9 +184,10 @@ def _lock(
                 continue
             id, place = (each.segment.id, "") if pair.keyed else ("", pair.places[at])
             shape = shapes[at] if shapes else ""
-            yield replace(
-                each.entry, id=id, place=place, seen=seen(texts[at]), shape=shape, layout=""
-            )
+            now = seen(texts[at])
+            superseded = tuple(old for old in each.entry.superseded if old != now)
+            entry = replace(each.entry, id=id, place=place, seen=now, shape=shape, layout="")
+            yield replace(entry, superseded=superseded) if each.entry.superseded else entry
             at += 1
 
     header = replace(pair.header, surveyed=plan.surveyed, topics=plan.survey.topics)

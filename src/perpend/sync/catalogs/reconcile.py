@@ -28,14 +28,16 @@ def reconcile(
     *,
     exists: bool = True,
     keeps_own: bool = False,
+    merged: bool = False,
 ) -> list[Decision]:
     """`catalog` is the source, read together with its output if that `exists`.
 
-    With `keeps_own`, the entries that the source never had stay in the output, as notes.
+    With `keeps_own`, the entries that the source never had stay in the output, as notes. In an
+    output that Git has `merged`, an array's items may have other indexes than the lock says.
     """
     segments = catalog.segments
     guessed = guesses(catalog, lock, rules)
-    standing, unknown = _attributed(catalog, lock, guessed, keeps_own)
+    standing, unknown = _attributed(catalog, lock, guessed, keeps_own, merged)
     texts = {at: unknown[each.id] for at, each in enumerate(segments) if each.id in unknown}
     same = sum(text.shown == segments[at].shown for at, text in texts.items())
     copies = same > _MOSTLY * len(texts) and (lock is None or same > 1)
@@ -83,7 +85,11 @@ def recorded(lines: Iterable[LockEntry], values: Mapping[str, str]) -> dict[str,
 
 
 def _attributed(
-    catalog: Document, lock: Lock | None, guessed: Mapping[str, Guess], keeps_own: bool
+    catalog: Document,
+    lock: Lock | None,
+    guessed: Mapping[str, Guess],
+    keeps_own: bool,
+    merged: bool,
 ) -> tuple[list[Standing], dict[str, Masked]]:
     """The lock's lines with their texts, and by id the texts that the lock does not know.
 
@@ -110,7 +116,7 @@ def _attributed(
         texts = {id: t for id, t in texts.items() if (place_of(id), t.shown) not in settings}
     aligned = catalog.aligned if isinstance(catalog, KeyedDocument) else ()
     standing = []
-    for found in _standing(lines, by_id, texts, aligned):
+    for found in _standing(lines, by_id, texts, [""] if merged else aligned):
         if not (afresh and _key(found.entry.id) in afresh):
             standing.append(found)
         elif found.entry.protected:

@@ -170,7 +170,7 @@ def terms_in(path: Path, source: Language, target: Language) -> Glossary:
 
 def _plan(found: Translated, options: Options) -> Plan:
     plan = Plan(FilePair(found.source, found.output, options), as_it_stands=True)
-    if plan.source_changed:
+    if plan.source_changed or plan.pair.in_conflict:
         raise InputError(
             f"{found.source.name} has changed since it was translated.",
             hint="Translate it again first; what people wrote stays.",
