@@ -2,6 +2,8 @@ import json
 import subprocess
 from pathlib import Path
 
+from tests.tooling.chat import kind_of, source_of
+
 PAGE = "# Tides\n\nThe sea rises *twice* a day.\n\n```\ncode\n```\n\nBoats wait for it.\n\nGulls do not.\n"
 
 
@@ -16,6 +18,11 @@ def git(*arguments, check=True):
     done = subprocess.run(["git", *author, *arguments], capture_output=True, text=True)
     assert done.returncode == 0 or not check, done.stdout + done.stderr
     return done.returncode
+
+
+def drafted(chat):
+    """The texts that the model was asked to translate."""
+    return {source_of(seen) for seen in chat.requests if kind_of(seen) != "review"}
 
 
 def german():

@@ -10,8 +10,8 @@ import pytest
 from perpend.models.pseudo import pseudo_text
 from perpend.storage import home
 from perpend.sync.lock import read_lock
-from tests.sync.support import PAGE, authors, edit, german
-from tests.tooling.chat import answer, kind_of, source_of
+from tests.sync.support import PAGE, authors, drafted, edit, german
+from tests.tooling.chat import answer, kind_of
 
 BOATS, GULLS = pseudo_text("Boats wait for it."), pseudo_text("Gulls do not.")
 XLIFF = {
@@ -116,7 +116,7 @@ def test_a_correction_follows_its_item_of_an_array(run, chat):
         "Hinausrudern",
         pseudo_text("Drop anchor"),
     ]
-    assert set(map(source_of, chat.requests)) == {"Bail first"}
+    assert drafted(chat) == {"Bail first"}
 
 
 def test_an_item_inserted_in_both_files_shifts_nobodys_work(run):

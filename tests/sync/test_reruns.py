@@ -8,8 +8,8 @@ import docx
 import pytest
 
 from perpend.models.pseudo import pseudo_text
-from tests.sync.support import PAGE, edit, german
-from tests.tooling.chat import answer, source_of
+from tests.sync.support import PAGE, drafted, edit, german
+from tests.tooling.chat import answer
 
 
 def test_one_changed_string_of_a_thousand_is_all_that_is_asked(run, chat):
@@ -19,7 +19,7 @@ def test_one_changed_string_of_a_thousand_is_all_that_is_asked(run, chat):
     before = Path(".de.json.perpend-lock").read_text().splitlines()
     edit("en.json", "note 500", "word 500")
     assert run("en.json", "de.json").status == 0
-    assert set(map(source_of, chat.requests)) == {"Harbour Master word 500"}
+    assert drafted(chat) == {"Harbour Master word 500"}
     assert german()["key500"] == pseudo_text("Harbour Master word 500")
     after = Path(".de.json.perpend-lock").read_text().splitlines()
     assert len(set(after) - set(before)) == 1
@@ -28,7 +28,7 @@ def test_one_changed_string_of_a_thousand_is_all_that_is_asked(run, chat):
 def test_a_new_or_changed_paragraph_leaves_its_neighbours_alone(page, chat):
     edit("a.md", "Boats wait for it.", "First comes the ebb.\n\nBoats wait for the flood.")
     assert page("--pack", "1").status == 0
-    assert set(map(source_of, chat.requests)) == {
+    assert drafted(chat) == {
         "First comes the ebb.",
         "Boats wait for the flood.",
     }
@@ -139,7 +139,7 @@ def test_a_copy_of_the_source_is_not_a_translation(run):
 def test_a_deleted_entry_is_translated_again(catalog, chat):
     Path("de.json").write_text(json.dumps({"hi": german()["hi"]}))
     catalog()
-    assert set(map(source_of, chat.requests)) == {"See you soon"}
+    assert drafted(chat) == {"See you soon"}
 
 
 def test_pseudo_text_never_passes_for_a_translation(run, chat):
@@ -159,7 +159,7 @@ def test_another_language_replaces_a_models_work_but_not_a_persons(perpend, cata
 def test_a_new_glossary_term_redoes_the_segments_that_hold_it(page, chat):
     Path("terms.csv").write_text("en,de\ngull,Möwe\n")
     page("--glossary", "terms.csv")
-    assert {source_of(seen) for seen in chat.requests} == {"Gulls do not."}
+    assert drafted(chat) == {"Gulls do not."}
 
 
 def test_an_accepted_finding_lasts(perpend, run, chat):

@@ -18,11 +18,11 @@ from perpend.sync.catalogs.reconcile import recorded
 from perpend.sync.catalogs.values import source_values
 from perpend.sync.committing import back_up, commit
 from perpend.sync.decisions import Decision, Retire, retired_entry
-from perpend.sync.documents.archives import archive_page
-from perpend.sync.documents.output import merged_page, proved, whole_page
 from perpend.sync.lock import Lock, LockEntry
 from perpend.sync.pair import OVERWRITE_HINT
 from perpend.sync.plan import Plan
+from perpend.sync.writing.archives import archive_page
+from perpend.sync.writing.pages import merged_page, proved, whole_page
 
 _WORD = re.compile(r"\w+")
 

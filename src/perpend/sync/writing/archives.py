@@ -17,10 +17,10 @@ from perpend.formats.spans import Edit
 from perpend.masks import Masked
 from perpend.remask import intact, remask
 from perpend.sync.decisions import Placed, Retire
-from perpend.sync.documents.output import Page, is_untouched, links_of, proved, rendered, whole_page
-from perpend.sync.documents.paragraphs import Misfit, Paragraphs, Spot, edited, refers_to_parts
 from perpend.sync.pair import OVERWRITE_HINT
 from perpend.sync.plan import Plan
+from perpend.sync.writing.pages import Page, is_untouched, links_of, proved, rendered, whole_page
+from perpend.sync.writing.paragraphs import Misfit, Paragraphs, Spot, edited, refers_to_parts
 from perpend.types import Segment
 
 _LINKED = (".rels", ".opf")
