@@ -15,6 +15,7 @@ from perpend.engine.job import Item, Job, make_job
 from perpend.engine.pipeline import results
 from perpend.engine.services import Services
 from perpend.engine.survey import informed
+from perpend.engine.upgrade import resume_old_run
 from perpend.formats.base import LeftOut
 from perpend.languages import find_language, language_odds
 from perpend.quality.checker import MASK_CHECKS
@@ -144,6 +145,7 @@ async def work_on(
         for each in plan.segments
     ]
     mined = plan.survey if plan.surveyed else None
+    job = job if rerun.redo else resume_old_run(job, items)
     job = await informed(job, items, mined, project.evidence_for(pair))
     plan.survey, plan.surveyed = job.survey, plan.surveyed or bool(job.survey)
     report = Report(pair.source_lang.tag, pair.target_lang.tag, terms=plan.survey.keywords)

@@ -16,6 +16,7 @@ from perpend.engine.job import Item, make_job
 from perpend.engine.pipeline import results
 from perpend.engine.services import Services
 from perpend.engine.survey import informed
+from perpend.engine.upgrade import resume_old_run
 from perpend.errors import InputError
 from perpend.formats.lines import one_line, segment
 from perpend.resolving import source_language
@@ -61,6 +62,7 @@ async def work_on_lines(
     """Write UTF-8, with each line's own end. A line that fails keeps its source."""
     total = sum(1 for _ in read_lines(source))
     job = make_job(services, options, source_language(options, _segments(source)))
+    job = job if rerun.redo else resume_old_run(job)
     plain = map(Item, _segments(source))
     if options.document_terms:
         job = await informed(job, list(map(Item, _segments(source))))

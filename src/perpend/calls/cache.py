@@ -21,6 +21,7 @@ VERSION = 1
 _LOCK_SECONDS = 30
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _PUT = "INSERT OR REPLACE INTO entries VALUES (?, ?)"
+_MARK_AS_NEW = "PRAGMA application_id = 1"
 _SALVAGE_GAP = 10_000
 
 
@@ -55,8 +56,14 @@ class Cache:
 
     def clear(self) -> None:
         """Forget every entry and give the space back."""
-        for statement in ("DELETE FROM entries", "VACUUM", "PRAGMA wal_checkpoint(TRUNCATE)"):
+        for statement in ("DELETE FROM entries", _MARK_AS_NEW, "VACUUM"):
             self._run(statement)
+        self._run("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    @property
+    def predates_upgrade(self) -> bool:
+        """Whether release 0.2.0 or an earlier one made the file, and may have replies in it."""
+        return not self._run("PRAGMA application_id")[0][0]
 
     @property
     def count(self) -> int:
@@ -117,6 +124,7 @@ class Cache:
         db.execute("PRAGMA synchronous = NORMAL")
         db.execute("CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value TEXT)")
         if version < VERSION:
+            db.execute(_MARK_AS_NEW)
             db.execute(f"PRAGMA user_version = {VERSION}")
 
     def _disconnect(self) -> None:

@@ -12,6 +12,7 @@ from perpend.cluster.base import Corpus
 from perpend.engine.job import Item, Job, make_job
 from perpend.engine.pipeline import results
 from perpend.engine.services import Services
+from perpend.engine.upgrade import resume_old_run
 from perpend.languages import Language
 from perpend.models.addresses import unmarked
 from perpend.settings import Options, Setup
@@ -75,7 +76,8 @@ class JobSpec:
         return hashlib.sha256(shape.encode()).hexdigest()[:32]
 
     def job(self, services: Services) -> Job:
-        return make_job(services, self.options, self.source, self.corpus.kind)
+        job = make_job(services, self.options, self.source, self.corpus.kind)
+        return job if self.rerun.redo else resume_old_run(job)
 
     async def work(self, job: Job, segments: Sequence[Segment]) -> AsyncGenerator[Result, None]:
         items = (

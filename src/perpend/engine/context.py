@@ -31,7 +31,7 @@ _LABEL = re.compile(r"(?!.*\byour?\b)(?:\S+ +){0,3}\S*[^\s.!?]", re.I)
 def guide_for(job: Job, item: Item) -> Guide:
     """Every part is bounded, so a prompt's size does not grow with its document."""
     segment = item.segment
-    cast = _cast(job, segment)
+    cast = cast_of(job, segment)
     formality = _formality(job, segment, cast)
     manner = address_examples(job.source, job.target, formality, job.kind)
     # Shown only how to address the reader, a model turns "Save file" into a command.
@@ -112,7 +112,7 @@ def _meaning_of(mask: Mask) -> str:
     return mask.shown if _TELLING.fullmatch(mask.shown) else ""
 
 
-def _cast(job: Job, segment: Segment) -> list[Term]:
+def cast_of(job: Job, segment: Segment) -> list[Term]:
     """The people whom a segment names, and its speaker."""
     about = f"{segment.speaker} {segment.prose}"
     named = {t.source: t for terms in (job.mined_terms, job.glossary) for t in terms.find(about)}

@@ -90,6 +90,9 @@ class Job:
     words: ProjectWords | None = None
     formality: str = ""
 
+    old_examples: Memory | None = None
+    """People's texts as release 0.2.0 showed them. Set only where its run may be resumed."""
+
     @property
     def context(self) -> int | None:
         return self.services.setup.context_size or self.model.context

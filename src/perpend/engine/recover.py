@@ -13,6 +13,7 @@ from perpend.engine.prepare import Prepared, line_for, prepare, result_of, strip
 from perpend.engine.requests import growth
 from perpend.engine.run import MISPLACED, JobRun
 from perpend.engine.splitting import join, split
+from perpend.engine.upgrade import old_drafts
 from perpend.masks import Masked
 from perpend.models.base import estimate_tokens
 from perpend.quality.checker import MASK_CHECKS
@@ -37,8 +38,12 @@ _PLACED = Finding(
 async def translate(job: Job, items: Sequence[Item], method: Method | None = None) -> list[Result]:
     """A result for each item. Those that need the model go to it as one passage."""
     method, prepared = method or job.method, [prepare(job, item) for item in items]
-    passage = [each.line for each in prepared if isinstance(each, Prepared)]
-    choices = dict(zip(passage, await ask(job, method, passage), strict=True))
+    lines = {
+        x.line: item for x, item in zip(prepared, items, strict=True) if isinstance(x, Prepared)
+    }
+    choices = {x: old for x, item in lines.items() if (old := _paid_before_upgrade(job, item, x))}
+    passage = [line for line in lines if line not in choices]
+    choices.update(zip(passage, await ask(job, method, passage), strict=True))
     if job.options.retry_failed:  # A failure that came from the cache is tried past it.
         stale = [x for x in passage if not choices[x].best.usable and x.trace.usage == Usage()]
         fresh = await ask(job, method, [replace(line, fresh=True) for line in stale])
@@ -47,6 +52,17 @@ async def translate(job: Job, items: Sequence[Item], method: Method | None = Non
         result_of(job, each, choices[each.line]) if isinstance(each, Prepared) else each
         for each in prepared
     ]
+
+
+def _paid_before_upgrade(job: Job, item: Item, line: Line) -> Choice | None:
+    """Return what release 0.2.0 finished for this line, if today's checks let it pass."""
+    replies = old_drafts(job, item, line.sent)
+    drafts = [JobRun(job).candidate(line, "baseline", reply) for reply in replies]
+    if not (usable := [draft for draft in drafts if draft.usable]):
+        return None
+    line.trace.reused += sum((reply.usage for reply in replies), Usage())
+    line.explain("Taken from a run of an earlier release.")
+    return Choice(min(usable, key=lambda draft: len(draft.checks("major"))), tuple(drafts))
 
 
 async def ask(job: Job, method: Method, passage: Passage) -> Sequence[Choice]:

@@ -60,7 +60,7 @@ class JobRun(PassageRun):
         drafting = Drafting(self.job, origin, known, sample)
         outcomes = await send_together(self.job, passage, drafting.request, drafting.split)
         return [
-            self._candidate(
+            self.candidate(
                 line,
                 "repair" if origin == "baseline" and line.guide.problems else origin,
                 outcome,
@@ -83,7 +83,7 @@ class JobRun(PassageRun):
     ) -> Candidate:
         request = lone_request(self.job, line, purpose, question, shots, system, spare_tokens)
         outcome = await send(self.job, [line], request)
-        return self._candidate(line, origin or purpose, outcome, read=read)
+        return self.candidate(line, origin or purpose, outcome, read=read)
 
     async def judge(
         self,
@@ -109,7 +109,7 @@ class JobRun(PassageRun):
         ]
 
     def check(self, line: Line, origin: str, text: str) -> Candidate:
-        return self._candidate(line, origin, Reply(text, model=self.job.services.judge.model.name))
+        return self.candidate(line, origin, Reply(text, model=self.job.services.judge.model.name))
 
     async def estimates(self, line: Line, candidate: Candidate) -> list[float]:
         return await self.job.selector.risks(line.segment.shown, candidate.text)
@@ -170,7 +170,7 @@ class JobRun(PassageRun):
                 message = f"This project says “{term.target}” for “{term.source}”."
                 yield Finding("terms", "minor", message, term.source)
 
-    def _candidate(
+    def candidate(
         self,
         line: Line,
         origin: str,

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from perpend.engine import upgrade
 from perpend.engine.cast import as_script, with_cast
 from perpend.engine.context import settled_formality
 from perpend.engine.group import passage_tokens
@@ -36,7 +37,10 @@ async def informed(
     pending = [item.segment for item in items if not item.kept and item.segment.has_words]
     if job.as_published or not pending:
         return job
-    if wants_survey(job, pending) and (mined is None or len(pending) >= _RESURVEY_AFTER):
+    if job.old_examples is not None and job.kind == "catalog":  # What is paid for needs no brief.
+        pending = [each for each in pending if not upgrade.old_drafts(job, Item(each), each)]
+    wanted = wants_survey(job, pending) or _mined_before_upgrade(job, _scripts(pending))
+    if wanted and (mined is None or len(pending) >= _RESURVEY_AFTER):
         job = _knowing(job, await survey(job, pending, [item.segment for item in items]))
     if not (job.model.chat and job.task.translates):
         return job
@@ -75,14 +79,17 @@ def _knowing(job: Job, survey: Knowledge) -> Job:
 
 async def survey(job: Job, new: Sequence[Segment], whole: Sequence[Segment]) -> Knowledge:
     """Mine `new`, and keep the terms that recur in `whole`. What the job has settled stands."""
-    texts = list(dict.fromkeys(map(as_script, new)))
-    if job.services.miner.model.chat and job.follows("mine:document"):
+    texts = _scripts(new)
+    mined = _mined_before_upgrade(job, texts)
+    if mined:
+        asked = []
+    elif job.services.miner.model.chat and job.follows("mine:document"):
         usual = _SMALL_EXCERPT if job.services.miner.model.small else _LARGE_EXCERPT
         room = min(usual, (job.context or 3 * usual) // 3)
         asked = [_mine(job, "document", excerpt) for excerpt in _excerpts(texts, room)]
     else:
         asked = [_mine(job, "keywords", text) for text in texts]
-    mined = await asyncio.gather(*asked)
+    mined += await asyncio.gather(*asked)
 
     terms = _settled([term for each in mined for term in each.keywords], job.survey.keywords)
     finder = Glossary(terms, job.source)
@@ -93,6 +100,21 @@ async def survey(job: Job, new: Sequence[Segment], whole: Sequence[Segment]) -> 
         (*job.survey.keywords, *recurring),
         job.survey.topics or tuple(topic for topic, _ in topics),
     )
+
+
+def _scripts(segments: Sequence[Segment]) -> list[str]:
+    return list(dict.fromkeys(map(as_script, segments)))
+
+
+def _mined_before_upgrade(job: Job, texts: Sequence[str]) -> list[Knowledge]:
+    """Return what release 0.2.0 found in these texts, if it read them all."""
+    room, found = min(upgrade.EXCERPT_TOKENS, (job.context or 4096) // 3), []
+    for excerpt in _excerpts(texts, room) if job.old_examples is not None else ():
+        if not (reply := upgrade.old_survey(job, excerpt)):
+            return []
+        said = without_reasoning(reply.text, excerpt) or ""
+        found.append(worth_showing(read_knowledge("document", said, excerpt)))
+    return found
 
 
 def _settled(terms: list[Term], known: Sequence[Term]) -> list[Term]:
