@@ -140,6 +140,12 @@ def test_a_rewrite_equals_that_of_one_process(perpend, chat):
     assert {row["origin"] for row in outcome.rows} == {"dtg"}
 
 
+def test_a_review_is_reported_as_by_one_process(perpend, chat):
+    Path("in.txt").write_text("\n".join(TEXTS[:20]))
+    outcome = both(perpend, "translate", "in.txt", "--format", "lines", "--to", "de", *chat.flags)
+    assert all(row["reviewed"] for row in outcome.rows)
+
+
 def test_the_source_language_is_settled_once(perpend):
     english = "The ferry is late again today, and the passengers are waiting.\n"
     Path("in.txt").write_text("Die Fähre hat heute schon wieder Verspätung.\n" * 100 + english * 60)

@@ -4,17 +4,14 @@ from pathlib import Path
 
 import pytest
 
-from perpend import Choice, Engine, Run
+import perpend
 from tests.tooling.examples import run_examples, use_pseudo
 
 MANUAL = Path(__file__).with_name("version-2") / "examples.md"
 PAGES = dict(page.split("\n", 1) for page in MANUAL.read_text("utf-8").split("\n## ")[1:])
-METHODS = {
-    Choice: "only",
-    Engine: "check check_file review select stream translate translate_all translate_file",
-    Run: "again ask chat deliberate draft estimates examples explain follows generate masked mine "
-    "option readdress render sample select text",
-}
+OF_ENGINE = "check check_file review select stream translate translate_all translate_file"
+OF_RUN = """again ask chat deliberate draft estimates examples explain follows generate masked mine
+    option readdress render sample select text"""
 """Those in the tables of python.md."""
 
 
@@ -24,7 +21,13 @@ def test_the_examples_still_run(perpend, monkeypatch, page):
     run_examples(perpend, PAGES[page])
 
 
-@pytest.mark.parametrize("owner", METHODS)
-def test_the_documented_methods_are_still_there(owner):
-    known = {*dir(owner), *owner.__annotations__}
-    assert set(METHODS[owner].split()) - known == set()
+def test_the_documented_methods_are_still_there():
+    runs = []
+
+    async def strategy(segment, run):
+        runs.append(run)
+        return perpend.Choice.only(await run.draft())
+
+    perpend.translate("The ferry is late.", to="de", model="pseudo", strategy=strategy)
+    assert set(OF_RUN.split()) - set(dir(runs[0])) == set()
+    assert set(OF_ENGINE.split()) - set(dir(perpend.Engine)) == set()

@@ -121,6 +121,7 @@ def _from_json(stored: dict[str, Any]) -> Result:
                 Masked(each["text"]),
                 findings(each),
                 each["score"],
+                each.get("error_type", ""),
                 logprob=each.get("logprob"),
             )
             for each in stored["candidates"]
@@ -133,5 +134,7 @@ def _from_json(stored: dict[str, Any]) -> Result:
         reasons=tuple(stored["reasons"]),
         usage=Usage(**stored["usage"]),
         reused=Usage(**stored["reused"]),
+        meaning_risk=stored.get("meaning_risk"),
+        reviewed=stored.get("reviewed", False),
         **{key: stored[key] for key in ("lang", "status", "origin", "error_type", "model", "risk")},
     )

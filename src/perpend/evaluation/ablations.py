@@ -12,32 +12,35 @@ Maker = Callable[[int | None, int], Strategy]
 """Makes a strategy from a number of calls, where one is asked for, and a run counted from 0."""
 
 
-async def guided(run: Run, aspect: Aspect) -> Candidate | None:
+async def _draft_with(run: Run, aspect: Aspect) -> Candidate | None:
+    """Return a draft with one kind of knowledge, or None if none was mined."""
     knowledge = await run.mine(aspect)
     return await run.draft(aspect, knowledge) if knowledge or run.faithful else None
 
 
 def _alone(aspect: Aspect, calls: int | None, turn: int) -> Strategy:
+    """Return the strategy that drafts once, with one kind of knowledge."""
+
     @needs(f"mine:{aspect}")
     async def alone(segment: Segment, run: Run) -> Choice:
-        return Choice.only(await guided(run, aspect) or await run.draft())
+        return Choice.only(await _draft_with(run, aspect) or await run.draft())
 
     return alone
 
 
 def _without(aspect: Aspect, calls: int | None, turn: int) -> Strategy:
-    """MAPS, Table 3: a plain sample stands in for one guided draft, and each run takes another."""
+    """Return MAPS's Table 3: a plain sample, another on each run, replaces one guided draft."""
 
     @needs(*(f"mine:{each}" for each in ASPECTS))
     async def without(segment: Segment, run: Run) -> Choice:
-        drafts = (run.sample(turn + 1) if a == aspect else guided(run, a) for a in ASPECTS)
+        drafts = (run.sample(turn + 1) if a == aspect else _draft_with(run, a) for a in ASPECTS)
         return await run.select(await gather(run.draft(), *drafts))
 
     return without
 
 
 def _rerank_with(aspect: Aspect, calls: int | None, turn: int) -> Strategy:
-    """MAPS, Table 10: four samples from the prompt with one kind of knowledge."""
+    """Return MAPS's Table 10: four samples from the prompt with one kind of knowledge."""
 
     @needs(f"mine:{aspect}")
     async def rerank_with(segment: Segment, run: Run) -> Choice:
@@ -49,7 +52,7 @@ def _rerank_with(aspect: Aspect, calls: int | None, turn: int) -> Strategy:
 
 
 def _sampling(calls: int | None, turn: int) -> Strategy:
-    """The baseline and as many plain samples as the calls allow."""
+    """Return the strategy that picks among the baseline and as many samples as calls allow."""
     count = (calls or 4) - 1
 
     async def sampling(segment: Segment, run: Run) -> Choice:
@@ -60,7 +63,7 @@ def _sampling(calls: int | None, turn: int) -> Strategy:
 
 
 def _again(calls: int | None, turn: int) -> Strategy:
-    """Ask for a better draft, over and over, and keep the last that is usable."""
+    """Return the strategy that asks again and again for better, and keeps the last usable."""
 
     @needs("again")
     async def again(segment: Segment, run: Run) -> Choice:

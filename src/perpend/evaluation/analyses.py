@@ -22,7 +22,7 @@ _STAGES = ("mining", "drafting", "selection")
 
 
 async def keywords(trial: Trial) -> list[Table]:
-    """MAPS, Table 4. The replies are split as the paper's figures imply, not as the engine does."""
+    """Return MAPS's Table 4. Replies are split as its figures imply, not as the engine does."""
     mined = _first_with(trial, lambda r: "keywords" in r.replies and "keywords" in _drafts(r))
     hits = [
         (
@@ -52,7 +52,7 @@ async def keywords(trial: Trial) -> list[Table]:
 
 
 async def wins(trial: Trial) -> list[Table]:
-    """MAPS, Figure 5: how often each draft wins, and what each aspect gains on those rows."""
+    """Return MAPS's Figure 5: how often each draft wins, and each aspect's gain on those rows."""
     metric = trial.usable_metrics[0]
     rows: list[list[Cell]] = []
     shares: dict[str, list[tuple[str, float]]] = {}
@@ -95,7 +95,7 @@ async def wins(trial: Trial) -> list[Table]:
 
 
 async def invalid_json(trial: Trial) -> list[Table]:
-    """MAPS, Table 8."""
+    """Return MAPS's Table 8: the share of replies that are not valid JSON."""
     replies = [r.replies["json"] for r in _first_with(trial, _has_json) if _has_json(r)]
     invalid = sum(not _is_json_object(reply) for reply in replies)
     note = "A backend that can hold a reply to a schema does so, which the paper's could not."
@@ -104,7 +104,7 @@ async def invalid_json(trial: Trial) -> list[Table]:
 
 
 async def judge(trial: Trial) -> list[Table]:
-    """DTG, Figure 5: each system beside the first one that it is tested against."""
+    """Return DTG's Figure 5: each system beside the first one that it is tested against."""
     data = trial.data
     ask = PairwiseJudge(trial.services, data.task, data.source, data.target)
     rows: list[list[Cell]] = []
@@ -125,7 +125,7 @@ async def judge(trial: Trial) -> list[Table]:
 async def curve(
     title: str, axis: str, place: Callable[[Trial, Outcome], float | None], trial: Trial
 ) -> list[Table]:
-    """Scores against a figure of each system, with one line for each strategy."""
+    """Return scores against a figure of each system, with one line for each strategy."""
     placed = [(o, x) for o in trial.outcomes.values() if (x := place(trial, o)) is not None]
     if not placed:
         raise SetupError(f"No system that ran has a figure for {axis}.")
@@ -141,7 +141,7 @@ async def curve(
 
 
 async def stages(trial: Trial) -> list[Table]:
-    """MAPS, Figure 7. Each system runs twice more, one sentence at a time and with no cache."""
+    """Return MAPS's Figure 7. Each system runs twice more, by sentence and with no cache."""
     if trial.services.translator.model.recorded:
         raise SetupError("A recording holds no times.")
     timed = {
@@ -190,7 +190,7 @@ def _setting(name: str, trial: Trial, outcome: Outcome) -> float | None:
 
 
 def _distance(trial: Trial, outcome: Outcome) -> float | None:
-    """The mean edit distance of its drafts to the references, as a share of their characters."""
+    """Return the mean edit distance of its drafts to the references, from 0 to 1."""
     if outcome.drafts is None or outcome.system.settings["draft"] != "reference":
         return None
     references = (row.references[0] for row in trial.data.rows)

@@ -173,13 +173,6 @@ def passages(source: str, parts: Sequence[Part], style: Style, role: str = "") -
     return [Passage(parts[0].start, parts[-1].end, segment, style, span, holders or ())]
 
 
-def with_room(passage: Passage, growth: float) -> None:
-    """Note how many times its present width a text may take."""
-    text = passage.segment.visible
-    length = len(text) + len(re.findall(f"[{UNSPACED}]", text))
-    passage.segment = replace(passage.segment, max_length=int(length * growth))
-
-
 def _bare_markup(source: str, part: Part) -> str:
     """A part without the text within it, which is the same in every language."""
     return stretch(source, part.start, part.end, ((p.start, p.end, "") for p in part.inner))
