@@ -27,6 +27,8 @@ class Screen:
     broken: Callable[[Masked], tuple[str, ...]] = field(compare=False, repr=False)
     """The lines that another text would take."""
     start: float = field(default=0.0, compare=False)
+    number: int = field(default=0, compare=False)
+    """The one that its file gives it, or else its count among the cues, from 1."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -77,7 +77,8 @@ def subtitles(
     edits: Sequence[Edit] = (),
 ) -> Document:
     """`edits` are made whenever the file is written."""
-    source, cues = file.text, list(cues)
+    source = file.text
+    cues = [c if c.number is not None else replace(c, number=n) for n, c in enumerate(cues, 1)]
     times = [cue.times(source) for cue in cues]
     ends = latest_ends(times) if reading.extend_cues else [end for _, end in times]
     found = [
@@ -141,9 +142,11 @@ def _passages(
             reading.line_length,
             partial(writer.lines, passage.segment, shown),
             cue.times(source)[0],
+            cue.number or 0,
         )
         written = source[passage.start : passage.end]
-        passage.segment = replace(passage.segment, screen=screen, written=written)
+        place = " → ".join(source[slice(*time)].strip() for time in (cue.begin, cue.end))
+        passage.segment = replace(passage.segment, screen=screen, written=written, place=place)
     return found
 
 

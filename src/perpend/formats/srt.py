@@ -46,7 +46,8 @@ def _cues(text: str) -> Iterator[Cue]:
         words = text[start:end]
         if head and words.strip():
             span = end - len(words.lstrip()), start + len(words.rstrip())
-            yield Cue(span, head.span(1), head.span(2))
+            written = re.search(r"\d{1,9}", text[head.start() : head.start(1)])
+            yield Cue(span, head.span(1), head.span(2), number=int(written[0]) if written else None)
 
 
 def _no_timing(text: str, at: int) -> Exception:

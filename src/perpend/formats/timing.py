@@ -23,6 +23,8 @@ class Cue:
     begin: Span
     end: Span
     speaker: str = ""
+    number: int | None = None
+    """Where the file numbers its cues."""
 
     def times(self, source: str) -> tuple[float, float]:
         return _seconds(source[slice(*self.begin)]), _seconds(source[slice(*self.end)])

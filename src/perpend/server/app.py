@@ -15,11 +15,12 @@ from fastapi.staticfiles import StaticFiles
 from perpend import plugins
 from perpend.errors import InputError
 from perpend.prompts.task import load_task, task_names
-from perpend.server import deepl, files, glossaries, libre, reviewing, schemas, sheets, texts
+from perpend.server import deepl, files, glossaries, libre, reviewing, schemas, sheets, terms, texts
 from perpend.server.guard import Guard
 from perpend.server.jobs import Jobs
 from perpend.server.opened import Reviews, of_file, of_job
 from perpend.server.refusals import handle_errors
+from perpend.server.reviewing import describe_language
 from perpend.server.service import Served, Service
 
 _VERSION = version("perpend")
@@ -49,20 +50,23 @@ def create_app(service: Service, reviews: Reviews | None = None) -> FastAPI:
     )
     app.state.service, app.state.reviews = service, reviews
     app.add_middleware(Guard, config=service.config)
-    handle_errors(app)
+    handle_errors(app, service.notify)
 
     keyed = [Depends(HTTPBearer(auto_error=False)), Depends(_authorize)]
     api = APIRouter(prefix="/api", dependencies=keyed, responses=_PROBLEMS)
     api.get("/info", response_model=schemas.Info)(info)
+    review = APIRouter()
+    for router in (reviewing.router, terms.router):
+        review.include_router(router)
     if reviews:
         api.get("/review/files", response_model=sheets.Files)(reviewing.list_files)
         opened = [Depends(of_file)]
-        api.include_router(reviewing.router, prefix="/review", dependencies=opened)
+        api.include_router(review, prefix="/review", dependencies=opened)
     else:
         api.include_router(texts.router)
         api.include_router(files.router)
         opened = [Depends(of_job, scope="function")]
-        api.include_router(reviewing.router, prefix="/jobs/{id}", dependencies=opened)
+        api.include_router(review, prefix="/jobs/{id}", dependencies=opened)
         for router in (libre.router, deepl.router, glossaries.router):
             app.include_router(router)
     app.include_router(api)
@@ -102,17 +106,17 @@ async def info(request: Request, service: Served) -> Any:
         "reviewing": request.app.state.reviews is not None,
         "models": config.models,
         "effort": config.options.get("effort", "medium"),
-        "sources": [reviewing.named(each) for each in sorted(sources, key=lambda one: one.name)],
-        "targets": [reviewing.named(each) for each in sorted(targets, key=lambda one: one.name)],
+        "sources": [describe_language(each) for each in sorted(sources, key=lambda one: one.name)],
+        "targets": [describe_language(each) for each in sorted(targets, key=lambda one: one.name)],
         "suffixes": sorted({suffix for suffixes in formats.values() for suffix in suffixes}),
         "formats": formats,
-        "tasks": [{"name": n, "styled": _styled(n)} for n in task_names() if n != "translate"],
+        "tasks": [{"name": n, "styled": _needs_style(n)} for n in task_names() if n != "translate"],
         "chat": [model for model in config.models if service.engine(model).chat],
         "max_upload": config.max_upload,
     }
 
 
-def _styled(task: str) -> bool:
+def _needs_style(task: str) -> bool:
     try:
         load_task(task, "")
     except InputError:

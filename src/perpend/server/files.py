@@ -4,9 +4,10 @@ import asyncio
 from collections.abc import AsyncIterator
 from tempfile import SpooledTemporaryFile
 from typing import Annotated, Any
+from urllib.parse import quote
 
 from fastapi import APIRouter, Depends, Query, Request
-from fastapi.responses import StreamingResponse
+from fastapi.responses import Response, StreamingResponse
 from starlette.datastructures import UploadFile
 
 from perpend.errors import InputError
@@ -15,9 +16,10 @@ from perpend.formats.columns import NoSuchColumn
 from perpend.formats.registry import load_format
 from perpend.server.config import MAX_BODY_BYTES
 from perpend.server.job import Job
-from perpend.server.jobs import Jobs, Upload
+from perpend.server.jobs import Jobs
 from perpend.server.schemas import NewJob, Text
 from perpend.server.service import Served
+from perpend.server.uploads import Upload
 
 router = APIRouter(prefix="/jobs", tags=["files"])
 
@@ -53,7 +55,7 @@ async def create_job(
         uploads = await _form(request, asked.name)
     else:
         uploads = Upload(asked.name, await _bytes(request)), None
-    with jobs.receiving():
+    with jobs.hold_place():
         return await jobs.create(asked, *uploads)
 
 
@@ -98,6 +100,20 @@ async def list_jobs(jobs: AllJobs) -> list[Job]:
 @router.get("/{id}")
 async def get_job(id: str, jobs: AllJobs) -> Job:
     return jobs[id]
+
+
+@router.get("/{id}/source", response_class=Response)
+async def download_source(id: str, jobs: AllJobs) -> Response:
+    """The file or text as it was sent, whatever has become of the job."""
+    job = jobs[id]
+    with job.hide_paths():
+        return attachment(job.read_upload(), job.name)
+
+
+def attachment(data: bytes, name: str) -> Response:
+    """Return a reply that a browser saves under `name`."""
+    headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, '')}"}
+    return Response(data, media_type="application/octet-stream", headers=headers)
 
 
 @router.get("/{id}/events", response_class=StreamingResponse)

@@ -1,11 +1,11 @@
 """One file's job, and its folder.
 
-The folder has a random name, and holds `job.json`, the source, the output and perhaps terms.
+The folder has a random name, and holds `job.json`, the source, the output, any terms, and a
+pasted text as it came.
 Format 1 of `job.json` is `Job` as JSON. The name that a client gave its file is only ever shown.
 """
 
 import os
-import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,14 +19,12 @@ from perpend.errors import InputError, PerpendError
 from perpend.formats.registry import load_format
 from perpend.languages import language
 from perpend.prompts.task import load_task
-from perpend.storage import decode, home, split_lines, write_bytes
+from perpend.server.pasting import unwrap
+from perpend.storage import decode, home, read_bytes, write_bytes
 from perpend.sync.lock import PERSON, read_lock
 from perpend.sync.lockfiles import SUFFIX
 from perpend.sync.naming import output_path
 from perpend.sync.sources import Source
-
-# A long line that stops in mid-sentence was only wrapped, as in text from a PDF.
-_LINE_END = re.compile(r"(?<![^\n]{39}[\w,])\n|\n(?![a-zß-ÿа-я])")
 
 
 class Job(BaseModel):
@@ -36,7 +34,7 @@ class Job(BaseModel):
     model: str | None
     options: dict[str, Any]
     lines: bool = False
-    """Each line is a segment. It is stored as a paragraph."""
+    """Each line that is not merely wrapped is a segment. It is stored as a paragraph."""
     state: Literal["queued", "running", "done", "stopped", "failed"] = "queued"
     total: int = 0
     done: int = 0
@@ -44,6 +42,12 @@ class Job(BaseModel):
     """Segments by status, as the run left them."""
     untranslated: int | None = None
     """Segments without a text, after any review. Null until the job is done."""
+    flagged: int | None = None
+    """Likewise, those that have a text and need a look."""
+    notices: list[str] = []
+    """What its owner should know of how it was started."""
+    left_out: list[str] = []
+    """The pages and other places whose text is not translated."""
     error: str = ""
     hint: str = ""
     created: float
@@ -95,20 +99,27 @@ class Job(BaseModel):
     def store(self, data: bytes) -> None:
         root().mkdir(parents=True, exist_ok=True, mode=0o700)
         if self.lines:
-            text = decode(data).text
-            text = "\n".join(split_lines(text)) + "\n" * text.endswith(("\r", "\n"))
-            data = _LINE_END.sub("\n\n", text).encode()
+            write_bytes(self.folder / "pasted", data)
+            data = unwrap(decode(data).text).replace("\n", "\n\n").encode()
         write_bytes(self.source, data)
 
-    def delivered(self, output: bytes) -> bytes:
-        return output.replace(b"\n\n", b"\n") if self.lines else output
+    def restore_lines(self, stored: bytes) -> bytes:
+        """Return its source or output with the line breaks that the client gave."""
+        return stored.replace(b"\n\n", b"\n") if self.lines else stored
+
+    def read_upload(self) -> bytes:
+        """Return the file or text that the client sent."""
+        pasted = self.folder / "pasted"
+        return (
+            read_bytes(pasted) if pasted.exists() else self.restore_lines(read_bytes(self.source))
+        )
 
     def save(self) -> None:
         self.changed = time.time()
         write_bytes(self.folder / "job.json", self.model_dump_json().encode())
 
     @contextmanager
-    def naming(self) -> Iterator[None]:
+    def hide_paths(self) -> Iterator[None]:
         """Within this, messages speak of the client's file and not of the server's paths."""
         try:
             yield

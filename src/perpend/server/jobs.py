@@ -1,30 +1,33 @@
 """Files that are translated in the background, and outlive the server."""
 
 import asyncio
+import filecmp
 import logging
 import secrets
 import shutil
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from perpend.calls.meter import Meter
 from perpend.calls.slots import hurried
 from perpend.errors import InputError, PerpendError, Stopped
-from perpend.formats.registry import detect_format
-from perpend.languages import language
+from perpend.languages import Language, language
 from perpend.server.job import Job, root
-from perpend.server.refusals import Refusal, for_clients
+from perpend.server.refusals import Refusal, reword_for_client
 from perpend.server.schemas import NewJob
 from perpend.server.service import Service
+from perpend.server.uploads import Upload
 from perpend.settings import Options, build
 from perpend.sync.journal import forget
 from perpend.sync.pair import FilePair
 from perpend.sync.review.session import Review
+from perpend.sync.review.snapshot import describe_left_out
 from perpend.terms.glossary import Glossary, write_terms
+from perpend.terms.sheet import SEPARATORS, read_sheet
 
 MAX_JOBS = 200
 MAX_UNFINISHED = 20
@@ -38,25 +41,6 @@ _COUNT_SECONDS = 0.1
 _log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Upload:
-    name: str
-    data: bytes
-
-    @property
-    def path(self) -> Path:
-        """The name, made fit to be shown."""
-        name = self.name.replace("\\", "/").rpartition("/")[2]
-        return Path("".join(filter(str.isprintable, name)).strip(". ") or "file")
-
-    def format(self, named: str | None = None) -> str:
-        if format := named or detect_format(self.path, self.data):
-            return format
-        raise InputError(
-            f"{self.path}: Its format is not known.", "Save it in one of the listed formats."
-        )
-
-
 class Jobs:
     def __init__(self, service: Service) -> None:
         self._service = service
@@ -67,6 +51,7 @@ class Jobs:
         self._short_turns = asyncio.Semaphore(_AT_ONCE)
         self._opening = asyncio.Lock()
         self._arriving = 0
+        self._counted_at: dict[str, int] = {}
 
     async def start(self) -> None:
         """Take up the stored jobs. One that a later release wrote is left alone."""
@@ -98,7 +83,7 @@ class Jobs:
             raise Refusal(429, f"{MAX_UNFINISHED} files are waiting.", "Try again later.", 10)
 
     @contextmanager
-    def receiving(self) -> Iterator[None]:
+    def hold_place(self) -> Iterator[None]:
         """Hold a place in the queue for a job that is being opened, or refuse it."""
         self.require_room()
         self._arriving += 1
@@ -122,11 +107,22 @@ class Jobs:
         )
         job.lines = asked.lines and options["format"] == "text" and not job.summarizes
         try:
-            with job.naming():
-                pair = await asyncio.to_thread(_stored, job, file.data)
+            with job.hide_paths():
+                pair = await asyncio.to_thread(_store_source, job, file.data)
             job.options["source"], job.total = pair.source_lang.tag, len(pair.document.segments)
+            if asked.to and pair.source_lang == pair.target_lang and not asked.instructions:
+                raise InputError(
+                    f"{job.name} is in {pair.source_lang.name} already.",
+                    hint="Choose another language to translate into, or a task that rewrites it. "
+                    "If it is in another language, name that one.",
+                )
             if glossary and asked.to:
-                await self._store_terms(job, glossary)
+                await self._store_terms(job, glossary, language(asked.glossary_to or asked.to))
+            if self._has_twin(job):
+                job.notices.append(
+                    "The same file was sent before for the same work. That earlier job keeps any "
+                    "corrections, and this one starts without them."
+                )
             await self._service.options(engine, job.options, ())
             self._launch(job)
         except BaseException:
@@ -140,8 +136,8 @@ class Jobs:
         """Run it again. What is finished, and what people wrote, stays."""
         await self._close_review(job.id)
         if not self[job.id].active:
-            with self.receiving():
-                job.model = self._offered(job)
+            with self.hold_place():
+                job.model = self._model_of(job)
                 self._launch(job, retry_failed=True)
 
     async def delete(self, job: Job) -> None:
@@ -168,9 +164,13 @@ class Jobs:
         return review
 
     def recount(self, job: Job, review: Review) -> None:
-        untranslated = sum(row.masked is None for row in review.rows)
-        if untranslated != job.untranslated and job.id in self._jobs:
-            job.untranslated = untranslated
+        """Bring the job's counts up to date with its review."""
+        if job.id not in self._jobs or self._counted_at.get(job.id) == review.revision:
+            return
+        self._counted_at[job.id] = review.revision
+        counts = Counter(row.status for row in review.rows)
+        if (job.untranslated, job.flagged) != (counts["failed"], counts["flagged"]):
+            job.untranslated, job.flagged = counts["failed"], counts["flagged"]
             job.save()
 
     async def aclose(self) -> None:
@@ -181,13 +181,33 @@ class Jobs:
         for id in list(self._reviews):
             await self._close_review(id)
 
-    def _offered(self, job: Job) -> str | None:
-        """Its model, or else the default one."""
+    def _model_of(self, job: Job) -> str | None:
+        """Return its model if that is still offered. None is the default one."""
         return job.model if job.model in self._service.config.models else None
 
-    async def _store_terms(self, job: Job, glossary: Upload) -> None:
+    def _has_twin(self, job: Job) -> bool:
+        def work(each: Job) -> list[object]:
+            return [each.total, *map(each.options.get, ("to", "task", "style", "columns"))]
+
+        alike = (each for each in self._jobs.values() if work(each) == work(job))
+        return any(
+            each.source.is_file() and filecmp.cmp(each.source, job.source, shallow=False)
+            for each in alike
+        )
+
+    async def _store_terms(self, job: Job, glossary: Upload, meant_for: Language) -> None:
+        """Of a glossary that names no language, other languages take only the terms that stay."""
         pair = language(job.options["source"]), language(job.options["to"])
         own = await asyncio.to_thread(Glossary.read, glossary.path, glossary.data, *pair)
+        if meant_for != pair[1] and not await asyncio.to_thread(_names_languages, glossary, *pair):
+            staying = [term for term in own.terms if term.source == term.target]
+            if len(staying) < len(own):
+                job.notices.append(
+                    f"{glossary.path} names no language, so its translations are taken for "
+                    f"{meant_for.name} and not used here. If they are {pair[1].name}, give it the "
+                    f"first row “{pair[0].tag},{pair[1].tag}” and choose it again."
+                )
+            own = Glossary(staying)
         if both := (await self._service.terms(*pair, own.terms))["glossary"]:
             await asyncio.to_thread(write_terms, job.terms, both.terms, *pair)
 
@@ -202,21 +222,23 @@ class Jobs:
         async with self._short_turns if hurried.get() else self._long_turns:
             job.state, job.done = "running", 0
             try:
-                with job.naming():
+                with job.hide_paths():
                     job.counts = await self._translate(job, retry_failed)
                 job.state, job.untranslated = "done", job.counts.get("failed", 0)
+                job.flagged = job.counts.get("flagged", 0)
                 job.done = job.total = sum(job.counts.values())
             except PerpendError as error:
                 self._service.notify(f"Job {job.id}: {error}")
                 job.state = "stopped" if isinstance(error, Stopped) else "failed"
-                job.error, job.hint = error.message, for_clients(error.hint)
+                job.error, job.hint = reword_for_client(error)
             except Exception:
                 _log.exception("Job %s failed", job.id)
-                job.state, job.error = "failed", "An unexpected error. See the server's log."
+                job.state, job.error = "failed", "perpend met an error of its own."
+                job.hint = "Try again. If it lasts, save the file anew or in another format."
             job.save()
 
     async def _translate(self, job: Job, retry_failed: bool) -> dict[str, int]:
-        if job.model != self._offered(job):
+        if job.model != self._model_of(job):
             raise InputError(
                 f"Its model, {job.model}, is no longer offered here.",
                 hint=f"Try again to go on with {self._service.config.models[0]}.",
@@ -230,6 +252,7 @@ class Jobs:
             report = await engine.translate_file(job.source, job.output, **options)
         finally:
             counting.cancel()
+        job.left_out = list(describe_left_out(report.left_out))
         return dict(report.counts)
 
     async def _open_review(self, job: Job) -> Review:
@@ -243,7 +266,7 @@ class Jobs:
                 options[name] = None
         if job.terms.exists() or not options.get("glossary"):
             options["glossary"] = job.terms
-        return await self._service.engine(self._offered(job)).review(job.output, **options)
+        return await self._service.engine(self._model_of(job)).review(job.output, **options)
 
     async def _close_review(self, id: str) -> None:
         if review := self._reviews.get(id):
@@ -252,6 +275,7 @@ class Jobs:
             except PerpendError as error:
                 self._service.notify(f"Corrections to job {id} are not saved: {error.message}")
             self._reviews.pop(id, None)
+            self._counted_at.pop(id, None)
 
     async def _prune(self) -> None:
         """Only a person deletes a job that a person corrected, and it takes no other's room."""
@@ -269,7 +293,15 @@ class Jobs:
         return bool(review and not review.saved) or job.holds_peoples_work()
 
 
-def _stored(job: Job, data: bytes) -> FilePair:
+def _names_languages(glossary: Upload, source: Language, target: Language) -> bool:
+    separator = SEPARATORS.get(glossary.path.suffix.lower())
+    if separator is None:  # TBX
+        return True
+    sheet = read_sheet(glossary.data, separator, source, target)
+    return bool(set(sheet.languages) - {source.tag}) or "target language" in sheet.columns
+
+
+def _store_source(job: Job, data: bytes) -> FilePair:
     job.store(data)
     return FilePair(job.source, None, build(Options, job.options))
 

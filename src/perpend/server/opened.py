@@ -1,7 +1,8 @@
 """Finds the review that a request is about: a job's, or one of the files of `perpend review`."""
 
-from collections.abc import AsyncIterator, Callable, Sequence
-from dataclasses import dataclass, field
+import asyncio
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -9,11 +10,12 @@ from fastapi import BackgroundTasks, Depends, Query, Request
 
 from perpend.errors import InputError, PerpendError
 from perpend.server.files import AllJobs
-from perpend.server.refusals import Refusal
+from perpend.server.refusals import Refusal, reword_for_client
 from perpend.server.service import Served, Service
 from perpend.settings import split_settings
 from perpend.storage import relative_path
 from perpend.sync.lock import digest
+from perpend.sync.review.history import Sender
 from perpend.sync.review.session import Review
 
 
@@ -25,35 +27,48 @@ class OpenReview:
     file: str
     name: str
     service: Service
-    delivered: Callable[[bytes], bytes] = bytes
+    restore_lines: Callable[[bytes], bytes] = bytes
+    notices: Sequence[str] = ()
 
-    def place(self, at: int) -> int:
+    def require_row(self, at: int) -> int:
         if not 0 <= at < len(self.review.rows):
             raise Refusal(404, "There is no such segment.", "List the segments again.")
         return at
 
     def brief(self, at: int) -> dict[str, Any]:
-        return {"at": at, "place": self.review.file.places[at], **self.review.rows[at].brief()}
+        """Return what the list shows of a row, and all that a key press needs."""
+        file, row = self.review.file, self.review.rows[at]
+        return {
+            "at": at,
+            "number": file.numbers[at],
+            "place": file.places[at],
+            "start": row.segment.screen.start if row.segment.screen else None,
+            "choices": row.choices,
+            **row.brief(),
+        }
 
     def detail(self, at: int) -> dict[str, Any]:
         review = self.review
         return {
             **self.brief(at),
             **review.rows[at].as_dict(),
+            **self.version(),
             "history": list(review.file.history.versions(review.file.keys[at])),
             "screen": review.preview(at),
-            "opening": review.opening,
         }
 
-    def changed(self, places: Sequence[int]) -> dict[str, Any]:
-        return {"rows": list(map(self.brief, places)), "opening": self.review.opening}
+    def version(self) -> dict[str, Any]:
+        return {"opening": self.review.opening, "revision": self.review.revision}
 
-    def state(self) -> dict[str, Any]:
-        review, last = self.review, self.review.file.history.last
-        return {
-            "opening": review.opening,
-            "notices": [*review.file.notices, *review.warnings],
+    def state(self, sender: Sender, places: Iterable[int] = ()) -> dict[str, Any]:
+        """Return what concerns the whole file, with the rows at `places`."""
+        review, last = self.review, self.review.step_to_undo(sender.tab)
+        return self.version() | {
+            "notices": [*self.notices, *review.file.notices, *review.warnings],
+            "takes_instructions": review.takes_instructions,
             "last_change": last.time if last else None,
+            "last_group": last.sender.group if last else "",
+            "rows": list(map(self.brief, places)),
         }
 
     async def save_quietly(self) -> None:
@@ -73,29 +88,37 @@ class Wanted:
     """Why others are left out."""
 
 
-@dataclass
 class Reviews:
-    files: dict[str, OpenReview] = field(default_factory=dict)
-    notices: list[str] = field(default_factory=list)
+    """The files of `perpend review`. One that cannot be opened waits, and holds up no other."""
+
+    def __init__(self, service: Service, wanted: Wanted) -> None:
+        self._service, self._wanted = service, wanted
+        self.files: dict[str, OpenReview] = {}
+        self._waiting: dict[int, InputError | None] = dict.fromkeys(range(len(wanted.outputs)))
+        self._opening = asyncio.Lock()
 
     @classmethod
     async def open(cls, service: Service, wanted: Wanted) -> Self:
-        """A file that cannot be opened is left out, unless none can."""
-        reviews, errors = cls(notices=list(wanted.notices)), []
-        for path, settings in wanted.outputs:
-            setup, options = split_settings(settings)
-            try:
-                review = await service.engine_with(setup).review(path, **options)
-            except InputError as error:
-                errors.append(error)
-                continue
-            file = digest(f"{review.output}\n{review.target_lang.tag}")
-            name = relative_path(path) if wanted.outputs[1:] else path.name
-            reviews.files[file] = OpenReview(review, file, name, service)
+        """Raises the first file's error if none can be opened."""
+        reviews = cls(service, wanted)
+        await reviews.open_waiting()
         if not reviews.files:
-            raise errors[0]
-        reviews.notices += map(str, errors)
+            raise next(filter(None, reviews._waiting.values()))
         return reviews
+
+    @property
+    def notices(self) -> list[str]:
+        causes = (" ".join(reword_for_client(e)) for e in self._waiting.values() if e)
+        return [*self._wanted.notices, *dict.fromkeys(causes)]
+
+    async def open_waiting(self) -> None:
+        async with self._opening:
+            for at in list(self._waiting):
+                try:
+                    await self._open_file(*self._wanted.outputs[at])
+                    del self._waiting[at]
+                except InputError as error:
+                    self._waiting[at] = error
 
     async def save(self) -> None:
         """One file's failure does not cost another's corrections."""
@@ -104,12 +127,21 @@ class Reviews:
         for opened in self.files.values():
             await opened.review.save()
 
+    async def _open_file(self, path: Path, settings: dict[str, Any]) -> None:
+        setup, options = split_settings(settings)
+        review = await self._service.engine_with(setup).review(path, **options)
+        file = digest(f"{review.output}\n{review.target_lang.tag}")
+        name = relative_path(path) if len(self._wanted.outputs) > 1 else path.name
+        self.files[file] = OpenReview(review, file, name, self._service)
+
 
 async def of_job(id: str, request: Request, jobs: AllJobs, service: Served) -> AsyncIterator[None]:
     job = jobs[id]
-    with job.naming():
+    with job.hide_paths():
         review = await jobs.review(job)
-        request.state.opened = OpenReview(review, id, job.output_name, service, job.delivered)
+        request.state.opened = OpenReview(
+            review, id, job.output_name, service, job.restore_lines, job.notices
+        )
         yield
         jobs.recount(job, review)
 
@@ -128,27 +160,47 @@ async def of_file(request: Request, file: str | None = None) -> None:
 
 
 _EDITION = Query(description="As the segments came with. Another is refused.")
+_TAB = Query(max_length=64, description="Names a client, whose undo leaves others' changes alone.")
+_GROUP = Query(max_length=64, description="Changes that share it are undone together.")
 
 
-async def _opened(request: Request, edition: Annotated[str | None, _EDITION] = None) -> OpenReview:
+async def _sender(tab: Annotated[str, _TAB] = "", group: Annotated[str, _GROUP] = "") -> Sender:
+    return Sender(tab, group)
+
+
+From = Annotated[Sender, Depends(_sender)]
+
+
+async def _open_for_reading(
+    request: Request, sender: From, edition: Annotated[str | None, _EDITION] = None
+) -> OpenReview:
     opened: OpenReview = request.state.opened
+    opened.review.tabs.add(sender.tab)
     await opened.review.refresh()
     if edition not in (None, opened.review.file.edition):
         raise Refusal(
             409,
             f"The source of {opened.name} has changed since this page was opened.",
-            "Reload it.",
+            "Reload the page; what you typed is kept.",
         )
     return opened
 
 
-Reading = Annotated[OpenReview, Depends(_opened)]
+Reading = Annotated[OpenReview, Depends(_open_for_reading)]
 
 
-async def _changing(opened: Reading, later: BackgroundTasks) -> OpenReview:
+async def _open_for_changing(opened: Reading, later: BackgroundTasks) -> OpenReview:
     """The reply does not wait for the files to be written."""
     later.add_task(opened.save_quietly)
     return opened
 
 
-Changing = Annotated[OpenReview, Depends(_changing)]
+Changing = Annotated[OpenReview, Depends(_open_for_changing)]
+
+
+def related_files(request: Request, opened: OpenReview) -> list[OpenReview]:
+    """Return the open files that have this one's languages, itself included."""
+    reviews: Reviews | None = request.app.state.reviews
+    languages = opened.review.source_lang, opened.review.target_lang
+    every = reviews.files.values() if reviews else [opened]
+    return [o for o in every if (o.review.source_lang, o.review.target_lang) == languages]

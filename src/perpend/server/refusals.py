@@ -1,6 +1,7 @@
 """Errors as HTTP replies, each in the shape that its API's clients read."""
 
 import re
+from collections.abc import Callable
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -10,21 +11,28 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from perpend.calls.budget import BudgetSpent
-from perpend.errors import InputError, PerpendError, Stopped
+from perpend.errors import InputError, PerpendError, SetupError, Stopped
 
 _LIBRE = ("/translate", "/detect", "/languages")
 _DEEPL = ("/v2/", "/v3/")
 _DEEPL_QUOTA = 456
-_FLAG = re.compile(r"(?<![\w-])(?:--[a-z][a-z-]+|-o\b)")
+# What only someone at the server's terminal can act on: a flag, a variable or an installer.
+_FOR_TERMINAL = re.compile(r"(?<![\w-])(?:--[a-z][a-z-]+|-o\b|[A-Z]+_[A-Z_]+\b|pip install)")
 _INSTEAD = {
     "--column": "Choose the columns to work on.",
     "--from": "Check both languages, or use another file.",
     "--to": "Choose a language to translate into.",
     "--format": "Save it in one of the listed formats, as UTF-8 if it is text.",
     "--style": "Give a style for restyle, and none for another task.",
-    "--model": "Choose another language, task or model, or ask whoever runs the server for one.",
+    "--model": "Choose another language, task or model.",
+    "--font": "Send the document that it was made from instead, such as a .docx.",
+    "--budget": "Go on once perpend has been started again, which renews its budget.",
+    "PERPEND_PDF_PASSWORD": "Open it with its password, print it to a new PDF, and choose that.",
 }
-_OPERATOR = "Ask whoever runs the server to change its settings."
+_OTHER_INPUT = "Choose another file, or other settings."
+_LATER = "Try again later. If it lasts, the terminal where perpend runs says what to change."
+_PHRASES = {"Run the same command": "Try", "run the same command": "try", "run again": "try again"}
+_LIBRARY_WORDS = re.compile(r"This is not a readable (\w+)(?: file)?: .*", re.DOTALL)
 
 
 class Refusal(PerpendError):
@@ -36,28 +44,31 @@ class Refusal(PerpendError):
         self.retry_after = retry_after
 
 
-def for_clients(hint: str) -> str:
-    """A hint for the command line, with a step that a client can take in place of each flag."""
-    sentences = re.split(r"(?<=\.) (?=[A-Z])", hint)
+def reword_for_client(error: PerpendError) -> tuple[str, str]:
+    """Return its cause and a next step, for someone who has the page and no terminal."""
+    if isinstance(error, Refusal):
+        return error.message, error.hint
+    fallback = _OTHER_INPUT if isinstance(error, InputError) else _LATER
     steps = (
-        _INSTEAD.get(flag[0], _OPERATOR) if (flag := _FLAG.search(each)) else each
-        for each in sentences
+        _INSTEAD.get(found[0], fallback) if (found := _FOR_TERMINAL.search(each)) else each
+        for each in re.split(r"(?<=\.) (?=[A-Z])", error.hint)
     )
-    text = " ".join(dict.fromkeys(steps))
-    return text.replace("Run the same command", "Try").replace("run the same command", "try")
+    hint = " ".join(dict.fromkeys(steps))
+    for old, new in _PHRASES.items():
+        hint = hint.replace(old, new)
+    return _LIBRARY_WORDS.sub(r"It is damaged, or is no \1 file.", error.message), hint
 
 
 def reply(path: str, error: PerpendError) -> JSONResponse:
-    status = _status(error)
-    hint = error.hint if isinstance(error, Refusal) else for_clients(error.hint)
-    whole = f"{error.message} {hint}".rstrip()
+    status, (message, hint) = _status(error), reword_for_client(error)
+    whole = f"{message} {hint}".rstrip()
     if path.startswith(_DEEPL):
         body = {"message": whole}
         status = _DEEPL_QUOTA if isinstance(error, BudgetSpent) else status
     elif path in _LIBRE:
         body = {"error": whole}
     else:
-        body = {"error": error.message, "hint": hint}
+        body = {"error": message, "hint": hint}
     if status == 401 and "hint" not in body:
         status = 403
     headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
@@ -68,9 +79,13 @@ def reply(path: str, error: PerpendError) -> JSONResponse:
     return JSONResponse(body, status, headers)
 
 
-def handle_errors(app: FastAPI) -> None:
+def handle_errors(app: FastAPI, notify: Callable[[str], None]) -> None:
+    """`notify` hears of failures that are not the client's, with the step for the terminal."""
+
     async def handler(request: Request, error: Exception) -> Response:
-        return reply(request.url.path, _explained(error))
+        if isinstance(error, SetupError | Stopped):
+            notify(str(error))
+        return reply(request.url.path, _as_own_error(error))
 
     kinds = PerpendError, RequestValidationError, ValidationError, HTTPException, ClientDisconnect
     for kind in kinds:
@@ -85,7 +100,7 @@ def _status(error: PerpendError) -> int:
     return 400 if isinstance(error, InputError) else 503 if isinstance(error, Stopped) else 502
 
 
-def _explained(error: Exception) -> PerpendError:
+def _as_own_error(error: Exception) -> PerpendError:
     if isinstance(error, RequestValidationError | ValidationError):
         first = error.errors()[0]
         place = ".".join(str(part)[:40] for part in first["loc"] if part not in ("body", "query"))

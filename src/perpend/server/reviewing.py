@@ -3,14 +3,14 @@
 from collections.abc import Awaitable, Callable
 from pathlib import PurePosixPath
 from typing import Any, TypeVar
-from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
 
 from perpend.calls.slots import hurried
 from perpend.languages import Language
 from perpend.server import schemas, sheets
-from perpend.server.opened import Changing, OpenReview, Reading, Reviews
+from perpend.server.files import attachment
+from perpend.server.opened import Changing, From, OpenReview, Reading, Reviews
 from perpend.server.refusals import Refusal
 from perpend.storage import read_bytes
 from perpend.sync.lock import digest
@@ -20,96 +20,95 @@ _T = TypeVar("_T")
 router = APIRouter(tags=["review"])
 
 
-def named(language: Language) -> dict[str, Any]:
+def describe_language(language: Language) -> dict[str, Any]:
     return {"tag": language.tag, "name": language.name, "rtl": language.rtl}
 
 
 async def list_files(request: Request) -> Any:
     """The files under review. Give one as `file` to the other routes."""
     reviews: Reviews = request.app.state.reviews
+    await reviews.open_waiting()
     return {"files": list(reviews.files), "notices": reviews.notices}
 
 
 @router.get("/segments", response_model=sheets.Sheet)
-async def list_segments(opened: Reading) -> Any:
+async def list_segments(opened: Reading, sender: From) -> Any:
     """Each segment with its findings and its risk, in the file's order."""
     review = opened.review
-    return opened.state() | {
+    return opened.state(sender, range(len(review.rows))) | {
         "file": opened.file,
         "edition": review.file.edition,
         "name": opened.name,
-        "source": named(review.source_lang),
-        "target": named(review.target_lang),
-        "takes_instructions": review.takes_instructions,
+        "source": describe_language(review.source_lang),
+        "target": describe_language(review.target_lang),
         "glossary": digest(str(review.glossary.resolve())) if review.translates else None,
-        "rows": [opened.brief(at) for at in range(len(review.rows))],
     }
 
 
 @router.get("/segments/{at}", response_model=sheets.Detail)
 async def get_segment(at: int, opened: Reading) -> Any:
     """One segment with its knowledge, candidates and history."""
-    return opened.detail(opened.place(at))
+    return opened.detail(opened.require_row(at))
 
 
 @router.put("/segments/{at}", response_model=sheets.Detail)
-async def edit_segment(at: int, asked: schemas.Edit, opened: Changing) -> Any:
+async def edit_segment(at: int, asked: schemas.Edit, opened: Changing, sender: From) -> Any:
     """Replace the text. One that breaks placeholders or markup is refused."""
-    opened.review.edit(opened.place(at), asked.text, joined=asked.joined)
+    review = opened.review
+    row = review.rows[opened.require_row(at)]
+    stale = asked.replaces is not None and review.is_stale(at, asked.replaces, sender.tab)
+    if stale and review.file.checker.read(row, asked.text).shown != row.text:
+        raise Refusal(
+            412,
+            "The text was changed elsewhere while you wrote yours.",
+            hint="Compare the two, then save yours again or discard it.",
+        )
+    review.edit(at, asked.text, sender)
     return opened.detail(at)
 
 
 @router.post("/segments/{at}/preview", response_model=sheets.OnScreen | None)
 async def preview_cue(at: int, asked: schemas.Typed, opened: Reading) -> Any:
     """The lines and the reading speed that a text would have in this cue. Nothing is changed."""
-    return opened.review.preview(opened.place(at), asked.text)
+    return opened.review.preview(opened.require_row(at), asked.text)
 
 
 @router.post("/segments/{at}/pick", response_model=sheets.Detail)
-async def pick_candidate(at: int, asked: schemas.Pick, opened: Changing) -> Any:
-    opened.review.pick(opened.place(at), asked.candidate)
+async def pick_candidate(at: int, asked: schemas.Pick, opened: Changing, sender: From) -> Any:
+    opened.review.pick(opened.require_row(at), asked.candidate, sender)
     return opened.detail(at)
 
 
 @router.post("/segments/{at}/approve", response_model=sheets.Detail)
-async def approve_segment(at: int, opened: Changing, seen: schemas.Typed | None = None) -> Any:
+async def approve_segment(
+    at: int, opened: Changing, sender: From, seen: schemas.Typed | None = None
+) -> Any:
     """With the text that was seen, another one is not approved in its place."""
-    if seen and seen.text.split() != opened.review.rows[opened.place(at)].text.split():
+    opened.require_row(at)
+    if seen and opened.review.is_stale(at, seen.text, sender.tab):
         raise Refusal(412, "The text has changed since you read it.", "Read it again.")
-    opened.review.approve(opened.place(at))
+    opened.review.approve(at, sender)
     return opened.detail(at)
 
 
 @router.post("/segments/{at}/retry", response_model=sheets.Detail)
-async def retry_segment(request: Request, at: int, asked: schemas.Retry, opened: Changing) -> Any:
+async def retry_segment(
+    request: Request, at: int, asked: schemas.Retry, opened: Changing, sender: From
+) -> Any:
     """Ask the model again, with an instruction or with more deliberation."""
-    opened.place(at)
-    await _once(request, opened, asked, lambda: opened.review.retry(at, asked.instruction))
+    opened.require_row(at)
+    await ask_model(
+        request, opened, asked, lambda: opened.review.retry(at, asked.instruction, sender)
+    )
     return opened.detail(at)
 
 
-@router.post("/undo", response_model=sheets.Changed)
-async def undo(opened: Changing) -> Any:
-    """Take back the latest change."""
-    return opened.changed(opened.review.undo())
-
-
-@router.get("/terms", response_model=sheets.Terms)
-async def list_terms(opened: Reading) -> Any:
-    return {"glossary": opened.review.glossary.name, "terms": await opened.review.terms()}
-
-
-@router.post("/terms", response_model=sheets.Redone)
-async def add_term(request: Request, asked: schemas.NewTerm, opened: Changing) -> Any:
-    """Add a term to the glossary or change its translation, and redo the segments that hold it."""
-    places = await _once(request, opened, asked, lambda: opened.review.add_term(asked.term))
-    return opened.changed(places) | {"glossary": opened.review.glossary.name}
-
-
-@router.delete("/terms", response_model=sheets.Changed)
-async def remove_term(source: schemas.Text, opened: Reading) -> Any:
-    """Take a term out of the glossary. The segments that hold it keep their texts."""
-    return opened.changed(await opened.review.remove_term(source))
+@router.post("/undo", response_model=sheets.State)
+async def undo(opened: Changing, sender: From) -> Any:
+    """Take back the latest change, with what it did to the glossary. Its own rows come first."""
+    before = opened.review.revision
+    places = opened.review.undo(sender.tab)
+    return opened.state(sender, dict.fromkeys([*places, *opened.review.changed_since(before)]))
 
 
 @router.post("/save", status_code=204)
@@ -119,26 +118,25 @@ async def save(opened: Reading) -> None:
 
 
 @router.get("/state", response_model=sheets.State)
-async def get_state(opened: Reading) -> Any:
-    return opened.state()
+async def get_state(opened: Reading, sender: From, opening: str = "", revision: int = 0) -> Any:
+    """With an earlier reply's `opening` and `revision`, it has the rows that changed since."""
+    review = opened.review
+    since = revision if opening == review.opening else -1
+    return opened.state(sender, review.changed_since(since) if opening else ())
 
 
 @router.get("/output", response_class=Response)
 async def download(opened: Reading) -> Response:
     """The translated file, with every change so far."""
     await opened.review.save()
-    name = quote(PurePosixPath(opened.name).name, "")
-    return Response(
-        opened.delivered(read_bytes(opened.review.output)),
-        media_type="application/octet-stream",
-        headers={"Content-Disposition": f"attachment; filename*=UTF-8''{name}"},
-    )
+    data = opened.restore_lines(read_bytes(opened.review.output))
+    return attachment(data, PurePosixPath(opened.name).name)
 
 
-async def _once(
+async def ask_model(
     request: Request, opened: OpenReview, asked: object, work: Callable[[], Awaitable[_T]]
 ) -> _T:
-    """Work for a model, ahead of any long file's."""
+    """Return the result of work for a model, which goes ahead of any long file's."""
 
     async def in_a_hurry() -> _T:
         hurried.set(True)

@@ -91,7 +91,10 @@ class NewJob(Method):
     format: Format | None = Field(None, description="By the name's suffix if left out.")
     columns: list[Remark] = []
     bilingual: bool = False
-    lines: bool = Field(False, description="For plain text: each line keeps its break.")
+    lines: bool = Field(False, description="For plain text: a line that is not wrapped stays one.")
+    glossary_to: Lang | None = Field(
+        None, description="The language of a glossary that names none. Default: `to`."
+    )
 
     @model_validator(mode="after")
     def _has_one_aim(self) -> Self:
@@ -105,7 +108,9 @@ class Typed(Asked):
 
 
 class Edit(Typed):
-    joined: bool = Field(False, description="An undo takes it back with the change before it.")
+    replaces: Text | None = Field(
+        None, description="The text that was seen. If another has taken its place, this gets 412."
+    )
 
 
 class Pick(Asked):

@@ -117,7 +117,7 @@ class Service:
         given = key or request.headers.get("authorization", "").partition(" ")[2].strip()
         wanted = self.config.api_key
         if wanted and not secrets.compare_digest(given.encode(errors="replace"), wanted.encode()):
-            raise Refusal(401, "The API key is missing or wrong.", "Ask the server's operator.")
+            raise Refusal(401, "The API key is missing or wrong.", "Use the server's key.")
 
     async def options(
         self,
@@ -148,12 +148,12 @@ class Service:
         self, source: Language, target: Language, added: Sequence[Term] = ()
     ) -> dict[str, Any]:
         """The glossary and the memory for a pair. `added` terms win over the operator's."""
-        glossary = await self._loaded(Glossary, "glossary", source, target)
+        glossary = await self._load_terms(Glossary, "glossary", source, target)
         if added:
             glossary = Glossary((*(glossary.terms if glossary else ()), *added), source)
         return {
             "glossary": glossary,
-            "memory": await self._loaded(Memory, "memory", source, target),
+            "memory": await self._load_terms(Memory, "memory", source, target),
         }
 
     async def aclose(self) -> None:
@@ -161,7 +161,7 @@ class Service:
         for engine in self._by_setup.values():
             await engine.aclose()
 
-    async def _loaded(
+    async def _load_terms(
         self, kind: type[_Terms], name: str, source: Language, target: Language
     ) -> _Terms | None:
         path = self.config.options.get(name)

@@ -12,7 +12,12 @@ from perpend.types import Knowledge, Term
 class Row(Verdict):
     at: int = Field(description="Its place among the segments, from 0.")
     status: Literal["failed", "flagged", "ok", "approved"]
-    place: str = Field(description="Its time, its key, or the heading above it.")
+    number: int = Field(description="A cue's in its file, else its id, else its count from 1.")
+    place: str = Field(description="Its times, page, cell or key, or the heading above it.")
+    start: float | None = Field(description="When a cue begins, in seconds.")
+    by: str = Field(description="A model, `memory`, `person` or `found`.")
+    reviewed: bool = Field(description="A model has read it again.")
+    choices: list[str] = Field(description="The candidates' texts, any draft and rewrite first.")
     plural: str = Field(description="Its category, if it is a plural form.")
     codes: list[str] = Field(description="The placeholders and tags in its texts.")
 
@@ -42,12 +47,13 @@ class OnScreen(BaseModel):
     max_speed: float | None
 
 
-class Taken(BaseModel):
+class Revised(BaseModel):
     opening: str = Field(description="A change is on disk after a save under the same opening.")
+    revision: int = Field(description="Grows with each change, within one opening.")
 
 
-class Detail(Row, Taken):
-    by: str
+class Detail(Row, Revised):
+    rewrite: list[tuple[Change, str]] | None = Field(description="From the draft to its rewrite.")
     note: str
     knowledge: Knowledge
     reasons: list[str]
@@ -56,9 +62,12 @@ class Detail(Row, Taken):
     screen: OnScreen | None
 
 
-class State(Taken):
+class State(Revised):
     notices: list[str]
+    takes_instructions: bool
     last_change: float | None = Field(description="When the change to undo was made.")
+    last_group: str = Field(description="Its group, which other files may share.")
+    rows: list[Row]
 
 
 class Sheet(State):
@@ -67,17 +76,37 @@ class Sheet(State):
     name: str
     source: Named
     target: Named
-    takes_instructions: bool
     glossary: str | None = Field(description="The same for files that share one.")
-    rows: list[Row]
 
 
-class Changed(Taken):
-    rows: list[Row]
-
-
-class Redone(Changed):
+class Redone(State):
     glossary: str
+    lacking: list[int] = Field(description="The rows that hold the term, and still do not use it.")
+
+
+class Rival(BaseModel):
+    target: str
+    uses: int
+
+
+class Learnt(Rival):
+    source: str
+    occurrences: int
+    firm: bool
+    by_person: bool
+    rivals: list[Rival]
+
+
+class RowInFile(BaseModel):
+    file: str
+    at: int
+
+
+class ChangedTerm(BaseModel):
+    source: str
+    old: str
+    new: str
+    rows: list[RowInFile] = Field(description="Those that still have the old wording.")
 
 
 class Terms(BaseModel):

@@ -18,7 +18,7 @@ from perpend.remask import portable, remask
 from perpend.sync.decisions import Placed
 from perpend.sync.lock import LockEntry
 from perpend.sync.review.rows import ReviewRow
-from perpend.types import Finding, Segment
+from perpend.types import Finding, Segment, Term
 
 VERSION = 1
 MAX_STEPS = 5000
@@ -76,14 +76,28 @@ class State:
         return entry, text and kind(text.text, text.masks)
 
 
+@dataclass(frozen=True)
+class Sender:
+    """Who asks for a change."""
+
+    tab: str = ""
+    """Tells one open page from another."""
+    group: str = ""
+    """Changes that share it are undone together."""
+
+
 @dataclass
 class Step:
     """One action, and for each segment that it changed, by key, the state before and after."""
 
     action: str
+    sender: Sender = Sender()
     time: float = field(default_factory=time.time)
     changes: dict[str, tuple[State, State]] = field(default_factory=dict)
     undone: bool = False
+    old_term: Term | None = None
+    new_term: Term | None = None
+    """The glossary's entry before and after, where the action changed one."""
 
 
 class History:
@@ -93,23 +107,25 @@ class History:
         with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
             stored = json.loads(path.read_bytes())
             if stored["version"] == VERSION:
-                self._steps = list(map(_step, stored["steps"]))
+                self._steps = list(map(_read_step, stored["steps"]))
 
-    @property
-    def last(self) -> Step | None:
-        """The step that an undo takes back."""
-        return next((step for step in reversed(self._steps) if not step.undone), None)
+    def standing(self) -> Iterator[Step]:
+        """Yield the steps that are not undone, the latest first."""
+        return (step for step in reversed(self._steps) if not step.undone)
 
     @property
     def keys(self) -> set[str]:
-        return {key for step in self._steps if not step.undone for key in step.changes}
+        return {key for step in self.standing() for key in step.changes}
 
-    def add(self, step: Step, *, joined: bool = False) -> None:
-        """A `joined` step is undone together with the last one."""
-        last = self.last
-        if joined and last and last.changes.keys().isdisjoint(step.changes):
-            last.changes |= step.changes
-        elif step.changes:
+    def add(self, step: Step) -> None:
+        """Append a step that changed something, or join it to the one of its group."""
+        group = step.sender.group
+        first = (
+            next((s for s in self.standing() if s.sender.group == group), None) if group else None
+        )
+        if first and first.changes.keys().isdisjoint(step.changes):
+            first.changes |= step.changes
+        elif step.changes or step.old_term != step.new_term:
             self._steps = [*self._steps[1 - MAX_STEPS :], step]
 
     def versions(self, key: str) -> Iterator[dict[str, Any]]:
@@ -125,9 +141,17 @@ class History:
 
     def dumps(self) -> bytes:
         stored = {"version": VERSION, "steps": self._steps}
-        return json.dumps(stored, default=vars).encode()
+        return json.dumps(stored, default=_fields_of).encode()
 
 
-def _step(stored: dict[str, Any]) -> Step:
+def _fields_of(value: Any) -> dict[str, Any]:
+    return asdict(value) if isinstance(value, Term) else vars(value)
+
+
+def _read_step(stored: dict[str, Any]) -> Step:
     changes = {key: (State(**a), State(**b)) for key, (a, b) in stored["changes"].items()}
-    return Step(stored["action"], stored["time"], changes, stored["undone"])
+    terms = (
+        Term(**stored[name]) if stored.get(name) else None for name in ("old_term", "new_term")
+    )
+    sender = Sender(**stored.get("sender", {}))
+    return Step(stored["action"], sender, stored["time"], changes, stored["undone"], *terms)

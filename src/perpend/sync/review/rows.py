@@ -25,6 +25,7 @@ Notes = Mapping[str, Any]
 
 _MISSING = Finding("missing", "critical", "This segment is not translated.")
 _TERMS = "glossary"
+_REWRITE, _EARLIER = "refined", "earlier"
 # An address that a person adds is flagged, and breaks nothing. One that is missing is a mask.
 _BREAKING = MASK_CHECKS - {"urls", "emails"}
 
@@ -63,11 +64,31 @@ class ReviewRow:
     def candidates(self) -> list[dict[str, Any]]:
         return list(self.notes.get("candidates", ()))
 
+    @property
+    def rewrite(self) -> tuple[dict[str, Any], dict[str, Any]] | None:
+        """The draft that the review doubted and its rewrite, as candidates."""
+        rewrites = [each for each in self.candidates if each["origin"] == _REWRITE]
+        drafts = [each for each in self.candidates if each["origin"] not in (_REWRITE, _EARLIER)]
+        if not (rewrites and drafts):
+            return None
+
+        def likelihood(draft: dict[str, Any]) -> tuple[bool, bool, float]:
+            doubted = any(each["check"] in REVIEW_CHECKS for each in draft["findings"])
+            return doubted, draft["text"] == self.notes.get("text"), draft["score"] or 0
+
+        return max(drafts, key=likelihood), rewrites[-1]
+
+    @property
+    def choices(self) -> list[str]:
+        """The candidates' distinct texts: a doubted draft and its rewrite, then the others."""
+        texts = (each["text"] for each in (*(self.rewrite or ()), *self.candidates))
+        return list(dict.fromkeys(texts))
+
     def after(self, earlier: "ReviewRow") -> "ReviewRow":
         """This row, with the text that it replaces still on offer as a candidate."""
         if earlier.text in ("", self.text, *(each["text"] for each in self.candidates)):
             return self
-        kept = {"origin": "earlier", "text": earlier.text, "score": None, "findings": ()}
+        kept = {"origin": _EARLIER, "text": earlier.text, "score": None, "findings": ()}
         return replace(self, notes={**self.notes, "candidates": [*self.candidates, kept]})
 
     def brief(self) -> dict[str, Any]:
@@ -79,15 +100,17 @@ class ReviewRow:
             "status": self.status,
             "risk": 0.0 if self.status == "approved" else round(self.risk, 4),
             "findings": [asdict(finding) for finding in self.findings],
+            "by": self.by,
             "reviewed": self.reviewed,
             "plural": self.segment.plural,
             "codes": list(dict.fromkeys(mask.shown for mask in masks)),
         }
 
     def as_dict(self) -> dict[str, Any]:
-        """All that is known, with each candidate as a diff from the present text."""
+        """Return all that is known. `rewrite` and each candidate's `diff` are word diffs."""
+        pair = [each["text"] for each in self.rewrite or ()]
         return self.brief() | {
-            "by": self.by,
+            "rewrite": word_diff(*pair) if len(set(pair)) == 2 else None,
             "note": self.segment.description,
             "knowledge": self.notes.get("knowledge", {}),
             "reasons": self.notes.get("reasons", []),

@@ -19,7 +19,7 @@ from perpend.sync.journal import Journal, exclusive
 from perpend.sync.locating import Translated, locate
 from perpend.sync.lock import PERSON, UPDATE
 from perpend.sync.plan import Plan
-from perpend.sync.review.history import State, Step
+from perpend.sync.review.history import Sender, State, Step
 from perpend.sync.review.rows import Notes, ReviewRow
 from perpend.sync.review.snapshot import Snapshot, stamp_of, terms_in, write
 from perpend.sync.review.typed_text import as_typed
@@ -71,6 +71,13 @@ class Review:
         """Tells a client whether this is still the review that took its changes."""
         self.warnings: list[str] = []
         """What could not be saved."""
+        self.tabs: set[str] = set()
+        """The pages that have it open. None can undo another's change."""
+        self.revision = 0
+        """Grows with every change."""
+        self._saved_revision = self._read_at = 0
+        self._changed_at: dict[int, int] = {}
+        self._glossary_stamp = stamp_of(self.glossary)
         self.file = self._read()
         self.source_lang, self.target_lang = self.file.checker.source, self.file.checker.target
 
@@ -88,7 +95,7 @@ class Review:
 
     @property
     def saved(self) -> bool:
-        return not self._changes
+        return self._saved_revision == self.revision
 
     @property
     def translates(self) -> bool:
@@ -98,21 +105,41 @@ class Review:
     def takes_instructions(self) -> bool:
         return self._translator.chat
 
-    def edit(self, at: int, text: str, *, joined: bool = False) -> ReviewRow:
-        """Replace the text with a person's, which no later run replaces.
+    def changed_since(self, revision: int) -> list[int]:
+        """Return the places of the rows that have changed after a revision."""
+        if revision < self._read_at:
+            return list(range(len(self.rows)))
+        return [at for at, changed in self._changed_at.items() if changed > revision]
 
-        A `joined` edit is undone together with the change before it.
-        """
-        old, step = self.rows[at], Step("edit")
+    def is_stale(self, at: int, seen: str, tab: str = "") -> bool:
+        """Return whether anything but the tab's own edit has replaced the text that it saw."""
+        words, key = self.rows[at].text.split(), self.file.keys[at]
+        if seen.split() == words:
+            return False
+        last = next((step for step in self.file.history.standing() if key in step.changes), None)
+        if not (tab and last and (last.action, last.sender.tab) == ("edit", tab)):
+            return True
+        return last.changes[key][1].shown.split() != words
+
+    def step_to_undo(self, tab: str = "") -> Step | None:
+        """Return the tab's latest change, or else the latest of any tab that is gone."""
+        history = self.file.history
+        own = (step for step in history.standing() if not tab or step.sender.tab == tab)
+        left = (step for step in history.standing() if step.sender.tab not in self.tabs)
+        return next(own, None) or next(left, None)
+
+    def edit(self, at: int, text: str, sender: Sender = Sender()) -> ReviewRow:
+        """Replace the text with a person's, which no later run replaces."""
+        old, step = self.rows[at], Step("edit", sender)
         masked = self.file.checker.read(old, text)
         if (old.text, old.status) != (masked.shown, "approved"):
             before = self._state(at)
             self.file.plan.correct(old.segment, masked)
             self._note(at, old.notes, step, before)
-            self.file.history.add(step, joined=joined)
+            self.file.history.add(step)
         return self.rows[at]
 
-    def pick(self, at: int, candidate: int) -> ReviewRow:
+    def pick(self, at: int, candidate: int, sender: Sender = Sender()) -> ReviewRow:
         """Take another of the segment's candidates, as a person's choice."""
         candidates = self.rows[at].candidates
         if not 0 <= candidate < len(candidates):
@@ -122,16 +149,16 @@ class Review:
             candidates[candidate]["origin"] != UPDATE
             or not self.file.plan[old.segment].entry.update
         ):
-            return self.edit(at, candidates[candidate]["text"])
+            return self.edit(at, candidates[candidate]["text"], sender)
         before = self._state(at)
         self.file.plan.accept(old.segment, UPDATE)
         self._note(at, old.notes, step, before)
         self.file.history.add(step)
         return self.rows[at]
 
-    def approve(self, at: int) -> ReviewRow:
+    def approve(self, at: int, sender: Sender = Sender()) -> ReviewRow:
         """Vouch for the text as it is, and accept its findings for good."""
-        old, step, plan = self.rows[at], Step("approve"), self.file.plan
+        old, step, plan = self.rows[at], Step("approve", sender), self.file.plan
         if old.masked is None:
             raise InputError("There is no translation to approve.", "Type one, or try again.")
         if old.status == "approved":
@@ -146,9 +173,9 @@ class Review:
         self.file.history.add(step)
         return self.rows[at]
 
-    def undo(self) -> list[int]:
+    def undo(self, tab: str = "") -> list[int]:
         """Take back the latest change, also one of an earlier review. Returns its places."""
-        step = self.file.history.last
+        step = self.step_to_undo(tab)
         if step is None:
             raise InputError("There is nothing to undo.")
         # What has been changed elsewhere since then is not this step's to take back.
@@ -158,10 +185,12 @@ class Review:
             if key in step.changes
             and self.rows[at].text.split() == step.changes[key][1].shown.split()
         ]
+        restored_term = self._restore_term(step)
         step.undone = True
-        if not places:
+        self.revision += 1
+        if not (places or restored_term):
             raise InputError(
-                "The latest change has been overwritten outside this review.",
+                "Your latest change has been replaced elsewhere, so it is not taken back.",
                 hint="Undo again to take back the one before it.",
             )
         for at in places:
@@ -178,7 +207,7 @@ class Review:
         masked = row.masked if text is None else as_typed(row.segment, row.masked, text)
         return self.file.checker.on_screen(row.segment, masked) if masked else None
 
-    async def retry(self, at: int, instruction: str = "") -> ReviewRow:
+    async def retry(self, at: int, instruction: str = "", sender: Sender = Sender()) -> ReviewRow:
         """Ask the model again: with an instruction, or else with all the deliberation it has."""
         options = replace(self._options(), retry_failed=True)
         if instruction := instruction.strip():
@@ -191,7 +220,9 @@ class Review:
         else:
             mines = options.translates and self._translator.mines
             options = replace(options, strategy="maps" if mines else "rerank")
-        (result,) = await self._redo([at], options, "retry")
+        step = Step("retry", sender)
+        (result,) = await self._redo([at], options, step)
+        self.file.history.add(step)
         if result.masked is None:
             why = " ".join(f.message for f in result.findings if f.severity == "critical")
             raise InputError(f"The new attempt failed. {why}", "The text stays as it was.")
@@ -201,7 +232,7 @@ class Review:
         """The glossary as its file has it now."""
         return (await self._read_terms()).terms
 
-    async def add_term(self, term: Term) -> list[int]:
+    async def add_term(self, term: Term, sender: Sender = Sender()) -> list[int]:
         """Add or change a term, and redo a model's segments that hold it. Returns all that do.
 
         What people wrote is only checked against the term.
@@ -209,37 +240,57 @@ class Review:
         if not self.translates:
             raise InputError("A rewrite has no glossary.", "Edit the text instead.")
         term = Term(" ".join(term.source.split()), " ".join(term.target.split()), term.note)
+        step = Step("term", sender, old_term=await self._find_term(term.source), new_term=term)
         await asyncio.to_thread(add_term, self.glossary, term, self.source_lang, self.target_lang)
-        holders = await self._recheck(term.source)
-        theirs = [at for at in holders if not self.file.plan[self.rows[at].segment].entry.protected]
-        await self._redo(theirs, self._options(), "term")
+        await self._reload_terms()
+        holders = self.file.holders([term.source], self.file.checker.glossary)
+        theirs = [at for at in holders if self.rows[at].by not in (PERSON, FOUND)]
+        try:
+            await self._redo(theirs, self._options(), step)
+        finally:  # The term is in the glossary, even if the model has failed.
+            self.file.history.add(step)
+            self.revision += 1
         return holders
 
-    async def remove_term(self, source: str) -> list[int]:
+    async def remove_term(self, source: str, sender: Sender = Sender()) -> list[int]:
         """Take a term out of the glossary. Returns the segments that hold it, whose texts stay."""
+        step = Step("term", sender, old_term=await self._find_term(source))
         languages = self.source_lang, self.target_lang
         await asyncio.to_thread(remove_term, self.glossary, source, *languages)
-        return await self._recheck(source)
+        self.file.history.add(step)
+        self.revision += 1
+        return await self._reload_terms()
 
     async def save(self) -> None:
         """Write the changes to the output, its lock and the memory. On failure they wait."""
         async with self._writing:
-            changes = dict(self._changes)
-            if not changes:
+            if self.saved:
                 return
+            changes, revision = dict(self._changes), self.revision
             history = self.file.history.dumps()
             await asyncio.to_thread(self._write, list(changes.values()), history)
+            self._saved_revision = revision
             for at, change in changes.items():
                 if self._changes[at] is change:
                     del self._changes[at]
 
     async def refresh(self) -> None:
-        """Take in what an editor or another run has done to the files."""
-        if self.saved and self.file.stamp != stamp_of(self._found):
+        """Take in what an editor or another run has done to the files and the glossary."""
+        if self._glossary_stamp != stamp_of(self.glossary):
+            try:
+                await self._reload_terms()
+            except InputError as error:
+                self._warn(f"The glossary is used as it was before. {error.message}")
+        if self.saved and self._is_disturbed():
             async with self._writing:
-                if self.file.stamp != stamp_of(self._found):
+                if self._is_disturbed():
                     file = await asyncio.to_thread(self._read)
-                    self.file = file if self.saved else self.file
+                    if self.saved:
+                        self.file = file
+                        self._saved_revision = self._read_at = self.revision = self.revision + 1
+
+    def _is_disturbed(self) -> bool:
+        return self.file.stamp != stamp_of(self._found.source, self.output)
 
     def _read(self) -> Snapshot:
         skipped = self._translator.skipped_checks
@@ -252,23 +303,47 @@ class Review:
         """No memory: it would answer a retry with the very text that is in doubt."""
         return replace(self._settings, glossary=self.file.checker.glossary)
 
-    async def _recheck(self, source: str) -> list[int]:
-        """Take in the glossary, and check the segments that hold or held this term again."""
-        new, file = await self._read_terms(), self.file
-        holders = await asyncio.to_thread(file.holders, source, new)
-        file.use(new)
+    async def _find_term(self, source: str) -> Term | None:
+        return next((term for term in await self.terms() if term.source == source), None)
+
+    async def _reload_terms(self) -> list[int]:
+        self._glossary_stamp = stamp_of(self.glossary)
+        return self._use_terms(await self._read_terms())
+
+    def _use_terms(self, glossary: Glossary) -> list[int]:
+        """Check the rows whose terms differ in this glossary again, and return their places."""
+        file, was_saved = self.file, self.saved
+        differing = set(file.checker.glossary.terms) ^ set(glossary.terms)
+        holders = file.holders({term.source for term in differing}, glossary)
+        file.use(glossary)
         for at in holders:
             old = file.rows[at]
-            file.rows[at] = file.row(old.segment, old.notes, old.doubt)
+            self._show(at, file.row(old.segment, old.notes, old.doubt))
+        if was_saved:  # Only findings have changed, and no file holds those.
+            self._saved_revision = self.revision
         return holders
 
-    async def _redo(self, places: Sequence[int], options: Options, action: str) -> list[Result]:
+    def _restore_term(self, step: Step) -> bool:
+        """Take back what a step did to the glossary. Return whether there was anything."""
+        languages, term = (self.source_lang, self.target_lang), step.new_term or step.old_term
+        if term is None:
+            return False
+        targets = {each.source: each.target for each in terms_in(self.glossary, *languages).terms}
+        if targets.get(term.source) == (step.new_term.target if step.new_term else None):
+            if step.old_term:
+                add_term(self.glossary, step.old_term, *languages)
+            else:
+                remove_term(self.glossary, term.source, *languages)
+        self._use_terms(terms_in(self.glossary, *languages))
+        return True
+
+    async def _redo(self, places: Sequence[int], options: Options, step: Step) -> list[Result]:
+        """Ask the model for these rows again, and note in `step` those that it changed."""
         if not places:
             return []
         olds, edition = [self.rows[at] for at in places], self.file.edition
         done = await self._translator.redo(self.file.plan, [row.segment for row in olds], options)
         await self.refresh()
-        step = Step(action)
         for at, old, result in zip(places, olds, done, strict=True):
             # A person may have been quicker.
             now = self.rows[at] if self.file.edition == edition else None
@@ -276,7 +351,6 @@ class Review:
                 before = self._state(at)
                 self.file.plan.record(replace(result, segment=now.segment))
                 self._note(at, result.as_dict(), step, before, drafted=True)
-        self.file.history.add(step)
         return done
 
     def _state(self, at: int) -> State:
@@ -297,19 +371,25 @@ class Review:
         if waiting := self._changes.get(at):
             drafted, withdrawn = drafted or waiting.drafted, (*waiting.withdrawn, *withdrawn)
         self._changes[at] = _Change(self.file.plan[row.segment], row, drafted, withdrawn)
-        self.rows[at] = row
+        self._show(at, row)
+
+    def _show(self, at: int, row: ReviewRow) -> None:
+        self.revision += 1
+        self.rows[at], self._changed_at[at] = row, self.revision
 
     def _write(self, changes: Sequence[_Change], history: bytes) -> None:
+        if not changes:
+            return write_bytes(self.file.history.path, history)
         notes = {Journal.key(c.row.segment): c.row.notes for c in changes if c.drafted}
         with exclusive(self.output):
-            disturbed = self.file.stamp != stamp_of(self._found)
+            disturbed = self._is_disturbed()
             homeless = write(self._found, self._options(), [c.decision for c in changes], notes)
             write_bytes(self.file.history.path, history)
             if not disturbed:
-                self.file.stamp = stamp_of(self._found)
+                self.file.stamp = stamp_of(self._found.source, self.output)
         for each in homeless:
             self._warn(f"Not saved, as its source changed: {each.entry.text}")
-        self._remember(changes)
+        return self._remember(changes)
 
     def _remember(self, changes: Sequence[_Change]) -> None:
         """A memory holds one text for each source, so plural forms stay out of it."""

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from perpend.errors import InputError
-from perpend.formats.base import Approved
+from perpend.formats.base import Approved, LeftOut
 from perpend.languages import Language, find_language, language, language_odds
 from perpend.masks import Masked
 from perpend.quality.checker import Checker
@@ -42,7 +42,7 @@ class Snapshot:
     def __init__(
         self, found: Translated, options: Options, glossary: Path, skipped: Collection[str]
     ) -> None:
-        self.stamp, journal = stamp_of(found), found.journal
+        self.stamp, journal = stamp_of(found.source, found.output), found.journal
         self.history = History(journal.path.with_suffix(".history.json"))
         header = found.header
         terms = terms_in(glossary, language(header.source_lang), language(header.target_lang))
@@ -61,8 +61,9 @@ class Snapshot:
         self.keys = list(_keys(segments))
         """What the history knows each row by, wherever it moves."""
         self.places = list(_places(segments, pair))
+        self.numbers = _numbers(segments, pair)
         self.edition = digest("\n".join(self.keys))
-        self.notices: list[str] = []
+        self.notices = list(describe_left_out(pair.document.left_out))
         doubts = self._foreign(segments) | self._marked(segments)
         self.rows = [
             self.row(each, journal.results.get(Journal.key(each), {}), doubts.get(each.id))
@@ -82,13 +83,13 @@ class Snapshot:
         chosen = UPDATE in entry.accepted
         return replace(row, doubt=doubt, reviewed=entry.reviewed, chosen=chosen)
 
-    def holders(self, source: str, glossary: Glossary) -> list[int]:
-        """The rows that hold a term, under the present glossary or this one."""
+    def holders(self, sources: Collection[str], glossary: Glossary) -> list[int]:
+        """Return the rows that hold one of these terms, under the present glossary or this one."""
         both = (self.checker.glossary, glossary)
         return [
             at
-            for at, row in enumerate(self.rows)
-            if any(t.source == source for each in both for t in each.find(row.segment.prose))
+            for at, row in enumerate(self.rows if sources else ())
+            if any(t.source in sources for each in both for t in each.find(row.segment.prose))
         ]
 
     def use(self, glossary: Glossary) -> None:
@@ -155,8 +156,16 @@ def write(
     return homeless
 
 
-def stamp_of(found: Translated) -> Stamp:
-    stats = (p.stat() if p.exists() else None for p in (found.source, found.output))
+def describe_left_out(left_out: Sequence[LeftOut]) -> Iterator[str]:
+    """Yield a sentence for each kind of text that is not translated, with all its places."""
+    for reason in dict.fromkeys(each.reason for each in left_out):
+        places = dict.fromkeys(each.place for each in left_out if each.reason == reason)
+        yield f"Not translated in {', '.join(places)}: {reason}."
+
+
+def stamp_of(*paths: Path) -> Stamp:
+    """Return what changes when one of the files does."""
+    stats = (path.stat() if path.exists() else None for path in paths)
     return [stat and (stat.st_mtime_ns, stat.st_size) for stat in stats]
 
 
@@ -173,7 +182,7 @@ def _plan(found: Translated, options: Options) -> Plan:
     if plan.source_changed or plan.pair.in_conflict:
         raise InputError(
             f"{found.source.name} has changed since it was translated.",
-            hint="Translate it again first; what people wrote stays.",
+            hint="Translate it again with `perpend translate`; what people wrote stays.",
         )
     if plan.unaligned:
         raise InputError(
@@ -216,14 +225,25 @@ def _keys(segments: Iterable[Segment]) -> Iterator[str]:
 
 
 def _places(segments: Iterable[Segment], pair: FilePair) -> Iterator[str]:
-    """Where each segment stands: its time, its key or cell, or the heading above it."""
+    """Yield where each segment stands: its times, page or cell, its key, or the heading above."""
     heading = ""
     for segment in segments:
-        if segment.screen:
-            minutes, seconds = divmod(int(max(segment.screen.start, 0)), 60)
-            yield f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
+        if segment.place:
+            yield segment.place
         elif pair.keyed or not segment.id.isdigit():
             yield segment.id if segment.id != segment.shown else ""
         else:
             heading = segment.visible[:80] if segment.role == "heading" else heading
             yield heading
+
+
+def _numbers(segments: Iterable[Segment], pair: FilePair) -> list[int]:
+    """Return each cue's number in its file, else the id that the command prints, else a count."""
+    counted = {segment.id: count for count, segment in enumerate(pair.document.segments, 1)}
+
+    def number(segment: Segment) -> int:
+        if segment.screen:
+            return segment.screen.number
+        return int(segment.id) if segment.id.isdecimal() and not pair.keyed else counted[segment.id]
+
+    return list(map(number, segments))

@@ -1,0 +1,109 @@
+"""Tells the line breaks that a person meant in pasted text from those that only wrap it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from perpend.formats.passages import UNSPACED
+from perpend.storage import split_lines
+from perpend.terms.function_words import function_words
+from perpend.widths import width
+
+_WRAP_COLUMNS = range(30, 141)
+_PROSE_COLUMNS = 55
+"""Few verses are so long."""
+_FULL = 0.85
+"""Lines that are equally long in a proportional font differ in their characters."""
+_MARKER = re.compile(r"\s*(?:[-*+•‣◦▪–—>#]+|\(?(?:\d{1,2}|[a-z])\)|\d{1,2}\.)\s")
+_SENTENCE_END = re.compile(r"[.!?…。！？؟।][\"'”’»«)\]」』]*$")
+_INNER_SENTENCE_END = re.compile(r"\w{3}[.!?؟।][\"'”’»)]* +(\w)|[。！？].")
+_UNSPACED = re.compile(f"[{UNSPACED}]")
+_LEADING_WORDS = frozenset(
+    ["a", "an", "the", "of", "to", "and", "or", "for", "with", "from", "by", "at", "as", "that", "which", "is", "are", "was", "were"]
+).union(*map(function_words, ("de", "fr", "es", "it", "pt", "nl", "pl", "ru")))
+"""A verse or an item seldom ends in one."""
+
+
+def unwrap(text: str) -> str:
+    """Return the text with each wrapped paragraph on one line. Lists and verses keep theirs."""
+    lines: list[str] = []
+    for run in _runs([line.rstrip() for line in split_lines(text)]):
+        lines.append(run[0])
+        for line, wraps in zip(run[1:], _wraps(run), strict=True):
+            if wraps:
+                lines[-1] = _join(lines[-1], line.strip())
+            else:
+                lines.append(line)
+    return "\n".join(lines) + ("\n" if text.endswith(("\r", "\n")) else "")
+
+
+def _runs(lines: Sequence[str]) -> Iterator[list[str]]:
+    """Yield the stretches of lines within which a break may be a wrap."""
+    run: list[str] = []
+    for line in lines:
+        if run and not (line and run[-1] and "\t" not in line.strip() and not _MARKER.match(line)):
+            yield run
+            run = []
+        run.append(line)
+    if run:
+        yield run
+
+
+def _wraps(lines: Sequence[str]) -> list[bool]:
+    """Return for each break whether it only wraps a line."""
+    columns = max(map(width, lines))
+    if _MARKER.match(lines[0]) and all(_indent(line) > _indent(lines[0]) for line in lines[1:]):
+        return [columns >= _WRAP_COLUMNS.start for _ in lines[1:]]
+    full = [
+        width(above) + 1 + width(_first_word(below)) > _FULL * columns
+        for above, below in pairwise(lines)
+    ]
+    if columns not in _WRAP_COLUMNS or not _is_prose(lines, full, columns):
+        return [False for _ in full]
+    return [
+        is_full or (_is_open(above) and below.lstrip()[0].islower() and 2 * width(above) > columns)
+        for is_full, (above, below) in zip(full, pairwise(lines), strict=True)
+    ]
+
+
+def _is_prose(lines: Sequence[str], full: Sequence[bool], columns: int) -> bool:
+    """Prose fills its lines, and its sentences run on from one into the next."""
+    open_lines = [(line, f) for line, f in zip(lines, full, strict=False) if _is_open(line)]
+    filled = [line for line, is_full in open_lines if is_full]
+    if not filled or 3 * len(filled) < 2 * len(open_lines):
+        return False
+    starts = [next(filter(str.isalnum, line), "") for line in lines]
+    capitalised = all(map(str.isupper, starts))
+    if capitalised and len(lines) > 3:
+        return False
+    if any(line.split()[-1] in _LEADING_WORDS or re.search(r"\w[-\xad]$", line) for line in filled):
+        return True
+    ends_sentence = any(map(_SENTENCE_END.search, lines))
+    inner_ends = (end for line in lines for end in _INNER_SENTENCE_END.finditer(line))
+    if any(not (end[1] or "").islower() for end in inner_ends) and not capitalised:
+        return True
+    if columns >= _PROSE_COLUMNS:
+        return ends_sentence and not (capitalised and all(line[-1] in ",;" for line in filled))
+    # In a narrow column, a sentence must start in upper case and run on in lower case.
+    runs_on = not starts[0].islower() and not capitalised and any(x[-1].isalnum() for x in filled)
+    return ends_sentence and runs_on and len(filled) == len(open_lines)
+
+
+def _is_open(line: str) -> bool:
+    return not (_SENTENCE_END.search(line) or line.endswith((":", "：")))
+
+
+def _first_word(line: str) -> str:
+    word = line.split()[0]
+    return word[0] if _UNSPACED.match(word) else word
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _join(above: str, below: str) -> str:
+    """A hyphen stays, since `well-known` may be broken where `exam-ple` is."""
+    if re.search(r"\w[-\xad]$", above[-2:]) or _UNSPACED.match(above[-1]):
+        return above.removesuffix("\xad") + below
+    return f"{above} {below}"
