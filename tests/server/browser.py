@@ -23,11 +23,11 @@ def watched(browser):
     """It must throw no error, break no policy, and load nothing from elsewhere."""
     faults = []
     with browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as context:
+        context.set_default_timeout(8_000)
+        context.on("weberror", lambda failure: faults.append(failure.error))
+        context.on("console", lambda x: "Security Policy" in x.text and faults.append(x.text))
+        context.on("request", lambda sent: "//127.0.0.1:" in sent.url or faults.append(sent.url))
         page = context.new_page()
-        page.set_default_timeout(8_000)
-        page.on("pageerror", faults.append)
-        page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
-        page.on("request", lambda sent: "//127.0.0.1:" in sent.url or faults.append(sent.url))
         yield page
     assert not faults
 
@@ -49,6 +49,17 @@ def detail(page):
 
 def editor(page):
     return page.get_by_label("Translation", exact=True)
+
+
+def target(page):
+    return detail(page).locator(".target")
+
+
+def second_tab(page):
+    """The same page again, in the same browser."""
+    other = page.context.new_page()
+    open_review(other, page.url)
+    return other
 
 
 def status(page):

@@ -36,7 +36,8 @@ def serving(settings=None, reviewed=None, port=0, **config):
     """A client of a server on a free loopback port. `client.said` is the server's log."""
     settings = settings or {"model": "pseudo"}
     setup, options = split_settings(settings)
-    wanted = reviewed and Wanted([(reviewed, settings)])
+    outputs = reviewed if isinstance(reviewed, list) else [reviewed]
+    wanted = reviewed and Wanted([(each, settings) for each in outputs])
     started, said = Future(), []
 
     async def serve():

@@ -1,14 +1,19 @@
 """File jobs, and their review through the API."""
 
+import io
 import json
+import re
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
+import openpyxl
+import pikepdf
 import pytest
 
 from perpend import translate_file
+from perpend.cli import main
 from perpend.models.pseudo import pseudo_text
 from perpend.server import jobs
 from perpend.storage import home
@@ -18,6 +23,12 @@ from tests.tooling.command import finish, start
 from tests.tooling.server import Answer, error
 
 LATE = "Die Fähre ist spät."
+
+
+def locked_pdf():
+    with pikepdf.new() as pdf:
+        pdf.save(file := io.BytesIO(), encryption=pikepdf.Encryption(user="sesame", owner="sesame"))
+    return file.getvalue()
 
 
 def test_a_file_is_translated_corrected_and_downloaded(client):
@@ -69,6 +80,92 @@ def test_a_bad_file_is_refused_under_its_own_name_and_nothing_stays(client, name
     assert (reply.status_code, cause in reply.text) == (400, True)
     assert str(home()) not in reply.text
     assert not list(home().glob("jobs/*"))
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "step"),
+    [
+        ("a.doc", b"\xd0\xcf\x11\xe0", "as .docx"),
+        ("a.heic", b"\0\0", "as .png"),
+        ("a.docx", b"Hello", "Save it again"),
+        ("a.pdf", b"%PDF-1.4 Hello", "Export it again"),
+        ("a.pdf", locked_pdf, "print it to a new PDF"),
+    ],
+)
+def test_a_refusal_names_a_step_that_needs_no_terminal(client, name, data, step):
+    data = data() if callable(data) else data
+    reply = client.post("/api/jobs", params={"name": name, "to": "de"}, content=data)
+    assert step in reply.json()["hint"]
+    assert not re.search("--|PERPEND|terminal|zip|trailer|operator", reply.text)
+
+
+def test_a_glossary_that_names_no_language_serves_one(client, model):
+    def start(to, terms):
+        files = {"file": ("a.txt", "The ferry has Wi-Fi."), "glossary": ("terms.csv", terms)}
+        query = {"name": "a.txt", "source": "en", "to": to, "glossary_to": "de"}
+        model.requests.clear()
+        job = client.post("/api/jobs", params=query, files=files).json()
+        return finished(client, f"/api/jobs/{job['id']}"), model.requests[0].prompt
+
+    assert "Barke" in start("de", "ferry,Barke\nWi-Fi,Wi-Fi\n")[1]
+    job, prompt = start("fr", "ferry,Barke\nWi-Fi,Wi-Fi\n")
+    assert ("Barke" in prompt, prompt.count("Wi-Fi")) == (False, 2)
+    assert "names no language" in job["notices"][0]
+    assert "bac" in start("fr", "en,fr\nferry,bac\n")[1]
+
+
+def test_a_job_counts_its_flagged_lines_and_knows_its_twin(client, model):
+    model.script = lambda seen: answer(seen).replace("12", "21")
+    first, second = (upload(client, "It has 12 seats.", "a.txt") for _ in range(2))
+    assert (finished(client, first)["flagged"], client.get(first).json()["notices"]) == (1, [])
+    assert "sent before" in finished(client, second)["notices"][0]
+    client.post(f"{first}/segments/0/approve")
+    assert client.get(first).json()["flagged"] == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "output"), [("just-do-it.txt", "just-do-it.de.txt"), ("app-it.json", "app-de.json")]
+)
+def test_a_word_at_the_end_of_a_name_is_no_language(client, name, output):
+    finished(client, job := upload(client, '{"a": "Fallo e basta"}', name, source="it"))
+    assert client.get(f"{job}/output").headers["content-disposition"].endswith(output)
+
+
+def test_columns_with_one_heading_are_told_apart_in_a_workbook(client):
+    book = openpyxl.Workbook()
+    for row in (["text", None, "text"], ["The ferry is late.", None, "We wait here."]):
+        book.active.append(row)
+    book.save(file := io.BytesIO())
+    names = client.post("/api/jobs/columns?name=a.xlsx", content=file.getvalue()).json()
+    assert names == ["text (column A)", "text (column C)"]
+    finished(client, job := upload(client, file.getvalue(), "a.xlsx", columns=names[1]))
+    (row,) = client.get(f"{job}/segments").json()["rows"]
+    assert (row["source"], row["place"]) == ("We wait here.", "Sheet!C2")
+
+
+def test_a_term_that_the_model_cannot_apply_says_so_and_can_be_undone(client, model):
+    finished(client, job := upload(client))
+    model.script = lambda seen: error(429, code="insufficient_quota")
+    reply = client.post(f"{job}/terms", json={"source": "ferry", "target": "Barke"})
+    assert "its lines were not redone" in reply.json()["error"]
+    client.post(f"{job}/undo")
+    assert client.get(f"{job}/terms").json()["terms"] == []
+
+
+def test_a_term_added_in_a_project_without_a_glossary_serves_later_runs(
+    model, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "perpend.toml").write_text('source = "en"\nto = ["de", "fr"]\nfiles = ["a.txt"]\n')
+    (source := tmp_path / "a.txt").write_text("The ferry is late.\n")
+    translate_file(source, output := tmp_path / "a.de.txt", "de", source="en", **model.settings)
+    with serving(model.settings, output) as client:
+        client.post("/api/review/terms", json={"source": "harbour", "target": "Kai"})
+    source.write_text("The ferry is late.\n\nWe wait at the harbour.\n")
+    main(["translate", *model.flags])
+    given = [seen.prompt for seen in model.requests if "harbour = Kai" in seen.prompt]
+    assert given
+    assert not any("French" in each for each in given)
 
 
 def test_a_killed_server_resumes_its_job_and_asks_only_for_the_rest(model):

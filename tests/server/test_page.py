@@ -57,7 +57,7 @@ def test_a_review_works_from_the_keyboard(page, client, model):
     page.get_by_label("Translation", exact=True).fill("Sie hat 12 Sitze.")
     press("Control+Enter")
     expect(detail.get_by_role("alert")).to_contain_text("{name}")
-    press("Escape")
+    detail.get_by_role("button", name="Discard").click()
     press("a")
     expect(detail.locator("ins")).to_have_text("Die Fähre ist spät")
     expect(detail).to_contain_text("Travel, boats")

@@ -3,9 +3,13 @@
 import re
 from pathlib import Path
 
+import pytest
+
 from perpend import translate_file
 from perpend.models.pseudo import pseudo_text
 from perpend.sync.lockfiles import lock_path
+from tests.formats.documents.support import SAMPLES
+from tests.formats.documents.test_pdf import needs_a_font, pdf
 from tests.server.browser import (
     detail,
     download,
@@ -16,8 +20,9 @@ from tests.server.browser import (
     open_job,
     open_review,
     status,
+    target,
 )
-from tests.server.support import command, serving
+from tests.server.support import CUES, command, serving
 from tests.server.test_page_saving import HEADER, LATE, translated
 from tests.tooling.chat import answer
 
@@ -27,12 +32,12 @@ def test_undo_and_history_outlast_a_restart(page, tmp_path):
     first = output.read_text()
     with serving(reviewed=output) as client:
         open_review(page, client.url)
-        go_to(page, 1)
+        go_to(page, 0)
         edit(page, LATE)
         edit(page, "Die Fähre trödelt.")
     with serving(reviewed=output) as client:
         open_review(page, client.url)
-        go_to(page, 1)
+        go_to(page, 0)
         expect(page.get_by_label("History").get_by_role("listitem")).to_have_count(3)
         page.keyboard.press("u")
         expect(detail(page).locator(".target")).to_have_text(LATE)
@@ -79,9 +84,38 @@ def test_a_cue_shows_its_place_and_speed_and_keeps_a_typed_break(page, client):
     assert text.endswith("\n- Ist sie voll?\n- Noch nicht.\n")
 
 
+def test_a_cue_is_found_as_its_file_and_the_command_name_it(page, client):
+    cues = f"7\n00:00:00,100 --> 00:00:00,900\n♪\n\n{CUES}".replace("\n2\n", "\n12\n")
+    open_job(page, client, cues)
+    found = {"12": 12, "segment 0": 1, "00:00:07,000": 3, "00:00:06,500": 12, "1": 1}
+    for typed, number in found.items():
+        go_to(page, typed)
+        expect(detail(page).get_by_role("heading", level=2)).to_have_text(f"Cue {number}")
+    expect(detail(page)).to_contain_text("00:00:01,000 → 00:00:03,000")
+    for words, number in (("the old harbour", 12), ("full? - not", 3)):
+        page.get_by_label("Search", exact=True).fill(words)
+        expect(detail(page).get_by_role("heading", level=2)).to_have_text(f"Cue {number}")
+
+
+@pytest.mark.parametrize("name", [pytest.param("a.pdf", marks=needs_a_font), "a.pptx"])
+def test_a_page_or_slide_is_shown_twice_and_drawn_again_after_an_edit(page, name):
+    with serving() as client:
+        open_job(page, client, pdf() if name == "a.pdf" else SAMPLES["pptx"], name, source="en")
+        go_to(page, 0)
+        pictures = page.get_by_label("In the file")
+        expect(pictures.get_by_role("img")).to_have_count(2)
+        assert pictures.locator(".area").count() == (2 if name == "a.pdf" else 0)
+        source, new = pictures.get_by_role("img").all()
+        before = [each.get_attribute("src") for each in (source, new)]
+        drawn = new.screenshot()
+        edit(page, f"Ja {target(page).text_content()}")
+        expect(new).not_to_have_attribute("src", before[1])
+        assert (source.get_attribute("src"), new.screenshot() != drawn) == (before[0], True)
+
+
 def test_links_may_swap_and_added_markdown_is_markdown(page, client):
     open_job(page, client, "# Ways\n\nTake the [ferry](f.html) or the [bus](b.html).\n", "a.md")
-    go_to(page, 2)
+    go_to(page, 1)
     expect(detail(page).locator(".place")).to_have_text("Ways")
     edit(page, typed := "Nimm den [Bus](b.html) oder **lieber** die [Fähre](f.html).")
     assert download(page).path().read_text().endswith(f"\n{typed}\n")
@@ -139,7 +173,7 @@ def test_a_correction_is_offered_for_repeats_and_has_one_row_in_the_memory(page,
     memory = tmp_path / "memory.csv"
     with serving({"model": "pseudo", "memory": memory}, output) as client:
         open_review(page, client.url)
-        go_to(page, 1)
+        go_to(page, 0)
         edit(page, "Die Fähre trödelt.")
         edit(page, LATE)
         page.get_by_role("button", name="Use this text there too").click()

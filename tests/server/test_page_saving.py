@@ -40,10 +40,10 @@ def test_an_edit_made_while_the_server_is_down_outlasts_reloads_and_reaches_only
     before = other.read_text()
     with serving(reviewed=output) as client:
         open_review(page, client.url)
-        go_to(page, 2)
+        go_to(page, 1)
         page.keyboard.press("e")
         editor(page).fill("Wir war")
-        go_to(page, 1)
+        go_to(page, 0)
     edit(page, LATE, saved=False)
     expect(status(page)).to_contain_text("Not saved")
     with serving(reviewed=other, port=client.base_url.port):
@@ -65,7 +65,7 @@ def test_an_edit_that_a_killed_server_had_taken_is_sent_again(page, tmp_path):
     source, text = tmp_path / "a.txt", (tmp_path / "a.txt").read_text()
     with command("review", output, "--port", 0) as server:
         open_review(page, server.url)
-        go_to(page, 1)
+        go_to(page, 0)
         held = []
         page.route("**/save?*", lambda route: held.append(route), times=1)
         with exclusive(output):  # So it stays in the server's memory.
@@ -169,7 +169,9 @@ def test_a_paste_keeps_its_lines_and_says_what_is_untranslated(page, client, mod
     copied = page.evaluate("navigator.clipboard.readText()")
     assert copied == pseudo_text("milk and tea\nbread") + "\n\nWe wait at the old harbour."
     page.get_by_role("link", name="perpend").click()
-    expect(page.get_by_label("Recent")).to_contain_text("1 of 3 segments untranslated")
+    expect(page.get_by_label("Recent")).to_contain_text(
+        "1 of 3 segments needs a look, 1 untranslated"
+    )
     model.script = answer
     page.go_back()
     page.get_by_role("button", name="Ask the model again").click()

@@ -4,8 +4,9 @@ import threading
 
 from perpend.models.pseudo import pseudo_text
 from tests.server.browser import detail, download, expect
-from tests.server.support import CUES, finished, upload
+from tests.server.support import CUES, finished, serving, upload
 from tests.tooling.chat import answer
+from tests.tooling.server import error
 
 
 def file(name, text):
@@ -62,7 +63,7 @@ def test_refusals_name_a_step_on_the_page(page, client):
     table = file("b.csv", "one,two\nThe ferry is late.,We wait at the harbour.\n")
     page.get_by_label("Choose files").set_input_files([file("a.doc", "x"), table])
     page.get_by_role("button", name="Translate").click()
-    expect(page.get_by_role("alert")).to_contain_text("one of the listed formats")
+    expect(page.get_by_role("alert")).to_contain_text("export it as .docx")
     expect(page.get_by_role("alert")).to_contain_text("Choose the columns")
     expect(page.get_by_role("alert")).not_to_contain_text("--")
 
@@ -88,7 +89,49 @@ def test_deleting_a_job_asks_first(page, client):
     page.goto(client.url)
     page.get_by_role("button", name="Delete cues.srt").click()  # The question is dismissed.
     assert client.get(job).status_code == 200
-    page.on("dialog", lambda question: question.accept())
+    asked = []
+    page.on("dialog", lambda question: (asked.append(question.message), question.accept()))
     page.get_by_role("button", name="Delete cues.srt").click()
     expect(page.get_by_label("Recent")).to_be_hidden()
     assert client.get(job).status_code == 404
+    assert "cues.srt (English → German)" in asked[0]
+
+
+def test_pasted_text_outlasts_a_reload_and_a_stopped_job(page, client, model):
+    model.script = lambda seen: error(429, code="insufficient_quota")
+    start(page, client)
+    text = "The ferry is late, and we are all waiting at the\nold harbour.\n\nmilk\ntea"
+    page.get_by_label("Text").press_sequentially(text[:5])
+    page.reload()
+    expect(page.get_by_label("Text")).to_have_value(text[:5])
+    page.get_by_label("Text").fill(text)
+    page.keyboard.press("Control+Enter")
+    expect(page.get_by_role("status")).to_contain_text("Stopped")
+    page.get_by_role("button", name="Take the text back").click()
+    expect(page.get_by_label("Text")).to_have_value(text)
+
+
+def test_an_open_page_goes_on_with_the_model_of_a_restarted_server(page, model):
+    with serving(model.settings) as client:
+        start(page, client)
+        page.get_by_label("Text").fill("Tea is ready.")
+    with serving(port=client.base_url.port):
+        page.keyboard.press("Control+Enter")
+        expect(detail(page)).to_contain_text("by pseudo")
+
+
+def test_doubtful_choices_get_a_word(page, client, tmp_path):
+    start(page, client, "en")
+    page.get_by_label("Also into").select_option("de")
+    (table := tmp_path / "a.csv").write_text(
+        "text,text\nThe ferry is late.,We wait here all day.\n"
+    )
+    for _ in range(2):
+        page.get_by_label("Choose files").set_input_files(table)
+    expect(page.get_by_role("status")).to_have_text("a.csv is chosen already.")
+    page.get_by_label("From").select_option("en")
+    page.get_by_role("checkbox", name="text (column 2)").check()
+    page.get_by_role("button", name="Translate").click()
+    expect(page.get_by_role("alert")).to_contain_text("a.csv is in English already")
+    expect(page.get_by_label("Recent")).to_contain_text("1 segment, none flagged")
+    assert download(page).path().read_text().strip().endswith(pseudo_text("We wait here all day."))

@@ -123,6 +123,22 @@ async def test_a_meant_line_break_survives_an_edit(work, typed):
     assert work.output.read_bytes().endswith(b"Ahoi:\r\nAlle an Bord.\r\n")
 
 
+@pytest.mark.parametrize(
+    ("name", "source", "typed"),
+    [
+        ("a.json", '{"a": "%s wrote to %s"}', "%2$s bekam Post von %1$s"),
+        ("a.txt", "Press the key.", "Drücke ‹x> jetzt."),
+        ("a.srt", CUES, "Die Fähre ist <i>sehr</i> spät."),
+    ],
+)
+async def test_sound_text_is_accepted_as_typed(work, name, source, typed):
+    await work.translate(name, source)
+    review = await work.review()
+    assert review.edit(0, typed).status == "approved"
+    await review.save()
+    assert typed in work.output.read_text()
+
+
 async def test_an_edit_tells_plain_brackets_from_a_links(work):
     await work.translate("a.md", "Press \\[Enter\\] to see [the tides](t.md) now.\n")
     review = await work.review()

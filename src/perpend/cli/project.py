@@ -14,13 +14,15 @@ from typing import Any
 
 from perpend.cli.trust import FILE_SETTINGS, Fence, names_a_file
 from perpend.errors import InputError
-from perpend.languages import Language, language
+from perpend.languages import Language, find_language, language
 from perpend.models.addresses import from_project
 from perpend.settings import Options, Setup, build, split_settings
 from perpend.storage import read_text, reading
 from perpend.sync.sources import UNKNOWN, Found, find_sources
 
 NAME = "perpend.toml"
+REVIEW_GLOSSARY = "glossary.{}.csv"
+"""Where a review puts a language's new terms, in a project that names no glossary."""
 MODEL_KEYS = ("model", "miner", "judge", "base_url")
 """Those that a language may have of its own."""
 OWN_KEYS = ("to", "path", "output", "save_terms", "exclude", "copy_assets", "name", "names")
@@ -101,6 +103,11 @@ def load_project(named: str | None) -> Project:
                 )
         languages = _languages(data.pop("languages", {}), path.parent)
         settings, fence = _read(data, path.parent), Fence.around(path)
+        for terms in (
+            () if "glossary" in settings else path.parent.glob(REVIEW_GLOSSARY.format("*"))
+        ):
+            if lang := find_language(terms.name.split(".")[1]):
+                languages.setdefault(lang, {}).setdefault("glossary", str(terms))
         for table in (settings, *languages.values()):
             if table.get("base_url") and not fence.trusted:
                 table["base_url"] = from_project(table["base_url"])

@@ -93,7 +93,7 @@ def review(
     PATH is a translated file, or its source. Without it, the whole project is opened. Corrections
     go to the files and to the memory, and later runs keep them.
     """
-    from perpend.cli.project import load_project
+    from perpend.cli.project import REVIEW_GLOSSARY, load_project
     from perpend.server.opened import Wanted
 
     project, given = load_project(config), flags.given(values)
@@ -101,6 +101,9 @@ def review(
     project.require_runnable(given)
     found, notices = ([_named(path, project, given)], []) if path else _outputs(project, given)
     outputs = [(each.output, _settings(each, standing, given)) for each, standing in found]
+    for _, settings in outputs if config else ():
+        beside = Path(config or "").with_name(REVIEW_GLOSSARY.format(settings["to"]))
+        settings.setdefault("glossary", str(beside))
     browse = not no_browser and sys.stderr.isatty()
     _run(outputs[0][1] | served, port, Wanted(outputs, notices), browse=browse)
 

@@ -15,7 +15,18 @@ from fastapi.staticfiles import StaticFiles
 from perpend import plugins
 from perpend.errors import InputError
 from perpend.prompts.task import load_task, task_names
-from perpend.server import deepl, files, glossaries, libre, reviewing, schemas, sheets, terms, texts
+from perpend.server import (
+    deepl,
+    files,
+    glossaries,
+    libre,
+    pictures,
+    reviewing,
+    schemas,
+    sheets,
+    terms,
+    texts,
+)
 from perpend.server.guard import Guard
 from perpend.server.jobs import Jobs
 from perpend.server.opened import Reviews, of_file, of_job
@@ -56,7 +67,7 @@ def create_app(service: Service, reviews: Reviews | None = None) -> FastAPI:
     api = APIRouter(prefix="/api", dependencies=keyed, responses=_PROBLEMS)
     api.get("/info", response_model=schemas.Info)(info)
     review = APIRouter()
-    for router in (reviewing.router, terms.router):
+    for router in (reviewing.router, terms.router, pictures.router):
         review.include_router(router)
     if reviews:
         api.get("/review/files", response_model=sheets.Files)(reviewing.list_files)

@@ -86,7 +86,9 @@ class Job(BaseModel):
         plain = format.kind in ("document", "subtitles") and format_name != "markdown"
         name = name.with_suffix(".txt") if plain and self.summarizes else name
         lang, label = language(to) if to else None, to or self.options["task"]
-        return output_path(Source(name), None, lang, label, self.options.get("source")).name
+        return output_path(
+            Source(self.folder / name), None, lang, label, self.options.get("source")
+        ).name
 
     def holds_peoples_work(self) -> bool:
         """Whether a person wrote or approved any of its text. A damaged lock may hide that."""

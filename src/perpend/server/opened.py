@@ -1,6 +1,7 @@
 """Finds the review that a request is about: a job's, or one of the files of `perpend review`."""
 
 import asyncio
+import re
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -55,7 +56,18 @@ class OpenReview:
             **self.version(),
             "history": list(review.file.history.versions(review.file.keys[at])),
             "screen": review.preview(at),
+            "page": self.page_of(at),
         }
+
+    def page_of(self, at: int) -> dict[str, Any] | None:
+        """Return the page that a row starts on, with its boxes. A slide has none."""
+        segment, pair = self.review.rows[at].segment, self.review.file.plan.pair
+        if segment.areas:
+            number = segment.areas[0].page
+            areas = [area for area in segment.areas if area.page == number]
+            return {"number": number, "areas": areas, "bilingual": pair.options.bilingual}
+        slide = re.fullmatch(r"slide (\d+)", segment.place) if pair.format_name == "pptx" else None
+        return {"number": int(slide[1]), "areas": [], "bilingual": False} if slide else None
 
     def version(self) -> dict[str, Any]:
         return {"opening": self.review.opening, "revision": self.review.revision}

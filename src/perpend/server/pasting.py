@@ -6,7 +6,6 @@ from itertools import pairwise
 
 from perpend.formats.passages import UNSPACED
 from perpend.storage import split_lines
-from perpend.terms.function_words import function_words
 from perpend.widths import width
 
 _WRAP_COLUMNS = range(30, 141)
@@ -18,10 +17,16 @@ _MARKER = re.compile(r"\s*(?:[-*+•‣◦▪–—>#]+|\(?(?:\d{1,2}|[a-z])\)|\
 _SENTENCE_END = re.compile(r"[.!?…。！？؟।][\"'”’»«)\]」』]*$")
 _INNER_SENTENCE_END = re.compile(r"\w{3}[.!?؟।][\"'”’»)]* +(\w)|[。！？].")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
-_LEADING_WORDS = frozenset(
-    ["a", "an", "the", "of", "to", "and", "or", "for", "with", "from", "by", "at", "as", "that", "which", "is", "are", "was", "were"]
-).union(*map(function_words, ("de", "fr", "es", "it", "pt", "nl", "pl", "ru")))
-"""A verse or an item seldom ends in one."""
+_RUNNING_ON = re.compile(
+    r"""(?:\w[-\xad] | \s(?:
+        an?|the|of|to|and|or|for|with|from|by|at|as|that|which|is|are|was|were
+      | der|das|de[nms]|eine?[nmrs]?|und|oder|von|mit|für|zu[mr]?|im|dass
+      | les?|la|du|de|une?|et|ou|dans|pour|avec|que|à|el|los|las|del|una|y|en|con|para|por
+      | il|di|della|che|per|e|da|uma?|com|het|een|van|i|w|z|na|и|в|на|с|по|что
+    ))$""",
+    re.VERBOSE,
+)
+"""A hyphen, or a word that needs the next one. A verse or an item seldom ends so."""
 
 
 def unwrap(text: str) -> str:
@@ -76,7 +81,7 @@ def _is_prose(lines: Sequence[str], full: Sequence[bool], columns: int) -> bool:
     capitalised = all(map(str.isupper, starts))
     if capitalised and len(lines) > 3:
         return False
-    if any(line.split()[-1] in _LEADING_WORDS or re.search(r"\w[-\xad]$", line) for line in filled):
+    if any(map(_RUNNING_ON.search, filled)):
         return True
     ends_sentence = any(map(_SENTENCE_END.search, lines))
     inner_ends = (end for line in lines for end in _INNER_SENTENCE_END.finditer(line))
@@ -84,9 +89,10 @@ def _is_prose(lines: Sequence[str], full: Sequence[bool], columns: int) -> bool:
         return True
     if columns >= _PROSE_COLUMNS:
         return ends_sentence and not (capitalised and all(line[-1] in ",;" for line in filled))
-    # In a narrow column, a sentence must start in upper case and run on in lower case.
+    # In a narrow column, a sentence must run on in lower case, and stop short as no verse does.
     runs_on = not starts[0].islower() and not capitalised and any(x[-1].isalnum() for x in filled)
-    return ends_sentence and runs_on and len(filled) == len(open_lines)
+    stops_short = width(lines[-1]) < _FULL * columns
+    return ends_sentence and runs_on and stops_short and len(filled) == len(open_lines)
 
 
 def _is_open(line: str) -> bool:

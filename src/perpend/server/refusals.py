@@ -17,7 +17,10 @@ _LIBRE = ("/translate", "/detect", "/languages")
 _DEEPL = ("/v2/", "/v3/")
 _DEEPL_QUOTA = 456
 # What only someone at the server's terminal can act on: a flag, a variable or an installer.
-_FOR_TERMINAL = re.compile(r"(?<![\w-])(?:--[a-z][a-z-]+|-o\b|[A-Z]+_[A-Z_]+\b|pip install)")
+_FOR_TERMINAL = re.compile(
+    r"(?<![\w-])(?:--[a-z][a-z-]+|-o\b|[A-Z]+_[A-Z_]+\b|(?:pip|apt|brew|winget) install)"
+)
+_WITHOUT_OCR = "Copy its text out with your photo or PDF viewer, and paste that here."
 _INSTEAD = {
     "--column": "Choose the columns to work on.",
     "--from": "Check both languages, or use another file.",
@@ -27,6 +30,9 @@ _INSTEAD = {
     "--model": "Choose another language, task or model.",
     "--font": "Send the document that it was made from instead, such as a .docx.",
     "--budget": "Go on once perpend has been started again, which renews its budget.",
+    "apt install": _WITHOUT_OCR,
+    "brew install": _WITHOUT_OCR,
+    "winget install": _WITHOUT_OCR,
     "PERPEND_PDF_PASSWORD": "Open it with its password, print it to a new PDF, and choose that.",
 }
 _OTHER_INPUT = "Choose another file, or other settings."

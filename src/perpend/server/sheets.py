@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from perpend.diffs import Change
 from perpend.server.schemas import Candidate, Named, Verdict
-from perpend.types import Knowledge, Term
+from perpend.types import Area, Example, Knowledge, Term
 
 
 class Row(Verdict):
@@ -47,6 +47,12 @@ class OnScreen(BaseModel):
     max_speed: float | None
 
 
+class Page(BaseModel):
+    number: int
+    areas: list[Area] = Field(description="Empty for a slide, whose picture marks the segment.")
+    bilingual: bool = Field(description="The output has the source on its left half.")
+
+
 class Revised(BaseModel):
     opening: str = Field(description="A change is on disk after a save under the same opening.")
     revision: int = Field(description="Grows with each change, within one opening.")
@@ -56,10 +62,13 @@ class Detail(Row, Revised):
     rewrite: list[tuple[Change, str]] | None = Field(description="From the draft to its rewrite.")
     note: str
     knowledge: Knowledge
+    terms: list[Term] = Field(description="Those that the model was given.")
+    examples: list[Example] = Field(description="The people's translations that it was shown.")
     reasons: list[str]
     candidates: list[ComparedCandidate]
     history: list[Version]
     screen: OnScreen | None
+    page: Page | None
 
 
 class State(Revised):

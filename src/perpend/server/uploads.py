@@ -17,9 +17,9 @@ _UNREAD = {
     "a spreadsheet": (".numbers .ods", _SAVE_AS.format(".xlsx")),
     "an e-book": (".mobi .azw .azw3 .fb2", "Convert it to .epub, and choose that file."),
     "a compiled catalog": (".mo .qm", "Choose the .po or .ts file that it was made from."),
-    "a picture": (
-        ".png .jpg .jpeg .gif .webp .bmp .tif .tiff .heic .heif .avif .svg",
-        "Copy its text out with your photo viewer, and paste that here.",
+    "a kind of picture": (
+        ".gif .webp .bmp .tif .tiff .heic .heif .avif .svg",
+        _SAVE_AS.format(".png or .jpg"),
     ),
     "a recording": (
         ".mp3 .wav .m4a .ogg .flac .mp4 .mkv .mov .avi .webm",
@@ -47,7 +47,7 @@ class Upload:
         suffix = self.path.suffix.lower()
         for kind, (suffixes, step) in _UNREAD.items():
             if suffix in suffixes.split():
-                raise InputError(f"{self.path} is {kind}, which perpend cannot read.", step)
+                raise InputError(f"{self.path} is {kind} that perpend cannot read.", step)
         known = formats_by_suffix(self.path)
         cause = f"This kind of {suffix} file" if known else "Its format"
         raise InputError(

@@ -61,6 +61,8 @@ def output_path(
         return folder.with_name(_labelled(folder.name, name or label, source_lang)) / inside
     if pattern is None:
         stem = _labelled(path.stem, name or label, source_lang)
+        if _ends_in_a_word(path) and not path.with_name(stem + suffix).exists():
+            stem = f"{path.stem}.{name or label}"
         if suffix.lower() == ".properties" and stem == f"{path.stem}.{label}":
             stem = f"{path.stem}_{label.replace('-', '_')}"  # As Java looks for it.
         return path.with_name(stem + suffix)
@@ -109,6 +111,14 @@ def refuse_conversion(source: Path, output: Path, options: Options) -> None:
             f"perpend keeps a file's format, so it cannot make {output.name} from {source.name}.",
             hint=f"End -o with {source.suffix}, and convert the result afterwards.",
         )
+
+
+def _ends_in_a_word(path: Path) -> bool:
+    """Whether a document's name ends as `just-do-it` does, which is no mark of Italian."""
+    is_catalog = any(load_format(name)[1].kind == "catalog" for name in formats_by_suffix(path))
+    return not is_catalog and bool(
+        re.search(r"-(?:am|as|be|he|hi|is|it|my|no|or|so|to)$", path.stem)
+    )
 
 
 def _labelled(name: str, label: str, source_lang: str | None) -> str:

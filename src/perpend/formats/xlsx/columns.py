@@ -1,15 +1,16 @@
 """The header of each sheet, and the cells that `--column` chooses."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from perpend.formats.columns import NoSuchColumn
-from perpend.formats.xlsx.areas import column_number
+from perpend.formats.xlsx.areas import column_letters, column_number
 from perpend.formats.xlsx.workbook import Cell, Workbook
 
 _HEADER_WITHIN = 10
 _LISTED = 30
+_WITH_LETTERS = re.compile(r" \(column ([A-Z]{1,3})\)$")
 
 
 def chosen_cells(book: Workbook, wanted: Sequence[str]) -> list[Cell]:
@@ -38,9 +39,10 @@ def _choose(sheets: Sequence[Sequence[Cell]], wanted: Sequence[str]) -> Iterator
         }
         filled = {cell.column for cell in cells}
         for name in (each for each in wanted if _fold_case(each) not in spelled):
-            number = int(name) if re.fullmatch("[0-9]{1,5}", name) else column_number(name.upper())
+            letters = found[1] if (found := _WITH_LETTERS.search(name)) else name.upper()
+            number = int(name) if re.fullmatch("[0-9]{1,5}", name) else column_number(letters)
             columns |= {number: name} if number in filled else {}
-        missing, names = missing - set(columns.values()), [*names, *headings.values()]
+        missing, names = missing - set(columns.values()), [*names, *_distinct_names(header)]
         for cell in cells:
             cell.heading = _one_line(headings.get(cell.column, "")) if cell.row > top else ""
             if not wanted or (cell.column in columns and cell.row > top):
@@ -51,6 +53,17 @@ def _choose(sheets: Sequence[Sequence[Cell]], wanted: Sequence[str]) -> Iterator
             f"There is no column {name!r}.",
             hint=f"Choose with --column, by name, letter or number. The columns are: {listed}.",
         ).among(list(dict.fromkeys(names)))
+
+
+def _distinct_names(header: Sequence[Cell]) -> list[str]:
+    """Return a name for each column that chooses it alone."""
+    counts = Counter(_fold_case(cell.text) for cell in header)
+    return [
+        f"{c.text} (column {column_letters(c.column)})"
+        if counts[_fold_case(c.text)] > 1
+        else c.text
+        for c in header
+    ]
 
 
 def _find_header(cells: Sequence[Cell], wanted: Sequence[str]) -> list[Cell]:

@@ -1,7 +1,7 @@
 // The start page's settings, which the browser remembers.
 
 import { bytesOf } from "./chosen.js";
-import { element } from "./dom.js";
+import { element, showProblem } from "./dom.js";
 import { keep, recall } from "./kept.js";
 
 const FIELDS = ["task", "source", "to", "style", "effort", "formality", "model"];
@@ -20,19 +20,14 @@ const chip = (text, remove) =>
 export class Choices {
   /** Further target languages, by tag. */
   #others = [];
-  /** Its `name`, and its bytes as `base64`. */
+  /** Its `name`, its bytes as `base64`, and the language that it was first used for as `to`. */
   #glossary = null;
 
   constructor(page, info) {
-    Object.assign(this, { page, info });
-    this.#fillMenus();
+    this.page = page;
     const { fields = {}, others = [], glossary = null } = recall("choices") ?? {};
-    for (const name of FIELDS) {
-      const offered = [...(page[name].options ?? [])].map(({ value }) => value);
-      if (name in fields && (name === "style" || offered.includes(fields[name]))) page[name].value = fields[name];
-    }
-    this.#others = others.filter((tag) => info.targets.some((each) => each.tag === tag));
-    this.#glossary = glossary;
+    [this.#others, this.#glossary] = [others, glossary];
+    this.offer(info, fields);
     for (const name of FIELDS) page[name].addEventListener("change", () => this.#changed());
     page.also.addEventListener("change", () => {
       this.#others.push(page.also.value);
@@ -40,8 +35,20 @@ export class Choices {
       this.#changed();
     });
     page.glossaryFile.addEventListener("change", () =>
-      this.#chooseGlossary(page.glossaryFile.files[0]).catch((problem) => (page.problem.textContent = problem.message)),
+      this.#chooseGlossary(page.glossaryFile.files[0]).catch((problem) => showProblem(page.problem, problem.message)),
     );
+  }
+
+  /** Fills the menus with what the server offers, and keeps each choice that it still allows. */
+  offer(info, fields = this.#fields) {
+    if (JSON.stringify(info) === JSON.stringify(this.info)) return;
+    const { page } = Object.assign(this, { info });
+    this.#fillMenus();
+    for (const name of FIELDS) {
+      const offered = [...(page[name].options ?? [])].map(({ value }) => value);
+      if (name in fields && (name === "style" || offered.includes(fields[name]))) page[name].value = fields[name];
+    }
+    this.#others = this.#others.filter((tag) => info.targets.some((each) => each.tag === tag));
     this.#draw();
   }
 
@@ -53,19 +60,27 @@ export class Choices {
     return query.task ? [query] : [...new Set([query.to, ...this.#others])].map((to) => ({ ...query, to }));
   }
 
-  get glossary() {
+  /** The glossary as a `file`, and the language that it is for, should it name none. */
+  useGlossary() {
     if (!this.#glossary || this.page.task.value) return null;
-    const { name, base64 } = this.#glossary;
-    return new File([Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0))], name);
+    this.#glossary.to ??= this.page.to.value;
+    this.#changed();
+    const { name, base64, to } = this.#glossary;
+    return { to, file: new File([Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0))], name) };
+  }
+
+  get #fields() {
+    return Object.fromEntries(FIELDS.map((name) => [name, this.page[name].value]));
   }
 
   #fillMenus() {
     const { page, info } = this;
+    const fill = (menu, options) => menu.replaceChildren(menu.firstElementChild, ...options);
     const options = (languages) => languages.map(({ name, tag }) => new Option(name, tag));
-    page.task.append(...info.tasks.map(({ name }) => new Option(TASKS[name] ?? name, name)));
-    page.source.append(...options(info.sources));
-    for (const menu of [page.to, page.also]) menu.append(...options(info.targets));
-    page.model.append(...info.models.map((name) => new Option(name)));
+    fill(page.task, info.tasks.map(({ name }) => new Option(TASKS[name] ?? name, name)));
+    fill(page.source, options(info.sources));
+    for (const menu of [page.to, page.also]) fill(menu, options(info.targets));
+    page.model.replaceChildren(...info.models.map((name) => new Option(name)));
     page.models.hidden = info.models.length < 2;
     page.about.textContent = info.models.length < 2 ? `with ${info.models[0]}` : "";
     page.effort.value = info.effort;
@@ -82,7 +97,7 @@ export class Choices {
 
   /** A large glossary is not remembered, since unsent edits need the room. */
   #changed() {
-    const fields = Object.fromEntries(FIELDS.map((name) => [name, this.page[name].value]));
+    const fields = this.#fields;
     this.#others = [...new Set(this.#others)].filter((tag) => tag && tag !== fields.to);
     keep("choices", { fields, others: this.#others, glossary: this.#glossary?.base64.length < 2 ** 19 ? this.#glossary : null });
     this.#draw();

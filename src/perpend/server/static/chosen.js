@@ -1,7 +1,7 @@
 // The files that are chosen on the start page, with the columns of each table.
 
 import { call } from "./api.js";
-import { element, number } from "./dom.js";
+import { element, number, showProblem } from "./dom.js";
 
 /** A file's bytes. A browser refuses them once the file has changed on disk. */
 export async function bytesOf(file) {
@@ -16,7 +16,6 @@ export class ChosenFiles {
 
   constructor(page, info, signal) {
     Object.assign(this, { page, info });
-    page.file.accept = info.suffixes.join();
     page.file.addEventListener("change", () => this.#add([...page.file.files]));
     for (const name of ["dragover", "dragleave", "drop"]) {
       const listener = (event) => {
@@ -36,12 +35,16 @@ export class ChosenFiles {
 
   #add(files) {
     const refusals = files.map((file) => this.#refusal(file));
+    const repeated = [];
     for (const file of files.filter((_, at) => !refusals[at])) {
-      const again = (entry) => entry.refused && entry.file.name === file.name;
-      this.entries = [...this.entries.filter((entry) => !again(entry)), this.#entry(file)];
+      const isSame = (entry) => entry.file.name === file.name && (entry.refused || entry.file.size === file.size);
+      const same = this.entries.find(isSame);
+      if (same && !same.refused && same.file.lastModified === file.lastModified) repeated.push(`${file.name} is chosen already.`);
+      else this.entries = [...this.entries.filter((entry) => !(isSame(entry) && entry.refused)), this.#entry(file)];
     }
-    this.page.problem.textContent = refusals.filter(Boolean).join("\n");
-    this.page.notice.textContent = this.page.file.value = "";
+    showProblem(this.page.problem, refusals.filter(Boolean).join("\n"));
+    this.page.notice.textContent = repeated.join(" ");
+    this.page.file.value = "";
     this.#draw();
   }
 
@@ -60,7 +63,7 @@ export class ChosenFiles {
       element("button", { type: "button", "aria-label": `Remove ${file.name}`, click: () => this.remove(entry) }, "Remove"),
     );
     if (this.info.formats.table.some((suffix) => file.name.toLowerCase().endsWith(suffix))) {
-      this.#offerColumns(entry).catch((problem) => (this.page.problem.textContent = problem.message));
+      this.#offerColumns(entry).catch((problem) => showProblem(this.page.problem, problem.message));
     }
     return entry;
   }
@@ -68,9 +71,10 @@ export class ChosenFiles {
   async #offerColumns({ file, item }) {
     const names = await call("POST", `jobs/columns?${new URLSearchParams({ name: file.name })}`, await bytesOf(file));
     const box = (name, at) => {
-      const unique = name.trim() && names.indexOf(name) === names.lastIndexOf(name);
+      const fold = (each) => each.trim().toLowerCase();
+      const unique = name.trim() && names.filter((each) => fold(each) === fold(name)).length === 1;
       const input = element("input", { type: "checkbox", value: unique ? name : at + 1 });
-      return element("label", {}, input, name.trim() || `Column ${at + 1}`);
+      return element("label", {}, input, unique ? name : `${name} (column ${at + 1})`.trim());
     };
     const legend = element("legend", {}, "Columns to work on. With none ticked, perpend looks for the text.");
     if (names.length > 1) item.append(element("fieldset", { class: "actions" }, legend, names.map(box)));

@@ -18,6 +18,17 @@ export function show(template, holder = document.getElementById("view")) {
   return Object.fromEntries(parts.map((node) => [node.dataset.part, node]));
 }
 
+/** Setting the same text again would undo a selection, and be announced anew. */
+export function setText(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}
+
+/** Shows a message, and scrolls to it if it is out of sight. */
+export function showProblem(node, message) {
+  node.textContent = message;
+  if (message) node.scrollIntoView({ block: "nearest" });
+}
+
 /** Enter submits a form; within a text area, Ctrl+Enter does. */
 export function onSubmit(form, action) {
   form.addEventListener("submit", (event) => {
@@ -39,6 +50,8 @@ export const pause = (seconds) => new Promise((resolve) => setTimeout(resolve, s
 
 export const when = (seconds) =>
   new Date(seconds * 1000).toLocaleString("en", { dateStyle: "medium", timeStyle: "short" });
+
+export const sum = (values) => values.reduce((total, value) => total + value, 0);
 
 export const number = (value) => value.toLocaleString("en");
 

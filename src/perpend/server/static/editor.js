@@ -26,6 +26,7 @@ export class Editor {
 
   /** A field holds no markup, so invisible marks keep its placeholders left to right. */
   fill(text) {
+    this.filledWith = text;
     this.#isolating = this.row.sheet.target.rtl && text.search(ISOLATES) < 0;
     const parts = this.#isolating ? splitAtCodes(text, this.row.codes) : [text];
     this.field.value = parts.map((part, at) => (at % 2 ? `\u2066${part}\u2069` : part)).join("");
@@ -35,7 +36,7 @@ export class Editor {
   /** The server breaks the lines as it would in the file. One request is out at a time. */
   async #preview() {
     const { row, field } = this;
-    if (this.#asking || !/^[\d:]{8}$/.test(row.place)) return;
+    if (this.#asking || row.start === null) return;
     this.#asking = true;
     do {
       this.#previewed = this.text;

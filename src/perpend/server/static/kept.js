@@ -22,6 +22,26 @@ export function recall(key) {
 
 export const forget = (key) => localStorage.removeItem(PREFIX + key);
 
+export const randomId = () => crypto.getRandomValues(new BigUint64Array(1))[0].toString(36);
+
+/** Names this tab across reloads. It is stored only between them, or a duplicate would share it. */
+export const TAB = sessionStorage.getItem("tab") ?? randomId();
+sessionStorage.removeItem("tab");
+addEventListener("pagehide", () => sessionStorage.setItem("tab", TAB));
+addEventListener("pageshow", () => sessionStorage.removeItem("tab"));
+
+/** Pasted text stays with its tab until a job has it. Returns whether there was room. */
+export function keepPaste(text) {
+  try {
+    sessionStorage.setItem("text", text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+export const recallPaste = () => sessionStorage.getItem("text") ?? "";
+
 /** The keys that begin with `start`, in order. */
 export const keysFrom = (start) =>
   Object.keys(localStorage)

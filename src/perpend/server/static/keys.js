@@ -15,7 +15,7 @@ export function onKeys(actions, signal) {
     const typing = event.target.matches("input, textarea, select");
     if (!Object.hasOwn(actions, name) || (typing && name !== "Escape")) return;
     event.preventDefault();
-    actions[name]();
+    actions[name](event);
   };
   addEventListener("keydown", listener, { signal });
 }

@@ -23,7 +23,7 @@ async function route() {
       await showReview(`jobs/${id}`, { files: [id], notices: [], onResume: route }, signal);
     }
   } catch (problem) {
-    if (!signal.aborted) (problem.status === 401 ? askForKey : showProblem)(problem);
+    if (!signal.aborted) (problem.status === 401 ? askForKey : showFailure)(problem);
   }
 }
 
@@ -38,7 +38,7 @@ function askForKey() {
   });
 }
 
-function showProblem(problem) {
+function showFailure(problem) {
   const page = show("error-view");
   page.problem.textContent = problem.message;
   page.again.addEventListener("click", route);

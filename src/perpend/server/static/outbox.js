@@ -1,9 +1,8 @@
-// Edits and approvals on their way to the disk. The browser keeps each until it is there.
+// One file's edits and approvals on their way to the disk. The browser keeps each until it is there.
 
-import { forget, keep } from "./kept.js";
+import { forget, keep, TAB } from "./kept.js";
 
 const REFUSALS = [400, 412, 413];
-const RETRY_SECONDS = 5;
 
 export class Outbox {
   /** Why the latest try failed. */
@@ -14,13 +13,11 @@ export class Outbox {
   #saving = null;
   #made = 0;
 
-  /** `review` hears when anything has `changed`, and of what it must `say`. */
-  constructor(sheets, review, signal) {
-    this.review = review;
-    this.#items = sheets.flatMap((sheet) => sheet.kept("unsent").map((item) => ({ ...item, sheet })));
+  /** `review` hears when anything has `changed`, and what the server has `refused`. */
+  constructor(sheet, review) {
+    Object.assign(this, { sheet, review });
+    this.#items = sheet.kept("unsent");
     for (const { row, text } of this.#items) row.unsent = text;
-    const timer = setInterval(() => this.problem?.status === 0 && this.flush(), RETRY_SECONDS * 1000);
-    signal.addEventListener("abort", () => clearInterval(timer));
   }
 
   get empty() {
@@ -32,22 +29,23 @@ export class Outbox {
     return this.#items.some((item) => item.volatile);
   }
 
-  /** Resolves once the server has it or cannot be reached, and rejects if it is refused. */
-  async add(row, action, text, joined = false) {
-    const key = `${row.sheet.file}:unsent:${Date.now()}-${String(this.#made++).padStart(6, "0")}`;
-    const stored = { id: row.id, source: row.source, action, text, joined };
-    const item = { ...stored, key, row, sheet: row.sheet, volatile: !keep(key, stored), awaited: true };
+  /** The row shows `text` at once. `replaces` is the server's text that the reviewer has seen. */
+  async add(row, action, { text, replaces = row.text, group = "" }) {
+    const key = `${this.sheet.file}:unsent:${Date.now()}-${String(this.#made++).padStart(6, "0")}:${TAB}`;
+    const item = { key, row, action, text, replaces, group, tab: TAB };
+    this.#store(item);
     this.#items.push(item);
+    row.unsent = text;
+    this.sheet.last_change = Date.now() / 1000;
+    this.review.changed();
     await this.#send();
-    item.awaited = false;
     this.#save();
-    if (item.refusal) throw item.refusal;
   }
 
   /** Follows a change that the server has made itself, such as a retry, to the disk. */
-  follow(sheet, { opening }) {
-    sheet.last_change = Date.now() / 1000;
-    this.#items.push({ sheet, opening });
+  follow({ opening }) {
+    this.sheet.last_change = Date.now() / 1000;
+    this.#items.push({ opening });
     this.#save();
   }
 
@@ -56,6 +54,11 @@ export class Outbox {
     await this.#send();
     await this.#save();
     return this.empty;
+  }
+
+  #store(item) {
+    const { key, row, action, text, replaces, group, tab } = item;
+    item.volatile = !keep(key, { id: row.id, source: row.source, action, text, replaces, group, tab });
   }
 
   #send() {
@@ -68,24 +71,31 @@ export class Outbox {
   }
 
   async #deliver(item) {
-    const { row, sheet, action, text, joined } = item;
+    const { row, action, text, replaces, group = "", tab = TAB } = item;
     try {
-      const detail = await (action === "approve"
-        ? sheet.call("POST", `segments/${row.at}/approve`, { text })
-        : sheet.call("PUT", `segments/${row.at}`, { text, joined }));
-      item.opening = detail.opening;
-      sheet.update([detail]);
-      sheet.last_change = Date.now() / 1000;
-      const earlier = this.#items.slice(0, Math.max(this.#items.indexOf(item), 0));
-      if (action === "edit") this.#drop(earlier.filter((each) => each.row === row));
+      const details = await (action === "approve"
+        ? this.sheet.call("POST", `segments/${row.at}/approve`, { text }, { tab })
+        : this.sheet.call("PUT", `segments/${row.at}`, { text, replaces }, { tab, group }));
+      item.opening = details.opening;
+      this.sheet.takeDetails(details);
+      if (action === "edit") this.#supersede(item);
     } catch (problem) {
       if (!REFUSALS.includes(problem.status)) return this.#fail(problem);
-      item.refusal = problem;
+      if (problem.status === 412) await this.sheet.refresh().catch(() => {});
+      this.review.refused(item, problem);
       this.#drop([item]);
-      if (action === "edit") sheet.setDraft(row, row.draft ?? text);
-      if (!item.awaited) this.review.say(`Segment ${row.at + 1} was refused. ${problem.message}`, true);
     }
+    this.#showUnsent(row);
     this.review.changed();
+  }
+
+  /** Should the server lose them all, this edit is sent in place of the row's earlier ones. */
+  #supersede(item) {
+    const earlier = this.#items.slice(0, this.#items.indexOf(item)).filter((each) => each.row === item.row);
+    if (!earlier.length) return;
+    item.replaces = earlier[0].replaces;
+    this.#store(item);
+    this.#drop(earlier);
   }
 
   /** One save at a time. It covers all that the server had when it began. */
@@ -98,42 +108,42 @@ export class Outbox {
   }
 
   async #confirmAll() {
-    for (let item; !this.problem && (item = this.#items.find((each) => each.opening)); ) {
-      await this.#confirm(item.sheet).catch((problem) => this.#fail(problem));
+    while (!this.problem && this.#items.some((item) => item.opening)) {
+      await this.#confirm().catch((problem) => this.#fail(problem));
     }
   }
 
-  async #confirm(sheet) {
-    const taken = this.#items.filter((item) => item.sheet === sheet && item.opening);
-    await sheet.call("POST", "save");
-    const state = await sheet.call("GET", "state");
-    Object.assign(sheet, state);
-    const lost = taken.filter((item) => item.opening !== state.opening);
+  async #confirm() {
+    const taken = this.#items.filter((item) => item.opening);
+    await this.sheet.call("POST", "save");
+    await this.sheet.refresh();
+    const lost = taken.filter((item) => item.opening !== this.sheet.opening);
     if (!lost.length) return this.#drop(taken);
     // The server has restarted. A person's changes are sent again, and its own may be gone.
-    const own = lost.filter((item) => !item.row);
-    if (own.length) sheet.update((await sheet.call("GET", "segments")).rows);
-    this.#drop(own);
-    this.#forgetOpenings();
+    this.#drop(lost.filter((item) => !item.row));
+    this.#markUnsent();
     await this.#send();
   }
 
   #fail(problem) {
     this.problem = problem;
-    this.#forgetOpenings();
-    for (const { row, text } of this.#items) if (row) row.unsent = text;
+    this.#markUnsent();
     this.review.changed();
   }
 
-  #forgetOpenings() {
-    for (const item of this.#items) if (item.row) item.opening = null;
+  #markUnsent() {
+    for (const item of this.#items.filter(({ row }) => row)) [item.opening, item.row.unsent] = [null, item.text];
+  }
+
+  #showUnsent(row) {
+    row.unsent = this.#items.findLast((item) => item.row === row && !item.opening)?.text;
   }
 
   #drop(items) {
     this.#items = this.#items.filter((item) => !items.includes(item));
     for (const { row, key } of items.filter((item) => item.row)) {
       forget(key);
-      if (row.unsent !== undefined) row.unsent = this.#items.findLast((item) => item.row === row)?.text;
+      this.#showUnsent(row);
     }
   }
 }

@@ -1,7 +1,8 @@
 // A job under way. It is followed across restarts of the server.
 
-import { call, events } from "./api.js";
+import { call, download, events, send } from "./api.js";
 import { count, number, pause, show } from "./dom.js";
+import { keepPaste, recallPaste } from "./kept.js";
 import { deleteJob } from "./recent.js";
 
 /** Resolves to true once the job is done, and to false if the view is left first. */
@@ -11,6 +12,8 @@ export async function followJob(path, signal) {
   const page = show("progress-view");
   const report = (problem) => (page.problem.textContent = problem.message);
   page.name.textContent = job.name;
+  page.original.textContent = job.lines ? "Take the text back" : "Download the original";
+  page.original.addEventListener("click", () => (job.lines ? takeTextBack(path) : download(`${path}/source`)).catch(report));
   page.remove.addEventListener("click", () =>
     deleteJob(job).then((deleted) => deleted && (location.hash = ""), report),
   );
@@ -26,10 +29,18 @@ export async function followJob(path, signal) {
       await pause(1);
     } else {
       await new Promise((resolve) => (page.resume.onclick = resolve));
-      await call("POST", `${path}/resume`);
+      await call("POST", `${path}/resume`).catch(report);
     }
   }
   return false;
+}
+
+/** Puts a job's pasted text in the start page's box, below anything that is there. */
+async function takeTextBack(path) {
+  const text = await (await send("GET", `${path}/source`)).text();
+  const present = recallPaste();
+  if (!keepPaste(present && present !== text ? `${present}\n\n${text}` : text)) return download(`${path}/source`);
+  location.hash = "";
 }
 
 function draw(page, job) {

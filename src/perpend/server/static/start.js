@@ -3,27 +3,41 @@
 import { call } from "./api.js";
 import { Choices } from "./choices.js";
 import { bytesOf, ChosenFiles } from "./chosen.js";
-import { count, element, onSubmit, show } from "./dom.js";
+import { count, element, onSubmit, pause, show, showProblem } from "./dom.js";
+import { keepPaste, recallPaste } from "./kept.js";
 import { Recent } from "./recent.js";
 
+const INFO_EVERY = 3;
 const KINDS = { document: "Documents", subtitles: "Subtitles", catalog: "String catalogs", table: "Tables" };
 
 export function showStart(info, signal) {
   const page = show("start-view");
-  const [choices, files, recent] = [new Choices(page, info), new ChosenFiles(page, info, signal), new Recent(page, signal)];
+  const [choices, files, recent] = [new Choices(page, info), new ChosenFiles(page, info, signal), new Recent(page)];
   for (const [kind, name] of Object.entries(KINDS)) {
     page.formats.append(element("dt", {}, name), element("dd", {}, info.formats[kind].join(" ")));
   }
-  page.text.value = sessionStorage.getItem("text") ?? "";
-  page.text.addEventListener("change", () => sessionStorage.setItem("text", page.text.value));
+  let [paste, isKept] = [null, true];
+  page.text.value = recallPaste();
+  page.text.addEventListener("input", () => (isKept = keepPaste(page.text.value)));
+  addEventListener("beforeunload", (event) => isKept || event.preventDefault(), { signal });
   page.text.focus();
-  let paste = null;
+
+  // The server may have been started again, with other models and languages.
+  const refreshOffer = () => call("GET", "info").then((now) => choices.offer((files.info = now)), () => {});
+  (async () => {
+    for (let turn = 1; !signal.aborted; turn++) {
+      if (!document.hidden) await Promise.all([recent.refresh(), turn % INFO_EVERY || refreshOffer()]);
+      await pause(1);
+    }
+  })();
 
   onSubmit(page.form, async () => {
     if (page.go.disabled) return;
     page.go.disabled = true;
     page.problem.textContent = page.notice.textContent = "";
-    if (paste?.text !== page.text.value) paste = pasted(page.text.value);
+    await refreshOffer();
+    if (!page.form.reportValidity()) return (page.go.disabled = false);
+    if (paste?.text !== page.text.value) paste = pasteEntry(page.text.value);
     const entries = files.entries.length ? files.entries : [paste];
     const [jobs, problems] = [[], []];
     for (const entry of entries) {
@@ -33,10 +47,9 @@ export function showStart(info, signal) {
       if (!own.length || own[0].stale) files.remove(entry);
     }
     page.go.disabled = false;
-    page.problem.textContent = [...new Set(problems)].join("\n");
-    if (entries[0] === paste && !problems.length) {
-      page.text.value = "";
-      sessionStorage.removeItem("text");
+    showProblem(page.problem, [...new Set(problems)].join("\n"));
+    if (entries[0] === paste && paste.text === page.text.value && !problems.length) {
+      isKept = keepPaste((page.text.value = ""));
       paste = null;
     }
     if (jobs.length === 1 && !problems.length) return (location.hash = jobs[0].id);
@@ -46,13 +59,13 @@ export function showStart(info, signal) {
 }
 
 /** Pasted text is a job too, so that it can be reviewed like a file. It goes by its first words. */
-function pasted(text) {
+function pasteEntry(text) {
   const name = [...text.replace(/[^\p{L}\p{M}\p{N}]+/gu, " ").trim()].slice(0, 30).join("").trim() || "text";
   return { text, file: new File([text], `${name}.txt`), started: new Set(), columns: () => [] };
 }
 
 /** Adds to `jobs` what is not started yet, and resolves to the problems. */
-async function start(entry, { queries, glossary }, jobs) {
+async function start(entry, choices, jobs) {
   const { file, text, started } = entry;
   if (text?.trim() === "") return [new Error("Paste some text, or choose a file.")];
   const [body, problems] = [new FormData(), []];
@@ -61,9 +74,11 @@ async function start(entry, { queries, glossary }, jobs) {
   } catch (problem) {
     return [problem];
   }
-  if (glossary) body.set("glossary", glossary);
-  for (const query of queries.filter(({ to, task }) => !started.has(to ?? task))) {
+  const glossary = choices.useGlossary();
+  if (glossary) body.set("glossary", glossary.file);
+  for (const query of choices.queries.filter(({ to, task }) => !started.has(to ?? task))) {
     const fields = new URLSearchParams({ ...query, name: file.name, lines: Boolean(text) });
+    if (glossary) fields.set("glossary_to", glossary.to);
     for (const column of entry.columns()) fields.append("columns", column);
     try {
       const job = await call("POST", `jobs?${fields}`, body);

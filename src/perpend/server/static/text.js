@@ -8,8 +8,11 @@ const STATUS = {
   ok: "No finding",
   approved: "Approved",
   draft: "Draft",
+  saving: "Saving",
   unsent: "Not saved",
 };
+
+const FINDERS = { meaning: "Review", question: "The model asks", unclear: "Doubtful pair" };
 
 export const badge = (status) => element("span", { class: `badge ${status}` }, STATUS[status]);
 
@@ -23,11 +26,11 @@ export function splitAtCodes(text, codes) {
 }
 
 /** In right-to-left text, `%1$s` would otherwise read as `s$1%`. */
-export const coded = (text, codes) =>
+export const withCodes = (text, codes) =>
   splitAtCodes(text, codes).map((part, at) => (at % 2 ? element("bdi", { class: "code", dir: "ltr" }, part) : part));
 
 /** `text`, with the first place of each finding's quote marked. */
-export function marked(text, { findings, codes }) {
+export function withFindings(text, { findings, codes }) {
   const spans = findings
     .filter(({ quote }) => quote?.trim() && text.includes(quote))
     .map((finding) => ({ start: placeOf(finding.quote, text), finding }))
@@ -37,11 +40,11 @@ export function marked(text, { findings, codes }) {
   for (const { start, finding } of spans) {
     if (start < at) continue;
     const { severity, message, quote } = finding;
-    nodes.push(...coded(text.slice(at, start), codes));
-    nodes.push(element("mark", { class: severity, title: message }, coded(quote, codes)));
+    nodes.push(...withCodes(text.slice(at, start), codes));
+    nodes.push(element("mark", { class: severity, title: message }, withCodes(quote, codes)));
     at = start + quote.length;
   }
-  return [...nodes, ...coded(text.slice(at), codes)];
+  return [...nodes, ...withCodes(text.slice(at), codes)];
 }
 
 /** A whole word is likelier meant than a part of one: the 5 in "15 or 5". */
@@ -50,10 +53,10 @@ function placeOf(quote, text) {
   return whole < 0 ? text.indexOf(quote) : whole;
 }
 
-export const diffed = (runs, codes) =>
+export const withChanges = (runs, codes) =>
   runs.flatMap(([change, text]) =>
-    change === "same" ? coded(text, codes) : element(change === "added" ? "ins" : "del", {}, coded(text, codes)),
+    change === "same" ? withCodes(text, codes) : element(change === "added" ? "ins" : "del", {}, withCodes(text, codes)),
   );
 
 export const findingItem = ({ severity, check, message }) =>
-  element("li", { class: severity }, element("b", {}, check), element("span", {}, message));
+  element("li", { class: severity }, element("b", {}, FINDERS[check] ?? check), element("span", {}, message));

@@ -1,8 +1,9 @@
 // What a reviewer must know of the files as a whole.
 
 import { call } from "./api.js";
-import { count, element } from "./dom.js";
+import { count, element, sum } from "./dom.js";
 import { forget } from "./kept.js";
+import { nameOf } from "./sheet.js";
 
 const warning = (text, ...buttons) => element("li", { class: "actions" }, element("span", {}, text), buttons);
 
@@ -11,6 +12,21 @@ const button = (text, click) => element("button", { click }, text);
 export function warnings(review) {
   const named = (sheet, text) => (review.sheets[1] ? `${sheet.name}: ${text}` : text);
   return [
+    ...[...review.problems]
+      .filter(([row]) => row !== review.segment?.row)
+      .map(([row, message]) =>
+        warning(
+          named(row.sheet, `${nameOf(row)}: ${message}`),
+          button("Show", () => review.list.reveal(row)),
+          button("Dismiss", () => {
+            review.problems.delete(row);
+            review.changed();
+          }),
+        ),
+      ),
+    ...[...new Set(review.sheets.flatMap(({ problem }) => problem?.message ?? []))].map((message) =>
+      warning(message, button("Reload", () => location.reload())),
+    ),
     ...untranslated(review),
     ...review.about.notices.map((text) => warning(text)),
     ...review.sheets.flatMap((sheet) => [
@@ -30,14 +46,14 @@ export function warnings(review) {
 }
 
 function untranslated(review) {
-  const failed = review.rows.filter((row) => row.status === "failed");
-  if (!failed.length) return [];
-  const { sheet } = failed[0];
+  const failed = sum(review.sheets.map(({ statuses }) => statuses.get("failed") ?? 0));
+  if (!failed) return [];
+  const sheet = review.sheets.find(({ statuses }) => statuses.get("failed"));
   const resume = async () => {
-    if (!(await review.outbox.flush())) return;
+    if (!(await sheet.outbox.flush())) return;
     call("POST", `${sheet.path}/resume`).then(review.about.onResume, (problem) => review.say(problem.message, true));
   };
-  const what = `${count(failed.length, "segment")} without a ${sheet.glossary ? "translation" : "rewrite"}`;
+  const what = `${count(failed, "segment")} without a ${sheet.glossary ? "translation" : "rewrite"}`;
   return [
     warning(
       `${what} will stay as in the ${sheet.source.name} original.`,

@@ -66,7 +66,8 @@ class State:
     def by(self) -> str:
         return str(self.entry.get("by", ""))
 
-    def restored(self, segment: Segment) -> tuple[LockEntry, Masked | None]:
+    def restore(self, segment: Segment) -> tuple[LockEntry, Masked | None]:
+        """Return the lock entry and the text that put the segment back in this state."""
         tuples = {n: tuple(self.entry.get(n, ())) for n in ("accepted", "flags")}
         values: dict[str, Any] = self.entry | tuples
         values["findings"] = tuple(Finding(**each) for each in values.get("findings", ()))

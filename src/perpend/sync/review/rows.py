@@ -113,6 +113,8 @@ class ReviewRow:
             "rewrite": word_diff(*pair) if len(set(pair)) == 2 else None,
             "note": self.segment.description,
             "knowledge": self.notes.get("knowledge", {}),
+            "terms": self.notes.get("terms", []),
+            "examples": self.notes.get("examples", []),
             "reasons": self.notes.get("reasons", []),
             "candidates": [
                 each | {"diff": word_diff(self.text or each["text"], each["text"])}

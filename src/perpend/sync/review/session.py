@@ -195,7 +195,7 @@ class Review:
             )
         for at in places:
             old, (before, _) = self.rows[at], step.changes[self.file.keys[at]]
-            self.file.plan.put(old.segment, *before.restored(old.segment))
+            self.file.plan.put(old.segment, *before.restore(old.segment))
             doubt = Finding(**before.doubt) if before.doubt else None
             row = self.file.row(old.segment, old.notes, doubt)
             self._change(at, row, withdrawn=(old.text,) if old.by == PERSON else ())
@@ -244,7 +244,7 @@ class Review:
         await asyncio.to_thread(add_term, self.glossary, term, self.source_lang, self.target_lang)
         await self._reload_terms()
         holders = self.file.holders([term.source], self.file.checker.glossary)
-        theirs = [at for at in holders if self.rows[at].by not in (PERSON, FOUND)]
+        theirs = [at for at in holders if not self.file.plan[self.rows[at].segment].entry.protected]
         try:
             await self._redo(theirs, self._options(), step)
         finally:  # The term is in the glossary, even if the model has failed.
