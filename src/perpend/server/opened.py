@@ -188,7 +188,10 @@ async def _open_for_reading(
 ) -> OpenReview:
     opened: OpenReview = request.state.opened
     opened.review.tabs.add(sender.tab)
-    await opened.review.refresh()
+    try:
+        await opened.review.refresh()
+    except InputError as error:  # The file is at fault, so the same request may work later.
+        raise Refusal(409, *reword_for_client(error)) from None
     if edition not in (None, opened.review.file.edition):
         raise Refusal(
             409,

@@ -83,8 +83,8 @@ export function knowledgeItems({ details, sheet }, editTerm) {
   const example = (pair) => element("p", { class: "example" }, side(pair, "source"), side(pair, "target"));
   const isNew = (pair) => ![...details.terms, ...details.examples].some((each) => each.source === pair.source && each.target === pair.target);
   const facts = {
-    Terms: details.terms.map(chip),
-    "Earlier translations": details.examples.map(example),
+    "Terms given": details.terms.map(chip),
+    "Examples given": details.examples.map(example),
     Keywords: keywords.filter(isNew).map(chip),
     Topic: topics.length ? [element("bdi", {}, topics.join(", "))] : [],
     "Its own example": [demonstration ?? []].flat().filter(isNew).map(example),
