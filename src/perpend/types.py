@@ -241,6 +241,9 @@ class Result:
     """The review's doubt about this text, 0 to 1. None if this run did not review it."""
     reviewed: bool = False
     """A model has read this text again, beside its source."""
+    terms: tuple[Term, ...] = ()
+    examples: tuple[Example, ...] = ()
+    """The terms and the people's translations that the brief held for this segment."""
 
     @property
     def id(self) -> str:
@@ -286,4 +289,6 @@ class Result:
             "risk": self.risk,
             "meaning_risk": self.meaning_risk,
             "reviewed": self.reviewed,
+            "terms": [asdict(term) for term in self.terms],
+            "examples": [asdict(example) for example in self.examples],
         }

@@ -70,7 +70,9 @@ def test_an_edit_that_a_killed_server_had_taken_is_sent_again(page, tmp_path):
         page.route("**/save?*", lambda route: held.append(route), times=1)
         with exclusive(output):  # So it stays in the server's memory.
             edit(page, LATE, saved=False)
-            expect(editor(page)).to_be_hidden()
+            expect(page.get_by_role("button", name="Approved 1")).to_be_visible()
+            while not held:
+                page.wait_for_timeout(20)
             expect(status(page)).to_have_text("Saving…")
             server.kill()
             server.wait()
@@ -132,7 +134,7 @@ def test_what_a_catalog_came_with_is_not_called_approved(page, client):
         '#, fuzzy\nmsgid "Open the door"\nmsgstr "Die Tür schließen"\n\nmsgid "Tea"\nmsgstr "Tee"\n'
     )
     open_job(page, client, HEADER + fuzzy, "a.po", source="en")
-    expect(detail(page)).to_contain_text("marks this translation for review")
+    expect(page.get_by_role("button", name="Unreviewed 1")).to_be_visible()
     expect(page.get_by_role("button", name="Approved 1")).to_be_visible()
 
     spanish = {

@@ -54,7 +54,7 @@ def line_for(job: Job, item: Item) -> Line:
 def result_of(job: Job, prepared: Prepared, choice: Choice) -> Result:
     segment, line, best = prepared.segment, prepared.line, choice.best
     findings = with_accepted([*best.findings, *segment.findings], line.accepted)
-    drafts = [each.text for each in choice.candidates if each.usable]
+    guide, drafts = line.guide, [each.text for each in choice.candidates if each.usable]
     pair = Pair(line.segment, best.masked, job.source, job.target, logprob=best.logprob)
     return Result(
         segment,
@@ -74,6 +74,8 @@ def result_of(job: Job, prepared: Prepared, choice: Choice) -> Result:
         replies=line.trace.replies,
         meaning_risk=best.meaning_risk,
         reviewed=best.meaning_risk is not None,
+        terms=guide.required + guide.labels + guide.settled + guide.preferred + guide.terms_so_far,
+        examples=guide.examples,
     )
 
 
