@@ -59,10 +59,13 @@ def test_the_oracle_follows_the_direction_of_its_metric(bench, chat):
     assert outcome.systems["maps select=oracle:ter"]["scores"] == {"chrf": 100}
 
 
-def test_a_second_run_pays_nothing_and_reports_the_first_cost(bench, chat):
-    first = bench(MAPS).systems
+@pytest.mark.parametrize(
+    "systems", [MAPS, 'systems = [{ strategy = "direct", pack = 2, faithful = false }]']
+)
+def test_a_second_run_pays_nothing_and_reports_the_first_cost(bench, chat, systems):
+    first = bench(systems).systems
     chat.requests.clear()
-    second = bench(MAPS).systems
+    second = bench(systems).systems
     assert not chat.requests
     for name, system in first.items():
         assert second[name]["cost"] == pytest.approx(system["cost"])

@@ -71,15 +71,32 @@ class _TimedGateway(Gateway):
         super().__init__(*arguments, **options)
         self._warm: set[tuple[bool, bool]] = set()
         self._warming = asyncio.Lock()
+        self._last_seconds: float | None = None
 
     async def ask(self, request: Request, *, fresh: bool = False) -> Reply:
+        reply, seconds = await self._ask_timed(request, fresh)
+        self.clock.add(request.purpose, seconds)
+        self._last_seconds = seconds
+        return reply
+
+    def keep_piece(self, request: Request, piece: Reply) -> None:
+        """Keep the last reply's time too, with the one of its pieces that counts as the call."""
+        super().keep_piece(request, piece)
+        if piece.usage.calls:
+            self._keep_time(request, self._last_seconds)
+
+    def recall_piece(self, request: Request) -> Reply | None:
+        piece = super().recall_piece(request)
+        if piece and piece.usage.calls:
+            self.clock.add(request.purpose, self._recall_time(request))
+        return piece
+
+    async def _ask_timed(self, request: Request, fresh: bool) -> tuple[Reply, float | None]:
+        """Return the reply and the seconds that it first took, if those are known."""
         if self.model.recorded:
-            self.clock.add(request.purpose, None)
-            return await super().ask(request, fresh=fresh)
-        key = cache_key("time", self.model.fingerprint(request))
+            return await super().ask(request, fresh=fresh), None
         if not fresh and (known := self.peek(request)):
-            self.clock.add(request.purpose, self._cache.get(key) if self._cache else None)
-            return known
+            return known, self._recall_time(request)
         # A first call may load or even download weights, so it goes alone and is not timed.
         role = (request.task == "translate", request.purpose.startswith("mine:"))
         async with self._warming:
@@ -87,19 +104,22 @@ class _TimedGateway(Gateway):
                 reply = await super().ask(request, fresh=fresh)
                 if not reply.cached:
                     self._warm.add(role)
-                self.clock.add(request.purpose, None)
-                return reply
-        return await self._ask_timed(request, key, fresh)
-
-    async def _ask_timed(self, request: Request, key: str, fresh: bool) -> Reply:
+                return reply, None
         async with self.clock.turns or nullcontext():
             with self.clock.call() as share:
                 reply = await super().ask(request, fresh=fresh)
                 seconds = share()
-        self.clock.add(request.purpose, seconds)
-        if self._cache and not reply.cached:
-            self._cache.put(key, seconds)
-        return reply
+        if not reply.cached:
+            self._keep_time(request, seconds)
+        return reply, seconds
+
+    def _keep_time(self, request: Request, seconds: float | None) -> None:
+        if self._cache and seconds is not None:
+            self._cache.put(cache_key("time", self.model.fingerprint(request)), seconds)
+
+    def _recall_time(self, request: Request) -> float | None:
+        key = cache_key("time", self.model.fingerprint(request))
+        return self._cache.get(key) if self._cache else None
 
     @contextmanager
     def uncached(self) -> Iterator[None]:
