@@ -30,6 +30,13 @@ def misplaced(sample, texts):
     return count
 
 
+def bill(some, system):
+    """With output at four times the price of input. Cached replies count as they were billed."""
+    rows = (row for each in some for row in chat.stored(each, system).details)
+    spent = [row[kind] for row in rows for kind in ("usage", "reused")]
+    return sum(each["input_tokens"] + 4 * each["output_tokens"] for each in spent)
+
+
 def row(name, some, system):
     ours, bare = chat.chrf(some, system), chat.chrf(some, "bare")
     texts = [chat.stored(each, system).texts for each in some]
@@ -37,6 +44,7 @@ def row(name, some, system):
     cells = [
         f"{ours.score:.1f}" if system == "bare" else chat.gain(ours, bare),
         *(chat.ratio(some, system, "bare", what) for what in ("cpu_seconds", "tokens")),
+        f"{bill(some, system) / bill(some, 'direct'):.2f}×" if system == "auto" else "",
         sum(map(misplaced, some, texts)),
         sum(bool(_DU.search(text) and _SIE.search(text)) for text in german),
     ]
@@ -45,15 +53,17 @@ def row(name, some, system):
 
 async def main(chosen):
     async with chat.loaded() as services:
-        for sample in chosen:
-            for system in SYSTEMS:
+        for system in SYSTEMS:
+            for sample in chosen:
                 await chat.run(services, sample, system)
-    print("| Text | System | chrF | CPU time | Tokens | Misplaced | Files with du and Sie |")
-    print("|---|---|---|---|---|---|---|")
+    print("| Text | System | chrF | CPU time | Tokens | Bill | Misplaced | Du and Sie mixed |")
+    print("|---|---|---|---|---|---|---|---|")
     groups = {kind: [s for s in chosen if s.kind == kind] for kind in (s.kind for s in chosen)}
     for name, some in (groups | {"all": chosen}).items():
         print(*(row(name, some, system) for system in SYSTEMS), sep="\n")
+    gain = chat.gain(chat.chrf(chosen, "auto"), chat.chrf(chosen, "direct"))
+    print(f"chrF of auto against direct, which is its drafts without the review: {gain}")
 
 
 if __name__ == "__main__":
-    asyncio.run(main(samples.tuning() if sys.argv[1:] == ["tuning"] else samples.held_out()))
+    asyncio.run(main(samples.tuning() if sys.argv[1:] == ["tuning"] else chat.held_out()))

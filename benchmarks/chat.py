@@ -1,6 +1,8 @@
 """Runs one system on one sample with a real chat model, and keeps the outcome in build/chat.
 
 Replies are cached there too, so a run resumes. Delete the folder after a change to the prompts.
+MODEL and BASE_URL name another model than smollm3, OUTPUT another folder, and LINES the most
+segments of each sample.
 """
 
 import json
@@ -8,9 +10,10 @@ import os
 import re
 import time
 from contextlib import asynccontextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+from benchmarks import samples
 from perpend.cli.messages import say
 from perpend.engine.job import Item, make_job
 from perpend.engine.pipeline import results
@@ -25,6 +28,7 @@ from perpend.types import Segment
 
 MODEL = os.environ.get("MODEL", "smollm3")
 OUTPUT = Path(os.environ.get("OUTPUT", Path(__file__).resolve().parents[1] / "build" / "chat"))
+LINES = int(os.environ.get("LINES", 1000))
 ENGLISH = language("en")
 BARE = (
     "Translate the following numbered lines from English into {}. Keep the numbering and any "
@@ -45,12 +49,23 @@ class Outcome:
 async def loaded():
     """The services, with the model loaded, since that is not what is measured."""
     os.environ["PERPEND_HOME"] = str(OUTPUT / "home")
-    services = Services(Setup(model=MODEL), say)
+    url = os.environ.get("BASE_URL")
+    services = Services(Setup(model=MODEL, base_url=url, timeout=3600, concurrency=url and 64), say)
     try:
-        await services.translator.model.complete(request("Hello.", ENGLISH, 1))
+        if not url:
+            await services.translator.model.complete(request("Hello.", ENGLISH, 1))
         yield services
     finally:
         await services.aclose()
+
+
+def shortened(sample):
+    units = [unit for unit in sample.units if unit[0].stop <= LINES] or sample.units[:1]
+    return replace(sample, segments=sample.segments[: units[-1][0].stop], units=units)
+
+
+def held_out():
+    return [shortened(each) for each in samples.held_out()]
 
 
 def stored(sample, system):
@@ -80,10 +95,10 @@ async def run(services, sample, system):
     return outcome
 
 
-def chrf(samples, system):
+def chrf(some, system):
     """Of all the samples as one corpus."""
-    texts = [text for each in samples for text in each.scored(stored(each, system).texts)]
-    return score(texts, [[text] for each in samples for text in each.references], "chrf")
+    texts = [text for each in some for text in each.scored(stored(each, system).texts)]
+    return score(texts, [[text] for each in some for text in each.references], "chrf")
 
 
 def gain(ours, baseline):
@@ -91,9 +106,9 @@ def gain(ours, baseline):
     return f"{gap.difference:+.1f} [{gap.low:.1f}, {gap.high:.1f}]"
 
 
-def ratio(samples, system, baseline, what):
+def ratio(some, system, baseline, what):
     ours, theirs = (
-        sum(getattr(stored(each, name), what) for each in samples) for name in (system, baseline)
+        sum(getattr(stored(each, name), what) for each in some) for name in (system, baseline)
     )
     return f"{ours / theirs:.2f}×"
 

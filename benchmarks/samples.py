@@ -74,13 +74,13 @@ def course():
     return Sample("course", "subtitles", "fr", cues, [(range(len(cues)), reference)])
 
 
-_EXCALIDRAW = ("json/i18next-excalidraw.en.json", "json/i18next-excalidraw.de-DE.json")
+EXCALIDRAW = ("json/i18next-excalidraw.en.json", "json/i18next-excalidraw.de-DE.json")
 
 
 def tuning():
     """What prompts and thresholds may be chosen on."""
     sparkle = ("strings/sparkle.en.strings", "strings/sparkle.de.strings")
-    labels = catalog("excalidraw-tuning", *_EXCALIDRAW, slice(0, None, 8))
+    labels = catalog("excalidraw-tuning", *EXCALIDRAW, slice(0, None, 8))
     lines = wmt22_runs(398, 898, 1500, count=8)
     return [catalog("sparkle", *sparkle, slice(1, None, 2)), labels, course(), lines]
 
@@ -93,8 +93,18 @@ def wmt22():
 def held_out():
     sunflower = ("android/sunflower.en.strings.xml", "android/sunflower.de.strings.xml")
     return [
-        catalog("excalidraw", *_EXCALIDRAW, slice(4, None, 8)),
+        catalog("excalidraw", *EXCALIDRAW, slice(4, None, 8)),
         catalog("sunflower", *sunflower),
         able_player(52),
         wmt22()[0],
+    ]
+
+
+def by_people():
+    """Other rows, whose human translations stand in for sound drafts."""
+    sparkle = ("strings/sparkle.en.strings", "strings/sparkle.de.strings")
+    return [
+        catalog("sparkle-sound", *sparkle, slice(0, None, 2)),
+        catalog("excalidraw-sound", *EXCALIDRAW, slice(2, None, 8)),
+        wmt22()[1],
     ]
