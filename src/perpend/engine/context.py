@@ -84,7 +84,8 @@ def _facts(segment: Segment) -> Iterator[str]:
     yield key_hint(segment)
     yield segment.role
     yield f"spoken by {segment.speaker}" if segment.speaker else ""
-    yield " ".join(segment.note.split())[:_LONGEST_NOTE]
+    # A line that many segments share, such as their section, is then said once for them all.
+    yield from (" ".join(line.split()) for line in segment.note[:_LONGEST_NOTE].splitlines())
 
 
 def _limit(job: Job, item: Item) -> str:

@@ -80,23 +80,26 @@ _GATHERED = ("required", "labels", "settled", "preferred", "so_far", "terms_so_f
 _UNLESS_GIVEN = {"labels": _LABELS, "knowledge": {}, "previous": "", "most": 0, "error": ""}
 
 
-def merge_guides(guides: Sequence[Guide]) -> tuple[Guide, dict[str, list[int]]]:
-    """A passage's guide, and each note with the numbers of the lines that it is about."""
+def merge_guides(guides: Sequence[Guide]) -> tuple[Guide, dict[tuple[int, ...], list[str]]]:
+    """Return a passage's guide, and its notes by the numbers of the lines that they are about."""
 
     def merged(name: str) -> Any:
         return tuple(dict.fromkeys(each for guide in guides for each in getattr(guide, name)))
 
     forms = Counter((guide.formality, guide.pronoun) for guide in guides)
     formality, pronoun = forms.most_common(1)[0][0]
-    notes: dict[str, list[int]] = {}
+    lines_of: dict[str, list[int]] = {}
     for number, guide in enumerate(guides, 1):
         own = [*guide.notes]
         if guide.formality and guide.formality != formality:
             own.append(f'Say "{guide.pronoun}".' if guide.pronoun else f"Be {guide.formality}.")
         if guide.problems:
             own.append(f"An earlier try was rejected: {' '.join(guide.problems)}")
-        for note in own:
-            notes.setdefault(note, []).append(number)
+        for note in dict.fromkeys(own):
+            lines_of.setdefault(note, []).append(number)
+    notes: dict[tuple[int, ...], list[str]] = {}
+    for note, numbers in lines_of.items():
+        notes.setdefault(tuple(numbers), []).append(note)
     nearest_first = zip_longest(*(reversed(guide.examples) for guide in guides))
     examples = dict.fromkeys(each for rank in nearest_first for each in rank if each)
     whole = replace(
