@@ -54,7 +54,7 @@ def segment(
     """A segment whose note has a line for each note given. A blank translation is none."""
     notes = list(notes)
     key = " ".join(next((each for each in notes if isinstance(each, Key)), "").split())
-    comments = (each for each in notes if each.strip() and not isinstance(each, Key))
+    comments = (line for each in notes if not isinstance(each, Key) for line in each.splitlines())
     if existing and not existing.text.strip():
         existing = None
     return Segment(
@@ -62,7 +62,7 @@ def segment(
         source.masks,
         id=id,
         key=key,
-        note="\n".join(" ".join(each.split()) for each in comments),
+        note="\n".join(" ".join(line.split()) for line in comments if line.strip()),
         plural=plural,
         plural_group=id.rpartition("[")[0] if plural else "",
         existing=existing,
