@@ -2,6 +2,7 @@
 
     planted   one word's sense is turned in the model's own drafts
     sound     people's translations are given as drafts
+    senses    model-written French and Spanish lines, each with and without a changed sense
     swapped   drafts of a catalog change places, after every check of position
     experts   the ranking of lines that translators marked, in three MQM sets
 
@@ -11,8 +12,10 @@ Needs ../shared/data. See `benchmarks.chat` for other models and smaller samples
 import asyncio
 import json
 import random
+import re
 import sys
 from dataclasses import replace
+from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
@@ -90,6 +93,20 @@ async def sound(services):
     report("sound", [result for some in done for result in some])
 
 
+async def senses(services):
+    text = Path(__file__).with_name("changed_sense.txt").read_text("utf-8").split("\n\n")[1]
+    table = [line.split(" | ") for line in text.splitlines() if not line.startswith("#")]
+    for name, side in (("senses-changed", r"\2"), ("senses-kept", r"\1")):
+        done = []
+        for column, to in ((2, "fr"), (3, "es")):
+            chosen = table[column::2][: chat.LINES // 3]
+            segments = [segment(at, row[0]) for at, row in enumerate(chosen)]
+            drafts = [re.sub(r"\[(.*?)/(.*?)\]", side, row[column]) for row in chosen]
+            sample = samples.Sample(name, "lines", to, segments, [])
+            done += await review_drafts(services, sample, drafts)
+        report(name, done)
+
+
 async def swapped(services):
     """In every ten labels, two of like length change places, or three shift by one."""
     sample, chance = (
@@ -141,7 +158,7 @@ async def _mqm_row(services, name):
     return f"| {name} | {' | '.join(map(str, cells))} |"
 
 
-PARTS = {each.__name__: each for each in (planted, sound, swapped, experts)}
+PARTS = {each.__name__: each for each in (planted, sound, senses, swapped, experts)}
 
 
 async def main(names):
@@ -150,4 +167,4 @@ async def main(names):
 
 
 if __name__ == "__main__":
-    asyncio.run(main(sys.argv[1:] or ["planted", "sound"]))
+    asyncio.run(main(sys.argv[1:] or ["planted", "sound", "senses"]))

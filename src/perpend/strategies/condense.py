@@ -14,7 +14,7 @@ async def condense(passage: Passage, run: PassageRun, room: int) -> list[Choice]
     (line,) = passage
     shorter = await _shorten(line, run, line.draft or "", room)
     if shorter.usable and len(shorter.text) < len(line.draft or ""):
-        shorter = with_verdict(shorter, await meaning_odds(line, run, shorter.text))
+        shorter = with_verdict(shorter, await meaning_odds(line, run, shorter.text, free=True))
     return [Choice.only(shorter)]
 
 
@@ -41,7 +41,8 @@ def _with_ends_of(draft: str, reply: str) -> tuple[str, str]:
     if draft[:1].islower() and text.partition(" ")[0].lower() in draft.split():
         text = text[:1].lower() + text[1:]
     if not draft.endswith(tuple(".!?。！？")):
-        text = text.rstrip(".。,，") + draft[-1] * draft.endswith(tuple(",，"))
+        comma = draft[-1] if draft.endswith(tuple(",，")) else ""
+        text = text.rstrip(".。,，") + comma
     return "too long", text
 
 

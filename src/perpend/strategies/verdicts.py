@@ -8,7 +8,13 @@ from asyncio import gather
 from dataclasses import replace
 
 from perpend.diffs import word_diff
-from perpend.prompts.verdicts import read_odds, read_refinement, refine_query, verdict_query
+from perpend.prompts.verdicts import (
+    read_odds,
+    read_refinement,
+    refine_query,
+    strict_verdict_query,
+    verdict_query,
+)
 from perpend.quality.checker import with_accepted
 from perpend.strategies.again import readdress
 from perpend.strategies.passage import Line, PassageRun
@@ -17,6 +23,7 @@ from perpend.types import Candidate, Finding
 DOUBTED_BELOW = 0.0
 """Log-odds that the meaning is kept."""
 
+_CLEARED = 1.0
 _LONGEST_QUOTE = 60
 
 
@@ -38,8 +45,8 @@ async def detect(
     (answer,) = await run.judge([line], lambda _: query)
     error_type, text = read_refinement(answer.text if answer else "")
     rewrite = replace(run.check(line, "refined", text), error_type=error_type) if text else None
-    if rewrite and rewrite.text == draft.text:
-        rewrite = None
+    if rewrite and rewrite.text == draft.text:  # Asked to mend it, the model found nothing to.
+        return with_verdict(draft, max(odds, _CLEARED)), None
     quote = _changed_words(draft.text, rewrite.text) if rewrite else ""
     draft = with_verdict(draft, odds, error_finding(error_type, quote, ""))
     return replace(draft, findings=with_accepted(draft.findings, line.accepted)), rewrite
@@ -56,9 +63,13 @@ async def compare(
     }
 
 
-async def meaning_odds(line: Line, run: PassageRun, text: str) -> float | None:
-    """The log-odds that `text` means what the line does. None when the model gave no verdict."""
-    query = verdict_query(run.source, run.target, line.segment.shown, text)
+async def meaning_odds(line: Line, run: PassageRun, text: str, free: bool = False) -> float | None:
+    """Return the log-odds that `text` means what the line does, or None without a verdict.
+
+    A `free` text may leave words out, as a rewrite always may.
+    """
+    ask = strict_verdict_query if run.options.translates and not free else verdict_query
+    query = ask(run.source, run.target, line.segment.shown, text)
     (answer,) = await run.judge([line], lambda _: query)
     return read_odds(answer.text, answer.rivals) if answer else None
 
