@@ -153,10 +153,12 @@ def json_grammar(schema: Mapping[str, Any] | None) -> str:
     """A grammar that allows nothing before the JSON.
 
     Given the schema itself, llama.cpp lets a model such as Gemma 4 think first, until its cap.
+    Given free white space, a small model can write tabs until then.
     """
     import xllamacpp
 
-    return str(xllamacpp.json_schema_to_grammar(dict(schema or {})))
+    spacing = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+    return str(xllamacpp.json_schema_to_grammar({**(schema or {}), "x-guidance": spacing}))
 
 
 def _check(path: Path) -> None:

@@ -143,7 +143,7 @@ async def _select(
         notes = [replace(e, severity="minor", message=f"Mended. {e.message}") for e in errors]
         risk = _MENDED_RISK
     else:
-        notes = errors or [verdicts.error_finding("", "", "")]
+        notes = [e for e in errors if e.quote in rewrite.text] or [verdicts.error_finding()]
         risk = max(draft.meaning_risk or 0, _RISKS[2])
     rewrite = replace(rewrite, findings=(*notes, *rewrite.findings), meaning_risk=risk)
     if errors and draft_is_sound and (draft.meaning_risk or 0) < _RISKS[3]:
@@ -154,7 +154,8 @@ async def _select(
         choice = await run.select(line, [draft, rewrite])
         return choice.best, [*choice.candidates]
     if _doubts(rewrite) < _doubts(draft):
-        line.explain(f"Chose {rewrite.origin}: it mends the draft, and passed a second look.")
+        why = "it passed a second look" if rewrite_is_sound else "it has fewer faults of form"
+        line.explain(f"Chose {rewrite.origin}: {why}.")
         return rewrite, [draft, rewrite]
     line.explain(f"Kept {draft.origin}: its rewrite is not surely better.")
     return draft, [draft, rewrite]

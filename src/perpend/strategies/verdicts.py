@@ -48,7 +48,7 @@ async def detect(
     if rewrite and rewrite.text == draft.text:  # Asked to mend it, the model found nothing to.
         return with_verdict(draft, max(odds, _CLEARED)), None
     quote = _changed_words(draft.text, rewrite.text) if rewrite else ""
-    draft = with_verdict(draft, odds, error_finding(error_type, quote, ""))
+    draft = with_verdict(draft, odds, error_finding(error_type, quote))
     return replace(draft, findings=with_accepted(draft.findings, line.accepted)), rewrite
 
 
@@ -78,12 +78,12 @@ def with_verdict(draft: Candidate, odds: float | None, error: Finding | None = N
     """The draft with its risk, which is a half at the threshold, and below that with `error`."""
     if odds is None:
         return draft
-    found = [error or error_finding("", "", "")] if odds < DOUBTED_BELOW else []
+    found = [error or error_finding()] if odds < DOUBTED_BELOW else []
     risk = (1 - math.tanh((odds - DOUBTED_BELOW) / 4)) / 2
     return replace(draft, findings=(*found, *draft.findings), meaning_risk=risk)
 
 
-def error_finding(error_type: str, quote: str, why: str) -> Finding:
+def error_finding(error_type: str = "", quote: str = "", why: str = "") -> Finding:
     where = f" at “{quote}”" if quote else ""
     what = error_type[:1].upper() + error_type[1:].rstrip(".") or "The meaning may differ"
     return Finding("meaning", "major", f"{what}{where}{f': {why}' if why else '.'}", quote)
