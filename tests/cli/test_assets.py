@@ -19,3 +19,10 @@ def test_a_page_takes_along_the_files_that_it_links_to(tmp_path, monkeypatch):
         "out/de/c.svg",
         "out/up.png",
     ]
+
+
+def test_one_page_is_translated_with_its_image(perpend):
+    Path("map.png").write_text("x")
+    Path("a.md").write_text("![A map](map.png)\n")
+    perpend("translate", "a.md", "--to", "de", "-o", "de/", "--copy-assets", "--model", "pseudo")
+    assert Path("de/map.png").read_text() == "x"

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from perpend.api.files import Rerun
+from perpend.cli.assets import linked_assets
 from perpend.cli.project import NAME, OWN_KEYS, Project
 from perpend.errors import InputError
 from perpend.formats.registry import detect_format, load_format
@@ -111,6 +112,7 @@ def gather(paths: tuple[str, ...], project: Project, given: dict[str, Any]) -> G
         alone = len(paths) == len(every) == len(wanted) == 1 and not entry
         found = _without_translations(found, wanted)
         result.skipped += found.skipped
+        assets = _assets(found, wanted)
         for source in found.sources:
             for lang, values in wanted.items():
                 values = values | {"anchors": anchors.get(source.path.resolve())}
@@ -119,11 +121,12 @@ def gather(paths: tuple[str, ...], project: Project, given: dict[str, Any]) -> G
                     project.fence.require_output(target.output)
                 if target.save_terms and "save_terms" not in given:
                     project.fence.require_inside("save-terms", target.save_terms)
+                if target.output and values.get("copy_assets") and not source.folder:
+                    assets += linked_assets(source.path, target.output)
                 targets[source.path, lang] = replace(
                     target, setup=_own_models(project, lang, given)
                 )
         result.output_folders += _output_folders(found, wanted, project, given, bool(paths))
-        assets = _assets(found, wanted)
         for asset, copy in assets:
             if not paths:
                 project.fence.require_inside("file", asset)

@@ -21,7 +21,7 @@ _INPUT = together(
     ),
     flags.FORMAT,
     flag("--exclude", metavar="PATTERN", multiple=True, text="Skip files, as .gitignore does."),
-    flag("--copy-assets", text="Copy a folder's images and other files to the output's."),
+    flag("--copy-assets", text="Copy the images and other files that the output needs."),
     flags.KEYS,
     flag("--bilingual", text="Keep the source beside each new text."),
     flag("--font", metavar="FILE", text="For a PDF: the font of new text. Default: the system's."),

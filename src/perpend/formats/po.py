@@ -18,6 +18,7 @@ from perpend.formats.catalog import (
     segment,
 )
 from perpend.formats.fitting import fit
+from perpend.formats.messageformat import read_message, write_message
 from perpend.formats.patching import Block, Outline
 from perpend.formats.pofile import File, PoEntry, String
 from perpend.formats.porules import Rule, cldr_groups, read_rule, usual_header
@@ -280,7 +281,14 @@ def _updated(old: PoEntry, own: PoEntry, marks: str) -> PoEntry:
     return old.with_flags(flags)
 
 
+def _is_java_message(text: str, flags: list[str]) -> bool:
+    """A text with no argument is mostly shown as it is, without `MessageFormat`."""
+    return "java-format" in flags and "{" in text
+
+
 def _masked(text: str, flags: list[str]) -> Masked:
+    if _is_java_message(text, flags):
+        return read_message(text)
     if any(map(_PRINTF_FLAG.fullmatch, flags)):
         return protect_also(text, _DIRECTIVE)
     return protect_also(text, _BRACE) if _BRACE_FLAGS.intersection(flags) else protect(text)
@@ -293,7 +301,9 @@ def _rendered(new: Masked, source: Masked, entry: PoEntry) -> str:
     if _BRACE_FLAGS.intersection(flags):
         new = replace(new, text=re.sub("[{}]", r"\g<0>\g<0>", new.text))
     positions = _WITHOUT_POSITIONS.isdisjoint(flags)
-    text = re.sub("[\0\4]", "", fit(new, source, positions=positions, percent=False).render())
+    new = fit(new, source, positions=positions, percent=False)
+    text = write_message(new) if _is_java_message(msgid, flags) else new.render()
+    text = re.sub("[\0\4]", "", text)
     # msgfmt wants a line break at either end exactly where the msgid has one.
     if msgid.startswith("\n") != text.startswith("\n"):
         text = f"\n{text}" if msgid.startswith("\n") else text.lstrip("\n")

@@ -10,17 +10,14 @@ from itertools import accumulate
 from math import ceil
 from pathlib import Path
 
-from perpend.formats.passages import Part, Piece
+from perpend.formats.passages import UNSPACED, Part, Piece
 from perpend.masks import Mask
 from perpend.subtitling import MOST_LINES
 from perpend.widths import width
 
-_HAN_KANA = "\u3040-\u30ff\u3400-\u9fff"
-# A line starts with neither a list marker, a dash, nor what Japanese forbids there.
-_BREAK = re.compile(
-    rf"(?<![ «]) +(?=[^\W\d_]|[\"'(„“«¿¡] ?\w|\d+ |[<{{%])"
-    rf"|(?<=[{_HAN_KANA}、。，！？；：])(?=[{_HAN_KANA}「（])(?![ーぁぃぅぇぉっゃゅょァィゥェォッャュョ・])"
-)
+# Unicode also allows a break before a dash or a list marker, which would change a line's meaning.
+_SPACE = re.compile(r"(?<![ «]) +(?=[^\W\d_]|[\"'(„“«¿¡] ?\w|\d+ |[<{%])")
+_UNSPACED_RUN = re.compile(f"[{UNSPACED}]{{2,}}")
 # A title, an initial or an ordinal belongs with the next word: `Dr. Marsh`, `z. B.`, `3. Mai`.
 _ABBREVIATION = re.compile(
     r"\b(?:(?:\d{1,2}|[^\W\d]|[A-Z][b-df-hj-np-tv-xz]{1,2}|Prof|[DS]ra|Srta|Sig)\.|Mrs?|Ms|Dr|Mme)\Z"
@@ -114,19 +111,32 @@ def _visible(piece: Piece) -> str:
     """Of a file's own markup, only a dialogue dash takes room."""
     if isinstance(piece, str):
         return piece
-    return piece.value if not piece.verbatim else "- " * piece.value.rstrip().endswith(tuple("-–—"))
+    if not piece.verbatim:
+        return piece.value
+    return "- " if piece.value.rstrip().endswith(tuple("-–—")) else ""
 
 
 def _cuts(row: list[Piece], texts: list[str], language: str) -> Iterator[_Cut]:
     text, starts = "".join(texts), list(accumulate(map(len, texts), initial=0))
     column = at = 0
-    for gap in _BREAK.finditer(text):
-        column, at = column + width(text[at : gap.start()]), gap.start()
+    for gap, end in _gaps(text):
+        column, at = column + width(text[at:gap]), gap
         index = bisect_right(starts, at) - 1
         before, after = text[max(0, at - 20) : at], text[at : at + 20]
         if isinstance(row[index], str) and before.strip("- ") and not _ABBREVIATION.search(before):
             start = starts[index]
-            yield _Cut(column, index, at - start, gap.end() - start, _cost(before, after, language))
+            yield _Cut(column, index, at - start, end - start, _cost(before, after, language))
+
+
+def _gaps(text: str) -> list[tuple[int, int]]:
+    """Return the start and end of each place where a line may end: a space, or between letters."""
+    gaps = [found.span() for found in _SPACE.finditer(text)]
+    for run in _UNSPACED_RUN.finditer(text):
+        from uniseg.linebreak import line_break_boundaries  # It is slow to load, and to run.
+
+        places = (run.start() + at for at in line_break_boundaries(run[0]) if at < len(run[0]))
+        gaps += ((at, at) for at in places)
+    return sorted(gaps)
 
 
 def _cost(before: str, after: str, language: str) -> int:

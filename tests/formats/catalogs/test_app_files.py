@@ -10,6 +10,7 @@ import pytest
 from perpend.engine.wholewords import simplified
 from perpend.types import Segment
 from tests.formats.catalogs.support import (
+    PO_HEADER,
     XLIFF,
     existing,
     icu_tree,
@@ -175,6 +176,14 @@ def test_a_fluent_group_comment_is_about_all_its_messages():
     text = "## Boats\n\na = Row\n# Verb\nb = Row\n\n##\n\nc = Row\n"
     notes = [" ".join(each.note.split()) for each in read("fluent", text).segments]
     assert notes == ["Section: Boats", "Section: Boats Verb", ""]
+
+
+def test_gettext_doubles_apostrophes_only_for_javas_messages():
+    entries = (f'#, java-format\nmsgid "{text}"\nmsgstr ""\n\n' for text in ("The {0}", "Oar"))
+    source = PO_HEADER + "".join(entries)
+    output = write(read("po", source, "fr"), {"The {0}": "L'an <x1/>", "Oar": "L'aviron"})
+    assert "L''an {0}" in output and "L'aviron" in output
+    assert existing(read("po", source, "fr", output))["The {0}"] == "L'an {0}"
 
 
 CHOICE = "a=Has {0,choice,0#no oar|1<{0} oars}\n"
