@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 from perpend.cli.messages import count
 from perpend.errors import InputError
-from perpend.formats.registry import claims
+from perpend.formats.registry import is_asset
 from perpend.storage import read_text
 from perpend.sync.sources import TRANSLATION, Source
 
@@ -29,9 +29,9 @@ def skipped_notes(skipped: Iterable[tuple[Source, str]], made: set[Path]) -> Ite
     by_reason = defaultdict[str, dict[str, None]](dict)
     for source, why in skipped:
         if not (why == TRANSLATION and source.path.resolve() in made):
-            by_reason[why][source.path.as_posix() + "/" * source.path.is_dir()] = None
+            by_reason[why][source.path.as_posix() + ("/" if source.path.is_dir() else "")] = None
     for why, names in by_reason.items():
-        more = f" and {len(names) - _NAMED:,} more" * (len(names) > _NAMED)
+        more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
         yield f"Skipped, as {why}: {', '.join(list(names)[:_NAMED])}{more}."
 
 
@@ -50,7 +50,7 @@ def linked_assets(source: Path, output: Path) -> list[tuple[Path, Path]]:
                 for path, folder in pairs
             )
             plain = asset.is_file() and not (source.parent / link).is_symlink()
-            if near and plain and asset != copy and not claims(asset):
+            if near and plain and asset != copy and is_asset(asset):
                 found.append((asset, copy))
     return found
 

@@ -29,7 +29,7 @@ def read_with_access_keys(
             edit
             for key, label in _access_keys(catalog)
             if label and label.key in written
-            for edit in _fitted(key, label)
+            for edit in _choose_letter(key, label)
         ]
         return catalog.encode(splice(catalog.text, edits)) if edits else data
 
@@ -37,7 +37,7 @@ def read_with_access_keys(
 
 
 def _access_keys(catalog: Catalog) -> Iterator[tuple[KeyedValue, KeyedValue | None]]:
-    """Each access key, and its label."""
+    """Yield each access key, and its label."""
     entries = {each.key: each for each in catalog.entries if isinstance(each, KeyedValue)}
     for name, entry in entries.items():
         if (found := _ACCESS_KEY.fullmatch(name)) and len(_text(entry)) == 1:
@@ -51,7 +51,7 @@ def _text(entry: KeyedValue) -> str:
     return masked.prose.strip() if masked else ""
 
 
-def _fitted(key: KeyedValue, label: KeyedValue) -> Iterator[Edit]:
+def _choose_letter(key: KeyedValue, label: KeyedValue) -> Iterator[Edit]:
     """A script that is typed through an input method keeps the key, which programs then append."""
     letters = [sign for sign in _text(label) if sign.isalpha() and sign < "\u0900"]
     old = _text(key)

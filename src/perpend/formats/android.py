@@ -54,18 +54,18 @@ def read(data: bytes, reading: Reading) -> Document:
         for each in document.segments:
             done[re.sub(r"\[.*|#\d+$", "", each.id)] |= each.id in texts or bool(each.existing)
         theirs = {_key(element) for old in previous for element in old.root.elements()}
-        return _without_untranslated(_parse(document.merge(texts)), dict(done), theirs)
+        return _drop_untranslated(_parse(document.merge(texts)), dict(done), theirs)
 
     return replace(document, merge=merge) if reading.target else document
 
 
-def _without_untranslated(file: Xml, done: Mapping[str, bool], theirs: Container[str]) -> bytes:
+def _drop_untranslated(file: Xml, done: Mapping[str, bool], theirs: Container[str]) -> bytes:
     """Android falls back on the default for what a language lacks. A copy would go stale there.
 
     `done` tells by key whether a text is translated, and `theirs` what the output already had.
     """
     edits = []
-    for element, comment in _commented(file):
+    for element, comment in _resources_with_comments(file):
         states = [done[e.key] for e in _entries(file, element, comment, "") if e.key in done]
         untranslated = states and not any(states) and _key(element) not in theirs
         if untranslated or not _is_translatable(file, element):
@@ -75,7 +75,10 @@ def _without_untranslated(file: Xml, done: Mapping[str, bool], theirs: Container
 
 
 def recognises(data: bytes) -> bool:
-    """Whether the root is `<resources>`. `data` may be a file's start, cut within a character."""
+    """Return whether the root is `<resources>`.
+
+    `data` may be a file's start, cut within a character.
+    """
     return bool(_ROOT.match(data.replace(b"\0", b"")))
 
 
@@ -88,7 +91,7 @@ def _parse(data: bytes) -> Xml:
 
 def _catalog(file: Xml) -> Catalog:
     entries: list[KeyedValue | Plural] = []
-    found = list(_commented(file))
+    found = list(_resources_with_comments(file))
     ends = [file.root.inner_start, *(element.end for element, _ in found)]
     gaps = [file.text[end : element.start] for end, (element, _) in zip(ends, found, strict=False)]
     for (element, comment), note in zip(found, notes_from_comments(gaps, XML_COMMENT), strict=True):
@@ -98,8 +101,8 @@ def _catalog(file: Xml) -> Catalog:
     return Catalog(file.text, file.encode, entries, language, comment=XML_COMMENT)
 
 
-def _commented(file: Xml) -> Iterator[tuple[Element, Text | None]]:
-    """Each resource, and the comment that touches it from above."""
+def _resources_with_comments(file: Xml) -> Iterator[tuple[Element, Text | None]]:
+    """Yield each resource, and the comment that touches it from above."""
     comment = None
     for node in file.root.children:
         if isinstance(node, Element):

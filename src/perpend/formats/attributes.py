@@ -42,7 +42,7 @@ def with_attributes(
         for source in (each for each in document.segments if each.id in owners):
             text = texts.get(source.id) or source.existing
             if text and any(each.id in texts for each in (source, *owners[source.id])):
-                whole[source.id] = _filled(text, source, owners[source.id], texts)
+                whole[source.id] = _fill_attributes(text, source, owners[source.id], texts)
         return document.merge(whole)
 
     segments = [each for s in document.segments for each in (s, *owners.get(s.id, ()))]
@@ -58,8 +58,8 @@ def _held(text: Masked) -> Iterator[_Held]:
                 yield _Held(mask, attribute, note)
 
 
-def _paired(source: Masked, text: Masked | None) -> Iterator[tuple[_Held, _Held | None]]:
-    """Each of the source's attributes that has words, and its counterpart in `text`."""
+def _pair_attributes(source: Masked, text: Masked | None) -> Iterator[tuple[_Held, _Held | None]]:
+    """Yield each of the source's attributes that has words, and its counterpart in `text`."""
     others = list(_held(text)) if text else []
     for own in _held(source):
         other = next((each for each in others if each.place == own.place), None)
@@ -70,14 +70,14 @@ def _paired(source: Masked, text: Masked | None) -> Iterator[tuple[_Held, _Held 
 
 def _segments(source: Segment) -> Iterator[Segment]:
     ids, approved = Ids(), isinstance(source.existing, Approved)
-    for own, old in _paired(source, source.existing):
+    for own, old in _pair_attributes(source, source.existing):
         existing = as_marked(old.text, approved) if old else None
         yield segment(ids(f"{source.id}@{own.attribute.name}"), own.text, [own.note], existing)
 
 
-def _filled(text: Masked, source: Segment, inner: list[Segment], texts: Texts) -> Masked:
+def _fill_attributes(text: Masked, source: Segment, inner: list[Segment], texts: Texts) -> Masked:
     edits: dict[Mask, list[tuple[int, int, str]]] = {}
-    for each, (_, held) in zip(inner, _paired(source, text), strict=True):
+    for each, (_, held) in zip(inner, _pair_attributes(source, text), strict=True):
         new = texts.get(each.id) or each.existing
         if held and new and new.shown != held.text.shown:
             span = held.attribute.start, held.attribute.end

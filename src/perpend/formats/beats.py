@@ -25,15 +25,15 @@ class Beat(NamedTuple):
     timed: bool
 
 
-def lifted(parts: Sequence[Part]) -> list[Beat]:
+def extract_beats(parts: Sequence[Part]) -> list[Beat]:
     """Take the beats out of `parts`, where each becomes an empty text."""
-    worded = [at for at, part in enumerate(parts) if has_words([part])]
-    inner = range(worded[0], worded[-1]) if worded else range(0)
+    with_words = [at for at, part in enumerate(parts) if has_words([part])]
+    inner = range(with_words[0], with_words[-1]) if with_words else range(0)
     tags = [at for at in inner if parts[at].role == "aside" and not parts[at].name]
     timed = any(_TIMED.match(parts[at].value) for at in tags)
     if not (timed or any(_within_word(parts[at - 1], parts[at + 1]) for at in tags)):
         return []
-    lengths = [len(part.value) * (part.role in ("text", "space")) for part in parts]
+    lengths = [len(part.value) if part.role in ("text", "space") else 0 for part in parts]
     beats, before, total, chosen = [], 0, sum(lengths), set(tags)
     for at, part in enumerate(parts):
         if at in chosen:
@@ -44,7 +44,7 @@ def lifted(parts: Sequence[Part]) -> list[Beat]:
     return beats
 
 
-def spread(pieces: list[Piece], beats: Sequence[Beat]) -> list[Piece]:
+def spread_beats(pieces: list[Piece], beats: Sequence[Beat]) -> list[Piece]:
     """A tag that times goes to the start of a word, and one that paints to any letter."""
     texts = [piece for piece in pieces if isinstance(piece, str)]
     if not (beats and texts):

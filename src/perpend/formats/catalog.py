@@ -51,7 +51,7 @@ class Key(str):
 def segment(
     id: str, source: Masked, notes: Iterable[str], existing: Masked | None = None, plural: str = ""
 ) -> Segment:
-    """A segment whose note has a line for each note given. A blank translation is none."""
+    """Return a segment whose note has a line for each note given. A blank translation is none."""
     notes = list(notes)
     key = " ".join(next((each for each in notes if isinstance(each, Key)), "").split())
     comments = (line for each in notes if not isinstance(each, Key) for line in each.splitlines())
@@ -70,7 +70,7 @@ def segment(
 
 
 def as_marked(text: Masked, approved: bool) -> Masked:
-    """An existing translation, with what the catalog's mark for review says of it."""
+    """Return an existing translation, with what the catalog's mark for review says of it."""
     return Approved(text.text, text.masks) if approved else text
 
 
@@ -123,12 +123,12 @@ def same_language(one: Language, other: Language) -> bool:
 
 
 def is_foreign(declared: Language | None, target: Language | None) -> bool:
-    """Whether a file's translations are into another language than the one asked for."""
+    """Return whether a file's translations are into another language than the one asked for."""
     return bool(declared and target and not same_language(declared, target))
 
 
 def read_previous(reading: Reading, parse: Callable[[bytes], T]) -> T | None:
-    """The translated file as it stands, parsed. Its faults are not blamed on the source."""
+    """Return the translated file as it stands, parsed. Its faults are not blamed on the source."""
     if not (reading.previous and reading.previous.strip()):
         return None
     try:

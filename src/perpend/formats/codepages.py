@@ -23,7 +23,7 @@ _BY_SCRIPT = {
 
 
 def decode_in(data: bytes, language: Language | None) -> Decoded:
-    """The text of a file in this language. English is saved in any code page."""
+    """Return the text of a file in this language. English is saved in any code page."""
     if language is None:
         return decode(data)
     latin = [page for page, codes in _LATIN.items() if language.code in codes.split()]

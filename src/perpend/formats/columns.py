@@ -38,7 +38,7 @@ def find(names: Sequence[str], wanted: str) -> int | None:
 def choose(
     names: Sequence[str], cells: Iterable[tuple[int, str]], wanted: Sequence[str]
 ) -> list[int]:
-    """The columns asked for or, with none, the only one in which `cells` has prose."""
+    """Return the columns asked for or, with none, the only one in which `cells` has prose."""
     listed = ", ".join(name[:40] or "(no name)" for name in names[:_LISTED])
     hint = f"Choose with --column, by name or number. The columns are: {listed}."
     chosen = set()

@@ -70,7 +70,7 @@ def read(usual: str, data: bytes, reading: Reading) -> Document:
     def merge(texts: Texts) -> bytes:
         text = splice(table.decoded.text, edits(texts))
         # Without a byte order mark, a spreadsheet would read UTF-8 in its old code page.
-        mark = "\ufeff" * (table.decoded.legacy and text != table.decoded.text)
+        mark = "\ufeff" if table.decoded.legacy and text != table.decoded.text else ""
         return table.decoded.encode(mark + text)
 
     return Document(list(segments.values()), merge, spans=spans)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from perpend.formats.base import Approved, Document, Reading, Texts, splice
-from perpend.formats.beats import Beat, lifted, spread
+from perpend.formats.beats import Beat, extract_beats, spread_beats
 from perpend.formats.omissions import RUBY_READING, Omissions
 from perpend.formats.page import Page, writable
 from perpend.formats.passages import (
@@ -16,12 +16,12 @@ from perpend.formats.passages import (
     Piece,
     Style,
     passages,
-    rendered,
+    render_pieces,
     text_parts,
 )
 from perpend.formats.spans import Edit
 from perpend.formats.timing import Cue, ending_at, latest_ends
-from perpend.formats.wrapping import Shape, wrapped
+from perpend.formats.wrapping import Shape, wrap_lines
 from perpend.masks import Mask, Masked
 from perpend.storage import Decoded
 from perpend.subtitling import limits, screen_of, size
@@ -60,10 +60,14 @@ class Dialect:
         return bool(found and found["line"])
 
     def lines(self, written: str) -> tuple[str, ...]:
-        """What a viewer sees of a cue's text."""
-        bare = self.markup.sub(
-            lambda tag: "\n" if tag["line"] else tag[0] * (tag.lastgroup == "said"), written
-        )
+        """Return what a viewer sees of a cue's text."""
+
+        def shown(tag: re.Match[str]) -> str:
+            if tag["line"]:
+                return "\n"
+            return tag[0] if tag.lastgroup == "said" else ""
+
+        bare = self.markup.sub(shown, written)
         lines = _MARK.sub("", self.unescape(bare)).split("\n")
         return tuple(filter(None, map(str.strip, lines)))
 
@@ -107,16 +111,20 @@ def subtitles(
         for tag in dialect.markup.finditer(source, *cue.text):
             if tag.lastgroup == "unsaid" and tag[0].startswith("<rt"):
                 omissions.add(tag.start(), RUBY_READING)
-    return Document(page.segments, merge, spans=page.spans, left_out=omissions.listed())
+    return Document(page.segments, merge, spans=page.spans, left_out=omissions.summarize())
 
 
 def _passages(
     source: str, cue: Cue, seconds: float, dialect: Dialect, newline: str, reading: Reading
 ) -> list[Passage]:
-    """The cue's passage, if it has words."""
+    """Return the cue's passage, if it has words."""
     lines = _lines(source, *cue.text, dialect)
-    beats = lifted([part for line in lines for part in line]) if any(map(_tagged, lines)) else ()
-    parts = _joined(lines, dialect)
+    beats = (
+        extract_beats([part for line in lines for part in line])
+        if any(map(_has_loose_tag, lines))
+        else ()
+    )
+    parts = _join_lines(lines, dialect)
     lang = reading.target or reading.source
     most = limits(lang, line=reading.line_length)
     writer = _Writer(
@@ -128,10 +136,8 @@ def _passages(
     )
     voices = dialect.speaker.findall(source, *cue.text) if dialect.speaker else []
     speaker = cue.speaker or ", ".join(voices)
-    style = Style(writer.write, newline, _PLACING, typed=writer.typed)
+    style = Style(writer.write, newline, _PLACING, typed=writer.write_typed)
     found = passages(source, parts, style)
-    for passage in found:
-        passage.segment = replace(passage.segment, speaker=speaker or "")
     for passage in found:
         shown = dialect.lines(source[slice(*cue.text)])
         screen = Screen(
@@ -146,11 +152,13 @@ def _passages(
         )
         written = source[passage.start : passage.end]
         place = " → ".join(source[slice(*time)].strip() for time in (cue.begin, cue.end))
-        passage.segment = replace(passage.segment, screen=screen, written=written, place=place)
+        passage.segment = replace(
+            passage.segment, speaker=speaker, screen=screen, written=written, place=place
+        )
     return found
 
 
-def _tagged(line: list[Part]) -> bool:
+def _has_loose_tag(line: list[Part]) -> bool:
     return any(part.role == "aside" and not part.name for part in line)
 
 
@@ -179,7 +187,10 @@ def _lines(source: str, start: int, end: int, dialect: Dialect) -> list[list[Par
 
 
 def _text(source: str, start: int, end: int, dialect: Dialect, line: list[Part]) -> list[Part]:
-    """The parts of some text. A dialogue dash is markup, and direction marks are left out."""
+    """Return the parts of some text.
+
+    A dialogue dash is markup, and direction marks are left out.
+    """
     first = len(line) < 10 and all(part.role != "text" and part.name != "dash" for part in line)
     dash = _DASH.match(source, start, end) if first else None
     parts = text_parts(
@@ -189,8 +200,8 @@ def _text(source: str, start: int, end: int, dialect: Dialect, line: list[Part])
     return [Part("aside", start, dash.end(), dash[1], "dash"), *parts] if dash else parts
 
 
-def _joined(lines: list[list[Part]], dialect: Dialect) -> list[Part]:
-    """The parts of all lines, where a line end that has no meaning is a soft wrap."""
+def _join_lines(lines: list[list[Part]], dialect: Dialect) -> list[Part]:
+    """Return the parts of all lines, where a line end that has no meaning is a soft wrap."""
     parts, above = list(lines[0]), _words(lines[0])
     for end, *line in lines[1:]:
         below = _words(line)
@@ -226,19 +237,19 @@ class _Writer:
 
     def write(self, pieces: list[Piece]) -> str:
         out = []
-        for line in wrapped(spread(pieces, self.beats), self.shape, self.dialect.is_break):
-            text = rendered(line, lambda words: self.dialect.escape(_MARK.sub("", words)))
+        for line in wrap_lines(spread_beats(pieces, self.beats), self.shape, self.dialect.is_break):
+            text = render_pieces(line, lambda words: self.dialect.escape(_MARK.sub("", words)))
             found = self.dialect.markup.match(text)
             end = found["line"] if found and found["line"] else ""
             # An empty line would end the cue.
             if words := text[len(end) :].strip():
-                out += [end or self.wrap, self._directed(words) if self.rtl else words]
+                out += [end or self.wrap, self._mark_right_to_left(words) if self.rtl else words]
         return "".join(out[1:])
 
-    def typed(self, pieces: list[Piece]) -> str:
+    def write_typed(self, pieces: list[Piece]) -> str:
         """A person's lines stay as they are. One line is broken only if it is too long."""
         end, lined = Mask("<n/>", self.wrap, "tag", verbatim=True), list[Piece]()
-        for piece in map(self._styled, pieces):
+        for piece in map(self._apply_typed_style, pieces):
             for at, part in (
                 enumerate(piece.split("\n")) if isinstance(piece, str) else [(0, piece)]
             ):
@@ -246,7 +257,7 @@ class _Writer:
         limit = 0 if end in lined else self.shape.limit
         return replace(self, shape=Shape(((0,),), limit, self.shape.language)).write(lined)
 
-    def _styled(self, piece: Piece) -> Piece:
+    def _apply_typed_style(self, piece: Piece) -> Piece:
         """An `<i>` that a person typed is meant as styling."""
         if isinstance(piece, str) or not (found := _TYPED_STYLE.fullmatch(piece.value)):
             return piece
@@ -258,9 +269,9 @@ class _Writer:
             return shown
         typed = isinstance(new, Approved)
         pieces = [*old.before, *writable(new, lines=typed), *old.after]
-        return self.dialect.lines((self.typed if typed else self.write)(pieces))
+        return self.dialect.lines((self.write_typed if typed else self.write)(pieces))
 
-    def _directed(self, line: str) -> str:
+    def _mark_right_to_left(self, line: str) -> str:
         """Most players lay a line out from the left. Tags at its ends stay there."""
         start, end = 0, len(line)
         tags = [tag for tag in self.dialect.markup.finditer(line) if tag.lastgroup != "said"]

@@ -75,7 +75,10 @@ def read_table(data: bytes, usual: str = ",", language: Language | None = None) 
 
 
 def quote(text: str, separator: str) -> str:
-    """Text as one cell. Quotes guard every separator, since a spreadsheet may split on another."""
+    """Return text as one cell.
+
+    Quotes guard every separator, since a spreadsheet may split on another.
+    """
     if any(c in text for c in f'{separator}"\r\n\t;') or re.search(r",\s*[=+@-]", text):
         return '"' + text.replace('"', '""') + '"'
     return text
@@ -87,7 +90,7 @@ def guard_formula(text: str) -> str:
 
 
 def unguard_formula(text: str) -> str:
-    """The inverse of `guard_formula`."""
+    """Return the inverse of `guard_formula`."""
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
 
@@ -97,7 +100,7 @@ def _is_title(row: TableRow) -> bool:
 
 
 def _regularity(text: str, separator: str) -> float:
-    """How evenly a separator splits the first rows. 0 when it leaves most of them whole."""
+    """Return how evenly a separator splits the first rows. 0 when it leaves most of them whole."""
     widths: list[int] = []
     with suppress(InputError):
         for row in islice(_rows(text, separator, 0), _SAMPLE_ROWS):

@@ -13,14 +13,14 @@ from perpend.formats.html import read_page
 from perpend.formats.html.direction import for_direction, runs_down
 from perpend.formats.office import PICTURE
 from perpend.formats.page import Page
-from perpend.formats.passages import Part, Style, passages, rendered
+from perpend.formats.passages import Part, Style, passages, render_pieces
 from perpend.formats.spans import Edit
 from perpend.languages import Language, find_language
 from perpend.types import Segment
 
 _PAGES = ("application/xhtml+xml", "application/x-dtbncx+xml", "text/html")
 _ENCRYPTION = "META-INF/encryption.xml"
-_METADATA = Style(lambda pieces: rendered(pieces, xml.escape))
+_METADATA = Style(lambda pieces: render_pieces(pieces, xml.escape))
 
 
 def read(data: bytes, reading: Reading) -> Document:
@@ -107,7 +107,7 @@ def _read_package(package: xml.Xml, reading: Reading) -> Document:
     source = find_language(declared.text) if declared else None
 
     def merge(texts: Texts) -> bytes:
-        merged = package.encode(page.merged(texts))
+        merged = package.encode(page.merge(texts))
         if not reading.target:
             return merged
         new = xml.parse(merged)

@@ -28,11 +28,11 @@ class Spellings:
     """The placeholders and quoted tags within its text, as the file has them."""
 
     def apply(self, written: str, *, markdown: bool) -> str:
-        """Text that is already escaped, with the source's escapes in place of ours."""
+        """Return text that is already escaped, with the source's escapes in place of ours."""
         if not self.characters:
             return written
         pattern = rf"{_escapes(markdown)}|[{re.escape(''.join(self.characters))}]"
-        return re.sub(pattern, lambda f: self.characters.get(_decoded(f[0]), f[0]), written)
+        return re.sub(pattern, lambda f: self.characters.get(_decode(f[0]), f[0]), written)
 
 
 NO_SPELLINGS = Spellings()
@@ -51,7 +51,7 @@ def spellings_of(source: str, parts: Iterable[Part], *, markdown: bool) -> Spell
             continue
         written = unit.findall(raw)
         bare.update(each for each in written if len(each) == 1)
-        escaped |= {_decoded(each): each for each in written if len(each) > 1}
+        escaped |= {_decode(each): each for each in written if len(each) > 1}
         masks |= _mask_spellings(written)
     characters = {
         sign: spelling
@@ -63,7 +63,7 @@ def spellings_of(source: str, parts: Iterable[Part], *, markdown: bool) -> Spell
 
 def _mask_spellings(written: list[str]) -> dict[str, str]:
     """`written` has each character as it is spelled. Of two spellings, the escaped one counts."""
-    signs = list(map(_decoded, written))
+    signs = list(map(_decode, written))
     aligned = [
         "" if at else spelling
         for spelling, sign in zip(written, signs, strict=True)
@@ -83,5 +83,5 @@ def _escapes(markdown: bool) -> str:
     return f"{_MARKDOWN_ESCAPE}|{_ENTITY}" if markdown else _ENTITY
 
 
-def _decoded(spelling: str) -> str:
+def _decode(spelling: str) -> str:
     return spelling[1] if len(spelling) == 2 and spelling[0] == "\\" else html.unescape(spelling)

@@ -16,7 +16,7 @@ _UNNUMBERED_IN_MARKUP = re.compile(r"%%|(%(?=[sd@](?![0-9A-Fa-f]))|\{(?=\}))")
 
 
 def fit(new: Masked, source: Masked, *, positions: bool = True, percent: bool = True) -> Masked:
-    """A translation made safe to use as its source is used.
+    """Return a translation made safe to use as its source is used.
 
     It keeps the source's outer white space, and its arguments still reach their placeholders.
     Where the source is a printf string, a bare `%` is doubled, unless `percent` is false.
@@ -25,7 +25,8 @@ def fit(new: Masked, source: Masked, *, positions: bool = True, percent: bool = 
     if not isinstance(new, Approved):
         lead = source.text[: len(source.text) - len(source.text.lstrip())]
         trail = source.text[len(source.text.rstrip()) :]
-        text = lead * (not text[:1].isspace()) + text + trail * (not text[-1:].isspace())
+        lead, trail = "" if text[:1].isspace() else lead, "" if text[-1:].isspace() else trail
+        text = lead + text + trail
     if percent and "%" in text and "%" not in source.text and _is_printf(source):
         text = text.replace("%", "%%")
     return _in_argument_order(Masked(text, new.masks), source, positions)
@@ -36,7 +37,7 @@ def _is_printf(source: Masked) -> bool:
 
 
 def _slots(mask: Mask) -> list[int]:
-    """Where a position would go in each of a mask's unnumbered placeholders."""
+    """Return where a position would go in each of a mask's unnumbered placeholders."""
     if mask.kind != "placeholder":
         pattern = _UNNUMBERED_IN_MARKUP
     elif mask.value.startswith(("{{", "{%")):
@@ -56,13 +57,13 @@ def _in_argument_order(new: Masked, source: Masked, positions: bool) -> Masked:
     if found == expected[: len(found)]:
         return new
     if positions and not any("*" in mask.value for mask in expected):
-        changed = dict(zip(expected, _numbered(expected), strict=True))
+        changed = dict(zip(expected, _number_placeholders(expected), strict=True))
     else:
         changed = {a: replace(b, token=a.token) for a, b in zip(found, expected, strict=False)}
     return Masked(new.text, tuple(changed.get(mask, mask) for mask in new.masks))
 
 
-def _numbered(masks: list[Mask]) -> Iterable[Mask]:
+def _number_placeholders(masks: list[Mask]) -> Iterable[Mask]:
     seen: Counter[str] = Counter()
     for mask in masks:
         value, at = "", 0

@@ -38,13 +38,13 @@ class _Select(icu.Choice):
     default: str = "other"
     """The key of the default variant. Where no key is `other`, that name stands for it."""
 
-    def written(self, branches: Mapping[str, str]) -> str:
+    def write(self, branches: Mapping[str, str]) -> str:
         default = self.default if self.default in branches else "other"
         lines = [self.head]
         for name, text in branches.items():
             key = self.default if name == default and self.kind == "select" else name.lstrip("=")
             mark = "*" if name == default else " "
-            lines.append(f"{_INDENT[1:]}{mark}[{key}] {_indented(text, _INDENT * 2)}")
+            lines.append(f"{_INDENT[1:]}{mark}[{key}] {_indent_pattern(text, _INDENT * 2)}")
         return "\n".join([*lines, "}"])
 
 
@@ -82,7 +82,7 @@ def _body(text: str) -> Sequence[ast.SyntaxNode]:
 def _entries(text: str, message: ast.Message | ast.Term, section: str = "") -> Iterator[KeyedValue]:
     term, comment = isinstance(message, ast.Term), message.comment and message.comment.content
     note = f"{section_note(section)}\n{comment or ''}".strip()
-    key = "-" * term + message.id.name
+    key = f"-{message.id.name}" if term else message.id.name
 
     def entry(key: str, name: ast.Identifier, value: ast.Pattern, indent: str) -> KeyedValue:
         pattern, start = _pattern(value, 0), text.index("=", _span(name)[1]) + 1
@@ -157,14 +157,14 @@ def _escape(text: str) -> str:
     return re.sub(r"\n(?=[\[*. ])", f"\n{_EMPTY}", text)
 
 
-def _indented(text: str, indent: str) -> str:
-    """A pattern whose outer white space counts, with its later lines indented."""
+def _indent_pattern(text: str, indent: str) -> str:
+    """Return a pattern whose outer white space counts, with its later lines indented."""
     text = re.sub(r"\A(?=[ \n])|(?<=[ \n])\Z|\A\Z", _EMPTY, text)
     return re.sub(r"\n(?!\n)", f"\n{indent}", text)
 
 
 def _write(indent: str, newline: str, masked: Masked) -> str:
-    return " " + _indented(masked.text, indent).replace("\n", newline)
+    return " " + _indent_pattern(masked.text, indent).replace("\n", newline)
 
 
 def _outline(data: bytes) -> Outline:
@@ -176,7 +176,8 @@ def _outline(data: bytes) -> Outline:
             value = frozenset((e.key, text[slice(*e.span)].strip()) for e in _entries(text, each))
             start = _span(each.id)[0] - term
             end = start + len(text[start:end].rstrip())
-            blocks.append(Block("-" * term + each.id.name, start, end, value, lead=lead))
+            name = f"-{each.id.name}" if term else each.id.name
+            blocks.append(Block(name, start, end, value, lead=lead))
     return Outline(text, blocks, decoded.encode)
 
 

@@ -25,7 +25,7 @@ def read_headed_table(data: bytes, usual: str, language: Language | None = None)
 
 
 def from_header(table: Table, columns: Sequence[str]) -> list[TableRow]:
-    """The header and all below it. A row that has the columns asked for is the header."""
+    """Return the header and all below it. A row that has the columns asked for is the header."""
     named = {name.strip().casefold() for name in columns if not name.strip().isdigit()}
     rows, likely = [*table.title, *table.rows], len(table.title)
     while likely < _HEADER_WITHIN and _is_caption(rows[likely : likely + 3]):
@@ -48,12 +48,12 @@ def from_header(table: Table, columns: Sequence[str]) -> list[TableRow]:
 
 
 def is_headless(first: TableRow) -> bool:
-    """Whether this is data: a sentence is no column's name, though a question may be."""
+    """Return whether this is data: a sentence is no column's name, though a question may be."""
     return any(map(_SENTENCE.fullmatch, first.texts))
 
 
 def _is_caption(rows: Sequence[TableRow]) -> bool:
-    """Whether the first of three rows stands above the header: a title, or names of groups.
+    """Return whether the first of three rows stands above the header: a title, or names of groups.
 
     The next row must be all names, and two signs must agree, since a header may have gaps too.
     """
@@ -68,5 +68,5 @@ def _is_caption(rows: Sequence[TableRow]) -> bool:
 
 
 def _has_figure(row: TableRow) -> bool:
-    """Whether a cell is a number, a price or a date."""
+    """Return whether a cell is a number, a price or a date."""
     return any(map(_FIGURE.fullmatch, row.texts))

@@ -69,7 +69,7 @@ class Message:
         return "".join(map(_raw, self.parts))
 
     def escaper(self) -> Callable[[str], str]:
-        """What turns plain text into this message's syntax."""
+        """Return what turns plain text into this message's syntax."""
         syntax = "{}#" if self.counted else "{}"
         raw = "{".join(part for part in self.parts if isinstance(part, str))
         if self.quoting:
@@ -101,7 +101,7 @@ class Choice:
     branches: dict[str, Message] = field(default_factory=dict)
     spacing: dict[str, tuple[str, str]] = field(default_factory=dict)
 
-    def written(self, branches: Mapping[str, str]) -> str:
+    def write(self, branches: Mapping[str, str]) -> str:
         parts = [self.head]
         for selector, text in branches.items():
             before, after = self.spacing.get(selector, self.spacing["other"])
@@ -118,7 +118,10 @@ def parse(text: str, *, quoting: bool) -> Message:
 
 
 def in_sentences(message: Message) -> Message:
-    """The message with whole sentences in its branches. Itself, if there is nothing to move."""
+    """Return the message with whole sentences in its branches.
+
+    Itself, if there is nothing to move.
+    """
     if (
         not (message.choices and message.moves_text)
         or len(CHOICE.findall(message.raw)) > _MOST_SPREAD
@@ -148,7 +151,7 @@ def _spread(message: Message) -> str:
 def _raw(part: str | Choice, write: Callable[[Message], str] = lambda each: each.raw) -> str:
     if isinstance(part, str):
         return part
-    return part.written({name: write(branch) for name, branch in part.branches.items()})
+    return part.write({name: write(branch) for name, branch in part.branches.items()})
 
 
 class Translation:
@@ -182,11 +185,11 @@ class Translation:
             for branch in branches.values():
                 yield from branch.segments(ids, whole)
 
-    def written(self, texts: Texts, *, branch: bool = False) -> str:
-        """The message with new text, else the old, else the source's, in each branch."""
+    def write(self, texts: Texts, *, branch: bool = False) -> str:
+        """Return the message with new text, else the old, else the source's, in each branch."""
         source, old = self._source, self._aligned
         choices = {
-            label: choice.written(self._written_branches(label, texts))
+            label: choice.write(self._written_branches(label, texts))
             for label, choice in (old or source).choices.items()
         }
         new = texts.get(self._id) if self._id is not None else None
@@ -202,7 +205,7 @@ class Translation:
     def _written_branches(self, label: str, texts: Texts) -> dict[str, str]:
         old = self._aligned.choices[label].branches if self._aligned else None
         return {
-            selector: branch.written(texts, branch=True)
+            selector: branch.write(texts, branch=True)
             for selector, branch in self._branches[label].items()
             if old is None or selector in old or branch._has_new(texts)
         }
@@ -229,7 +232,7 @@ class Translation:
         several = len(self._source.parts) > 3
         return {
             form.name: Translation(
-                f"{self._key}[{f'{choice.name}:' * several}{form.name}]",
+                f"{self._key}[{f'{choice.name}:' if several else ''}{form.name}]",
                 choice.branches[form.model],
                 old.get(form.name),
                 language,
@@ -291,11 +294,11 @@ class _Parser:
         elif found.lastgroup or (found[0] == "#" and counted):
             builder.single(found[0], "url" if found["url"] else "placeholder")
         elif found[0] == "'" and self.quoting:
-            builder.text(self._quoted(found.start(), counted))
+            builder.text(self._read_apostrophe(found.start(), counted))
         else:
             builder.text(found[0])
 
-    def _quoted(self, at: int, counted: bool) -> str:
+    def _read_apostrophe(self, at: int, counted: bool) -> str:
         following = self.text[at + 1 : at + 2]
         quotes = following in {"{", "}"} or (following == "#" and counted)
         if quotes and (found := _QUOTED.match(self.text, at)):

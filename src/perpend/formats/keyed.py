@@ -250,7 +250,7 @@ class _Pairing:
         if old and not new and (old.masked or old.setting == place.setting):
             return self._moved(self._previous, old, place)
         if value.message and source.masked:
-            text = value.message.written(texts)
+            text = value.message.write(texts)
             if text != source.masked.text:
                 return place.write(Masked(text))
         elif new and source.masked and not same_text(new[0], source.masked):

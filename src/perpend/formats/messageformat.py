@@ -45,7 +45,7 @@ def read_message(text: str) -> Masked:
 
 
 def _has_argument(text: str, branch: int) -> bool:
-    """Whether the branch that starts here holds an argument."""
+    """Return whether the branch that starts here holds an argument."""
     pieces = _PIECE.finditer(text, branch)
     syntax = (each for each in pieces if not (each["apostrophes"] or each["quoted"]))
     first = next((each[0] for each in syntax if not each["markup"] or "{" in each[0]), "")
@@ -53,7 +53,7 @@ def _has_argument(text: str, branch: int) -> bool:
 
 
 def write_message(masked: Masked) -> str:
-    """The pattern that shows this text."""
+    """Return the pattern that shows this text."""
     whole = Masked(masked.text, tuple(replace(mask, verbatim=True) for mask in masked.masks))
     out, run, depth = "", list[str | Mask](), 0
     for piece in whole.pieces():
@@ -61,24 +61,24 @@ def write_message(masked: Masked) -> str:
         if not (syntax and (syntax["choice"] or syntax["branch"] or syntax[0] == "}")):
             run.append(piece)
             continue
-        out, run = out + _written(run, in_branch=depth > 0) + syntax[0], []
+        out, run = out + _write_run(run, in_branch=depth > 0) + syntax[0], []
         depth += bool(syntax["choice"]) - (syntax[0] == "}")
-    return out + _written(run, in_branch=depth > 0)
+    return out + _write_run(run, in_branch=depth > 0)
 
 
-def _written(run: list[str | Mask], *, in_branch: bool) -> str:
+def _write_run(run: list[str | Mask], *, in_branch: bool) -> str:
     """Java parses a branch once more if it holds an argument, so its apostrophes double again."""
     parsed_twice = in_branch and any(isinstance(p, Mask) and "{" in p.value for p in run)
     apostrophe = "''''" if parsed_twice else "''"
 
-    def quoted(text: str) -> str:
+    def quote(text: str) -> str:
         if in_branch:  # A quoted brace would set off that second parse.
             text = re.sub("[{}]", _twins, text)
         signs = "[|#<≤]+" if in_branch else "[{}]+"
         text = re.sub(f"(?<='){signs}|{signs}(?=')", _twins, text)
         return re.sub(signs, r"'\g<0>'", text.replace("'", apostrophe))
 
-    return "".join(quoted(piece) if isinstance(piece, str) else piece.value for piece in run)
+    return "".join(quote(piece) if isinstance(piece, str) else piece.value for piece in run)
 
 
 def _twins(found: re.Match[str]) -> str:

@@ -28,8 +28,8 @@ def read(data: bytes, reading: Reading) -> Document:
 
     def edits(new: Texts) -> Iterator[Edit]:
         for source, page in pages.items():
-            if (text := page.merged(new)) != page.source:
-                yield _written(file.text, source, text)
+            if (text := page.merge(new)) != page.source:
+                yield _cell_edit(file.text, source, text)
 
     left_out = [
         replace(each, place=f"Markdown cell {number}")
@@ -41,7 +41,7 @@ def read(data: bytes, reading: Reading) -> Document:
     )
 
 
-def _written(notebook: str, source: Node, text: str) -> Edit:
+def _cell_edit(notebook: str, source: Node, text: str) -> Edit:
     if not source.children:
         return source.start, source.end, jsontree.quote(text)
     first, last = source.children[0], source.children[-1]

@@ -11,7 +11,7 @@ from perpend.formats import xml
 from perpend.formats.archive import Archive
 from perpend.formats.base import Document, LeftOut, Reading, Texts
 from perpend.formats.page import Page
-from perpend.formats.passages import Part, Passage, Style, passages, rendered
+from perpend.formats.passages import Part, Passage, Style, passages, render_pieces
 from perpend.formats.spans import Edit
 from perpend.storage import Decoded
 from perpend.types import Segment
@@ -29,8 +29,8 @@ _OBJECTS = {
 }
 _PLACES_LISTED = 8
 _NUMBER = re.compile(r"-?[0-9]{1,15}(?:\.[0-9]{1,30})?")
-_ATTRIBUTE = Style(lambda pieces: rendered(pieces, xml.escape_attribute))
-_CONTENT = Style(lambda pieces: rendered(pieces, xml.escape))
+_ATTRIBUTE = Style(lambda pieces: render_pieces(pieces, xml.escape_attribute))
+_CONTENT = Style(lambda pieces: render_pieces(pieces, xml.escape))
 
 
 class Package(Archive):
@@ -96,7 +96,7 @@ class Package(Archive):
     def merge_parts(self, texts: Texts, finish: Callable[[str, str], str]) -> dict[str, bytes]:
         """Return the new parts. `finish` gets each one's name and text, for further edits."""
         return {
-            name: file.encode(finish(name, page.merged(texts)))
+            name: file.encode(finish(name, page.merge(texts)))
             for name, (file, page) in self._pages.items()
         }
 

@@ -19,8 +19,8 @@ class Omissions:
     def add(self, at: int, reason: str) -> None:
         self._places[reason].add(at)
 
-    def listed(self) -> list[LeftOut]:
-        """One entry for each reason, which names its first lines."""
+    def summarize(self) -> list[LeftOut]:
+        """Return one entry for each reason, which names its first lines."""
         found = []
         for reason, places in self._places.items():
             lines = dict.fromkeys(str(line_at(self._text, at)) for at in sorted(places)[:_NAMED])

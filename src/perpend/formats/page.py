@@ -23,12 +23,12 @@ class Page:
     ) -> None:
         self.source, self._passages, self._bilingual = source, found, bilingual
         self.segments: list[Segment] = []
-        for number, passage in enumerate(_flattened(found), first):
+        for number, passage in enumerate(_flatten(found), first):
             passage.segment = replace(passage.segment, id=str(number))
             self.segments.append(passage.segment)
         self.spans = {passage.segment.id: passage.core for passage in found}
 
-    def merged(self, texts: Texts) -> str:
+    def merge(self, texts: Texts) -> str:
         return splice(self.source, self.edits(texts))
 
     def edits(self, texts: Texts) -> Iterator[Edit]:
@@ -50,7 +50,9 @@ class Page:
                 yield passage.start, passage.end, newline_of(self.source).join(lines)
                 continue
             if self._bilingual and passage.style.both:
-                yield from self._both(passage, new, [e for _, edits in within for e in edits])
+                yield from self._bilingual_edits(
+                    passage, new, [e for _, edits in within for e in edits]
+                )
                 continue
             typed = passage.style.typed if isinstance(new, Approved) else None
             pieces = [*before, *writable(new, lines=bool(typed)), *after]
@@ -59,19 +61,19 @@ class Page:
                 lead = (
                     stretch(self.source, passage.start, passage.end, edits) + passage.style.between
                 )
-                pieces = _repeatable(pieces, passage)
+                pieces = _drop_unrepeatable(pieces, passage)
             else:
                 lead, pieces = "", self._with_inner_text(pieces, within)
             text = lead + (typed or passage.style.write)(pieces)
             preface = "" if passage.preface in text else passage.preface
             yield passage.start, passage.end, preface + text
 
-    def _both(self, passage: Passage, new: Masked, inner: list[Edit]) -> Iterator[Edit]:
+    def _bilingual_edits(self, passage: Passage, new: Masked, inner: list[Edit]) -> Iterator[Edit]:
         assert passage.style.both
         start, end = passage.core
         yield from (edit for edit in inner if not start <= edit[0] < end)
         source = stretch(self.source, start, end, (e for e in inner if start <= e[0] < end))
-        yield start, end, passage.style.both(source, _repeatable(writable(new), passage))
+        yield start, end, passage.style.both(source, _drop_unrepeatable(writable(new), passage))
 
     def _with_inner_text(
         self, pieces: list[Piece], within: list[tuple[Part, list[Edit]]]
@@ -88,11 +90,11 @@ class Page:
         ]
 
 
-def _flattened(found: Iterable[Passage]) -> Iterator[Passage]:
+def _flatten(found: Iterable[Passage]) -> Iterator[Passage]:
     for passage in found:
         yield passage
         for part in passage.holders:
-            yield from _flattened(part.inner)
+            yield from _flatten(part.inner)
 
 
 def writable(text: Masked, *, lines: bool = False) -> list[Piece]:
@@ -105,8 +107,8 @@ def writable(text: Masked, *, lines: bool = False) -> list[Piece]:
     return pieces if JOINER in read_back or protect(read_back).has_words else [JOINER, *pieces]
 
 
-def _repeatable(pieces: list[Piece], passage: Passage) -> list[Piece]:
-    """What a translation may repeat beside its source: no ids, and no text within markup."""
+def _drop_unrepeatable(pieces: list[Piece], passage: Passage) -> list[Piece]:
+    """Return what a translation may repeat beside its source: no ids, and no text within markup."""
     held = {part.value for part in passage.holders}
     once = passage.style.once
     dropped = {

@@ -116,7 +116,7 @@ class Passage:
 
 
 def text_parts(source: str, start: int, end: int, decode: Callable[[str], str] = str) -> list[Part]:
-    """A stretch of text, with the space at either end apart from it."""
+    """Return a stretch of text, with the space at either end apart from it."""
     raw = source[start:end]
     last = start + len(raw.rstrip(" \t\r\n"))
     first = min(end - len(raw.lstrip(" \t\r\n")), last)
@@ -146,12 +146,12 @@ def fold(parts: list[Part], first: int, source: str) -> None:
 
 
 def passages(source: str, parts: Sequence[Part], style: Style, role: str = "") -> list[Passage]:
-    """The passage that `parts` make. If they have no word, only the passages within them."""
+    """Return the passage that `parts` make. If they have no word, only the passages within them."""
     solid = [at for at, part in enumerate(parts) if part.role != "space"]
     parts = parts[solid[0] : solid[-1] + 1] if solid else ()
     partners = _partners(parts)
     low, high = _core(parts, partners)
-    core = _masked(parts, range(low, high), partners)
+    core = _mask_parts(parts, range(low, high), partners)
     holders = [part for part in parts if part.inner]
     if not (core.has_words or JOINER in core.text):
         return [passage for part in holders for passage in part.inner]
@@ -161,7 +161,8 @@ def passages(source: str, parts: Sequence[Part], style: Style, role: str = "") -
         if part.role == "space" and not style.raw_space:
             return part.value
         number = min(at, partners.get(at, at))
-        token = f"<e{at}/>" if at not in partners else f"<{'/' * (at > number)}e{number}>"
+        paired = f"</e{number}>" if at > number else f"<e{number}>"
+        token = paired if at in partners else f"<e{at}/>"
         value = source[part.start : part.end] if part.role == "space" else part.value
         return Mask(token, value, part.kind, True, part.label)
 
@@ -174,7 +175,7 @@ def passages(source: str, parts: Sequence[Part], style: Style, role: str = "") -
 
 
 def _bare_markup(source: str, part: Part) -> str:
-    """A part without the text within it, which is the same in every language."""
+    """Return a part without the text within it, which is the same in every language."""
     return stretch(source, part.start, part.end, ((p.start, p.end, "") for p in part.inner))
 
 
@@ -197,7 +198,7 @@ def _partners(parts: Sequence[Part]) -> dict[int, int]:
 
 
 def _core(parts: Sequence[Part], partners: dict[int, int]) -> tuple[int, int]:
-    """The range of parts that is left without the edges."""
+    """Return the range of parts that is left without the edges."""
 
     def idle(at: int) -> bool:
         return parts[at].role not in ("text", "single") and at not in partners
@@ -215,7 +216,7 @@ def _core(parts: Sequence[Part], partners: dict[int, int]) -> tuple[int, int]:
     return low, high
 
 
-def _masked(parts: Sequence[Part], core: range, partners: dict[int, int]) -> Masked:
+def _mask_parts(parts: Sequence[Part], core: range, partners: dict[int, int]) -> Masked:
     builder = MaskBuilder()
     for is_text, group in groupby(core, lambda at: parts[at].role in ("text", "space")):
         if is_text:
@@ -240,7 +241,7 @@ def _masked(parts: Sequence[Part], core: range, partners: dict[int, int]) -> Mas
 
 
 def pair_of(mask: Mask) -> str:
-    """What the two masks of a pair have in common."""
+    """Return what the two masks of a pair have in common."""
     return mask.token.strip("</>")
 
 
@@ -252,8 +253,8 @@ def opens(mask: Mask) -> bool:
     return not closes(mask) and not mask.token.endswith("/>")
 
 
-def rendered(pieces: Iterable[Piece], escape: Callable[[str], str]) -> str:
-    """Pieces as a file holds them: all but the file's own markup goes through `escape`."""
+def render_pieces(pieces: Iterable[Piece], escape: Callable[[str], str]) -> str:
+    """Return pieces as a file holds them: all but the file's own markup goes through `escape`."""
     out = []
     for verbatim, group in groupby(pieces, lambda p: isinstance(p, Mask) and p.verbatim):
         text = "".join(p if isinstance(p, str) else p.value for p in group)
@@ -261,7 +262,7 @@ def rendered(pieces: Iterable[Piece], escape: Callable[[str], str]) -> str:
     return "".join(out)
 
 
-def unnested(pieces: list[Piece], is_link: Callable[[str], object]) -> list[Piece]:
+def unnest_links(pieces: list[Piece], is_link: Callable[[str], object]) -> list[Piece]:
     """Links cannot nest. A link that was moved into another one follows it instead."""
     out: list[Piece] = []
     moved: list[Piece] = []
@@ -276,6 +277,6 @@ def unnested(pieces: list[Piece], is_link: Callable[[str], object]) -> list[Piec
         elif links and links[-1] == pair_of(piece):
             links.pop()
             if moved and not links:
-                out += unnested(moved, is_link)
+                out += unnest_links(moved, is_link)
                 moved = []
     return out + moved

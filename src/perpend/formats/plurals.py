@@ -32,7 +32,7 @@ def forms(
     ordinal: bool = False,
     keep_zero: bool = True,
 ) -> list[Form]:
-    """The language's forms, the source's exact counts, and any more that are `translated`.
+    """Return the language's forms, the source's exact counts, and any more that are `translated`.
 
     Most libraries use a `zero` form for 0 in any language, hence `keep_zero`.
     """
@@ -54,7 +54,7 @@ def forms(
 
 
 def describe(name: str, counts: Sequence[float], ordinal: bool = False) -> str:
-    """The note that tells a model which form is wanted."""
+    """Return the note that tells a model which form is wanted."""
     if name.startswith("=") or (name == "zero" and not counts):
         return f"Plural form for a count of exactly {name.removeprefix('=').replace('zero', '0')}."
     examples = f", as for a count of {' or '.join(map(str, counts[:2]))}" if counts else ""
@@ -62,7 +62,7 @@ def describe(name: str, counts: Sequence[float], ordinal: bool = False) -> str:
 
 
 def singular_serves(singular: Masked, plural: Masked, counts: Sequence[float]) -> bool:
-    """Whether `an hour` can be the model of a form. It cannot where that also covers 21."""
+    """Return whether `an hour` can be the model of a form. It cannot where that also covers 21."""
     shown = {mask.value for mask in singular.masks}
     return max(counts, default=1) < 2 or all(mask.value in shown for mask in plural.masks)
 

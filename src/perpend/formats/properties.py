@@ -62,12 +62,12 @@ def _catalog(text: str, escaped: bool) -> Catalog:
     ends = [0, *(found.end("value") for found in lines)]
     gaps = [text[end : found.start("key")] for end, found in zip(ends, lines, strict=False)]
     for found, note in zip(lines, notes_from_comments(gaps, re.compile(_COMMENT)), strict=True):
-        value = _unescaped(found, "value")
+        value = _unescape(found, "value")
         message = bool(_ARGUMENT.search(value))
         doubles = message and quotes_apostrophes(value)
-        write = partial(_write, "=" * (not found["sign"]), doubles, escaped)
+        write = partial(_write, "" if found["sign"] else "=", doubles, escaped)
         masked = read_message(value) if message else protect(value)
-        entry = KeyedValue(_unescaped(found, "key"), found.span("value"), masked, write, note)
+        entry = KeyedValue(_unescape(found, "key"), found.span("value"), masked, write, note)
         entry.comment, entry.setting = (
             found.span("comment"),
             found["sign"].strip() or bool(found["sign"]),
@@ -76,7 +76,7 @@ def _catalog(text: str, escaped: bool) -> Catalog:
     return Catalog(text, str.encode, entries, comment=re.compile(rf"(?<![^\r\n]){_COMMENT}"))
 
 
-def _unescaped(entry: re.Match[str], group: str) -> str:
+def _unescape(entry: re.Match[str], group: str) -> str:
     def character(found: re.Match[str]) -> str:
         if found[2] == "u":
             line = line_at(entry.string, entry.start(group))
@@ -102,10 +102,10 @@ def _outline(data: bytes) -> Outline:
     decoded = _decode(data)
     blocks = [
         Block(
-            _unescaped(e, "key"),
+            _unescape(e, "key"),
             e.start("key"),
             e.end("value"),
-            _unescaped(e, "value"),
+            _unescape(e, "value"),
             lead=e.start(),
         )
         for e in _ENTRY.finditer(decoded.text)

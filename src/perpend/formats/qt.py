@@ -189,7 +189,7 @@ def _translation(
         for at, each in enumerate(segments)
     ]
     done = all(isinstance(texts.get(each.id, each.existing), Approved) for each in segments)
-    inner = space + "    " * (space != "")
+    inner = f"{space}    " if space else ""
     numerus = "".join(f"{inner}<numerusform>{form}</numerusform>" for form in forms) + space
     opening = "<translation>" if done else '<translation type="unfinished">'
     return f"{opening}{numerus if segments[0].plural else forms[0]}</translation>"

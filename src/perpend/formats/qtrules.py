@@ -22,6 +22,6 @@ _RULES = {code: rule for rule, codes in _LANGUAGES.items() for code in codes.spl
 
 
 def qt_header(language: Language | None) -> str:
-    """The rule, as gettext would state it. For the languages not listed, the two agree."""
+    """Return the rule, as gettext would state it. For the languages not listed, the two agree."""
     names = (f"{language.code}-{language.region}", language.code) if language else ()
     return next((_RULES[name] for name in names if name in _RULES), None) or usual_header(language)

@@ -12,7 +12,7 @@ from perpend.formats.base import Format
 
 
 def load_format(name: str) -> tuple[str, Format]:
-    """A format and its proper name, by that name or by one of its suffixes (`md`, `yml`)."""
+    """Return a format and its proper name, by that name or by one of its suffixes (`md`, `yml`)."""
     key = name.strip().lower().lstrip(".")
     if key not in plugins.names("formats"):
         key = next(iter(_by_suffix().get(f".{key}", ())), key)
@@ -23,17 +23,22 @@ def load_format(name: str) -> tuple[str, Format]:
 
 
 def claims(path: PurePath) -> bool:
-    """Whether some format reads files with this suffix."""
+    """Return whether some format reads files with this suffix."""
     return path.suffix.lower() in _by_suffix()
 
 
+def is_asset(path: PurePath) -> bool:
+    """Return whether a run on a folder leaves files with this suffix alone, as it does pictures."""
+    return not any(load_format(name)[1].in_folders for name in formats_by_suffix(path))
+
+
 def formats_by_suffix(path: PurePath) -> list[str]:
-    """The names of the formats that a file with this suffix may have."""
+    """Return the names of the formats that a file with this suffix may have."""
     return _by_suffix().get(path.suffix.lower(), [])
 
 
 def detect_format(path: PurePath, data: bytes) -> str | None:
-    """The name of the format that the suffix, and where needed the content, points to."""
+    """Return the name of the format that the suffix, and where needed the content, points to."""
     for name in formats_by_suffix(path):
         recognises = load_format(name)[1].recognises
         if recognises is None or recognises(data):
@@ -52,7 +57,7 @@ def format_of(path: PurePath, data: bytes, named: str | None = None) -> tuple[st
 
 
 def to_markdown(source: PurePath, output: PurePath | None) -> Callable[[bytes], bytes] | None:
-    """What turns `source` into Markdown, if `output` asks for that and its format can."""
+    """Return what turns `source` into Markdown, if `output` asks for that and its format can."""
     names = formats_by_suffix(source) if output and "markdown" in formats_by_suffix(output) else ()
     return load_format(names[0])[1].as_markdown if names else None
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from perpend.formats.passages import Part, Piece, Style, rendered, text_parts, unnested
+from perpend.formats.passages import Part, Piece, Style, render_pieces, text_parts, unnest_links
 from perpend.masks import Mask
 
 _LOOK = "rPr"
@@ -72,9 +72,9 @@ class Runs:
         """Yield each text with its look, and markup with None."""
         looks, text = [""], ""
         end = Mask("<end/>", "", "tag", True)
-        for piece in [*unnested(pieces, re.compile(self.link).match), end]:
+        for piece in [*unnest_links(pieces, re.compile(self.link).match), end]:
             if isinstance(piece, str) or not piece.verbatim:
-                text += rendered([piece], str)
+                text += render_pieces([piece], str)
                 continue
             if text:
                 yield looks[-1], text

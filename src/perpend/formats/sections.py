@@ -19,7 +19,7 @@ def section_note(title: str) -> str:
 
 
 def notes_from_comments(gaps: Sequence[str], comment: re.Pattern[str]) -> list[str]:
-    """Each entry's note, given the text that stands between it and the entry above.
+    """Return each entry's note, given the text that stands between it and the entry above.
 
     A title is a heading if it stands apart or is decorated. One that touches an entry is a heading
     if more entries follow with no comment, in a file where few have one. It ends at a blank line.
@@ -42,7 +42,7 @@ def notes_from_comments(gaps: Sequence[str], comment: re.Pattern[str]) -> list[s
 
 
 def _blocks(gap: str, comment: re.Pattern[str], *, first: bool) -> list[list[str]]:
-    """The gap's comments, parted by blank lines. The last block touches the entry."""
+    """Return the gap's comments, parted by blank lines. The last block touches the entry."""
     blocks: list[list[str]] = [[]]
     at = 0
     for found in comment.finditer(gap):

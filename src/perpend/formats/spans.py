@@ -25,13 +25,13 @@ def line_at(text: str, at: int) -> int:
 
 
 def newline_of(text: str) -> str:
-    """The line end for new lines: the text's first."""
+    """Return the line end for new lines: the text's first."""
     found = re.search(LINE_END, text)
     return found[0] if found else "\n"
 
 
 def space_before(text: str, at: int) -> str:
-    """The line break and indentation, or the spaces, that lead up to `at`."""
+    """Return the line break and indentation, or the spaces, that lead up to `at`."""
     start = at
     while start and text[start - 1] in " \t":
         start -= 1

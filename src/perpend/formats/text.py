@@ -8,9 +8,9 @@ from itertools import pairwise
 from perpend.formats.base import Document, Format, Reading
 from perpend.formats.codepages import decode_in
 from perpend.formats.page import Page
-from perpend.formats.passages import JOINER, Part, Passage, Piece, Style, passages, rendered
+from perpend.formats.passages import JOINER, Part, Passage, Piece, Style, passages, render_pieces
 from perpend.formats.spans import LINE, Span, newline_of
-from perpend.formats.wrapping import Shape, wrapped
+from perpend.formats.wrapping import Shape, wrap_lines
 from perpend.widths import width
 
 MAX_PARAGRAPH_LINES = 40
@@ -31,11 +31,11 @@ def read(data: bytes, reading: Reading) -> Document:
         for passage in _paragraph(file.text, lines, newline)
     ]
     page = Page(file.text, found, reading.bilingual)
-    return Document(page.segments, lambda texts: file.encode(page.merged(texts)), spans=page.spans)
+    return Document(page.segments, lambda texts: file.encode(page.merge(texts)), spans=page.spans)
 
 
 def _blocks(text: str) -> Iterator[list[Span]]:
-    """The lines of each paragraph, without indents and list markers."""
+    """Yield the lines of each paragraph, without indents and list markers."""
     block: list[Span] = []
     for line in LINE.finditer(text):
         words = line[1].strip()
@@ -64,15 +64,15 @@ def _paragraph(text: str, lines: list[Span], newline: str) -> list[Passage]:
 
 
 def _is_wrap(above: str, below: str, widest: int) -> bool:
-    """Whether a line ended for want of room, unlike one of a poem or an address."""
+    """Return whether a line ended for want of room, unlike one of a poem or an address."""
     full = width(above) + width(below.split()[0][:20]) > widest * 0.8
     return below[0].islower() or (full and widest in _WRAP_COLUMNS)
 
 
 def _write(shape: Shape, wrap: str, pieces: list[Piece]) -> str:
     out = []
-    for line in wrapped(pieces, shape, str.isspace):
-        whole = rendered(line, str)
+    for line in wrap_lines(pieces, shape, str.isspace):
+        whole = render_pieces(line, str)
         words = whole.strip()
         gap = whole[: len(whole) - len(whole.lstrip())].lstrip(" ")
         if words:

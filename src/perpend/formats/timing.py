@@ -43,7 +43,7 @@ def latest_ends(times: Sequence[tuple[float, float]]) -> list[float]:
 
 
 def ending_at(source: str, cue: Cue, seconds: float) -> Edit:
-    """A new end, spelled as the old one is."""
+    """Return a new end, spelled as the old one is."""
     old = _TIME.search(source, *cue.end)
     assert old
     digits = max(len(old[6] or "000"), 2)

@@ -53,7 +53,7 @@ class Shape:
         return cls(tuple(map(tuple, rows)), limit, language)
 
     def lines(self, row: int, columns: int) -> int:
-        """How many lines `columns` of text should take in place of a row."""
+        """Return how many lines `columns` of text should take in place of a row."""
         old = self.rows[row] if row < len(self.rows) else (0,)
         alike = 1 if columns <= max(old) else len(old)
         if not self.limit:
@@ -62,10 +62,10 @@ class Shape:
         return max(needed, min(alike, MOST_LINES + 1 - len(self.rows)))
 
 
-def wrapped(
+def wrap_lines(
     pieces: list[Piece], shape: Shape, is_break: Callable[[str], object]
 ) -> list[list[Piece]]:
-    """Lines of pieces. A mask that `is_break` stays at the start of its line."""
+    """Return lines of pieces. A mask that `is_break` stays at the start of its line."""
     rows: list[list[Piece]] = [[]]
     for piece in pieces:
         if isinstance(piece, Mask) and piece.verbatim and is_break(piece.value):
@@ -74,7 +74,7 @@ def wrapped(
             rows[-1].append(piece.lstrip())
         else:
             rows[-1].append(piece)
-    return [line for number, row in enumerate(rows) for line in _balanced(row, shape, number)]
+    return [line for number, row in enumerate(rows) for line in _balance_lines(row, shape, number)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,13 +88,15 @@ class _Cut:
     cost: int
 
 
-def _balanced(row: list[Piece], shape: Shape, number: int) -> list[list[Piece]]:
-    texts = list(map(_visible, row))
+def _balance_lines(row: list[Piece], shape: Shape, number: int) -> list[list[Piece]]:
+    texts = list(map(_visible_text, row))
     columns = width("".join(texts).rstrip())
     count = shape.lines(number, columns)
     if count == 1:
         return [row]
-    cuts = _chosen(list(_cuts(row, texts, shape.language)), columns, count, shape.limit or columns)
+    cuts = _choose_cuts(
+        list(_cuts(row, texts, shape.language)), columns, count, shape.limit or columns
+    )
     lines: list[list[Piece]] = [[]]
     for index, piece in enumerate(row):
         at = 0
@@ -107,7 +109,7 @@ def _balanced(row: list[Piece], shape: Shape, number: int) -> list[list[Piece]]:
     return lines
 
 
-def _visible(piece: Piece) -> str:
+def _visible_text(piece: Piece) -> str:
     """Of a file's own markup, only a dialogue dash takes room."""
     if isinstance(piece, str):
         return piece
@@ -159,7 +161,7 @@ def _words(language: str) -> tuple[frozenset[str], ...]:
     return tuple(frozenset(own.get(kind, "").split()) for kind in ("articles", "joining"))
 
 
-def _chosen(cuts: list[_Cut], columns: int, count: int, limit: int) -> list[_Cut]:
+def _choose_cuts(cuts: list[_Cut], columns: int, count: int, limit: int) -> list[_Cut]:
     """The cuts, last first, that make `count` lines of about one width and within `limit`."""
     chosen, first, start = [], 0, 0
     for left in reversed(range(1, count)):

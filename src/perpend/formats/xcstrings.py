@@ -49,8 +49,8 @@ class _File:
     def localizations(self, key: str) -> Json:
         return _member(self.strings.get(key, {}), "localizations")
 
-    def written(self, value: Any, node: Node | None, newline: str) -> str:
-        """A value in the file's own layout. Whatever is unchanged keeps its bytes."""
+    def write(self, value: Any, node: Node | None, newline: str) -> str:
+        """Return a value in the file's own layout. Whatever is unchanged keeps its bytes."""
         if node and self.value(node) == value:
             return self.text[node.start : node.end]
         if not isinstance(value, dict):
@@ -63,7 +63,7 @@ class _File:
             inner
             + jsontree.quote(name)
             + self.text[key.end : first.start]
-            + self.written(member, nodes.get(name), inner)
+            + self.write(member, nodes.get(name), inner)
             for name, member in value.items()
         )
         return "{" + ",".join(members) + newline + "}"
@@ -95,7 +95,7 @@ def read(data: bytes, reading: Reading) -> Document:
             if localizations != file.localizations(key):
                 string = _with(file.strings[key], {"localizations": localizations})
                 space = space_before(file.text, (node.key or node).start)
-                yield node.start, node.end, file.written(string, node, space * ("\n" in space))
+                yield node.start, node.end, file.write(string, node, space * ("\n" in space))
 
     def merge(texts: Texts) -> bytes:
         return file.decoded.encode(splice(file.text, edits(texts)))
@@ -110,13 +110,16 @@ def read(data: bytes, reading: Reading) -> Document:
 
 
 def _localizations(key: str, file: _File, previous: _File | None) -> Json:
-    """A string in every language. The output's own translations win over the source's."""
+    """Return a string in every language. The output's own translations win over the source's."""
     olds = previous.localizations(key) if previous else {}
     return _with(file.localizations(key), {t: old for t, old in olds.items() if t != file.source})
 
 
 def _tag(tags: set[str], source: str, target: Language | None) -> str:
-    """The key of the language to work on. With no target, that is the file's one translation."""
+    """Return the key of the language to work on.
+
+    With no target, that is the file's one translation.
+    """
     if not target:
         others = tags - {source}
         return others.pop() if len(others) == 1 else source
@@ -166,7 +169,7 @@ class _Pairing:
     ) -> Writer:
         counted = kind == "plural" and "other" in cases
         if counted:
-            texts = {name: _masked(_member(cases, name)) for name in cases}
+            texts = {name: _mask_text(_member(cases, name)) for name in cases}
             forms = plurals.forms(texts, old, self._language)
         else:
             forms = [plurals.Form(name, name, f"When the {kind} is {name}.") for name in cases]
@@ -183,11 +186,11 @@ class _Pairing:
         return _object(old, writers)
 
     def _unit(self, key: str, source: Json, old: Json, notes: list[str], plural: str) -> Writer:
-        masked, kept = _masked(source), _member(old, "stringUnit")
+        masked, kept = _mask_text(source), _member(old, "stringUnit")
         if not masked.has_words:
             return lambda _: kept or {"state": "translated", "value": _text(source)}
         copied = kept.get("state") == "new" and _text(old) == _text(source)
-        existing = None if copied else as_marked(_masked(old), kept.get("state") == "translated")
+        existing = None if copied else as_marked(_mask_text(old), kept.get("state") == "translated")
         own = segment(self._ids(key), masked, notes, existing, plural)
         self.segments.append(own)
 
@@ -205,7 +208,7 @@ def _object(old: Json, writers: Mapping[str, Writer]) -> Writer:
 
 
 def _with(old: Json, members: Json) -> Json:
-    """An object with members set. New ones are sorted in, as Xcode does it."""
+    """Return an object with members set. New ones are sorted in, as Xcode does it."""
     merged = {**old, **members}
     return merged if len(merged) == len(old) else dict(sorted(merged.items()))
 
@@ -219,7 +222,7 @@ def _text(localization: Json) -> str:
     return str(_member(localization, "stringUnit").get("value", ""))
 
 
-def _masked(localization: Json) -> Masked:
+def _mask_text(localization: Json) -> Masked:
     return protect_also(_text(localization), PLACEHOLDER)
 
 
@@ -233,7 +236,7 @@ def _cases(old: Json, kind: str, whole: Json) -> Json:
 
 
 def _first_unit(localization: Json) -> Json:
-    """The string, or else its `other` variation."""
+    """Return the string, or else its `other` variation."""
     for kind in _member(localization, "variations"):
         return _first_unit(_member(_member(localization["variations"], kind), "other"))
     return {"stringUnit": _member(localization, "stringUnit")}

@@ -110,7 +110,7 @@ class _Catalog:
             for element in file.root.elements("file"):
                 edits.append(file.set_attribute(element, "target-language", self._target.tag))
         for key, unit in self._source.units.items():
-            edits.append((unit.element.start, unit.element.end, self._written(key, unit, texts)))
+            edits.append((unit.element.start, unit.element.end, self._write_unit(key, unit, texts)))
         return file.encode(with_comments(splice(file.text, edits), self._opening_comments()))
 
     def _opening_comments(self) -> list[str]:
@@ -120,7 +120,7 @@ class _Catalog:
         return XML_COMMENT.findall(text, 0, next((unit.element.start for unit in units), len(text)))
 
     def _usable(self, unit: Unit) -> bool:
-        """Whether a unit's targets are translations into the language asked for."""
+        """Return whether a unit's targets are translations into the language asked for."""
         declared = unit.target_language
         copies = declared and declared == unit.source_language and declared != self._target
         return not copies and not is_foreign(declared, self._target)
@@ -167,7 +167,7 @@ class _Catalog:
             marked = each.existing and as_marked(each.existing, isinstance(existing, Approved))
             work.segments[each.id] = replace(each, existing=marked)
 
-    def _written(self, key: str, unit: Unit, texts: Texts) -> str:
+    def _write_unit(self, key: str, unit: Unit, texts: Texts) -> str:
         """A unit whose source is unchanged comes whole from the translation, notes and all."""
         file, base, old = self._source.xml, unit, self._old_unit(key)
         works, edits = self._work[key], []
@@ -178,7 +178,7 @@ class _Catalog:
             edits += _carried_notes(file, unit.element, self._previous.xml, old.element)
         clear = base is unit and self._target is not None and not self._usable(unit)
         if clear:
-            edits += _cleared(file, unit)
+            edits += _suggestion_edits(file, unit)
         for suffix, pair in base.pairs.items():
             writer = _Writer(self._source, file, pair, works[suffix], self._target)
             targets += writer.edits(texts, clear)
@@ -222,11 +222,11 @@ class _Writer:
                     tag = xml.with_attribute(tag, "state", "translated")
             target = f"{opening}{self._content(given)}</{opening[1:-1].split()[0]}>"
         yield holder.start, holder.inner_start, tag
-        yield self._placed(target)
+        yield self._target_edit(target)
         yield from self._trados_states(given, clear)
 
     def _opening(self) -> str:
-        """The target's start tag."""
+        """Return the target's start tag."""
         old, source = self.work.old, self.place.source
         if old and old.target:
             tag = self.work.old_file.start_tag(old.target)
@@ -239,7 +239,7 @@ class _Writer:
         return xml.with_attribute(tag, "xml:space", space) if space else tag
 
     def _content(self, given: Mapping[str | None, Masked]) -> str:
-        """The source's markup around each sentence's new or old translation."""
+        """Return the source's markup around each sentence's new or old translation."""
         work, file = self.work, self.source.xml
         if work.message:
             return work.message.content({id: text for id, text in given.items() if id})
@@ -258,7 +258,7 @@ class _Writer:
             )
         return stretch(file.text, work.own.original.inner_start, work.own.original.inner_end, edits)
 
-    def _placed(self, target: str) -> Edit:
+    def _target_edit(self, target: str) -> Edit:
         place, text = self.place, self.file.text
         if place.target:
             return (
@@ -287,7 +287,7 @@ class _Writer:
 
 
 def _with_state(holder: str, target: str, version2: bool, reviewed: bool) -> tuple[str, str]:
-    """The start tags of a holder and its target, marked as reviewed or for review."""
+    """Return the start tags of a holder and its target, marked as reviewed or for review."""
     if version2:
         holder = xml.with_attribute(holder, "state", "final" if reviewed else "translated")
         if reviewed:
@@ -327,7 +327,7 @@ def _carried_notes(file: Xml, unit: Element, old_file: Xml, old: Element) -> lis
     ]
 
 
-def _cleared(file: Xml, unit: Unit) -> Iterator[Edit]:
+def _suggestion_edits(file: Xml, unit: Unit) -> Iterator[Edit]:
     """Name the language of a unit's suggestions, or cut them where the format cannot."""
     for suggestion in unit.element.elements("alt-trans"):
         for target in suggestion.elements("target"):

@@ -21,7 +21,7 @@ class UnitMessage:
     def read(cls, file: Xml, element: Element) -> "UnitMessage | None":
         """None if it has no choice, or has codes that enclose text."""
         codes: dict[str, str] = {}
-        message = _parsed(file, element, codes) if icu.CHOICE.search(element.text) else None
+        message = _parse_message(file, element, codes) if icu.CHOICE.search(element.text) else None
         return cls(file, message, codes) if message else None
 
     def pair(
@@ -31,21 +31,21 @@ class UnitMessage:
         language: Language | None,
         notes: Sequence[str],
     ) -> tuple[icu.Translation, bool]:
-        """The translation, and whether the old target could be read as a message."""
-        known = _parsed(*old, self._codes) if old else None
+        """Return the translation, and whether the old target could be read as a message."""
+        known = _parse_message(*old, self._codes) if old else None
         in_fragments = known and icu.in_sentences(known) is not known
         source = self._source if in_fragments else icu.in_sentences(self._source)
         self._translation = icu.Translation(id, source, known, language, notes)
         return self._translation, known is not None
 
     def content(self, texts: Texts) -> str:
-        """The target's content, as XML."""
+        """Return the target's content, as XML."""
         assert self._translation
-        text = self._file.escape(self._translation.written(texts))
+        text = self._file.escape(self._translation.write(texts))
         return re.sub(r"\{[\w.-]+\}", lambda found: self._codes.get(found[0], found[0]), text)
 
 
-def _parsed(file: Xml, element: Element, codes: dict[str, str]) -> icu.Message | None:
+def _parse_message(file: Xml, element: Element, codes: dict[str, str]) -> icu.Message | None:
     """Each inline code becomes an argument, which `codes` maps back to its XML."""
     text = ""
     for node in element.children:

@@ -43,7 +43,7 @@ class Pair:
         return sentences(self.original)
 
     def translations(self) -> dict[str | None, Element]:
-        """The target's sentences, if it is divided as the source is."""
+        """Return the target's sentences, if it is divided as the source is."""
         if not self.target:
             return {}
         return {None: self.target} if None in self.sources else sentences(self.target)
@@ -117,7 +117,7 @@ def parse(data: bytes) -> File:
 
 
 def with_keys_as_sources(file: File, target: Language | None) -> File:
-    """The file, read so that a `<target>` in the source's language is the text to translate.
+    """Return the file, read so that a `<target>` in the source's language is the text to translate.
 
     Such a file says that both languages are the same, or most of its sources look like keys.
     """
@@ -158,7 +158,7 @@ def _is_written(pair: Pair) -> bool:
 
 
 def sentences(element: Element) -> dict[str | None, Element]:
-    """The `mrk` elements that divide a 1.2 source or target, else the element itself."""
+    """Return the `mrk` elements that divide a 1.2 source or target, else the element itself."""
     marks = (mark for mark in element.descendants("mrk") if mark.get("mtype") == "seg")
     found: dict[str | None, Element] = {}
     end = 0
@@ -203,7 +203,7 @@ def _pairs(unit: Element) -> dict[str, Pair]:
 
 
 def _notes(unit: Element) -> list[str]:
-    """The unit's name, notes and contexts, but not where in the code it is used."""
+    """Return the unit's name, notes and contexts, but not where in the code it is used."""
     name = unit.get("resname") or unit.get("name")
     notes = [
         note.text

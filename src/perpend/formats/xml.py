@@ -74,13 +74,13 @@ class Element:
         return self.attributes.get(attribute, default)
 
     def elements(self, *names: str) -> list["Element"]:
-        """The child elements with one of these local names, or all of them."""
+        """Return the child elements with one of these local names, or all of them."""
         return [
             c for c in self.children if isinstance(c, Element) and (not names or c.name in names)
         ]
 
     def find(self, name: str) -> "Element | None":
-        """The first child element with this local name."""
+        """Return the first child element with this local name."""
         return next((c for c in self.children if isinstance(c, Element) and c.name == name), None)
 
     def descendants(self, *names: str) -> Iterator["Element"]:
@@ -117,12 +117,12 @@ class Xml:
         return self.text[element.inner_end : element.end]
 
     def escape(self, text: str) -> str:
-        """Text as element content, with this file's line ends."""
+        """Return text as element content, with this file's line ends."""
         written = escape(text)
         return written.replace("\n", newline_of(self.text)) if "\n" in written else written
 
     def set_attribute(self, element: Element, name: str, value: str) -> Edit:
-        """The edit, for `splice`, that gives an element's attribute this value."""
+        """Return the edit, for `splice`, that gives an element's attribute this value."""
         start, end, new = _attribute_edit(self.start_tag(element), name, value)
         return element.start + start, element.start + end, new
 
@@ -135,7 +135,7 @@ class Xml:
         ]
 
     def encode(self, text: str) -> bytes:
-        """The bytes of an edited text. The declaration follows a move to UTF-8."""
+        """Return the bytes of an edited text. The declaration follows a move to UTF-8."""
         if self.decoded.legacy and text != self.text and (found := _DECLARED.match(text)):
             return f"{found[1]}UTF-8{text[found.end() :]}".encode()
         return self.decoded.encode(text)
@@ -148,28 +148,28 @@ def parse(data: bytes) -> Xml:
 
 
 def escape(text: str) -> str:
-    """Text as element content. Control characters that XML cannot hold are left out."""
+    """Return text as element content. Control characters that XML cannot hold are left out."""
     return _FORBIDDEN.sub("", text).translate(_ESCAPES)
 
 
 def escape_attribute(text: str) -> str:
-    """Text as an attribute's value, between either kind of quotes."""
+    """Return text as an attribute's value, between either kind of quotes."""
     return escape(text).translate(_ATTRIBUTE_ESCAPES)
 
 
 def escape_cdata(text: str) -> str:
-    """Text as the inside of a CDATA section."""
+    """Return text as the inside of a CDATA section."""
     return _FORBIDDEN.sub("", text).replace("]]>", "]]]]><![CDATA[>")
 
 
 def with_attribute(tag: str, name: str, value: str) -> str:
-    """A start tag with one attribute changed or added."""
+    """Return a start tag with one attribute changed or added."""
     start, end, new = _attribute_edit(tag, name, value)
     return tag[:start] + new + tag[end:]
 
 
 def without_attributes(tag: str, *names: str) -> str:
-    """A start tag that lacks these attributes."""
+    """Return a start tag that lacks these attributes."""
     for found in reversed(list(_ATTRIBUTE.finditer(tag))):
         if found[1] in names:
             tag = tag[: found.start()].rstrip() + tag[found.end() :]
@@ -233,7 +233,7 @@ class _Builder:
         return self._open[0].elements()[0]
 
     def _reach(self) -> int:
-        """The offset of the markup at hand. The text before it joins the open element."""
+        """Return the offset of the markup at hand. The text before it joins the open element."""
         byte = self._parser.CurrentByteIndex
         self._character += len(self._bytes[self._byte : byte].decode())
         self._byte, at, end = byte, self._taken, self._character

@@ -10,7 +10,7 @@ from posixpath import commonpath, dirname, splitext
 from perpend.cli.layouts.codes import SLOT, named_country, named_language
 from perpend.cli.layouts.families import Family, Roots
 from perpend.cli.layouts.repository import MIXED_USE, PAGES, Repository
-from perpend.formats.registry import claims
+from perpend.formats.registry import is_asset
 from perpend.languages import Language
 
 _Names = dict[Language, str]
@@ -176,7 +176,7 @@ def _linked_pages(repository: Repository, start: str, translated: list[str]) -> 
     names = (
         next(link.removeprefix(folder) for folder in folders if link.startswith(folder))
         for link in sorted(repository.links)
-        if link.startswith(tuple(folders)) and claims(Path(link))
+        if link.startswith(tuple(folders)) and not is_asset(Path(link))
     )
     return tuple(dict.fromkeys(f"/{name}" for name in names))
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from perpend.errors import InputError
 from perpend.formats.base import Document, Reading
-from perpend.formats.registry import claims, load_format
+from perpend.formats.registry import is_asset, load_format
 from perpend.languages import Language, language_odds
 from perpend.storage import read_bytes
 from perpend.sync.sources import known_format, walk
@@ -38,7 +38,7 @@ class Repository:
         self.links = {path.as_posix() for path in files if path.is_symlink()}
         self.all_paths = [path for path in map(Path.as_posix, files) if path not in self.links]
         self.paths = dict.fromkeys(
-            path for path in self.all_paths if claims(Path(path)) and not re.search("[{}]", path)
+            path for path in self.all_paths if not (is_asset(Path(path)) or re.search("[{}]", path))
         )
         """Those with the suffix of a format, in order."""
         self._formats: dict[str, str | None] = {}

@@ -29,8 +29,8 @@ def read(data: bytes, reading: Reading) -> Document:
 
 
 def read_page(file: Decoded, reading: Reading, first: int = 0, *, xml: bool = False) -> Document:
-    """A page whose segment ids count up from `first`."""
-    language = _declared(file.text)
+    """Return a page whose segment ids count up from `first`."""
+    language = _declared_language(file.text)
 
     @cache
     def source_language() -> Language:
@@ -46,19 +46,21 @@ def read_page(file: Decoded, reading: Reading, first: int = 0, *, xml: bool = Fa
     page = Page(file.text, flow.found, reading.bilingual, first)
 
     def merge(texts: Texts) -> bytes:
-        text = page.merged(texts)
+        text = page.merge(texts)
         if reading.target:
-            text = splice(text, _retagged(text, language, reading.target, xml))
+            text = splice(text, _language_edits(text, language, reading.target, xml))
             text = for_direction(text, reading.target, css=False)
         if text != file.text and (file.legacy or file.encoding == "utf-8"):
             return Decoded(text, bom=file.bom).encode(_CHARSET.sub(r"\1utf-8", text))
         return file.encode(text)
 
-    return Document(page.segments, merge, language, spans=page.spans, left_out=omissions.listed())
+    return Document(
+        page.segments, merge, language, spans=page.spans, left_out=omissions.summarize()
+    )
 
 
 def _start_tags(text: str) -> Iterator[re.Match[str]]:
-    """Those outside scripts, whose strings may hold tags."""
+    """Yield those outside scripts, whose strings may hold tags."""
     in_script = False
     for token in TOKEN.finditer(text):
         if (token["name"] or "").lower() == "script":
@@ -67,14 +69,16 @@ def _start_tags(text: str) -> Iterator[re.Match[str]]:
             yield token
 
 
-def _declared(text: str) -> Language | None:
+def _declared_language(text: str) -> Language | None:
     root = next(_start_tags(text), None)
     tags = (each.value for each in attributes(root) if each.name in _LANGUAGE_NAMES) if root else ()
     return next(filter(None, map(find_language, tags)), None)
 
 
-def _retagged(text: str, source: Language | None, target: Language, xml: bool) -> Iterator[Edit]:
-    """Edits for the root, the body, and any element that repeats the page's language."""
+def _language_edits(
+    text: str, source: Language | None, target: Language, xml: bool
+) -> Iterator[Edit]:
+    """Yield edits for the root, the body, and any element that repeats the page's language."""
     for tag in _start_tags(text):
         name = tag["name"].lower()
         tagged = "lang" in tag["attributes"].lower() and SOURCE not in tag["attributes"]

@@ -13,7 +13,7 @@ def runs_down(lang: Language) -> bool:
 
 
 def for_direction(text: str, target: Language, *, css: bool) -> str:
-    """A style sheet, or a page with its own styles."""
+    """Return a style sheet, or a page with its own styles."""
     if runs_down(target) or not _VERTICAL.search(text):
         return text
     if css:

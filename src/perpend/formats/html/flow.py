@@ -32,9 +32,9 @@ from perpend.formats.passages import (
     Style,
     fold,
     passages,
-    rendered,
+    render_pieces,
     text_parts,
-    unnested,
+    unnest_links,
 )
 from perpend.formats.spans import Edit, line_at, stretch
 
@@ -53,11 +53,11 @@ def _write(pieces: list[Piece], spellings: Spellings = NO_SPELLINGS) -> str:
     def escape(text: str) -> str:
         return spellings.apply(html.escape(text, quote=False), markdown=False)
 
-    return rendered(unnested(pieces, _LINK.match), escape)
+    return render_pieces(unnest_links(pieces, _LINK.match), escape)
 
 
 def _write_attribute(unsafe: re.Pattern[str], pieces: list[Piece]) -> str:
-    return unsafe.sub(lambda char: f"&#{ord(char[0])};", rendered(pieces, html.escape))
+    return unsafe.sub(lambda char: f"&#{ord(char[0])};", render_pieces(pieces, html.escape))
 
 
 _BODY_TEXT = Style(_write, "<br/>", ONCE)
@@ -66,7 +66,7 @@ _QUOTED = Style(partial(_write_attribute, re.compile(r"\|")))  # A pipe would en
 _UNQUOTED = Style(partial(_write_attribute, re.compile(r"[|\s=`]")), "&#32;/&#32;")
 
 
-def _decoded(raw: str) -> str:
+def _decode(raw: str) -> str:
     return html.unescape(_SPACE.sub(lambda space: "\n" if "\n" in space[0] else " ", raw))
 
 
@@ -198,7 +198,7 @@ class Flow:
         at = 0
         unknown = [entity.span() for entity in _ENTITY.finditer(text) if entity[1] not in html5]
         for start, end in [*unknown, (len(text), len(text))]:
-            for part in text_parts(text, at, start, _decoded):
+            for part in text_parts(text, at, start, _decode):
                 part.start, part.end = part.start + offset, part.end + offset
                 self.add(part)
             if end > start:
@@ -261,7 +261,7 @@ class Flow:
         found = []
         for attribute, note in () if self.kept else prose_attributes(token):
             start, end = offset + attribute.start, offset + attribute.end
-            part = Part("text", start, end, _decoded(attribute.value).strip())
+            part = Part("text", start, end, _decode(attribute.value).strip())
             style = _QUOTED if attribute.quoted else _UNQUOTED
             found += passages(self.source, [part], style, note)
         return found

@@ -11,7 +11,7 @@ _NOT_TEXT = re.compile(r"<!--.*?-->|</?[A-Za-z][^<>]*>", re.DOTALL)
 
 
 def value_for_option(source: str, tag: re.Match[str], offset: int) -> Edit | None:
-    """The edit that gives an `option` its text as its `value`, if it has none.
+    """Return the edit that gives an `option` its text as its `value`, if it has none.
 
     `tag` is its start tag, in a text that stands for the source from `offset` on.
     """

@@ -15,17 +15,20 @@ def side_by_side(
     target = target or source_lang
 
     def side(name: str, lang: Language, text: str) -> str:
-        tags = f' lang="{lang.tag}"' + f' xml:lang="{lang.tag}"' * xml
-        direction = f' dir="{"rtl" if lang.rtl else "ltr"}"' * (source_lang.rtl != target.rtl)
-        return f'<span class="{name}"{tags}{direction}>{text}</span>'
+        attributes = f'class="{name}" lang="{lang.tag}"'
+        if xml:
+            attributes += f' xml:lang="{lang.tag}"'
+        if source_lang.rtl != target.rtl:
+            attributes += ' dir="rtl"' if lang.rtl else ' dir="ltr"'
+        return f"<span {attributes}>{text}</span>"
 
-    if loose := _loose(source):  # An element that goes on past the text cannot lie in a span.
+    if loose := _unbalanced_tags(source):  # Such an element cannot lie within a span.
         new = TOKEN.sub(lambda tag: "" if (tag["name"] or "").lower() in loose else tag[0], new)
         return f"{source}<br/>{side(TRANSLATION, target, new)}"
     return side(SOURCE, source_lang, f"{source}<br/>") + side(TRANSLATION, target, new)
 
 
-def _loose(text: str) -> set[str]:
+def _unbalanced_tags(text: str) -> set[str]:
     depth = Counter[str]()
     for tag in TOKEN.finditer(text):
         if tag["name"] and tag["name"].lower() not in VOID and not tag[0].endswith("/>"):

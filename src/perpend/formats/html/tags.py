@@ -80,7 +80,10 @@ class Attribute(NamedTuple):
 
 
 def attributes(tag: re.Match[str]) -> Iterator[Attribute]:
-    """The attributes of a start tag that `TOKEN` matched. One without a value has an empty one."""
+    """Yield the attributes of a start tag that `TOKEN` matched.
+
+    One without a value has an empty one.
+    """
     for found in _ATTRIBUTE.finditer(tag.string, *tag.span("attributes")):
         group = found.lastindex or 1
         start, end = found.span(group) if group > 1 else (found.end(), found.end())
@@ -88,7 +91,7 @@ def attributes(tag: re.Match[str]) -> Iterator[Attribute]:
 
 
 def prose_attributes(tag: re.Match[str]) -> Iterator[tuple[Attribute, str]]:
-    """The attributes that people read, each with a note on what it is."""
+    """Yield the attributes that people read, each with a note on what it is."""
     found = list(attributes(tag))
     given = {each.name: each.value.lower() for each in found}
     element, notes = tag["name"].lower(), _PROSE

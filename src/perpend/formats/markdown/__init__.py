@@ -42,11 +42,11 @@ class MarkdownPage(Page):
         found = front_matter.fields(_LONE_RETURN.sub("\n", text), reading.bilingual, omissions)
         found += reader.passages()
         keep_anchors(text, reader.headings, reading.anchors, site.heading_id)
-        self.left_out = omissions.listed()
+        self.left_out = omissions.summarize()
         super().__init__(text, found, reading.bilingual, first)
 
-    def merged(self, texts: Texts) -> str:
-        text = super().merged(texts)
+    def merge(self, texts: Texts) -> str:
+        text = super().merge(texts)
         if text != self.source and self._outline(text) != self._own_outline:
             raise InputError(
                 "The new text would change the blocks of this Markdown file.",
@@ -64,7 +64,7 @@ class MarkdownPage(Page):
         return self._dialect(re.sub("[^\n]", " ", text[:start]) + text[start:], omissions)
 
     def _outline(self, text: str) -> list[str]:
-        """The kinds of all blocks, as they start and end."""
+        """Return the kinds of all blocks, as they start and end."""
         body = self._body(text, Omissions(text))
         events = map(tag_of, pyromark.events(body.stand_in, options=OPTIONS))
         tags = (tag_of(data)[0] for name, data in events if name in ("Start", "End"))
@@ -80,7 +80,7 @@ def read(data: bytes, reading: Reading, dialect: _Dialect = _plain) -> Document:
     whole = page or MarkdownPage(file.text, reading, dialect=dialect, site=site)
     return Document(
         whole.segments,
-        lambda texts: file.encode(whole.merged(texts)),
+        lambda texts: file.encode(whole.merge(texts)),
         spans=whole.spans,
         left_out=whole.left_out,
     )

@@ -28,7 +28,7 @@ class Heading(NamedTuple):
 
 
 def links_out(text: str) -> list[tuple[str, str]]:
-    """The relative path and the slug of each link to a heading in another file."""
+    """Return the relative path and the slug of each link to a heading in another file."""
     links = (link for link in _LINKED.findall(text) if link[0] and "://" not in link[0])
     return [(unquote(path), unquote(unescape(name))) for path, name in links]
 

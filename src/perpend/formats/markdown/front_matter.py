@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 
 from perpend.formats.omissions import Omissions
-from perpend.formats.passages import Part, Passage, Piece, Style, passages, rendered
+from perpend.formats.passages import Part, Passage, Piece, Style, passages, render_pieces
 
 _BLOCK = re.compile(
     r"""---[ \t\r]*+\n(?=(?:[ \t\r]*+(?:\#[^\n]*+)?\n)*+["']?\w[\w .-]*+["']?:\s)
@@ -80,5 +80,5 @@ def _toml_fields(block: re.Match[str]) -> Iterator[tuple[str, Part]]:
 
 
 def _write(lead: str, plain: bool, pieces: list[Piece]) -> str:
-    text = lead + rendered(pieces, str)
+    text = lead + render_pieces(pieces, str)
     return text if plain and _PLAIN.fullmatch(text) else json.dumps(text, ensure_ascii=False)

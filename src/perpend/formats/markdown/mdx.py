@@ -48,7 +48,7 @@ def body(text: str, omissions: Omissions) -> Body:
     apart = [passage for part in islands if marked[part.start] != "." for passage in part.inner]
     marked = stand_in(marked)
     marked = splice(marked, _without_indented_code(marked))
-    return Body(marked, islands, _restyled, frozenset("<{"), apart)
+    return Body(marked, islands, _restyle, frozenset("<{"), apart)
 
 
 def _islands(text: str, omissions: Omissions) -> Iterator[Part]:
@@ -104,7 +104,7 @@ def _without_indented_code(text: str) -> Iterator[Edit]:
                 yield *indent.span(), indent[0].replace("\t", ">").replace("    ", ">   ")
 
 
-def _restyled(style: Style) -> Style:
+def _restyle(style: Style) -> Style:
     between = "<br />" if style.between == "<br>" else style.between
     return replace(style, write=partial(_write, style.write), between=between)
 

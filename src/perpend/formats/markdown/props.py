@@ -6,7 +6,15 @@ from collections.abc import Iterator
 from functools import partial
 
 from perpend.formats.omissions import Omissions
-from perpend.formats.passages import Part, Passage, Piece, Style, passages, rendered, text_parts
+from perpend.formats.passages import (
+    Part,
+    Passage,
+    Piece,
+    Style,
+    passages,
+    render_pieces,
+    text_parts,
+)
 
 STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`(?:[^`\\]|\\[\s\S])*+`"""
 """A literal of JavaScript."""
@@ -37,7 +45,7 @@ _REASON = "text in a component's code"
 
 
 def prop_passages(source: str, start: int, end: int, omissions: Omissions) -> list[Passage]:
-    """The strings of a tag whose names, such as `title`, tell that people read them."""
+    """Return the strings of a tag whose names, such as `title`, tell that people read them."""
     found = []
     for member in _MEMBER.finditer(source, start, end):
         name, group = member["attribute"] or member["key"] or "", _group(member)
@@ -69,7 +77,7 @@ def _string(source: str, start: int, end: int, name: str, *, script: bool) -> li
     escape = partial(_escape_literal if script else _escape_attribute, quote)
 
     def write(pieces: list[Piece]) -> str:
-        return rendered(pieces, escape)
+        return render_pieces(pieces, escape)
 
     parts = list(_parts(source, start + 1, end - 1, script=script))
     role = "image description" if name == "alt" else f"the {name} of a component"

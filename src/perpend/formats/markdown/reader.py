@@ -48,7 +48,7 @@ class Body:
     """CommonMark of the same length."""
     islands: Sequence[Part] = ()
     """The dialect's own markup, in order. It is plain text in the stand-in."""
-    restyled: Callable[[Style], Style] = lambda style: style
+    restyle: Callable[[Style], Style] = lambda style: style
     always_escaped: frozenset[str] = frozenset()
     passages: Sequence[Passage] = ()
     """Those within islands that have lines of their own, which the parser does not report."""
@@ -199,7 +199,7 @@ class Reader:
             self._add("close", at, end, name=f"[{name}", inner=self._title(at, end))
 
     def _title(self, start: int, end: int) -> list[Passage]:
-        """The title that ends a link or its definition."""
+        """Return the title that ends a link or its definition."""
         found = _TITLE.search(self._source, max(start, end - 1000), end)
         if not found or self._source[start:end].endswith("]"):
             return []
@@ -230,7 +230,7 @@ class Reader:
             self._add("single", start, end, kind=kind)
 
     def _after_prefix(self, at: int) -> int:
-        """Where a line's own text starts, after the marks of the quotes that it is in."""
+        """Return where a line's own text starts, after the marks of the quotes that it is in."""
         quotes = sum(name == "BlockQuote" for name, _, _ in self._open)
         prefix = re.compile(rf"(?:[ \t]*>){{0,{quotes}}}[ \t]*").match(self._source, at)
         return prefix.end() if prefix else at
@@ -248,7 +248,7 @@ class Reader:
             spellings_of(self._source, parts, markdown=True),
         )
         style = replace(style, write=partial(style.write, habits=habits))  # type: ignore[call-arg]
-        style = self._body.restyled(style)
+        style = self._body.restyle(style)
         words = "".join(part.value for part in parts if part.role in ("text", "space"))
         return replace(style, typed=partial(write_typed, style.write, words))
 
@@ -280,7 +280,7 @@ class Reader:
 
 
 def _ends_heading(parts: list[Part]) -> bool:
-    """Whether the last part is `{#id}`, `{ .class }` or `[[id]]`, which must stay last."""
+    """Return whether the last part is `{#id}`, `{ .class }` or `[[id]]`, which must stay last."""
     last = parts[-1]
     if last.role == "aside":
         return last.value.startswith("{")
@@ -294,5 +294,5 @@ def _is_autolink(name: str, details: Any) -> bool:
 
 
 def _takes_attributes(part: Part) -> bool:
-    """Whether `{ .class }` right after this part must stay with it."""
+    """Return whether `{ .class }` right after this part must stay with it."""
     return part.role == "single" or (part.name in ("[Link", "[Image") and part.role == "close")

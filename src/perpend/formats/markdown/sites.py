@@ -25,7 +25,7 @@ NO_SITE = Site()
 
 
 def site_of(page: Path | None) -> Site:
-    """The nearest site above the page, within its repository."""
+    """Return the nearest site above the page, within its repository."""
     page = page and page.resolve()
     for folder in page.parents if page else ():
         if page and (site := _site_in(folder, page)):

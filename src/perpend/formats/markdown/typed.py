@@ -37,7 +37,7 @@ def write_typed(write: Callable[[list[Piece]], str], source: str, pieces: list[P
 
 
 def _markup(units: Sequence[Piece | None]) -> Iterator[tuple[str, list[_Span]]]:
-    """Each piece of inline markup, and where its delimiters stand. A code span is one."""
+    """Yield each piece of inline markup, and where its delimiters stand. A code span is one."""
     text = _LEAD + "".join(map(_stand_in, units))
     for event, span in pyromark.events_with_range(text, options=OPTIONS):
         start, end = span["start"] - len(_LEAD), span["end"] - len(_LEAD)
@@ -54,7 +54,7 @@ def _markup(units: Sequence[Piece | None]) -> Iterator[tuple[str, list[_Span]]]:
 
 
 def _stand_in(unit: Piece | None) -> str:
-    """One byte for each unit, since the parser counts bytes."""
+    """Return one byte for each unit, since the parser counts bytes."""
     if not isinstance(unit, str):
         return "x"
     return unit if unit.isascii() else " " if unit.isspace() else "x"

@@ -17,7 +17,15 @@ import pyromark
 from perpend.formats.escapes import NO_SPELLINGS, Spellings
 from perpend.formats.html.flow import ONCE
 from perpend.formats.markdown.extensions import BLOCK_START, FOREIGN, INLINE, stand_in
-from perpend.formats.passages import Piece, Style, closes, opens, pair_of, rendered, unnested
+from perpend.formats.passages import (
+    Piece,
+    Style,
+    closes,
+    opens,
+    pair_of,
+    render_pieces,
+    unnest_links,
+)
 from perpend.masks import Mask
 
 OPTIONS = (
@@ -60,8 +68,8 @@ def _escape(special: re.Pattern[str], text: str, bare: Container[str]) -> str:
 
 
 def _write(starts_line: bool, pieces: list[Piece], habits: Habits = Habits()) -> str:
-    pieces = _tidied(unnested(pieces, _LINK.match))
-    join = partial(_joined, starts_line=starts_line, spellings=habits.spellings)
+    pieces = _tidy_spaces(unnest_links(pieces, _LINK.match))
+    join = partial(_join_pieces, starts_line=starts_line, spellings=habits.spellings)
     usual = join(pieces)
     light = join(pieces, bare=habits.bare) if habits.bare else usual
     plain = all(isinstance(piece, str) for piece in pieces) and not re.search("[$~]", usual)
@@ -80,7 +88,7 @@ def _write(starts_line: bool, pieces: list[Piece], habits: Habits = Habits()) ->
         wanted = _html(cautious)
     if _html(lead + usual) == wanted:
         return usual
-    starred = join(list(map(_starred, pieces)))
+    starred = join(list(map(_use_stars, pieces)))
     return starred if _html(lead + starred) == wanted else cautious
 
 
@@ -95,7 +103,7 @@ def _html(markdown: str, labels: Container[str] | None = None) -> str:
     return page.replace("<br />\n", "<br />")
 
 
-def _joined(
+def _join_pieces(
     pieces: list[Piece],
     *,
     starts_line: bool,
@@ -113,7 +121,7 @@ def _joined(
             out.append(own)
         else:
             special = _CAUTIOUS if cautious and isinstance(piece, str) else _USUAL
-            text = _escape(special, rendered([piece], str), bare)
+            text = _escape(special, render_pieces([piece], str), bare)
             text = spellings.apply(text, markdown=True)
             if starts_line and (text := text.lstrip()) and text[0] not in bare:
                 text = _AT_LINE_START.sub(r"\1\\", text, count=1)
@@ -123,7 +131,10 @@ def _joined(
 
 
 def _spelling(mask: Mask, spellings: Spellings) -> str:
-    """A mask within text, unless it needs our escapes. They would break a URL or a placeholder."""
+    """Return a mask within text, unless it needs our escapes.
+
+    They would break a URL or a placeholder.
+    """
     is_code = "<" in mask.value or "{" in mask.value
     return spellings.masks.get(mask.value, "" if is_code else mask.value)
 
@@ -132,7 +143,7 @@ def _is_emphasis(piece: Piece) -> bool:
     return isinstance(piece, Mask) and piece.verbatim and piece.value in _ELEMENTS
 
 
-def _tidied(pieces: list[Piece]) -> list[Piece]:
+def _tidy_spaces(pieces: list[Piece]) -> list[Piece]:
     """Move spaces out of emphasis and away from line breaks, and keep code spans apart."""
     out: list[Piece] = []
     for piece in pieces:
@@ -158,10 +169,10 @@ def _tidied(pieces: list[Piece]) -> list[Piece]:
             out.append(" ")
         if piece:
             out.append(piece)
-    return _merged(out)
+    return _merge_text(out)
 
 
-def _merged(pieces: list[Piece]) -> list[Piece]:
+def _merge_text(pieces: list[Piece]) -> list[Piece]:
     """A run of text must be escaped as a whole."""
     out: list[Piece] = []
     for piece in pieces:
@@ -172,7 +183,7 @@ def _merged(pieces: list[Piece]) -> list[Piece]:
     return out
 
 
-def _starred(piece: Piece) -> Piece:
+def _use_stars(piece: Piece) -> Piece:
     """Unlike underscores, stars work within a word."""
     if isinstance(piece, Mask) and _is_emphasis(piece):
         return replace(piece, value=piece.value.replace("_", "*"))
@@ -193,7 +204,8 @@ def _as_html(pieces: list[Piece]) -> Iterator[Piece]:
         elif not _is_emphasis(piece) or not (opens(piece) or closes(piece)):
             yield piece
         elif not images:
-            yield replace(piece, value=f"<{'/' * closes(piece)}{_ELEMENTS[piece.value]}>")
+            name = _ELEMENTS[piece.value]
+            yield replace(piece, value=f"</{name}>" if closes(piece) else f"<{name}>")
 
 
 def _write_cell(pieces: list[Piece], habits: Habits = Habits()) -> str:
@@ -207,7 +219,7 @@ def _write_underlined(pieces: list[Piece], habits: Habits = Habits()) -> str:
 
 
 def _write_title(pieces: list[Piece]) -> str:
-    return re.sub(r"""[\\"'()|]|&(?=#?\w+;)""", r"\\\g<0>", rendered(pieces, str))
+    return re.sub(r"""[\\"'()|]|&(?=#?\w+;)""", r"\\\g<0>", render_pieces(pieces, str))
 
 
 _ONCE = re.compile(rf"{ONCE.pattern}|^\[\^|^!\[|\{{:? ?#", re.IGNORECASE)

@@ -13,7 +13,7 @@ import pikepdf
 from perpend.errors import InputError
 from perpend.formats.base import Document, LeftOut, Reading, Texts
 from perpend.formats.page import writable
-from perpend.formats.passages import JOINER, UNSPACED, Excerpt, Part, Style, passages, rendered
+from perpend.formats.passages import JOINER, UNSPACED, Excerpt, Part, Style, passages, render_pieces
 from perpend.formats.pdf import editing
 from perpend.formats.pdf.blocks import Block
 from perpend.formats.pdf.editing import Change, Sheet
@@ -173,7 +173,7 @@ class _File:
         with self._source.open() as pdf:
             for at, (holder, key, _, _) in enumerate(list(_strings(pdf))):
                 if at in self._strings and (new := changed.get(self._strings[at].id)):
-                    holder[key] = rendered(writable(new), str)
+                    holder[key] = render_pieces(writable(new), str)
             editing.rewrite(pdf, self._sheets, self._changes(changed), self._fonts)
             if self._reading.target:
                 pdf.Root.Lang = self._reading.target.tag

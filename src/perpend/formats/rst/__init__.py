@@ -50,11 +50,11 @@ def read(data: bytes, reading: Reading) -> Document:
     def merge(texts: Texts) -> bytes:
         edits = [edit for page in pages for edit in page.edits(texts)]
         for table, cells in tables:
-            if (new := [cell.merged(texts) for cell in cells]) != table.cells:
-                edits.append((*table.span, table.drawn(new)))
+            if (new := [cell.merge(texts) for cell in cells]) != table.cells:
+                edits.append((*table.span, table.draw(new)))
         return file.encode(splice(file.text, edits))
 
-    return Document(segments, merge, spans=spans, left_out=omissions.listed())
+    return Document(segments, merge, spans=spans, left_out=omissions.summarize())
 
 
 FORMAT = Format(read, "document", (".rst", ".rest"))

@@ -4,7 +4,15 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from perpend.formats.passages import JOINER, Passage, Piece, Style, passages, rendered, text_parts
+from perpend.formats.passages import (
+    JOINER,
+    Passage,
+    Piece,
+    Style,
+    passages,
+    render_pieces,
+    text_parts,
+)
 from perpend.formats.rst import inline
 from perpend.formats.rst.inline import width
 from perpend.formats.rst.tables import RULE, Table, read_table
@@ -143,10 +151,10 @@ class _Blocks:
             self._omit(line.start, f"text in the directive {name}")
 
     def _entry(self, line: _Line) -> list[Passage]:
-        """The title of `Getting there <travel>` in a toctree, where nothing is markup."""
+        """Return the title of `Getting there <travel>` in a toctree, where nothing is markup."""
 
         def write(pieces: list[Piece]) -> str:
-            return re.sub("^:", f"{JOINER}:", rendered(pieces, str))
+            return re.sub("^:", f"{JOINER}:", render_pieces(pieces, str))
 
         found = _TOCTREE_ENTRY.fullmatch(line.text)
         parts = text_parts(self._source, line.start, line.start + found.end(1)) if found else []
@@ -195,7 +203,7 @@ class _Blocks:
         def write(pieces: list[Piece]) -> str:
             text = lead + inline.write(pieces)
             rule = last.text[0] * max(width(text), 4)
-            return newline.join([rule] * (first is not title) + [text, rule])
+            return newline.join([text, rule] if first is title else [rule, text, rule])
 
         parts = inline.parts(self._source, title.start, title.end)
         for passage in passages(self._source, parts, Style(write, None), "heading"):

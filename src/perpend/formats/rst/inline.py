@@ -5,7 +5,7 @@ import unicodedata
 from itertools import groupby
 from unicodedata import combining, east_asian_width
 
-from perpend.formats.passages import JOINER, Part, Piece, closes, opens, text_parts, unnested
+from perpend.formats.passages import JOINER, Part, Piece, closes, opens, text_parts, unnest_links
 from perpend.masks import Mask
 
 _ROLE = r"(?::[\w+.-]+){1,3}:"
@@ -33,7 +33,7 @@ _BLOCK_START = re.compile(r"[-*+•|/:>=~^#.]|\(?\w{1,9}[.)](?:\s|$)|__ |(\W)\1*
 
 
 def references(source: str) -> set[str]:
-    """The names that links refer to, less those that have a target of their own."""
+    """Return the names that links refer to, less those that have a target of their own."""
     names = (found["phrase"] or found["word"] for found in _MARKUP.finditer(source))
     named = re.findall(r"(?m)^[ \t]*\.\. _`?([^`:\n]+)`?:", source)
     linked, known = ({" ".join(n.lower().split()) for n in each if n} for each in (names, named))
@@ -74,7 +74,7 @@ def write(pieces: list[Piece]) -> str:
     own = [p if isinstance(p, str) or not _is_text(p) else p.value for p in pieces]
     runs: list[tuple[str, bool]] = []
     opening, inside = None, ""
-    for is_text, group in groupby(unnested(own, bool), lambda piece: isinstance(piece, str)):
+    for is_text, group in groupby(unnest_links(own, bool), lambda piece: isinstance(piece, str)):
         for piece in ["".join(map(str, group))] if is_text else group:
             if isinstance(piece, str) and opening:
                 inside = piece
@@ -84,12 +84,12 @@ def write(pieces: list[Piece]) -> str:
                 opening, inside = piece, ""
             elif closes(piece) and opening:
                 words = _INSIDE.sub(r"\\\g<0>", inside.strip()) or JOINER
-                lead, trail = (" " * end.isspace() for end in (inside[:1], inside[-1:]))
+                lead, trail = (" " if end.isspace() else "" for end in (inside[:1], inside[-1:]))
                 runs += (lead, False), (opening.value + words + piece.value, True), (trail, False)
                 opening = None
             else:
                 runs.append((piece.value, True))
-    return _joined([run for run in runs if run[0]])
+    return _join_runs([run for run in runs if run[0]])
 
 
 def _is_text(mask: Mask) -> bool:
@@ -97,23 +97,23 @@ def _is_text(mask: Mask) -> bool:
     return not mask.verbatim and mask.kind not in ("url", "email")
 
 
-def _joined(runs: list[tuple[str, bool]]) -> str:
+def _join_runs(runs: list[tuple[str, bool]]) -> str:
     """An escaped space, which shows as nothing, parts markup from a word."""
     out, after_markup = "", False
     for text, markup in runs:
         if not (out or markup):
             text = text.lstrip()
-            out = "\\" * bool(_BLOCK_START.match(text) and text[0] != "\\")
+            out = "\\" if _BLOCK_START.match(text) and text[0] != "\\" else ""
         elif out and markup:
             quoted = not out[-1].isspace() and re.match(r"[*`]++\W", text)  # `(*)` opens nothing.
-            out += "\\ " if after_markup or quoted or not _parts_words(out[-1], "Pe") else ""
-        elif after_markup and (re.match(r":\w", text) or not _parts_words(text[0], "Ps")):
+            out += "\\ " if after_markup or quoted or not _separates_words(out[-1], "Pe") else ""
+        elif after_markup and (re.match(r":\w", text) or not _separates_words(text[0], "Ps")):
             out += "\\ "
         out, after_markup = out + text, markup
     return re.sub(r"(?<=:):\Z", r"\\:", out.rstrip())
 
 
-def _parts_words(sign: str, but: str) -> bool:
+def _separates_words(sign: str, but: str) -> bool:
     """`but` is the category of the brackets that face the wrong way."""
     category = unicodedata.category(sign)
     if sign.isascii():

@@ -23,7 +23,7 @@ class Table:
     cells: list[str]
     """Row by row."""
 
-    def drawn(self, cells: Sequence[str]) -> str:
+    def draw(self, cells: Sequence[str]) -> str:
         rows = [
             [cell.split("\n") for cell in cells[at : at + self.columns]]
             for at in range(0, len(cells), self.columns)

@@ -6,7 +6,15 @@ from dataclasses import replace
 
 from perpend.formats import xml
 from perpend.formats.office import plain_content
-from perpend.formats.passages import Part, Passage, Piece, Style, passages, rendered, text_parts
+from perpend.formats.passages import (
+    Part,
+    Passage,
+    Piece,
+    Style,
+    passages,
+    render_pieces,
+    text_parts,
+)
 from perpend.formats.xlsx.strings import escape, string_passages, unescape
 from perpend.formats.xlsx.workbook import Sheet
 from perpend.formats.xml import Element
@@ -60,7 +68,7 @@ def _prompt(file: xml.Xml, element: Element, name: str, most: int) -> list[Passa
         return []
 
     def write(pieces: list[Piece]) -> str:
-        return xml.escape_attribute(escape(rendered(pieces, str)[:most]))
+        return xml.escape_attribute(escape(render_pieces(pieces, str)[:most]))
 
     start, end, _ = file.set_attribute(element, name, "")
     part = Part("text", start, end, " ".join(unescape(element.get(name)).split()))
@@ -106,7 +114,7 @@ def _header(file: xml.Xml, element: Element) -> Iterator[Passage]:
 def _header_text(pieces: list[Piece]) -> str:
     text = ""
     for piece in pieces:
-        new = rendered([piece], lambda plain: xml.escape(plain.replace("&", "&&")))
+        new = render_pieces([piece], lambda plain: xml.escape(plain.replace("&", "&&")))
         # A digit would be read as part of the size before it.
         text += f" {new}" if new[:1].isdigit() and re.search("&amp;[0-9]+$", text) else new
     return text
