@@ -3,7 +3,6 @@
 import gzip
 import json
 import random
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -24,7 +23,6 @@ RECORDED = tuple(
     for direction in ("en-de", "de-en", "en-zh", "zh-en")
 )
 MAPS = ("baseline", "keywords", "topics", "demonstration")
-FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,6 @@ class Case:
     pool: Pool
     findings: tuple
     known: dict[str, np.ndarray]
-    fold: int
 
     @property
     def texts(self) -> list[str]:
@@ -43,7 +40,7 @@ class Case:
     def only(self, places: list[int]) -> "Case":
         pool = replace(self.pool, candidates=tuple(self.pool.candidates[at] for at in places))
         known = {name: values[places] for name, values in self.known.items()}
-        return Case(pool, tuple(self.findings[at] for at in places), known, self.fold)
+        return Case(pool, tuple(self.findings[at] for at in places), known)
 
 
 def rows(name: str, data: Path = DATA) -> list[dict]:
@@ -60,16 +57,12 @@ def human(name: str, data: Path = DATA) -> Iterator[Case]:
         known = {"human": [each["human"] for each in candidates]}
         for metric in ("comet_qe", "cometkiwi") if "metrics" in candidates[0] else ():
             known[metric] = [each["metrics"][metric] for each in candidates]
-        fold = _fold(row["doc"] or row["id"] // 10)
-        yield _case(name, row, [each["text"] for each in candidates], known, fold, checker)
+        yield _case(name, row, [each["text"] for each in candidates], known, checker)
 
 
 def recorded(name: str, data: Path = DATA) -> Iterator[Case]:
     """The four MAPS drafts, with their `chrf` and the paper's picks, `oracle` and `comet_qe`."""
     checker = Checker()
-    # A sentence stays in one fold, whichever set it is in. Other lines go by tens.
-    judged = f"wmt22-mqm.{name[-5:]}"
-    docs = {row["id"]: row["doc"] for row in rows(judged, data)} if judged in HUMAN else {}
     for row in rows(name, data):
         texts = [row["candidates"][origin] for origin in MAPS]
         known = {
@@ -77,8 +70,7 @@ def recorded(name: str, data: Path = DATA) -> Iterator[Case]:
             "oracle": [text == row["picks"]["maps_oracle"] for text in texts],
             "comet_qe": [text == row["picks"]["maps_qe"] for text in texts],
         }
-        fold = _fold(docs.get(row["id"]) or row["id"] // 10)
-        yield _case(name, row, texts, known, fold, checker)
+        yield _case(name, row, texts, known, checker)
 
 
 def fours(cases: list[Case]) -> list[Case]:
@@ -91,13 +83,9 @@ def fours(cases: list[Case]) -> list[Case]:
     ]
 
 
-def _case(name: str, row: dict, texts: list[str], known: dict, fold: int, checker: Checker) -> Case:
+def _case(name: str, row: dict, texts: list[str], known: dict, checker: Checker) -> Case:
     langs = tuple(map(language, name[-5:].split("-")))
     pool = Pool(protect(row["source"]), tuple(map(protect, texts)), *langs, row["reference"])
     found = {each: checker(Pair(pool.source, each, *langs)) for each in set(pool.candidates)}
     arrays = {key: np.array(values, float) for key, values in known.items()}
-    return Case(pool, tuple(found[each] for each in pool.candidates), arrays, fold)
-
-
-def _fold(document: object) -> int:
-    return zlib.crc32(str(document).encode()) % FOLDS
+    return Case(pool, tuple(found[each] for each in pool.candidates), arrays)

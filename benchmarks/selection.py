@@ -6,24 +6,34 @@ needs `pip install --no-deps mbrs`. Intervals are 95%, for the difference from p
 
 import asyncio
 import sys
-import time
 from functools import cache
 from importlib.util import find_spec
+from typing import NamedTuple
 from unittest.mock import MagicMock
 
 import numpy as np
 from sacrebleu.metrics import CHRF
 
 from benchmarks import pools
-from benchmarks.selection_fit import Sample, fit, samples
 from perpend.evaluation.significance import paired_bootstrap
-from perpend.quality.base import Pair
-from perpend.quality.checker import Checker
 from perpend.quality.selector import Selector
 
 PLAIN = "Plain consensus"
 PUBLISHED = {"COMET-QE": "comet_qe", "CometKiwi": "cometkiwi"}
 _CHRF = CHRF()
+
+
+class Sample(NamedTuple):
+    name: str
+    cases: list
+
+
+def samples():
+    found = []
+    for name in pools.HUMAN:
+        cases = list(pools.human(name))
+        found += [Sample(name, cases), Sample(f"four of {name}", pools.fours(cases))]
+    return found + [Sample(name, list(pools.recorded(name))) for name in pools.RECORDED]
 
 
 def select(spec, cases, *, checked):
@@ -47,7 +57,7 @@ def mbrs_decoder():
     return DecoderMBR(DecoderMBR.Config(), MetricChrF(MetricChrF.Config(fastchrf=True)))
 
 
-def all_picks(sample: Sample, by_fold, by_direction):
+def all_picks(sample):
     cases, chance = sample.cases, np.random.default_rng(0)
     picks = {
         "Random": [chance.integers(len(case.findings)) for case in cases],
@@ -58,11 +68,7 @@ def all_picks(sample: Sample, by_fold, by_direction):
     for label, metric in PUBLISHED.items():
         if metric in cases[0].known:
             picks[label] = [case.known[metric].argmax() for case in cases]
-    return picks | {
-        "Default, other documents": sample.picks(lambda case: by_fold[case.fold]),
-        "Default, other language pairs": sample.picks(lambda _: by_direction[sample.name[-5:]]),
-        "Default, as shipped": select("default", cases, checked=True),
-    }
+    return picks | {"Default: with the checks": select("default", cases, checked=True)}
 
 
 @cache
@@ -130,31 +136,13 @@ def recorded_columns(found, picks):
     return columns
 
 
-def print_cost(cases):
-    """Processor time, all threads together."""
-    checker, times = Checker(), [time.process_time()]
-    for pool in (case.pool for case in cases):
-        for text in set(pool.candidates):
-            checker(Pair(pool.source, text, pool.source_lang, pool.target_lang))
-    times.append(time.process_time())
-    for spec in ("default", "consensus"):
-        select(spec, cases, checked=spec == "default")
-        times.append(time.process_time())
-    checks, default, plain = np.diff(times) / len(cases) * 1000
-    print(f"\nms a pool of four: checks {checks:.2f}, default {default:.2f}, plain {plain:.2f}")
-
-
 def main():
     found = samples()
-    by_fold = [fit(found, fold) for fold in range(pools.FOLDS)]
-    directions = {sample.name[-5:] for sample in found}
-    by_direction = {d: fit([s for s in found if not s.name.endswith(d)]) for d in directions}
-    picks = {sample.name: all_picks(sample, by_fold, by_direction) for sample in found}
+    picks = {sample.name: all_picks(sample) for sample in found}
     for names in (pools.HUMAN, [f"four of {name}" for name in pools.HUMAN]):
         print_table({s.name: human_column(s, picks[s.name]) for s in found if s.name in names})
     recordings = [sample for sample in found if sample.name in pools.RECORDED]
     print_table(recorded_columns(recordings, picks))
-    print_cost([case for sample in recordings for case in sample.cases[::8]])
 
 
 if __name__ == "__main__":

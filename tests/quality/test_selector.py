@@ -5,7 +5,6 @@ import threading
 import pytest
 from sacrebleu import sentence_chrf
 
-from benchmarks import pools
 from perpend import plugins
 from perpend.errors import InputError, SetupError
 from perpend.languages import language
@@ -111,11 +110,6 @@ async def test_a_major_finding_outweighs_a_small_lead():
     assert "findings" in pick.reason
 
 
-async def test_the_default_prefers_the_draft_that_leaves_no_source_word_behind():
-    drafts = pool("Die ferry ist spät.", "Die Fähre ist spät.")
-    assert (await Selector().pick(drafts, clean(2))).index == 1
-
-
 async def test_the_oracle_needs_a_reference():
     assert (await Selector("oracle").pick(pool(*DRAFTS, reference=DRAFTS[0]), None)).index == 0
     with pytest.raises(InputError, match="reference"):
@@ -175,16 +169,3 @@ async def test_an_estimator_is_batched_off_the_loop_and_cached(brevity):
     assert brevity.batches == [list(DRAFTS)]
     assert threading.current_thread() not in brevity.threads
     assert await Selector().risks("a", "b") == []
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("name", "least"), [("wmt22-mqm.zh-en", -2.70), ("wmt22-mqm.en-de", -1.31)]
-)
-async def test_people_rate_the_default_pick_above_plain_consensus(name, least, data):
-    selector = Selector()
-    scores = [
-        case.known["human"][(await selector.pick(case.pool, case.findings)).index]
-        for case in pools.human(name, data)
-    ]
-    assert sum(scores) / len(scores) > least

@@ -7,12 +7,11 @@ import asyncio
 import os
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar, Unpack, overload
+from typing import Any, TypeVar, overload
 
 from perpend.api.checking import Verdict
 from perpend.api.engine import Engine, PathName
 from perpend.api.files import Report
-from perpend.api.keywords import CheckSettings, FileSettings, TextSettings
 from perpend.settings import split_settings
 from perpend.types import Result
 
@@ -20,48 +19,36 @@ _T = TypeVar("_T")
 
 
 @overload
-def translate(text: str, to: str, **settings: Unpack[TextSettings]) -> Result: ...  # type: ignore[overload-overlap]
+def translate(text: str, to: str, **settings: Any) -> Result: ...
 @overload
-def translate(text: Iterable[str], to: str, **settings: Unpack[TextSettings]) -> list[Result]: ...
-def translate(
-    text: str | Iterable[str], to: str, **settings: Unpack[TextSettings]
-) -> Result | list[Result]:
+def translate(text: Iterable[str], to: str, **settings: Any) -> list[Result]: ...
+def translate(text: str | Iterable[str], to: str, **settings: Any) -> Result | list[Result]:
     """Translate one text, or several, each as one segment."""
     return _texts(text, {"to": to, **settings})
 
 
 @overload
-def rewrite(text: str, task: PathName, **settings: Unpack[TextSettings]) -> Result: ...  # type: ignore[overload-overlap]
+def rewrite(text: str, task: PathName, **settings: Any) -> Result: ...
 @overload
-def rewrite(
-    text: Iterable[str], task: PathName, **settings: Unpack[TextSettings]
-) -> list[Result]: ...
-def rewrite(
-    text: str | Iterable[str], task: PathName, **settings: Unpack[TextSettings]
-) -> Result | list[Result]:
+def rewrite(text: Iterable[str], task: PathName, **settings: Any) -> list[Result]: ...
+def rewrite(text: str | Iterable[str], task: PathName, **settings: Any) -> Result | list[Result]:
     """Summarize, simplify, restyle or otherwise rewrite one text, or several."""
     return _texts(text, {"task": task, **settings})
 
 
-def translate_file(
-    path: PathName, output: PathName, to: str, **settings: Unpack[FileSettings]
-) -> Report:
+def translate_file(path: PathName, output: PathName, to: str, **settings: Any) -> Report:
     """Translate a file into `output`. A later call does only what has changed."""
     return _run(lambda e, options: e.translate_file(path, output, to=to, **options), settings)
 
 
-def rewrite_file(
-    path: PathName, output: PathName, task: PathName, **settings: Unpack[FileSettings]
-) -> Report:
+def rewrite_file(path: PathName, output: PathName, task: PathName, **settings: Any) -> Report:
     """Rewrite a file into `output`. A later call does only what has changed."""
     return _run(
         lambda e, options: e.translate_file(path, output, task=os.fspath(task), **options), settings
     )
 
 
-def check(
-    sources: Sequence[str], texts: Sequence[str], **settings: Unpack[CheckSettings]
-) -> list[Verdict]:
+def check(sources: Sequence[str], texts: Sequence[str], **settings: Any) -> list[Verdict]:
     """Check anyone's translations. Only `qe="meaning"` asks a language model."""
     return _run(lambda engine, options: engine.check(sources, texts, **options), settings)
 

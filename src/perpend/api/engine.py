@@ -9,13 +9,12 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain, islice, zip_longest
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, Self, Unpack
+from typing import TYPE_CHECKING, Any, BinaryIO, Self
 
 from perpend import plugins
 from perpend.api.checking import Verdict, check_files, check_pairs, choose
 from perpend.api.evidence import ProjectFiles, TranslatedFile
-from perpend.api.files import Progress, Report, Rerun, deliver, plan_for, redo, work_on
-from perpend.api.keywords import FileKeywords, OptionKeywords, SetupKeywords, TextKeywords
+from perpend.api.files import Progress, Report, deliver, plan_for, redo, work_on
 from perpend.api.lines import work_on_lines
 from perpend.api.outputs import rewriting
 from perpend.engine.job import Item, make_job
@@ -28,7 +27,7 @@ from perpend.masks import Masked
 from perpend.quality.checker import Checker
 from perpend.quality.checks.subtitles import CUE_CHECKS
 from perpend.resolving import guess_language, source_language
-from perpend.settings import Options, Setup, build
+from perpend.settings import Options, Rerun, Setup, build
 from perpend.storage import require_writable
 from perpend.sync.journal import exclusive
 from perpend.sync.naming import refuse_conversion
@@ -55,7 +54,7 @@ class Engine:
         *,
         notify: Callable[[str], None] = lambda message: None,
         dry_run: bool = False,
-        **setup: Unpack[SetupKeywords],
+        **setup: Any,
     ) -> None:
         self._dry_run = dry_run
         kind = DryRun if dry_run else Services
@@ -111,13 +110,11 @@ class Engine:
         )
         return other
 
-    async def translate(self, text: str, **options: Unpack[TextKeywords]) -> Result:
+    async def translate(self, text: str, **options: Any) -> Result:
         """Translate one text as one segment, or with `task=`, rewrite it."""
         return (await self.translate_all([text], **options))[0]
 
-    async def translate_all(
-        self, texts: Iterable[str | Segment], **options: Unpack[TextKeywords]
-    ) -> list[Result]:
+    async def translate_all(self, texts: Iterable[str | Segment], **options: Any) -> list[Result]:
         """Like `stream`, as a list."""
         return [result async for result in self.stream(texts, **options)]
 
@@ -127,7 +124,7 @@ class Engine:
         *,
         drafts: Iterable[str] | None = None,
         references: Iterable[str] | None = None,
-        **options: Unpack[OptionKeywords],
+        **options: Any,
     ) -> AsyncGenerator[Result, None]:
         """One result for each text, in order and in flat memory.
 
@@ -153,7 +150,7 @@ class Engine:
         output: PathName | BinaryIO | None,
         *,
         progress: Progress | None = None,
-        **options: Unpack[FileKeywords],
+        **options: Any,
     ) -> Report:
         """Translate a file, or with `task=`, rewrite it. None as `output` writes nothing.
 
@@ -183,7 +180,7 @@ class Engine:
                 await deliver(plan, report, self._services, stream)
             return report
 
-    async def review(self, path: PathName, **options: Unpack[OptionKeywords]) -> "Review":
+    async def review(self, path: PathName, **options: Any) -> "Review":
         """Open a translated file for correction, with the settings that it was made with."""
         from perpend.sync.review.session import Review, Translator
 
@@ -205,7 +202,7 @@ class Engine:
         texts: Sequence[str],
         *,
         qe: str | None = None,
-        **options: Unpack[OptionKeywords],
+        **options: Any,
     ) -> list[Verdict]:
         """Check anyone's translations. `qe` adds an estimator, such as `embed`, to the risk."""
         if len(sources) != len(texts):
@@ -226,7 +223,7 @@ class Engine:
         translated: PathName | None,
         *,
         qe: str | None = None,
-        **options: Unpack[OptionKeywords],
+        **options: Any,
     ) -> list[Verdict]:
         """Check a translated file against its source. A bilingual catalog is enough alone."""
         target = Path(translated) if translated else None
@@ -237,7 +234,7 @@ class Engine:
         rows: Sequence[tuple[str, Sequence[str]]],
         *,
         references: Sequence[str | None] | None = None,
-        **options: Unpack[OptionKeywords],
+        **options: Any,
     ) -> list[tuple[int, list[float]]]:
         """For each (source, candidates), the index of the best and the scores of all."""
         chosen = replace(build(Options, options), strategy="direct")

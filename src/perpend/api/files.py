@@ -4,10 +4,10 @@ import asyncio
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import aclosing
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from textwrap import shorten
-from typing import Any, BinaryIO, Self
+from typing import Any, BinaryIO
 
 from perpend.api.evidence import ProjectFiles
 from perpend.api.excerpts import excerpt
@@ -20,7 +20,7 @@ from perpend.formats.base import LeftOut
 from perpend.languages import find_language, language_odds
 from perpend.quality.checker import MASK_CHECKS
 from perpend.remask import intact
-from perpend.settings import Options
+from perpend.settings import Options, Rerun
 from perpend.storage import reading
 from perpend.sync import writer
 from perpend.sync.branches import make_plan
@@ -39,33 +39,6 @@ Progress = Callable[[Result, int], None]
 _ENOUGH_TO_TELL = 10
 _NAMED = 8
 _BROKEN = Finding("markup", "critical", "The text would break the file's markup or placeholders.")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Rerun:
-    """How a run treats what the output already holds."""
-
-    redo: bool = False
-    overwrite: bool = False
-    accept: Sequence[str] = ()
-    """`CHECK@ID`, or `CHECK` for every segment that has this finding in this run."""
-    draft: str | Path | None = None
-    segments: str | int | None = None
-    chapters: str | int | None = None
-    """Only these are translated, such as `1-50`."""
-
-    @classmethod
-    def split(cls, values: Mapping[str, Any]) -> tuple[Self, dict[str, Any]]:
-        """Those of `values` that are its fields, and the rest."""
-        names = {each.name for each in fields(cls)}
-        own = {name: value for name, value in values.items() if name in names and value is not None}
-        return cls(**own), {name: value for name, value in values.items() if name not in names}
-
-    def accepted(self, segment: Segment) -> Iterator[tuple[str, bool]]:
-        """Each check accepted for the segment, and whether it was named by its id."""
-        for check, at, id in (each.partition("@") for each in self.accept):
-            if not at or id == segment.id:
-                yield check.lower(), bool(at)
 
 
 @dataclass
@@ -97,7 +70,7 @@ def plan_for(
         if "@" in wanted and wanted.partition("@")[2] not in ids:
             services.notify(f"{source} has no segment for --accept {wanted}.")
     for segment in plan.segments if rerun.accept else ():
-        for check, named in rerun.accepted(segment):
+        for check, named in rerun.accepted(segment.id):
             if named or check in (OUTDATED, UNCLEAR, UPDATE):
                 plan.accept(segment, check)
     _accept_everywhere(plan, {each.lower() for each in rerun.accept if "@" not in each})
@@ -361,7 +334,7 @@ def _models(services: Services) -> set[str]:
 
 
 def _accepted(segment: Segment, plan: Plan, rerun: Rerun) -> frozenset[str]:
-    return frozenset((*plan[segment].entry.accepted, *(c for c, _ in rerun.accepted(segment))))
+    return frozenset((*plan[segment].entry.accepted, *(c for c, _ in rerun.accepted(segment.id))))
 
 
 def _drafts(path: str | Path | None, pair: FilePair) -> dict[str, str]:

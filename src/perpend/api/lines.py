@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from perpend.api.excerpts import numbers
-from perpend.api.files import Progress, Report, Rerun
+from perpend.api.files import Progress, Report
 from perpend.engine.job import Item, make_job
 from perpend.engine.pipeline import results
 from perpend.engine.services import Services
@@ -20,7 +20,7 @@ from perpend.engine.upgrade import resume_old_run
 from perpend.errors import InputError
 from perpend.formats.lines import one_line, segment
 from perpend.resolving import source_language
-from perpend.settings import Options
+from perpend.settings import Options, Rerun
 from perpend.storage import reading, sniff_encoding
 from perpend.types import Segment
 
@@ -67,7 +67,9 @@ async def work_on_lines(
     if options.document_terms:
         job = await informed(job, list(map(Item, _segments(source))))
     items = (
-        replace(item, draft=draft, accepted=frozenset(c for c, _ in rerun.accepted(item.segment)))
+        replace(
+            item, draft=draft, accepted=frozenset(c for c, _ in rerun.accepted(item.segment.id))
+        )
         for item, draft in zip(plain, _drafts(rerun.draft, total), strict=True)
     )
     if rerun.chapters is not None:

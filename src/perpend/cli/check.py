@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from perpend import Verdict
     from perpend.cli.targets import Target
 
-_TO = flag("--to", metavar="LANG", text="The target language.")
 _ROWS_AT_ONCE = 2000
 _LEVELS = {"critical": "error", "major": "warning", "minor": "notice"}
 
@@ -27,15 +26,11 @@ _LEVELS = {"critical": "error", "major": "warning", "minor": "notice"}
 @click.command(cls=Grouped)
 @click.argument("path", metavar="[SOURCE]", required=False, type=click.Path(readable=False))
 @click.argument("translated", metavar="[TARGET]", required=False, type=click.Path(readable=False))
-@flags.SOURCE
-@_TO
-@flags.FORMAT
+@flags.settings("source", "to", "format", "columns")
 @flag("--qe", metavar="SCORER", text="Add to the risk: meaning, embed, comet-qe or metricx.")
-@flags.GLOSSARY
-@flags.CUES
-@flags.SKIP
+@flags.settings("glossary", "reading_speed", "line_length", "skip_checks")
 @flags.JSON
-@flags.KEYS
+@flags.settings("keys", "exclude_keys")
 @flags.FOR_CI
 @flags.CONFIG
 @flags.MODEL
@@ -110,11 +105,7 @@ def _problems(verdicts: "list[tuple[Target, Verdict]]") -> Iterator[Problem]:
 
 @click.command()
 @click.argument("path", metavar="ROWS.jsonl", type=click.Path(allow_dash=True, readable=False))
-@flags.SOURCE
-@_TO
-@flags.SELECT
-@flags.SKIP
-@flag("--faithful", text="Use the scorer as published, with no checks.")
+@flags.settings("source", "to", "select", "skip_checks", "faithful")
 @flags.MODEL
 def select(path: str, **values: Any) -> None:
     """Pick the best candidate of each row.

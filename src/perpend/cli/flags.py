@@ -1,9 +1,12 @@
 """Flags that several commands share. Each is None unless given, so `perpend.toml` can fill in."""
 
 from collections.abc import Callable
+from dataclasses import fields
 from typing import Any, TypeVar
 
 import click
+
+from perpend.settings import FIELDS, Setting, Setup
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 Flag = Callable[[_F], _F]
@@ -34,96 +37,38 @@ def given(values: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None and value != ()}
 
 
-PRICE = flag("--price", metavar="IN,OUT[,CACHED]", text="Dollars per million tokens.")
+def settings(*names: str, **more: Any) -> Flag[Any]:
+    """Return the flags of these settings, as `perpend.settings` declares them."""
+    return together(*(_flag_of(name, more) for name in names))
+
+
+def _flag_of(name: str, more: dict[str, Any]) -> Flag[Any]:
+    field = FIELDS[name]
+    setting: Setting = field.metadata["setting"]
+    option = setting.flag or name.replace("_", "-")
+    both_ways = field.default is True or field.type == bool | None
+    if setting.choices:
+        more = more | {"type": choice(*setting.choices)}
+    elif setting.range:
+        more = more | {"type": type(setting.range[0])}
+    return flag(
+        f"--{option}/--no-{option}" if both_ways else f"--{option}",
+        name,
+        text=setting.help,
+        metavar=setting.metavar or None,
+        multiple=field.default == (),
+        **more,
+    )
+
+
+MODEL = settings(*(each.name for each in fields(Setup) if each.name != "batch"))
+METHOD = settings(
+    "strategy", "select", "effort", "pack", "description", "instructions", "keep", "skip_checks"
+)
+TERMS = settings("glossary", "memory", "formality")
 CONFIG = flag("--config", metavar="FILE", text="The project file. Default: ./perpend.toml.")
-MODEL = together(
-    flag("--model", metavar="M", text="The model, or a fallback chain A,B. See `perpend models`."),
-    flag("--miner", metavar="M", text="The model that mines knowledge. Default: --model."),
-    flag("--judge", metavar="M", text="The model that reviews and judges. Default: --model."),
-    flag("--base-url", metavar="URL", text="The server of a hosted model."),
-    flag("--concurrency", metavar="N", type=int, text="The most calls at once."),
-    flag("--rpm", metavar="N", type=float, text="The most calls a minute."),
-    flag("--timeout", metavar="SECONDS", type=float, text="How long a call may take."),
-    flag("--context-size", metavar="TOKENS", type=int, text="The model's context."),
-    flag("--budget", metavar="CAP", text="Stop at this much money (2usd) or tokens (500k)."),
-    PRICE,
-    flag(
-        "--cache/--no-cache", text="Keep replies, so that nothing is paid for twice. Default: on."
-    ),
-)
-SOURCE = flag("--from", "source", metavar="LANG", text="The source language. Default: detected.")
-SELECT = flag(
-    "--select",
-    metavar="X",
-    text="How to pick a draft: default, consensus, likelihood, judge, meaning, embed, comet-qe, "
-    "metricx, or A+B.",
-)
-SKIP = flag("--skip-check", "skip_checks", metavar="ID", multiple=True, text="Switch a check off.")
-METHOD = together(
-    flag(
-        "--strategy",
-        metavar="S",
-        text="auto (default), direct, dtg, refine, rerank, again, maps, maps-plus, maps-json, "
-        "three-in-one, or your own as FILE.py:NAME.",
-    ),
-    SELECT,
-    flag(
-        "--effort",
-        type=choice("low", "medium", "high"),
-        text="low skips the review; high adds MAPS for lines in doubt.",
-    ),
-    flag("--pack", metavar="N", type=int, text="The most segments in a passage; 1 is off."),
-    flag(
-        "--description",
-        metavar="TEXT",
-        text="What the text is, and who reads it. Else it is mined.",
-    ),
-    flag("--instructions", metavar="TEXT", text="Anything else that the model should heed."),
-    flag("--keep", metavar="REGEX", multiple=True, text="Text that must come through unchanged."),
-    SKIP,
-)
-GLOSSARY = flag("--glossary", metavar="FILE", text="Terms that must be used: CSV, TSV or TBX.")
-TERMS = together(
-    GLOSSARY,
-    flag("--memory", metavar="FILE", text="Earlier translations: TMX, PO, XLIFF or TSV."),
-    flag("--formality", type=choice("formal", "informal"), text="How to address the reader."),
-)
-FORMAT = together(
-    flag("--format", metavar="NAME", text="The files' format. Default: by suffix."),
-    flag("--column", "columns", metavar="NAME", multiple=True, text="A table's column to work on."),
-)
-KEYS = together(
-    flag(
-        "--key",
-        "keys",
-        metavar="PATTERN",
-        multiple=True,
-        text="Only these keys of a catalog, as menu.*.",
-    ),
-    flag(
-        "--exclude-key",
-        "exclude_keys",
-        metavar="PATTERN",
-        multiple=True,
-        text="Leave these keys alone.",
-    ),
-)
 FOR_CI = together(
     flag("--annotations", text="Print each problem with its file and line, for GitHub Actions."),
     flag("--summary", metavar="FILE", text="Add a Markdown summary of the problems to this file."),
-)
-CUES = together(
-    flag(
-        "--reading-speed",
-        metavar="N",
-        type=float,
-        text="Characters a second. Default: 17, or by language.",
-    ),
-    flag(
-        "--line-length",
-        metavar="N",
-        type=int,
-        text="Characters a line. Default: 42, or by language.",
-    ),
 )
 JSON = flag("--json", "as_json", text="Print one JSON object for each segment.")

@@ -45,7 +45,7 @@ def listing() -> None:
 
 @models.command()
 @click.argument("name", metavar="[MODEL]", required=False)
-@flags.SOURCE
+@flags.settings("source")
 @flag("--to", metavar="LANG", text="The target language. Default: German.")
 @flags.MODEL
 def test(name: str | None, source: str | None, to: str | None, **setup: Any) -> int:

@@ -16,7 +16,7 @@ from perpend.cli.trust import FILE_SETTINGS, Fence, names_a_file
 from perpend.errors import InputError
 from perpend.languages import Language, find_language, language
 from perpend.models.addresses import from_project
-from perpend.settings import Options, Setup, build, split_settings
+from perpend.settings import Options, Setup, build, name_of, split_settings
 from perpend.storage import read_text, reading
 from perpend.sync.sources import UNKNOWN, Found, find_sources
 
@@ -28,13 +28,6 @@ MODEL_KEYS = ("model", "miner", "judge", "base_url")
 OWN_KEYS = ("to", "path", "output", "save_terms", "exclude", "copy_assets", "name", "names")
 """Those that concern the command, and not the engine."""
 
-_ALIASES = {
-    "from": "source",
-    "column": "columns",
-    "skip_check": "skip_checks",
-    "key": "keys",
-    "exclude_key": "exclude_keys",
-}
 _PATHS = ("path", "output", "save_terms", *FILE_SETTINGS)
 _NAME_ON_DISK = re.compile(r"(?!\.)[^/\\:\0]*")
 
@@ -129,8 +122,7 @@ def _languages(tables: Any, folder: Path) -> dict[Language, dict[str, Any]]:
 
 def _read(table: dict[str, Any], folder: Path) -> dict[str, Any]:
     """Checked settings, with paths made relative to the project file's folder."""
-    names = (key.lower().replace("-", "_") for key in table)
-    values = {_ALIASES.get(n, n): value for n, value in zip(names, table.values(), strict=True)}
+    values = {name_of(key): value for key, value in table.items()}
     for name in values.keys() & _PATHS:
         if not isinstance(values[name], str):
             raise InputError(f"{name} must be a path.", "Write it in quotes.")

@@ -14,7 +14,7 @@ from typing import Any, BinaryIO
 from perpend.api.blocking import block
 from perpend.api.engine import Engine
 from perpend.api.evidence import TranslatedFile
-from perpend.api.files import Progress, Report, Rerun
+from perpend.api.files import Progress, Report
 from perpend.api.folders import Work, side_by_side
 from perpend.api.outputs import require_replaceable, rewriting
 from perpend.cli.assets import copy_assets, skipped_notes
@@ -27,7 +27,7 @@ from perpend.cli.prompts import show_exchanges
 from perpend.cli.targets import Gathered, Target, gather, text_targets
 from perpend.errors import InputError, Stopped
 from perpend.languages import language
-from perpend.settings import split_settings
+from perpend.settings import Rerun, split_settings
 from perpend.storage import read_text, require_writable
 from perpend.terms.glossary import Glossary, add_term
 from perpend.types import Result

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 @flag("--to", metavar="LANG[,LANG]", multiple=True, text="Only these languages.")
 @flag("--json", "as_json", text="Print one JSON object for each file and language.")
 @flag("--model", metavar="M", text="The model that the cost is for. Default: the project's.")
-@flags.PRICE
+@flags.settings("price")
 @flags.CONFIG
 def status(as_json: bool, config: str | None, **values: Any) -> int:
     """Show what is translated, flagged, outdated or missing, and what finishing would cost.

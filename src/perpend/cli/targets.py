@@ -9,14 +9,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from perpend.api.files import Rerun
 from perpend.cli.assets import linked_assets
 from perpend.cli.project import NAME, OWN_KEYS, Project
 from perpend.errors import InputError
 from perpend.formats.registry import detect_format, load_format
 from perpend.languages import Language, language
 from perpend.prompts.task import load_task
-from perpend.settings import Options, build, split_settings
+from perpend.settings import Options, Rerun, build, split_settings
 from perpend.sync.freshness import open_plan
 from perpend.sync.lock import PSEUDO
 from perpend.sync.naming import (

@@ -21,10 +21,9 @@ _WIDEST_CELL = 32
 @click.command()
 @click.argument("paths", nargs=-1, type=click.Path(readable=False))
 @flag("--to", metavar="LANG[,LANG]", multiple=True, text="Only these languages.")
-@flags.SOURCE
+@flags.settings("source")
 @flag("-o", "--output", metavar="PATH", text="Where the translations are, as for `translate`.")
-@flags.FORMAT
-@flags.GLOSSARY
+@flags.settings("format", "columns", "glossary")
 @flag("--memory", metavar="FILE", text="Earlier translations to learn from too.")
 @flag("--json", "as_json", text="Print one JSON object for each term, also those used only once.")
 @flags.CONFIG

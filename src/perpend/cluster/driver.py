@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from perpend.api.engine import Engine, PathName
-from perpend.api.files import Progress, Report, Rerun
+from perpend.api.files import Progress, Report
 from perpend.api.outputs import rewriting
 from perpend.calls.budget import BudgetSpent
 from perpend.cluster.connection import check_address, connect
@@ -19,6 +19,7 @@ from perpend.cluster.spec import JobSpec, named_files
 from perpend.errors import InputError, PerpendError
 from perpend.formats.base import Reading
 from perpend.resolving import source_language, target_language
+from perpend.settings import Rerun
 from perpend.storage import home
 from perpend.sync.journal import exclusive
 from perpend.types import Usage

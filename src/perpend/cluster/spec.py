@@ -7,7 +7,6 @@ from contextlib import aclosing
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
-from perpend.api.files import Rerun
 from perpend.cluster.base import Corpus
 from perpend.engine.job import Item, Job, make_job
 from perpend.engine.pipeline import results
@@ -15,7 +14,7 @@ from perpend.engine.services import Services
 from perpend.engine.upgrade import resume_old_run
 from perpend.languages import Language
 from perpend.models.addresses import unmarked
-from perpend.settings import Options, Setup
+from perpend.settings import Options, Rerun, Setup
 from perpend.storage import read_bytes, reading
 from perpend.types import Result, Segment
 
@@ -81,7 +80,7 @@ class JobSpec:
 
     async def work(self, job: Job, segments: Sequence[Segment]) -> AsyncGenerator[Result, None]:
         items = (
-            Item(each, accepted=frozenset(check for check, _ in self.rerun.accepted(each)))
+            Item(each, accepted=frozenset(check for check, _ in self.rerun.accepted(each.id)))
             for each in segments
         )
         async with aclosing(results(job, items)) as done:

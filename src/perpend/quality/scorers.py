@@ -9,12 +9,11 @@ from fastchrf import pairwise_chrf
 
 from perpend.errors import InputError, SetupError
 from perpend.quality.base import Pool, Scorer
-from perpend.quality.consensus import agreement, refined
+from perpend.quality.consensus import agreement
 
 _CHRF_SPREAD = 4.0
 _SURENESS_SPREAD = 0.05
 _SURE_OF_A_COPY = 0.5
-DEFAULT_SPREAD = 12.0
 
 
 @dataclass(frozen=True)
@@ -68,12 +67,6 @@ class Meaning:
         odds = await asyncio.gather(*map(pool.verify, texts))
         # Consensus decides among equals, as when the model gives only Yes or No.
         return [(o or 0) + a / 1000 for o, a in zip(odds, agreement(texts), strict=True)]
-
-
-def default(argument: str = "") -> Scorer:
-    """Consensus, with two signs of quality where there are few candidates."""
-    _refuse("default", argument)
-    return _EachPool(refined, DEFAULT_SPREAD)
 
 
 def consensus(argument: str = "") -> Scorer:

@@ -13,11 +13,10 @@ from perpend import plugins
 from perpend.batching import Batcher
 from perpend.errors import InputError
 from perpend.quality.base import Estimator, Pool, Scorer, Store
-from perpend.quality.consensus import prior_weight
 from perpend.types import Finding
 
-# What a finding costs, in typical deviations of the score among drafts. Fitted with the weights
-# of `consensus`; a critical finding counts only when every candidate has one.
+# What a finding costs, in typical deviations of the score among drafts.
+# A critical finding counts only when every candidate has one.
 PENALTY = {"minor": 1.2, "major": 2.2, "critical": 6.0}
 _BATCH = 256
 _CACHE_VERSION = 1
@@ -58,7 +57,9 @@ class Selector:
         merits, spread = await self._score(
             replace(pool, candidates=rivals, drafts=drafts, faithful=findings is None)
         )
-        costs = [spread * prior_weight(len(running)) * _penalty(each) for each in found]
+        # Findings count for less as more candidates make their agreement reliable.
+        weight = spread * 3 / max(3, len(running) - 1)
+        costs = [weight * _penalty(each) for each in found]
         rated = {at: merit - costs[at] for at, merit in zip(running, merits, strict=True)}
         floor = min(rated.values())
         scores = [rated.get(at, floor - costs[at]) for at in range(count)]
