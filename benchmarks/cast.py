@@ -12,7 +12,7 @@ from pathlib import Path
 from benchmarks import chat
 from perpend.engine.job import Item, make_job
 from perpend.engine.pipeline import results
-from perpend.engine.survey import informed
+from perpend.engine.survey import with_brief
 from perpend.settings import Options
 from perpend.types import Segment
 
@@ -34,7 +34,7 @@ async def tried(services, scene, way):
     if way == "Summary":
         story = await summary(services, "\n".join(row[0] for row in rows[:PASSAGE]))
         options = replace(options, instructions=f"So far: {story}")
-    job = await informed(make_job(services, options, chat.ENGLISH, "subtitles"), items)
+    job = await with_brief(make_job(services, options, chat.ENGLISH, "subtitles"), items)
     print(way, *(f"{t.source}: {t.note}" for t in job.survey.keywords), file=sys.stderr)
     done = [each async for each in results(job, items if pack is None else items[PASSAGE:])]
     tests = [(rows[int(each.id)], each.text) for each in done if len(rows[int(each.id)]) > 1]

@@ -18,7 +18,7 @@ from perpend.cli.messages import say
 from perpend.engine.job import Item, make_job
 from perpend.engine.pipeline import results
 from perpend.engine.services import Services
-from perpend.engine.survey import informed
+from perpend.engine.survey import with_brief
 from perpend.evaluation.metrics import score
 from perpend.languages import language
 from perpend.models.base import Request, estimate_tokens
@@ -117,7 +117,7 @@ async def _ours(services, sample, strategy):
     """A failed segment is scored as empty. Cues are not condensed, as the references are not."""
     chosen = Options(to=sample.to, strategy=strategy, skip_checks=CUE_CHECKS)
     items = [Item(each) for each in sample.segments]
-    job = await informed(make_job(services, chosen, ENGLISH, sample.kind), items)
+    job = await with_brief(make_job(services, chosen, ENGLISH, sample.kind), items)
     done = [result async for result in results(job, items)]
     return [each.text for each in done], [each.as_dict() for each in done]
 

@@ -10,7 +10,7 @@ from benchmarks import samples
 from perpend.formats.lines import segment
 from perpend.languages import language
 from perpend.masks import protect
-from perpend.quality.placement import misplaced
+from perpend.quality.placement import find_misplaced
 
 SIZE = 10
 
@@ -49,10 +49,10 @@ def measure(rows, source, target):
     for start in range(0, len(rows) - SIZE + 1, SIZE):
         sources, texts = zip(*rows[start : start + SIZE], strict=True)
         languages = language(source), language(target)
-        found = misplaced(sources, texts, *languages)
+        found = find_misplaced(sources, texts, *languages)
         alarms += [at in found for at in range(SIZE)]
         for name, (faulty, places) in faults(texts, chance.randrange(1, SIZE - 2)).items():
-            found = misplaced(sources, faulty, *languages)
+            found = find_misplaced(sources, faulty, *languages)
             caught.setdefault(name, []).extend(
                 at in found for at in places if faulty[at] != texts[at]
             )

@@ -60,7 +60,9 @@ def outcome(result):
     doubts = {each.check for each in result.findings if each.severity != "minor"}
     if result.status == "failed" or "meaning" in doubts:
         return "flagged"
-    return "asked about" if "question" in doubts else "passed"
+    if doubts:
+        return "asked about" if "question" in doubts else "flagged for its form"
+    return "passed"
 
 
 def report(name, done):

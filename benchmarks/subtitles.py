@@ -15,7 +15,7 @@ from benchmarks import chat
 from benchmarks.samples import DATA
 from perpend.engine.job import Item, make_job
 from perpend.engine.pipeline import results
-from perpend.engine.survey import informed
+from perpend.engine.survey import with_brief
 from perpend.formats.base import Reading
 from perpend.formats.registry import format_of
 from perpend.languages import language
@@ -48,7 +48,7 @@ def is_over(cue, sources):
 async def translated(services, data, name, to, part, condenses):
     document = format_of(DATA / name, data)[1].read(data, Reading(language(to), chat.ENGLISH))
     items = [Item(each) for each in document.segments[part]]
-    job = await informed(make_job(services, Options(to=to), chat.ENGLISH, "subtitles"), items)
+    job = await with_brief(make_job(services, Options(to=to), chat.ENGLISH, "subtitles"), items)
     done = [each async for each in results(replace(job, condenses=condenses), items)]
     path = chat.OUTPUT / f"subtitles.{to}.{part.start}.{condenses}.json"
     path.write_text(json.dumps([r.as_dict() for r in done], ensure_ascii=False, indent=1), "utf-8")

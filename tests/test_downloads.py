@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from huggingface_hub import constants
 
-from perpend.downloads import NotOnHub, cached, converted, fetch
+from perpend.downloads import NotOnHub, convert_once, fetch, find_in_cache
 from perpend.errors import SetupError
 
 FILES = {"weights.bin": b"w" * 12_000_000, "config.json": b"{}"}
@@ -61,7 +61,7 @@ def test_a_large_download_is_announced_with_its_size(hub):
 
 
 def test_a_cached_file_needs_no_request(hub):
-    assert cached("a/b", "config.json") is None
+    assert find_in_cache("a/b", "config.json") is None
     first = fetch("a/b", "config.json")
     hub.seen.clear()
     assert fetch("a/b", "config.json") == first
@@ -102,11 +102,11 @@ def test_a_failed_build_leaves_nothing_and_the_next_one_succeeds(tmp_path):
         raise OSError(28, "No space left on device")
 
     with pytest.raises(SetupError, match="No space left"):
-        converted("a/b", broken)
-    folder = converted("a/b", lambda folder: (folder / "whole").touch())
+        convert_once("a/b", broken)
+    folder = convert_once("a/b", lambda folder: (folder / "whole").touch())
     assert [path.name for path in folder.iterdir()] == ["whole"]
     assert folder == tmp_path / "perpend" / "v1" / "a--b"
-    assert converted("a/b", broken) == folder
+    assert convert_once("a/b", broken) == folder
 
 
 def test_two_processes_build_once(tmp_path, monkeypatch):

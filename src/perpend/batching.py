@@ -34,7 +34,7 @@ class Batcher(Generic[Item, Answer]):
 
     async def _drain(self) -> None:
         while self._waiting:
-            await settled(self._waiting, self._most)
+            await wait_until_quiet(self._waiting, self._most)
             batch = [pair for pair in self._waiting[: self._most] if not pair[1].done()]
             del self._waiting[: self._most]
             try:
@@ -49,7 +49,7 @@ class Batcher(Generic[Item, Answer]):
                     future.set_result(answer)
 
 
-async def settled(queue: Sequence[object], enough: int) -> None:
+async def wait_until_quiet(queue: Sequence[object], enough: int) -> None:
     """Let other tasks run until `queue` stops growing or holds `enough`."""
     quiet = 0
     while quiet < _QUIET_TURNS and (size := len(queue)) < enough:

@@ -34,7 +34,7 @@ def fetch(
     import huggingface_hub as hub
 
     with _downloading(f"{repo}/{filename}", hint):
-        if path := cached(repo, filename):
+        if path := find_in_cache(repo, filename):
             return path
         size = hub.get_hf_file_metadata(hub.hf_hub_url(repo, filename)).size or 0
         if size >= _ANNOUNCED_BYTES:
@@ -42,7 +42,7 @@ def fetch(
         return Path(hub.hf_hub_download(repo, filename))
 
 
-def cached(repo: str, filename: str) -> Path | None:
+def find_in_cache(repo: str, filename: str) -> Path | None:
     """The file, if the hub cache already holds it."""
     from huggingface_hub import try_to_load_from_cache
 
@@ -50,7 +50,7 @@ def cached(repo: str, filename: str) -> Path | None:
     return Path(found) if isinstance(found, str) else None
 
 
-def converted(name: str, build: Callable[[Path], None]) -> Path:
+def convert_once(name: str, build: Callable[[Path], None]) -> Path:
     """The folder `name` beside the hub cache. On first use, `build` fills an empty folder for it.
 
     The folder appears only when complete. Other processes wait for it rather than build it again.

@@ -45,7 +45,7 @@ def remask(source: Masked, text: str) -> Masked:
     mended = _MANGLED.sub(mend, text)
     present = set(TOKEN.findall(mended))
     missing = [mask for mask in source.masks if mask.token not in present]
-    return _renumbered(Masked(_tokens_for_values(mended, missing), source.masks))
+    return _renumber(Masked(_tokens_for_values(mended, missing), source.masks))
 
 
 def without_doubled_brackets(source: Masked, reply: str) -> str:
@@ -61,7 +61,7 @@ def portable(source: Masked, target: Masked) -> str:
     return "".join(p if isinstance(p, str) else p.token if p in own else p.shown for p in pieces)
 
 
-def unmasked(segment: Segment) -> Segment:
+def without_masks(segment: Segment) -> Segment:
     """The segment with only the file's own syntax still masked."""
     pieces = segment.pieces()
     text = "".join(p if isinstance(p, str) else p.token if p.verbatim else p.shown for p in pieces)
@@ -80,7 +80,7 @@ def intact(source: Masked, target: Masked) -> bool:
     if _has_numbered_arguments(source.masks, masks):
         own = {mask for mask in own if not printf_arguments([mask.shown])}
     tokens = [mask.token for mask in masks if mask in own]
-    return len(tokens) == len(own) == len(set(tokens)) and _nested(tokens)
+    return len(tokens) == len(own) == len(set(tokens)) and _is_nested(tokens)
 
 
 def reply_faults(source: Masked, reply: Masked) -> list[str]:
@@ -210,7 +210,7 @@ def _with_missing(source: Masked, text: str, kept: set[Mask]) -> str:
             aim = len(text) * len(before.strip()) / max(total, 1)
             at = min(gaps, key=lambda gap: abs(gap - aim))
         last = max(at, last)
-        inserts[last] = inserts.get(last, "") + _spaced(mask, before, after)
+        inserts[last] = inserts.get(last, "") + _with_spaces(mask, before, after)
     for at, tokens in sorted(inserts.items(), reverse=True):
         head, tail = text[:at], text[at:]
         if tokens.startswith("</g") and head.endswith(" "):
@@ -229,7 +229,7 @@ def _beside_same_word(mask: Mask, before: str, after: str, text: str) -> int | N
     return places[0].start() if opens else places[0].end()
 
 
-def _spaced(mask: Mask, before: str, after: str) -> str:
+def _with_spaces(mask: Mask, before: str, after: str) -> str:
     if not mask.token.startswith("<x"):
         return mask.token
     word_like = mask.kind != "tag"
@@ -254,7 +254,7 @@ def _tokens_for_values(text: str, missing: list[Mask]) -> str:
     )
 
 
-def _renumbered(masked: Masked) -> Masked:
+def _renumber(masked: Masked) -> Masked:
     """The same text, listing just the masks it holds; repeats and newcomers get new numbers."""
     number = max(map(_number, masked.masks))
     masks: dict[str, Mask] = {}
@@ -274,7 +274,7 @@ def _number(mask: Mask) -> int:
     return int(mask.token.strip("<>/gx"))
 
 
-def _nested(tokens: list[str]) -> bool:
+def _is_nested(tokens: list[str]) -> bool:
     """Half of a pair, as in a part of a split segment, counts as a single mask."""
     present, opened = set(tokens), []
     for token in tokens:

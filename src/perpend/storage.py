@@ -44,7 +44,7 @@ class Decoded:
         """Bytes in the file's own encoding. Changed text leaves a legacy code page for UTF-8."""
         if self.legacy and text != self.text:
             return text.encode()
-        return ("\ufeff" * self.bom + text).encode(self.encoding)
+        return (f"\ufeff{text}" if self.bom else text).encode(self.encoding)
 
 
 def sniff_encoding(data: bytes, code_pages: Sequence[str] = ()) -> str:

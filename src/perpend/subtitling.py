@@ -44,7 +44,7 @@ def screen_of(text: Masked) -> Screen | None:
 
 def size(lines: tuple[str, ...], lang: Language) -> float:
     """The characters to be read, with spaces and punctuation."""
-    return limits(lang).size((" " * lang.spaced).join(lines))
+    return limits(lang).size((" " if lang.spaced else "").join(lines))
 
 
 def fastest(cue: Screen, source: Language, target: Language) -> float:

@@ -6,7 +6,7 @@ from functools import partial
 import gguf
 import numpy as np
 
-from perpend.downloads import converted, fetch
+from perpend.downloads import convert_once, fetch
 from perpend.models.smollm import write_gguf
 
 SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -27,7 +27,7 @@ GEMMA_TEMPLATE = (
 def smollm_gguf():
     """The path of SmolLM2-135M-Instruct at Q8_0. It follows chat turns but cannot translate."""
     name = "SmolLM2-135M-Instruct-Q8_0.gguf"
-    return converted("tests-smollm2", lambda folder: _write_smollm(folder / name)) / name
+    return convert_once("tests-smollm2", lambda folder: _write_smollm(folder / name)) / name
 
 
 def tiny_gemma(path, template=GEMMA_TEMPLATE):

@@ -14,7 +14,7 @@ from perpend.api.excerpts import excerpt
 from perpend.engine.job import Item, Job, make_job
 from perpend.engine.pipeline import results
 from perpend.engine.services import Services
-from perpend.engine.survey import informed
+from perpend.engine.survey import with_brief
 from perpend.engine.upgrade import resume_old_run
 from perpend.formats.base import LeftOut
 from perpend.languages import find_language, language_odds
@@ -111,15 +111,15 @@ async def work_on(
         Item(
             each,
             draft=drafts.get(each.id),
-            earlier=_guessed(plan, each),
-            accepted=_accepted(each, plan, rerun),
-            kept=_untranslated(job, each) if each.id in left else _context(plan, each),
+            earlier=_fuzzy_guess(plan, each),
+            accepted=_accepted_checks(each, plan, rerun),
+            kept=_source_as_result(job, each) if each.id in left else _context(plan, each),
         )
         for each in plan.segments
     ]
     mined = plan.survey if plan.surveyed else None
     job = job if rerun.redo else resume_old_run(job, items)
-    job = await informed(job, items, mined, project.evidence_for(pair))
+    job = await with_brief(job, items, mined, project.evidence_for(pair))
     plan.survey, plan.surveyed = job.survey, plan.surveyed or bool(job.survey)
     report = Report(pair.source_lang.tag, pair.target_lang.tag, terms=plan.survey.keywords)
     report.left_out = pair.document.left_out
@@ -163,10 +163,10 @@ async def redo(
     def item(segment: Segment) -> Item:
         if segment.id in ids:
             return Item(segment, draft=(drafts or {}).get(segment.id))
-        return Item(segment, kept=_context(plan, segment) or _untranslated(job, segment))
+        return Item(segment, kept=_context(plan, segment) or _source_as_result(job, segment))
 
     items = list(map(item, plan.segments))
-    async with aclosing(results(await informed(job, items, plan.survey), items)) as done:
+    async with aclosing(results(await with_brief(job, items, plan.survey), items)) as done:
         return [unbroken(result) async for result in done if result.id in ids]
 
 
@@ -315,7 +315,7 @@ def _context(plan: Plan, segment: Segment) -> Result | None:
     return replace(kept, origin=PERSON) if kept and kept.origin == FOUND else kept
 
 
-def _guessed(plan: Plan, segment: Segment) -> Example | None:
+def _fuzzy_guess(plan: Plan, segment: Segment) -> Example | None:
     """Return msgmerge's guess for a segment, with its own source if that is known."""
     guess = plan.guesses.get(segment.id)
     if guess is None:
@@ -325,7 +325,7 @@ def _guessed(plan: Plan, segment: Segment) -> Example | None:
     return Example(guess.source or next(known, segment.shown), guess.shown)
 
 
-def _untranslated(job: Job, segment: Segment) -> Result:
+def _source_as_result(job: Job, segment: Segment) -> Result:
     return Result(segment, job.target.tag, "kept", segment, origin="source")
 
 
@@ -333,7 +333,7 @@ def _models(services: Services) -> set[str]:
     return {model.name for model in services.translator.models}
 
 
-def _accepted(segment: Segment, plan: Plan, rerun: Rerun) -> frozenset[str]:
+def _accepted_checks(segment: Segment, plan: Plan, rerun: Rerun) -> frozenset[str]:
     return frozenset((*plan[segment].entry.accepted, *(c for c, _ in rerun.accepted(segment.id))))
 
 

@@ -15,7 +15,7 @@ from perpend.api.files import Progress, Report
 from perpend.engine.job import Item, make_job
 from perpend.engine.pipeline import results
 from perpend.engine.services import Services
-from perpend.engine.survey import informed
+from perpend.engine.survey import with_brief
 from perpend.engine.upgrade import resume_old_run
 from perpend.errors import InputError
 from perpend.formats.lines import one_line, segment
@@ -65,7 +65,7 @@ async def work_on_lines(
     job = job if rerun.redo else resume_old_run(job)
     plain = map(Item, _segments(source))
     if options.document_terms:
-        job = await informed(job, list(map(Item, _segments(source))))
+        job = await with_brief(job, list(map(Item, _segments(source))))
     items = (
         replace(
             item, draft=draft, accepted=frozenset(c for c, _ in rerun.accepted(item.segment.id))

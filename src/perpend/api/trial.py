@@ -31,7 +31,7 @@ async def trial(engine: Engine, source: str, to: str) -> AsyncIterator[Skill]:
     texts = _ENGLISH if language(source).code == "en" else sentences(language(source))[5:8]
     tests: dict[str, tuple[str, Callable[[Result], bool], Callable[[Result], str]]] = {
         "Translates": ("direct", _sound, _outcome),
-        "Mines": ("maps", lambda r: len(knowledge_lines(r.knowledge)) > 1, _mined),
+        "Mines": ("maps", lambda r: len(knowledge_lines(r.knowledge)) > 1, _mined_keywords),
         "Follows DTG": ("dtg", lambda r: _sound(r) and bool(r.error_type), _outcome),
     }
     for name, (strategy, passes, show) in tests.items():
@@ -58,5 +58,5 @@ def _outcome(result: Result) -> str:
     return f"{result.source} → {first.text[:150]}" + "".join(f" [{n}]" for n in notes if n)
 
 
-def _mined(result: Result) -> str:
+def _mined_keywords(result: Result) -> str:
     return " | ".join(knowledge_lines(result.knowledge).values()).replace("\t", " → ") or "nothing"

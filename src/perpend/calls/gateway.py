@@ -85,9 +85,9 @@ class Gateway:
         """The cached reply, if any. No call is made."""
         for model in self.models:
             if not _obstacle(model, request):
-                entry = self._stored([model], request) if model.cacheable else None
+                entry = self._look_up([model], request) if model.cacheable else None
                 if not cached_reply(entry) and len(self.models) > 1:
-                    entry = self._stored(self.models, request)
+                    entry = self._look_up(self.models, request)
                 return cached_reply(entry)
         return None
 
@@ -209,7 +209,7 @@ class Gateway:
             names = f"from {scheduler.model.name} to {spare.name}"
             self._notify(f"Falling back {names} {scope}. {cause}")
 
-    def _stored(self, models: Sequence[Model], request: Request) -> Any:
+    def _look_up(self, models: Sequence[Model], request: Request) -> Any:
         return self._cache.get(cache_key(models, request)) if self._cache else None
 
 

@@ -49,11 +49,11 @@ def price_of(model_name: str, given: Price | None) -> Price | None:
     kind, _, name = model_name.partition(":")
     if kind in _LOCAL or not (name or given):
         return Price(0, 0, 0)
-    return given or _listed(_LIBRARY_NAMES.get(kind, kind), name)
+    return given or _list_price(_LIBRARY_NAMES.get(kind, kind), name)
 
 
 @cache
-def _listed(provider: str, name: str) -> Price | None:
+def _list_price(provider: str, name: str) -> Price | None:
     import genai_prices
 
     def rate(*kinds: str) -> float:

@@ -222,7 +222,7 @@ class Display:
 def _spending(usage: Usage, cost: float | None) -> str:
     if usage.calls and not usage.tokens:
         return count(usage.calls, "call")
-    cached = f" ({usage.cached_tokens:,} cached)" * bool(usage.cached_tokens)
+    cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
     tokens = f"{usage.input_tokens:,} tokens in{cached}, {usage.output_tokens:,} out"
     return f"{count(usage.calls, 'call')}, {tokens}" + (f", ${cost:.4f}" if cost else "")
 

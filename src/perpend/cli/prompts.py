@@ -25,7 +25,9 @@ def show_exchanges(exchanges: Iterable[Exchange], *, replies: bool, as_json: boo
             print(json.dumps({"purpose": request.purpose, "messages": request.messages}))
             continue
         turns = [f"[{turn['role']}]\n{turn['content']}" for turn in request.messages]
-        turns += [f"[reply{', from the cache' * reply.cached}]\n{reply.text}"] * replies
+        if replies:
+            label = "reply, from the cache" if reply.cached else "reply"
+            turns.append(f"[{label}]\n{reply.text}")
         text = "\n".join([f"--- Prompt {number}: {request.purpose}", *turns, ""])
         print(printable(text), file=sys.stderr if replies else sys.stdout)
 

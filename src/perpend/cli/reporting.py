@@ -33,14 +33,14 @@ def report(
     ranked = sorted(problems, key=lambda each: ("error", "warning", "notice").index(each.level))
     for each in ranked if annotations else ():
         fields = {"file": each.file, "line": each.line, "title": f"perpend: {each.title}"}
-        where = ",".join(f"{n}={_escaped(str(v), ':,')}" for n, v in fields.items() if v)
-        print(f"::{each.level} {where}::{_escaped(each.message)}")
+        where = ",".join(f"{n}={_escape(str(v), ':,')}" for n, v in fields.items() if v)
+        print(f"::{each.level} {where}::{_escape(each.message)}")
     if summary:
         with Path(summary).open("a", encoding="utf-8", errors="replace") as file:
             file.write(_markdown(ranked, headline))
 
 
-def _escaped(text: str, more: str = "") -> str:
+def _escape(text: str, more: str = "") -> str:
     signs = f"%\r\n{more}"
     return "".join(f"%{ord(c):02X}" if c in signs else c if c >= " " else " " for c in text)
 

@@ -63,7 +63,7 @@ def score(
     for name in names:
         if name not in judged:
             scoring.check_metric(name, sources=source is not None, references=bool(refs))
-    rows = _aligned([output, *refs, *filter(None, (against, source))])
+    rows = _read_side_by_side([output, *refs, *filter(None, (against, source))])
     outputs = [row[0] for row in rows]
     references = [row[1 : 1 + len(refs)] for row in rows]
     sources = [row[-1] for row in rows] if source else None
@@ -116,7 +116,7 @@ def _judge(
     return judgment.score
 
 
-def _aligned(paths: list[Path]) -> list[tuple[str, ...]]:
+def _read_side_by_side(paths: list[Path]) -> list[tuple[str, ...]]:
     """The files side by side, without the lines that are blank in all of them."""
     from perpend.storage import read_text, split_lines
 

@@ -194,7 +194,8 @@ class _Session:
             result = await own.translate(self._call.text or "", drafts=drafts, **options)
             self._hear(result, 1)
             if result.status != "failed":
-                lines.append(f"{result.lang}: " * (len(targets) > 1) + f"{result.text}\n")
+                label = f"{result.lang}: " if len(targets) > 1 else ""
+                lines.append(f"{label}{result.text}\n")
         if self._call.dry_run:
             return
         if output and lines:

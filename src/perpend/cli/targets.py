@@ -107,7 +107,7 @@ def gather(paths: tuple[str, ...], project: Project, given: dict[str, Any]) -> G
     anchors = linked_headings(source.path for source in every) if len(every) > 1 else {}
     result, targets = Gathered(), dict[tuple[Path, Language | None], Target]()
     for found, entry in groups:
-        wanted = _wanted(project, entry, given)
+        wanted = _settings_by_language(project, entry, given)
         alone = len(paths) == len(every) == len(wanted) == 1 and not entry
         found = _without_translations(found, wanted)
         result.skipped += found.skipped
@@ -147,8 +147,7 @@ def gather(paths: tuple[str, ...], project: Project, given: dict[str, Any]) -> G
         why = ", ".join(dict.fromkeys(why for _, why in result.skipped))
         raise InputError(
             f"{', '.join(paths) or NAME} holds no file of a known format to work on"
-            + f": all are {why}." * bool(why)
-            + "." * (not why),
+            + (f": all are {why}." if why else "."),
             hint="Name the files, or their --format.",
         )
     _refuse_clashes(result.targets)
@@ -189,7 +188,7 @@ def _groups(
     if not paths:
         return project.found(exclude)
     exclude = (*project.settings.get("exclude", ()), *exclude)
-    named = [find_sources(path, _any_suffix(given), exclude) for path in _expanded(paths)]
+    named = [find_sources(path, _any_suffix(given), exclude) for path in _expand_wildcards(paths)]
     places = {source.path.resolve() for found in named for source in found.sources}
     own = [
         (Found([source for source in found.sources if source.path.resolve() in places]), entry)
@@ -201,7 +200,7 @@ def _groups(
     return [*((found, {}) for found in named), *(each for each in own if each[0].sources)]
 
 
-def _expanded(paths: tuple[str, ...]) -> Iterator[Path]:
+def _expand_wildcards(paths: tuple[str, ...]) -> Iterator[Path]:
     """Windows' shells leave wildcards and `~` to the program. A file of that very name wins."""
     for path in paths:
         meant = path if os.path.lexists(path) else os.path.expanduser(path)
@@ -209,7 +208,7 @@ def _expanded(paths: tuple[str, ...]) -> Iterator[Path]:
         yield from map(Path, matches or [meant])
 
 
-def _wanted(
+def _settings_by_language(
     project: Project, entry: dict[str, Any], given: dict[str, Any]
 ) -> dict[Language | None, dict[str, Any]]:
     """The settings for each of an entry's languages."""
@@ -296,7 +295,7 @@ def text_targets(project: Project, given: dict[str, Any]) -> list[Target]:
     output = Path(given["output"]) if given.get("output", "-") != "-" else None
     return [
         Target(Path(), output, options_of(values, lang), setup=_own_models(project, lang, given))
-        for lang, values in _wanted(project, {}, given).items()
+        for lang, values in _settings_by_language(project, {}, given).items()
     ]
 
 

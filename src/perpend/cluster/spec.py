@@ -13,7 +13,7 @@ from perpend.engine.pipeline import results
 from perpend.engine.services import Services
 from perpend.engine.upgrade import resume_old_run
 from perpend.languages import Language
-from perpend.models.addresses import unmarked
+from perpend.models.addresses import without_mark
 from perpend.settings import Options, Rerun, Setup
 from perpend.storage import read_bytes, reading
 from perpend.types import Result, Segment
@@ -67,7 +67,7 @@ class JobSpec:
         options = {
             name: value for name, value in options.items() if value or name in _ALWAYS_IN_DIGEST
         }
-        plain = replace(self.setup, base_url=unmarked(self.setup.base_url))
+        plain = replace(self.setup, base_url=without_mark(self.setup.base_url))
         setup = [getattr(plain, name) for name in _SETUP_IN_DIGEST]
         shape = json.dumps(
             [content, options, setup, self.rerun.accept], sort_keys=True, default=str

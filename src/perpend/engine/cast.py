@@ -9,7 +9,7 @@ from sentencex import segment as sentences_of
 
 from perpend.engine.job import Job
 from perpend.models.base import CallFailed, Request
-from perpend.prompts.cast import addressed, ask_gender, bare_name, has_clue, read_gender
+from perpend.prompts.cast import address_in, ask_gender, bare_name, has_clue, read_gender
 from perpend.prompts.replies import without_reasoning
 from perpend.terms.glossary import Glossary
 from perpend.types import Segment, Term
@@ -36,10 +36,11 @@ async def with_cast(job: Job, terms: Sequence[Term], whole: Sequence[Segment]) -
     for at, line in enumerate(lines):
         for term in (names[found.source] for found in finder.find(line)):
             near = " ".join(lines[at : at + 2])[:_LONGEST_CLUE]
-            clues[term] += [near] * (len(clues[term]) < _MOST_CLUES and has_clue(near))
-            forms[term] |= {addressed(term.source, line)} - {""}
+            if len(clues[term]) < _MOST_CLUES and has_clue(near):
+                clues[term].append(near)
+            forms[term] |= {address_in(term.source, line)} - {""}
 
-    async def noted(term: Term) -> Term:
+    async def with_note(term: Term) -> Term:
         notes = [await _gender(job, term, clues[term])] if clues[term] else []
         notes += [f"addressed {form}ly" for form in forms[term] if len(forms[term]) == 1]
         note = ", ".join(filter(None, notes))
@@ -47,7 +48,7 @@ async def with_cast(job: Job, terms: Sequence[Term], whole: Sequence[Segment]) -
         stays = note and job.target.script == "Latn" and bare_name(term.source) == term.source
         return replace(term, target=term.source if stays else term.target, note=note)
 
-    return await asyncio.gather(*map(noted, terms))
+    return await asyncio.gather(*map(with_note, terms))
 
 
 async def _gender(job: Job, term: Term, clues: list[str]) -> str:

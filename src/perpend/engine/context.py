@@ -8,7 +8,7 @@ from math import inf
 from perpend.engine.cues import CUT, room_of
 from perpend.engine.job import Item, Job
 from perpend.masks import Mask
-from perpend.prompts.cast import address_of, addressed, advice, is_member
+from perpend.prompts.cast import address_in, address_of, advice, is_member
 from perpend.prompts.render import Guide
 from perpend.prompts.shots import address_examples
 from perpend.quality.checks.address import pronoun, usual_formality
@@ -60,7 +60,7 @@ def guide_for(job: Job, item: Item) -> Guide:
     )
 
 
-def settled_formality(job: Job, translations: list[str]) -> str:
+def choose_formality(job: Job, translations: list[str]) -> str:
     """The user's choice, else that of the file's translations, else that of its kind of text."""
     if job.formality or not (job.model.chat and job.task.translates):
         return job.formality
@@ -123,7 +123,7 @@ def cast_of(job: Job, segment: Segment) -> list[Term]:
 def _formality(job: Job, segment: Segment, cast: list[Term]) -> str:
     if job.options.formality or not job.model.chat:
         return job.formality
-    spoken_to = (address_of(each) for each in cast if addressed(each.source, segment.prose))
+    spoken_to = (address_of(each) for each in cast if address_in(each.source, segment.prose))
     return next(filter(None, spoken_to), job.formality)
 
 

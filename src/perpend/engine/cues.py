@@ -38,10 +38,10 @@ def as_sentences(job: Job, items: Iterable[Item]) -> Iterator[Item]:
         size = sum(len(each.segment.text) for each in (*run, item))
         room = len(run) < min(_MOST_CUES, job.pack) and size <= _LONGEST_SENTENCE
         if run and not (room and _goes_on(job, run[-1], item)):
-            yield from _joined(job, run)
+            yield from _join_cues(job, run)
             run = []
         run.append(item)
-    yield from _joined(job, run)
+    yield from _join_cues(job, run)
 
 
 def room_of(job: Job, item: Item) -> int:
@@ -65,7 +65,7 @@ def _goes_on(job: Job, first: Item, second: Item) -> bool:
     return bool(start.lstrip(".… ")[:1].islower() or end[2] or (end[1] or "").islower())
 
 
-def _joined(job: Job, run: Sequence[Item]) -> Sequence[Item]:
+def _join_cues(job: Job, run: Sequence[Item]) -> Sequence[Item]:
     if len(run) < 2 or all(item.kept for item in run):
         return run
     able = job.model.chat and not job.model.small
@@ -75,7 +75,7 @@ def _joined(job: Job, run: Sequence[Item]) -> Sequence[Item]:
 def as_one(job: Job, run: Sequence[Item], *, show_cuts: bool = False) -> Item:
     """Cues, as the sentence or clause that they make."""
     cues = [item.segment for item in run]
-    shifted = [_shifted(cue, by) for cue, by in zip(cues, _offsets(cues), strict=False)]
+    shifted = [_shift_masks(cue, by) for cue, by in zip(cues, _offsets(cues), strict=False)]
     space = " " if job.source.spaced else ""
     text = (f"{space}{CUT}{space}" if show_cuts else space).join(
         each.text.strip() for each in shifted
@@ -91,25 +91,25 @@ def _offsets(cues: Sequence[Masked]) -> Iterator[int]:
     return accumulate((len(cue.masks) for cue in cues), initial=0)
 
 
-def _shifted(text: Masked, by: int) -> Masked:
-    def moved(some: str) -> str:
+def _shift_masks(text: Masked, by: int) -> Masked:
+    def renumber(some: str) -> str:
         return TOKEN.sub(lambda t: re.sub(r"\d+", lambda n: str(int(n[0]) + by), t[0]), some)
 
-    masks = tuple(replace(mask, token=moved(mask.token)) for mask in text.masks)
-    return Masked(moved(text.text), masks) if masks else text
+    masks = tuple(replace(mask, token=renumber(mask.token)) for mask in text.masks)
+    return Masked(renumber(text.text), masks) if masks else text
 
 
 def shares(job: Job, sentence: Item, whole: Masked) -> list[Masked] | None:
     """The translation cut where the model has marked it, or else where the source is cut."""
     cues, text = [cue.segment for cue in sentence.cues], portable(sentence.segment, whole).strip()
-    sources = [_shifted(cue, by) for cue, by in zip(cues, _offsets(cues), strict=False)]
+    sources = [_shift_masks(cue, by) for cue, by in zip(cues, _offsets(cues), strict=False)]
     marked = all(CUT not in cue.text for cue in cues)
     parts = [part.strip() for part in text.split(CUT)] if marked else [text]
     if len(parts) != len(cues) or not all(map(_has_masks_of, sources, parts)):
         plain = (" " if job.target.spaced else "").join(filter(None, parts))
         parts = _cut_like_source(job, sentence, sources, plain)
     return [
-        _shifted(remask(source, part), -by) if source.masks else remask(source, part)
+        _shift_masks(remask(source, part), -by) if source.masks else remask(source, part)
         for source, part, by in zip(sources, parts, _offsets(cues), strict=False)
     ] or None
 
@@ -122,7 +122,7 @@ def _cut_like_source(job: Job, sentence: Item, sources: Sequence[Masked], text: 
     """The parts, as near the source's cuts as pauses and room allow. Empty if words are too few."""
     rooms, size = [room_of(job, cue) or inf for cue in sentence.cues], limits(job.target).size
 
-    def cramped(at: int, count: int) -> bool:
+    def is_cramped(at: int, count: int) -> bool:
         own, rest = (size(TOKEN.sub("", t).strip()) for t in (text[cuts[-1] : at], text[at:]))
         return own > rooms[count - 1] or rest > sum(rooms[count:])
 
@@ -138,7 +138,10 @@ def _cut_like_source(job: Job, sentence: Item, sources: Sequence[Masked], text: 
             return []
         said = "".join(f"{each.text.strip()} " for each in sources[:count])
         aim = (len(text) + 1) * len(said) / total
-        costs = (abs(at - aim) + _cost(said, text[:at]) + _OVER * cramped(at, count) for at in left)
+        costs = (
+            abs(at - aim) + _cost(said, text[:at]) + (_OVER if is_cramped(at, count) else 0)
+            for at in left
+        )
         cuts.append(min(zip(costs, left, strict=True))[1])
     return [text[start:end].strip() for start, end in pairwise([*cuts, len(text)])]
 
@@ -146,9 +149,9 @@ def _cut_like_source(job: Job, sentence: Item, sources: Sequence[Masked], text: 
 def _cost(source: str, text: str) -> int:
     """Of a cut after `text`, where the source is cut after `source`."""
     ours, theirs = (Counter(_ANCHORS.findall(each)) for each in (source, text))
-    moved = (ours - theirs) + (theirs - ours)
-    cost = sum(_MOVED_ANCHOR * (100 if anchor[0] == "<" else 1) for anchor in moved)
+    renumber = (ours - theirs) + (theirs - ours)
+    cost = sum(_MOVED_ANCHOR * (100 if anchor[0] == "<" else 1) for anchor in renumber)
     if text.rstrip()[-1:] in PAUSES:
         return cost + (_MATCHING_PAUSE if source.rstrip()[-1] in PAUSES else _OTHER_PAUSE)
     dangling = _SHORT_WORD.search(text[-8:]) and not _SHORT_WORD.search(source[-8:])
-    return cost + _AFTER_SHORT_WORD * bool(dangling)
+    return cost + (_AFTER_SHORT_WORD if dangling else 0)

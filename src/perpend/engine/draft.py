@@ -8,10 +8,10 @@ from typing import Any
 from perpend.engine.job import Job
 from perpend.engine.requests import fits, make_request, reply_cap
 from perpend.models.base import Reply, Request
-from perpend.prompts.pieces import numbered, numbered_schema, read_pieces
+from perpend.prompts.pieces import as_numbered_json, numbered_schema, read_pieces
 from perpend.prompts.render import knowledge_lines
 from perpend.prompts.shots import Shot, address_examples
-from perpend.quality.placement import misplaced
+from perpend.quality.placement import find_misplaced
 from perpend.strategies.passage import ASPECTS, Line, Passage, Trace
 from perpend.types import Example, Knowledge, Segment
 
@@ -37,7 +37,7 @@ class Drafting:
         sources = [line.sent for line in passage]
         pieces = read_pieces(reply.text, [each.text for each in sources], cut=reply.truncated)
         texts = [piece.text for piece in pieces]
-        wrong = misplaced(sources, texts, self.job.source, self.job.target)
+        wrong = find_misplaced(sources, texts, self.job.source, self.job.target)
         return [
             None if at in wrong else Reply(piece.text, logprob=_logprob(reply, *piece.span))
             for at, piece in enumerate(pieces)
@@ -82,7 +82,7 @@ class Drafting:
         manner = address_examples(job.source, job.target, job.formality, job.kind)
         examples = [*(manner if job.model.small else ()), *(s.example for s in job.examples(0))]
         guides = [line.guide for line in passage]
-        body = numbered(texts)
+        body = as_numbered_json(texts)
         return make_request(
             job,
             "pack",

@@ -87,7 +87,7 @@ async def _condense(job: Job, cues: Sequence[Item], drafts: list[Result]) -> lis
         room = room_of(job, whole) or whole.segment.limit_for(drafts[0].masked or Masked(""))
         method = partial(condense, room=int(aim * min(room, len(text))))
         (new,) = await translate(replace(job, memory=None), [whole], method)
-        grave = _doubted(new)
+        grave = _grave_checks(new)
         shorter = _share_out(job, whole, new) if new.masked and grave <= known else []
         if shorter and _count_over(job, cues, shorter) < over:
             best = list(map(_replace, best, shorter))
@@ -117,13 +117,13 @@ def _findings(job: Job, cue: Item, result: Result) -> Sequence[Finding]:
     return job.cue_checker(Pair(cue.segment, result.masked, job.source, job.target))
 
 
-def _doubted(result: Result) -> set[str]:
+def _grave_checks(result: Result) -> set[str]:
     return {finding.check for finding in result.findings if finding.severity != "minor"}
 
 
 def _count_over(job: Job, cues: Sequence[Item], results: Sequence[Result]) -> int:
     return sum(
         any(finding.check not in cue.accepted for finding in _findings(job, cue, result))
-        or (result.status == "flagged" and not cue.kept and "length" in _doubted(result))
+        or (result.status == "flagged" and not cue.kept and "length" in _grave_checks(result))
         for cue, result in zip(cues, results, strict=True)
     )

@@ -84,7 +84,7 @@ class Job:
     """The most segments in a passage."""
     condenses: bool = False
 
-    # What a whole file tells of itself: see `survey.informed`.
+    # What a whole file tells of itself: see `survey.with_brief`.
     survey: Knowledge = Knowledge()
     mined_terms: Glossary
     words: ProjectWords | None = None

@@ -7,7 +7,7 @@ from contextlib import aclosing
 from dataclasses import replace
 from itertools import chain, islice
 
-from perpend.engine.context import key_hint, settled_formality
+from perpend.engine.context import choose_formality, key_hint
 from perpend.engine.cues import as_sentences
 from perpend.engine.fitting import fit, flag_if_over
 from perpend.engine.group import in_passages, with_neighbours
@@ -38,7 +38,7 @@ async def results(job: Job, items: Iterable[Item], total: int = 0) -> AsyncGener
         rest = iter(items)
         head = list(islice(rest, 2))
         if len(head) > 1 and job.pack > 1:  # A lone text is left to its own form of address.
-            job = replace(job, formality=settled_formality(job, []))
+            job = replace(job, formality=choose_formality(job, []))
         items = with_neighbours(job, as_sentences(job, chain(head, rest)))
     previous = None
     async with aclosing(_in_order(job, in_passages(job, items))) as passages:

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 from perpend.engine.context import guide_for
 from perpend.engine.job import Item, Job
-from perpend.engine.wholewords import simplified
+from perpend.engine.wholewords import simplify
 from perpend.masks import Masked
 from perpend.quality.base import Pair
 from perpend.quality.checker import with_accepted
-from perpend.quality.risk import chance, combined, risk
-from perpend.remask import unmasked
+from perpend.quality.risk import chance, combine, risk
+from perpend.remask import without_masks
 from perpend.strategies.passage import Choice, Line
 from perpend.types import Finding, Result, Segment, status_of
 
@@ -28,14 +28,14 @@ def prepare(job: Job, item: Item) -> Prepared | Result:
     if item.kept:
         return item.kept
     # A summary owes its source no address or placeholder.
-    segment = unmasked(item.segment) if job.task.whole else item.segment
+    segment = without_masks(item.segment) if job.task.whole else item.segment
     if not (segment.has_words or (job.model.recorded and segment.shown.strip())):
         return Result(segment, job.target.tag, "kept", segment, origin="source")
     if job.memory and (known := job.memory.exact(segment)):
         return Result(segment, job.target.tag, "kept", known, origin="memory")
     plain, restore = strip(segment), lambda text: text
     if not job.as_published:
-        plain, restore = simplified(plain, job.options.keep, catalog=job.kind == "catalog")
+        plain, restore = simplify(plain, job.options.keep, catalog=job.kind == "catalog")
         if not plain.has_words:
             return Result(segment, job.target.tag, "ok", segment, origin="source")
     return Prepared(segment, line_for(job, replace(item, segment=plain)), restore)
@@ -47,7 +47,7 @@ def line_for(job: Job, item: Item) -> Line:
         segment, segment, draft=item.draft, reference=item.reference, accepted=item.accepted
     )
     if job.as_published:
-        return replace(line, sent=unmasked(segment))
+        return replace(line, sent=without_masks(segment))
     return replace(line, guide=guide_for(job, item))
 
 
@@ -93,7 +93,7 @@ def with_outer_space(segment: Segment, text: Masked) -> Masked:
 def with_findings(result: Result, found: Iterable[Finding], item: Item) -> Result:
     found = with_accepted(found, item.accepted)
     findings = (*found, *result.findings)
-    overall = combined([result.risk, *map(chance, found)])
+    overall = combine([result.risk, *map(chance, found)])
     return replace(result, findings=findings, status=status_of(findings), risk=overall)
 
 

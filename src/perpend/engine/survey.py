@@ -7,13 +7,13 @@ from dataclasses import replace
 
 from perpend.engine import upgrade
 from perpend.engine.cast import as_script, with_cast
-from perpend.engine.context import settled_formality
+from perpend.engine.context import choose_formality
 from perpend.engine.group import passage_tokens
 from perpend.engine.job import Item, Job
 from perpend.models.base import CallFailed, Request, estimate_tokens
 from perpend.prompts.mined import SCHEMAS, read_knowledge, worth_showing
 from perpend.prompts.replies import without_reasoning
-from perpend.terms.evidence import Evidence, masked
+from perpend.terms.evidence import Evidence, as_masked
 from perpend.terms.glossary import Glossary
 from perpend.terms.learning import ProjectWords
 from perpend.types import Knowledge, Segment, Term
@@ -26,14 +26,14 @@ _RESURVEY_AFTER = 20
 _MOST_READ = 2000
 
 
-async def informed(
+async def with_brief(
     job: Job, items: Sequence[Item], mined: Knowledge | None = None, others: Iterable[Evidence] = ()
 ) -> Job:
     """The job with its brief. With nothing to translate, none is built.
 
     `mined` is an earlier run's `survey`, and `others` the pairs of the project's other files.
     """
-    job = _knowing(job, mined or Knowledge())
+    job = _with_survey(job, mined or Knowledge())
     pending = [item.segment for item in items if not item.kept and item.segment.has_words]
     if job.as_published or not pending:
         return job
@@ -41,15 +41,15 @@ async def informed(
         pending = [each for each in pending if not upgrade.old_drafts(job, Item(each), each)]
     wanted = wants_survey(job, pending) or _mined_before_upgrade(job, _scripts(pending))
     if wanted and (mined is None or len(pending) >= _RESURVEY_AFTER):
-        job = _knowing(job, await survey(job, pending, [item.segment for item in items]))
+        job = _with_survey(job, await survey(job, pending, [item.segment for item in items]))
     if not (job.model.chat and job.task.translates):
         return job
     evidence = [*_evidence(items), *(job.memory.evidence() if job.memory else ()), *others]
     # What people wrote settles the form of address. Failing that, it goes on as the model began.
     telling = [each for each in evidence if each.by_person] or evidence
-    texts = [masked(each.target).shown for each in telling[:_MOST_READ]]
+    texts = [as_masked(each.target).shown for each in telling[:_MOST_READ]]
     words = ProjectWords(evidence, job.source, job.target) if evidence else None
-    return replace(job, formality=settled_formality(job, texts), words=words)
+    return replace(job, formality=choose_formality(job, texts), words=words)
 
 
 def wants_survey(job: Job, pending: Sequence[Segment]) -> bool:
@@ -73,7 +73,7 @@ def _evidence(items: Sequence[Item]) -> Iterator[Evidence]:
             yield Evidence(kept.segment, kept.masked, id=kept.id, by_person=by_person)
 
 
-def _knowing(job: Job, survey: Knowledge) -> Job:
+def _with_survey(job: Job, survey: Knowledge) -> Job:
     return replace(job, survey=survey, mined_terms=Glossary(survey.keywords, job.source))
 
 
@@ -91,7 +91,7 @@ async def survey(job: Job, new: Sequence[Segment], whole: Sequence[Segment]) -> 
         asked = [_mine(job, "keywords", text) for text in texts]
     mined += await asyncio.gather(*asked)
 
-    terms = _settled([term for each in mined for term in each.keywords], job.survey.keywords)
+    terms = _most_frequent([term for each in mined for term in each.keywords], job.survey.keywords)
     finder = Glossary(terms, job.source)
     uses = Counter(term for segment in whole for term in finder.find(as_script(segment)))
     recurring = await with_cast(job, [term for term in terms if uses[term] > 1], whole)
@@ -117,7 +117,7 @@ def _mined_before_upgrade(job: Job, texts: Sequence[str]) -> list[Knowledge]:
     return found
 
 
-def _settled(terms: list[Term], known: Sequence[Term]) -> list[Term]:
+def _most_frequent(terms: list[Term], known: Sequence[Term]) -> list[Term]:
     """Each term with its most frequent translation; the earliest wins a tie."""
     votes: dict[str, Counter[Term]] = {}
     for term in terms:

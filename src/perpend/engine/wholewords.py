@@ -38,7 +38,7 @@ _LONGEST_LABEL = 8
 _DROP_CAP = re.compile(rf"([^\w<]*)((?:<g\d+>)+)([^\w<]?{_LETTER})((?:</g\d+>)+)(?={_LETTER})")
 
 
-def simplified(
+def simplify(
     segment: Segment, keep: Sequence[str], *, catalog: bool
 ) -> tuple[Segment, Callable[[Masked], Masked]]:
     """`keep` holds the user's patterns."""
@@ -88,11 +88,11 @@ def _entities(segment: Segment) -> _Step:
         return segment, str
     signs, table = {each: sign for sign, each in spelled.items()}, str.maketrans(spelled)
 
-    def decoded(text: str) -> str:
+    def decode(text: str) -> str:
         return _ENTITY.sub(lambda found: signs.get(found[0], found[0]), text)
 
-    plain = replace(segment, text=decoded(segment.text))
-    return plain, lambda text: decoded(text).translate(table)
+    plain = replace(segment, text=decode(segment.text))
+    return plain, lambda text: decode(text).translate(table)
 
 
 def _accelerator(segment: Segment) -> _Step:
@@ -111,7 +111,7 @@ def _accelerator(segment: Segment) -> _Step:
     doubles = marker == "&" and " & " not in rest
 
     def way_back(new: str) -> str:
-        return _marked(re.sub("&+", "&&", new) if doubles else new, marker, key)
+        return _mark_shortcut(re.sub("&+", "&&", new) if doubles else new, marker, key)
 
     return replace(segment, text=rest.replace("&&", "&")), way_back
 
@@ -130,7 +130,7 @@ def _is_part_of_text(text: str, at: int) -> bool:
     return right[:1].islower() and (in_sentence or bool(_CODE_NAME.match(rest)))
 
 
-def _marked(text: str, marker: str, key: str) -> str:
+def _mark_shortcut(text: str, marker: str, key: str) -> str:
     """The same key if the text has it, else its first letter. A script without case gets `(&A)`."""
     prose = TOKEN.sub(lambda token: " " * len(token[0]), text)
     letters = [at for at, sign in enumerate(prose) if sign.lower() != sign.upper()]

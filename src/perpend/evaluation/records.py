@@ -8,7 +8,7 @@ from typing import Any
 from perpend.errors import InputError
 from perpend.formats.base import malformed
 from perpend.formats.delimited import read_table
-from perpend.models.replay import unpacked
+from perpend.models.replay import unpack
 from perpend.storage import decode, json_rows, read_bytes, reading
 
 Record = dict[str, Any]
@@ -28,7 +28,7 @@ def read_records(path: Path, *required: str) -> list[tuple[int, Record]]:
     """
     data = read_bytes(path)
     with reading(path):
-        data = unpacked(data)
+        data = unpack(data)
         if _suffix(path) in _JSON:
             records = list(_json_rows(decode(data).text))
         else:

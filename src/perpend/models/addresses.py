@@ -21,7 +21,7 @@ def from_project(base_url: str) -> str:
     return base_url.partition("#")[0].strip() + _MARK
 
 
-def unmarked(base_url: str | None) -> str | None:
+def without_mark(base_url: str | None) -> str | None:
     return base_url and base_url.removesuffix(_MARK)
 
 
@@ -40,7 +40,7 @@ class Access:
         url_variable: str,
     ) -> None:
         self._key_variable, self._url_variable = key_variable, url_variable
-        self._withheld = unmarked(base_url) != base_url and _origin(url) != _origin(own())
+        self._withheld = without_mark(base_url) != base_url and _origin(url) != _origin(own())
         if self._withheld and not _is_local(url.hostname or ""):
             raise SetupError(
                 f"Only the project file names the server at {url.hostname}, so neither a key nor "

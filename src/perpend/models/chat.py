@@ -105,7 +105,7 @@ def reply(text: str, usage: Usage, *, truncated: bool, tokens: Any = None) -> Re
     if text.strip():
         # JSON can spell half a surrogate pair, which no file can hold.
         data = text.encode(errors="replace")
-        scored = _scored(data, tokens)
+        scored = _token_logprobs(data, tokens)
         mean = fmean(logprob for _, logprob in scored) if scored else None
         return Reply(data.decode(), usage, truncated, mean, tokens=scored, rivals=_rivals(tokens))
     if truncated:
@@ -163,7 +163,7 @@ def count(value: Any) -> int:
     return int(value) if isinstance(value, int | float) and 0 < value < 1e12 else 0
 
 
-def _scored(text: bytes, tokens: Any) -> tuple[tuple[int, float], ...]:
+def _token_logprobs(text: bytes, tokens: Any) -> tuple[tuple[int, float], ...]:
     """The tokens that spell `text`. A list that is malformed or spells another text gives none."""
     try:
         pieces = [bytes(list(each.get("bytes") or each["token"].encode())) for each in tokens]

@@ -83,7 +83,7 @@ class Llama(Model):
         if body.pop("response_format", None):
             body["grammar"] = json_grammar(request.schema)
         if slots.server.dates_itself:
-            body["messages"] = _undated(request.messages)
+            body["messages"] = _without_date(request.messages)
         response, computed = await slots.chat(body | {"logprobs": True}, request.progress)
         reply = _read(response)
         used = reply.usage
@@ -141,7 +141,7 @@ def download(place: str, connection: Connection) -> Path:
     return paths[0]
 
 
-def _undated(messages: Sequence[Message]) -> list[Message]:
+def _without_date(messages: Sequence[Message]) -> list[Message]:
     """SmolLM3's template adds 60 tokens and today's date to each prompt, unless told not to."""
     rules = [message["content"] for message in messages if message["role"] == "system"]
     turns = [message for message in messages if message["role"] != "system"]

@@ -4,7 +4,7 @@ import os
 from typing import Any
 from urllib.parse import SplitResult
 
-from perpend.models.addresses import Access, unmarked
+from perpend.models.addresses import Access, without_mark
 from perpend.models.base import Connection, Overflow, Reply, Request, estimate_tokens
 from perpend.models.chat import count, reply, table
 from perpend.models.http import Endpoint, parse_url
@@ -21,7 +21,7 @@ class Ollama(RemoteModel):
 
     def __init__(self, name: str, connection: Connection) -> None:
         own = os.environ.get("OLLAMA_HOST") or "127.0.0.1"
-        url = _address(unmarked(connection.base_url) or own)
+        url = _address(without_mark(connection.base_url) or own)
         variables = "OLLAMA_API_KEY", "OLLAMA_HOST"
         self._access = Access(connection.base_url, url, lambda: _address(own), *variables)
         key = self._access.key

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from perpend.downloads import converted, fetch
+from perpend.downloads import convert_once, fetch
 from perpend.errors import InputError
 from perpend.models.base import Connection, Model
 from perpend.models.llama import Llama, download
@@ -51,7 +51,7 @@ def smollm3_file(notify: Callable[[str], None]) -> Path:
                 folder / _SMOLLM3_FILE, get, shards, template, "Q4_0", partial(bar.advance, task)
             )
 
-    return converted(f"{SMOLLM3}-Q4_0", build) / _SMOLLM3_FILE
+    return convert_once(f"{SMOLLM3}-Q4_0", build) / _SMOLLM3_FILE
 
 
 def _refuse(name: str, argument: str) -> None:

@@ -138,7 +138,7 @@ class RemoteModel(Model):
         """Return the value for the least reasoning that is not refused yet, or None."""
         return next((v for v in _NEXT_LEAST[field] if f"{field}={v}" not in self._refused), None)
 
-    def _accepted(self, body: dict[str, Any]) -> dict[str, Any]:
+    def _without_refused_fields(self, body: dict[str, Any]) -> dict[str, Any]:
         for field in body.keys() & _NEXT_LEAST.keys():
             body[field] = self._least(field)
         return {k: v for k, v in body.items() if k not in self._refused and v is not None}
@@ -155,7 +155,7 @@ class RemoteModel(Model):
     async def _negotiate(self, request: Request, cap: int | None) -> Reply:
         """Send the request, and again without each field that is refused. Refusals are free."""
         while True:
-            body = self._accepted(self._body(request, cap))
+            body = self._without_refused_fields(self._body(request, cap))
             if "system" in self._refused:
                 body["messages"] = _without_system_role(request.messages)
             try:

@@ -54,7 +54,7 @@ class Replay(Model):
     def _rows(self) -> list[_Row]:
         data = read_bytes(self._path)
         with reading(self._path):
-            rows = list(_read_rows(decode(unpacked(data)).text))
+            rows = list(_read_rows(decode(unpack(data)).text))
             if not rows:
                 raise InputError("The recording is empty.", _SHAPE)
         return rows
@@ -75,7 +75,7 @@ class Replay(Model):
         return {purpose.partition(":sample")[0] for row in self._rows for purpose in row.replies}
 
 
-def unpacked(data: bytes) -> bytes:
+def unpack(data: bytes) -> bytes:
     """The bytes inside gzip data, up to the size limit. Other data is returned as it is."""
     if not data.startswith(b"\x1f\x8b"):
         return data

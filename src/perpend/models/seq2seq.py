@@ -8,7 +8,7 @@ from dataclasses import astuple
 from functools import cached_property, partial
 from pathlib import Path
 
-from perpend.downloads import NotOnHub, cached, converted, fetch
+from perpend.downloads import NotOnHub, convert_once, fetch, find_in_cache
 from perpend.errors import InputError, SetupError
 from perpend.languages import Language
 from perpend.models import families
@@ -177,7 +177,7 @@ class Converted(Seq2Seq):
     def _family(self) -> Family:
         """Known from the small files alone, so that a wrong pair costs no large download."""
         # The weights are fetched last, so with them all else is here and no request is needed.
-        if self._on_hub and (weights := cached(self._place, "model.bin")):
+        if self._on_hub and (weights := find_in_cache(self._place, "model.bin")):
             self._folder, self._on_hub = weights.parent, False
         vocabulary = self._first(*families.VOCABULARIES)
         if not (vocabulary and self._first(*TOKENIZERS)):
@@ -233,7 +233,7 @@ def t5_folder(repo: str, notify: Callable[[str], None] = lambda message: None) -
         hint = "Try again, or use a local server (--model ollama:NAME) or an API (openai:NAME)."
         convert(partial(fetch, repo, notify=notify, hint=hint), folder)
 
-    return converted(f"{repo}-int8", build)
+    return convert_once(f"{repo}-int8", build)
 
 
 async def _close(lazy: Lazy[Decoder]) -> None:

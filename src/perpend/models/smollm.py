@@ -45,7 +45,7 @@ def write_gguf(
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH[family.upper()], layers)
     for name, halves in (tensor for shard in shards for tensor in _tensors(shard)):
         if count := heads.get(name.split(".")[-2]):
-            halves = _paired(halves, count)
+            halves = _interleave_rows(halves, count)
         # The embeddings also choose each output token, and so keep eight bits.
         matrix = "Q8_0" if "embed" in name else precision
         kind = gguf.GGMLQuantizationType[matrix if halves.ndim == 2 else "F32"]
@@ -93,7 +93,7 @@ def _floats(halves: NDArray[np.uint16]) -> NDArray[np.float32]:
     return (halves.astype(np.uint32) << 16).view(np.float32)
 
 
-def _paired(rows: NDArray[np.uint16], heads: int) -> NDArray[np.uint16]:
+def _interleave_rows(rows: NDArray[np.uint16], heads: int) -> NDArray[np.uint16]:
     """llama.cpp rotates neighbouring rows of a head, where transformers rotates its two halves."""
     order = np.arange(len(rows)).reshape(heads, 2, -1).transpose(0, 2, 1)
     return rows[order.ravel()]

@@ -64,8 +64,8 @@ class Disguise:
         self._accented: dict[str, str] = {}
         self._head = self._tail = ""
         self._plain = plain
-        self._names = _unused(map("[{}]".format, count(1)) if plain else _names(), sentence)
-        self._asides = _unused(map("({})".format, count(1)), sentence)
+        self._names = _free_labels(map("[{}]".format, count(1)) if plain else _names(), sentence)
+        self._asides = _free_labels(map("({})".format, count(1)), sentence)
         spans = list(self._spans(sentence, knows, pinned))
         start, end = self._peel(sentence, spans, tags)
         text = ""
@@ -197,5 +197,5 @@ def _names() -> Iterator[str]:
         yield from ("X" + "".join(letters) for letters in product(ascii_uppercase, repeat=length))
 
 
-def _unused(labels: Iterator[str], sentence: str) -> Iterator[str]:
+def _free_labels(labels: Iterator[str], sentence: str) -> Iterator[str]:
     return (label for label in labels if label not in sentence)

@@ -59,7 +59,7 @@ def bare_name(name: str) -> str:
     return re.sub(f"^{_TITLE}", "", name)
 
 
-def addressed(name: str, text: str) -> str:
+def address_in(name: str, text: str) -> str:
     """How a text speaks to this person, if it does: `formal` by a title, else `informal`."""
     called = rf"(?:^|[,.!?\"“] ?)({_TITLE})?{re.escape(bare_name(name))}(?:[,.!?]|$)"
     found = re.search(called, text.strip()) if re.search(r"\byour?\b", text, re.I) else None

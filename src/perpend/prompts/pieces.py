@@ -21,7 +21,7 @@ class Piece(NamedTuple):
     """Where it stands in the reply."""
 
 
-def numbered(texts: Sequence[str]) -> str:
+def as_numbered_json(texts: Sequence[str]) -> str:
     return json.dumps(dict(enumerate(texts, 1)), ensure_ascii=False)
 
 

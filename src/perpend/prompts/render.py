@@ -14,7 +14,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from perpend.languages import Language
 from perpend.models.base import Message
-from perpend.prompts.pieces import numbered
+from perpend.prompts.pieces import as_numbered_json
 from perpend.prompts.shots import Shot, built_in_shots
 from perpend.prompts.task import Task
 from perpend.types import Example, Knowledge, Term
@@ -83,7 +83,7 @@ _UNLESS_GIVEN = {"labels": _LABELS, "knowledge": {}, "previous": "", "most": 0, 
 def merge_guides(guides: Sequence[Guide]) -> tuple[Guide, dict[tuple[int, ...], list[str]]]:
     """Return a passage's guide, and its notes by the numbers of the lines that they are about."""
 
-    def merged(name: str) -> Any:
+    def gather(name: str) -> Any:
         return tuple(dict.fromkeys(each for guide in guides for each in getattr(guide, name)))
 
     forms = Counter((guide.formality, guide.pronoun) for guide in guides)
@@ -113,7 +113,7 @@ def merge_guides(guides: Sequence[Guide]) -> tuple[Guide, dict[tuple[int, ...], 
         problems=(),
         cuts=max(guide.cuts for guide in guides),
         marked=any(guide.marked for guide in guides),
-        **{name: merged(name) for name in _GATHERED},
+        **{name: gather(name) for name in _GATHERED},
     )
     so_far = tuple(each for each in whole.so_far if each not in whole.examples)
     return replace(whole, so_far=so_far), notes
@@ -184,11 +184,11 @@ class Prompts:
         guide, notes = merge_guides(guides)
         ask = partial(self.render, "passage")
         sources, targets = ([each.source for each in examples], [each.target for each in examples])
-        earlier = ask(numbered(sources), guide=Guide(pronoun=guide.pronoun), notes={})
+        earlier = ask(as_numbered_json(sources), guide=Guide(pronoun=guide.pronoun), notes={})
         about_file = replace(guide, pronoun="", formality="") if guide.pronoun else guide
         return self.messages(
-            ask(numbered(texts), guide=guide, notes=notes, knowledge=knowledge),
-            shots=[Example(earlier, numbered(targets))] if examples else [],
+            ask(as_numbered_json(texts), guide=guide, notes=notes, knowledge=knowledge),
+            shots=[Example(earlier, as_numbered_json(targets))] if examples else [],
             system=self.render("translator", "", guide=about_file),
         )
 
@@ -197,7 +197,7 @@ class Prompts:
         if aspect not in self._mining_shots:
             count = 1 if aspect in ("json", "document") else 5
             self._mining_shots[aspect] = [
-                Example(self.render(aspect, shot), _mined(aspect, shot.knowledge))
+                Example(self.render(aspect, shot), _mining_reply(aspect, shot.knowledge))
                 for shot in built_in_shots(self._source, self._target)[:count]
             ]
         return self.messages(self.render(aspect, text, most=most), shots=self._mining_shots[aspect])
@@ -227,7 +227,7 @@ class Prompts:
         }
 
 
-def _mined(aspect: str, knowledge: Knowledge) -> str:
+def _mining_reply(aspect: str, knowledge: Knowledge) -> str:
     lines = knowledge_lines(knowledge)
     if aspect == "document":
         return json.dumps({key: lines[key] for key in ("topics", "keywords")}, ensure_ascii=False)

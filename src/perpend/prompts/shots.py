@@ -57,7 +57,7 @@ def address_examples(
     return tuple(Example(ours[key], theirs[key]) for key in keys.get(kind, [formality]))
 
 
-def readdressed(target: Language, formality: str) -> list[Example]:
+def readdressing_shots(target: Language, formality: str) -> list[Example]:
     """A sentence in the other form of address, and then in this one."""
     own = _data("address").get(target.code, {})
     other = "informal" if formality == "formal" else "formal"

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
-from perpend.downloads import converted, fetch
+from perpend.downloads import convert_once, fetch
 
 REPO = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # The model was trained on 128 tokens, two of which mark the start and the end.
@@ -40,7 +40,7 @@ class Encoder:
     """Downloads 470 MB and converts it to int8 on first use."""
 
     def __init__(self) -> None:
-        folder = converted(f"{REPO}-int8", _convert)
+        folder = convert_once(f"{REPO}-int8", _convert)
         self._model = ctranslate2.Encoder(str(folder), compute_type="int8")
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_truncation()

@@ -21,7 +21,7 @@ _TELLING_LENGTH = 12
 _UNLIKE = 60
 
 
-def misplaced(
+def find_misplaced(
     sources: Sequence[Masked], texts: Sequence[str], source_lang: Language, target_lang: Language
 ) -> set[int]:
     """The places whose text is missing, or may hold another's: moved, merged or repeated."""
@@ -30,11 +30,11 @@ def misplaced(
         return length_surprise(Pair(source, Masked(text, source.masks), source_lang, target_lang))
 
     def fit(source: Masked, text: str) -> float:
-        return _shared(source.text, text) - min(surprise(source, text) ** 2 / 2, 4)
+        return _share_in_common(source.text, text) - min(surprise(source, text) ** 2 / 2, 4)
 
     count = len(sources)
     missing = {at for at, text in enumerate(texts) if not text}
-    wrong = missing | _repeated(sources, texts)
+    wrong = missing | _find_repeats(sources, texts)
     wrong |= {at for at in range(count) if surprise(sources[at], texts[at]) > _FAR_TOO_LONG}
     for at in range(1, count):
         if _overlap(texts[at - 1], texts[at]) > 90 and (
@@ -60,7 +60,7 @@ def repeats(source: str, text: str, other_source: str, other_text: str) -> bool:
     return same and fuzz.ratio(source, other_source) < _UNLIKE
 
 
-def _repeated(sources: Sequence[Masked], texts: Sequence[str]) -> set[int]:
+def _find_repeats(sources: Sequence[Masked], texts: Sequence[str]) -> set[int]:
     """Two labels may be synonyms, but hardly three."""
     places = defaultdict(list)
     for at, text in enumerate(texts):
@@ -81,7 +81,7 @@ def _overlap(one: str, other: str, least: int = _TELLING_LENGTH) -> float:
     )
 
 
-def _shared(source: str, text: str) -> float:
+def _share_in_common(source: str, text: str) -> float:
     ours, theirs = (plain(each).translate(_WIDE_MARKS) for each in (source, text))
     firm, kept = set(_FIRM.findall(ours)), set(_FIRM.findall(theirs))
     stems = set(_STEMS.findall(ours)) & set(_STEMS.findall(theirs))

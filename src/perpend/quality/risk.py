@@ -25,12 +25,12 @@ def risk(
     if not pair.rewrite:
         chances.append(_CHANCE["major"] * (1 - math.exp(pair.logprob or 0)))
         chances.append(0.3 * math.tanh(abs(length_surprise(pair)) / 4) ** 2)
-    return combined(chances)
+    return combine(chances)
 
 
 def chance(finding: Finding) -> float:
     return _CHANCE[finding.severity]
 
 
-def combined(chances: Sequence[float]) -> float:
+def combine(chances: Sequence[float]) -> float:
     return 1 - math.prod(1 - each for each in chances)

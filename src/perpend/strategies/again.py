@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from perpend.prompts.render import NO_GUIDE
-from perpend.prompts.shots import readdressed
+from perpend.prompts.shots import readdressing_shots
 from perpend.strategies.needs import needs
 from perpend.strategies.passage import Choice, Line, Passage, PassageRun
 from perpend.types import Candidate, Example
@@ -48,7 +48,9 @@ async def readdress(line: Line, run: PassageRun, draft: Candidate) -> Candidate:
     """The same draft in its file's form of address. A new draft mostly says it worse."""
     guide = line.guide
     ask = partial(run.prompts.render, "readdress", formality=guide.formality, pronoun=guide.pronoun)
-    shots = [Example(ask(e.source), e.target) for e in readdressed(run.target, guide.formality)]
+    shots = [
+        Example(ask(e.source), e.target) for e in readdressing_shots(run.target, guide.formality)
+    ]
     question, bare = ask(line.masked(draft.text)), replace(line, guide=NO_GUIDE)
     written = await run.generate(bare, "repair", question, shots=shots)
     if not written.usable:

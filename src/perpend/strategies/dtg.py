@@ -34,14 +34,18 @@ async def deliberate(line: Line, run: PassageRun, draft: str | None = None) -> C
     render, text = partial(run.prompts.render, detection=run.options.detection), line.sent.text
 
     def demonstration(shot: Shot) -> Example:
-        question = render("dtg", shot, flawed=_flawed(run, shot.example.source))
+        question = render("dtg", shot, flawed=_flawed_candidate(run, shot.example.source))
         return Example(question, render("dtg-answer", shot, answer=shot.example.target))
 
     shots = [demonstration(shot) for shot in run.examples(line, _SHOTS)]
     return await run.generate(
         line,
         "dtg",
-        render("dtg", text, flawed=_flawed(run, text) if draft is None else line.masked(draft)),
+        render(
+            "dtg",
+            text,
+            flawed=_flawed_candidate(run, text) if draft is None else line.masked(draft),
+        ),
         origin="dtg" if draft is None else "refined",
         system="" if shots and run.options.translates else render("dtg-form", text),
         shots=shots,
@@ -50,7 +54,7 @@ async def deliberate(line: Line, run: PassageRun, draft: str | None = None) -> C
     )
 
 
-def _flawed(run: PassageRun, text: str) -> str:
+def _flawed_candidate(run: PassageRun, text: str) -> str:
     """The candidate shown for `text`. A `random` one follows from it, so reruns are cached."""
     kind = run.options.candidate
     if kind == "empty":

@@ -50,7 +50,7 @@ async def review(passage: Passage, run: PassageRun, choices: Sequence[Choice]) -
 def with_audit(method: Method) -> Method:
     """`method`, and then the review's findings on what it left unreviewed. No text changes."""
 
-    async def audited(passage: Passage, run: PassageRun) -> Sequence[Choice]:
+    async def run_and_audit(passage: Passage, run: PassageRun) -> Sequence[Choice]:
         choices = dict(zip(passage, await method(passage, run), strict=True))
         drafts = {line: choice.best for line, choice in choices.items()}
         unread = {x: d for x, d in drafts.items() if d.usable and d.meaning_risk is None}
@@ -58,7 +58,7 @@ def with_audit(method: Method) -> Method:
             choices[line] = _with_reviewed(choices[line], draft, [draft])
         return [*choices.values()]
 
-    return audited
+    return run_and_audit
 
 
 async def detect(

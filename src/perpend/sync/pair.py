@@ -10,7 +10,7 @@ from perpend.formats.arrays import Recorded
 from perpend.formats.base import Approved, Document, Reading
 from perpend.formats.registry import format_of, load_format, to_markdown
 from perpend.languages import find_language
-from perpend.remask import unmasked
+from perpend.remask import without_masks
 from perpend.resolving import named_source, source_language, target_language, task_of
 from perpend.settings import Options
 from perpend.storage import Decoded, decode, read_bytes, reading, relative_path, split_lines
@@ -237,7 +237,7 @@ class FilePair:
             gap = "\n" if self.format.kind == "subtitles" else "\n\n"
             return _as_one(gap.join(each.visible for each in document.segments))
         if self._whole:
-            return replace(document, segments=list(map(unmasked, document.segments)))
+            return replace(document, segments=list(map(without_masks, document.segments)))
         return document
 
 

@@ -22,11 +22,11 @@ _NEAR_TIE = 0.9
 _SHORTLIST = 6
 
 
-def aligned(corpus: Corpus, phrase: Phrase, rows: Set[int]) -> str | None:
+def align(corpus: Corpus, phrase: Phrase, rows: Set[int]) -> str | None:
     """Return the words that translate `phrase` in most of `rows`, as written. None if unclear."""
     if len(rows) < 2:
         return None
-    scored = sorted(_scored(corpus, rows), reverse=True)[:_SHORTLIST]
+    scored = sorted(_score_phrases(corpus, rows), reverse=True)[:_SHORTLIST]
     free = [(dice, keys) for dice, keys in scored if not _is_taken(corpus, phrase, keys, rows)]
     if not free:
         return None
@@ -40,7 +40,7 @@ def aligned(corpus: Corpus, phrase: Phrase, rows: Set[int]) -> str | None:
     return as_written(corpus, best, rows)
 
 
-def _scored(corpus: Corpus, rows: Set[int]) -> Iterator[tuple[float, Phrase]]:
+def _score_phrases(corpus: Corpus, rows: Set[int]) -> Iterator[tuple[float, Phrase]]:
     """Yield each phrase of the translations that goes with `rows` well enough, with its score."""
     chosen = sample(rows, _SAMPLE)
     counts = Counter(keys for number in chosen for keys in _candidates(corpus, number, chosen))

@@ -38,7 +38,7 @@ def _by_place(source: Masked, target: Masked, segment: Segment) -> Masked | None
         del unused[token]
     if unused and not segment.plural:
         return None
-    return _checked(TOKEN.sub(lambda found: tokens.get(found[0], found[0]), target.text), segment)
+    return _if_intact(TOKEN.sub(lambda found: tokens.get(found[0], found[0]), target.text), segment)
 
 
 def _by_look(text: str, segment: Segment) -> Masked | None:
@@ -54,10 +54,10 @@ def _by_look(text: str, segment: Segment) -> Masked | None:
 
     if looks := sorted({mask.shown for mask in unused}, key=len, reverse=True):
         text = re.sub("|".join(map(re.escape, looks)), token, text)
-    return None if unused else _checked(text, segment)
+    return None if unused else _if_intact(text, segment)
 
 
-def _checked(text: str, segment: Segment) -> Masked | None:
+def _if_intact(text: str, segment: Segment) -> Masked | None:
     opened: list[str] = []
     for token in TOKEN.findall(text):
         if token.startswith("<g"):

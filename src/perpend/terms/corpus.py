@@ -7,7 +7,7 @@ from functools import cached_property
 from perpend.languages import Language
 from perpend.masks import Masked
 from perpend.terms.concordance import Concordance
-from perpend.terms.evidence import Evidence, Origin, masked
+from perpend.terms.evidence import Evidence, Origin, as_masked
 from perpend.terms.stems import Phrase, is_word, stems_of, tokens, word_count
 
 _LONGEST_COPY = 3
@@ -30,7 +30,7 @@ class Corpus:
         self.source_stems, self.target_stems = stems_of(source), stems_of(target)
         distinct: dict[tuple[str, str], Row] = {}
         for entry in entries:
-            left, right = masked(entry.source), masked(entry.target)
+            left, right = as_masked(entry.source), as_masked(entry.target)
             if (left.text, right.text) not in distinct and _is_translation(left, right):
                 keys = tuple(map(self.target_stems.stem, tokens(right.text)))
                 row = Row(left, right, Origin(entry.file, entry.id), self.keys(left.text), keys)

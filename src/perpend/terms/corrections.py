@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from perpend.diffs import word_diff
 from perpend.languages import Language
-from perpend.terms.evidence import Evidence, Origin, masked
+from perpend.terms.evidence import Evidence, Origin, as_masked
 from perpend.terms.stems import SHORTEST_PART, Stems, spans, stems_of, word_count
 
 _LONGEST_TERM = 3
@@ -39,8 +39,8 @@ def changed_terms(
     replaced = list(_replacements(before, after, target_stems))[:_MOST_TERMS]
     if not replaced:
         return []
-    sources = [masked(each.source).prose for each in others]
-    targets = [masked(each.target).prose for each in others]
+    sources = [as_masked(each.source).prose for each in others]
+    targets = [as_masked(each.target).prose for each in others]
     words = dict.fromkeys(source_text[slice(*s)] for s in _content(source_text, source_stems))
     with_word = {word: _holders(word, sources, source_stems) for word in words}
     found = []

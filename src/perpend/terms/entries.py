@@ -64,14 +64,14 @@ def read_xliff(data: bytes, source: Language, target: Language) -> Iterator[Memo
         comments = (each for each in unit.notes if not isinstance(each, Key))
         note = "\n".join(" ".join(each.split()) for each in comments).strip()
         for suffix, pair in unit.pairs.items():
-            targets = pair.translations() if _finished(pair) else {}
+            targets = pair.translations() if _is_finished(pair) else {}
             for mid, element in pair.sources.items():
                 if mid in targets:
                     sides = (xliffunits.masked(file.xml, side) for side in (element, targets[mid]))
                     yield MemoryEntry(next(sides), next(sides), id=key + suffix, note=note)
 
 
-def _finished(pair: xliffunits.Pair) -> bool:
+def _is_finished(pair: xliffunits.Pair) -> bool:
     holders = [pair.holder, *([pair.target] if pair.target else [])]
     states = (each.get(name) for each in holders for name in ("state", "subState"))
     return not any(map(_UNFINISHED.search, states))

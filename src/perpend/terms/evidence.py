@@ -24,6 +24,6 @@ class Evidence:
     by_person: bool = True
 
 
-def masked(text: Masked | str) -> Masked:
+def as_masked(text: Masked | str) -> Masked:
     """Return the text with masks for whatever is not prose."""
     return protect(text) if isinstance(text, str) else text

@@ -29,7 +29,7 @@ _MENU_PATH = re.compile(r"(?:[^.,;:!?\n]|\.(?=\S)|(?<=\.\.)\.)+")
 _CAPITALISES_NOUNS = {"de", "lb"}
 
 
-def trimmed(text: str) -> str:
+def trim_label(text: str) -> str:
     """Return a label without the colon, ellipsis and tags that belong to its place."""
     return " ".join(_EDGES.sub("", text).split())
 
@@ -44,7 +44,7 @@ class Labels:
         for number, row in enumerate(corpus.rows):
             if len(row.source_keys) > 3 * _LONGEST_LABEL:
                 continue
-            source, target = trimmed(row.source.text), trimmed(row.target.text)
+            source, target = trim_label(row.source.text), trim_label(row.target.text)
             if TOKEN.search(source + target) or _SENTENCE_END.search(source):
                 continue
             if target and 0 < word_count(keys := corpus.keys(source)) <= _LONGEST_LABEL:
@@ -53,7 +53,7 @@ class Labels:
     def term(self, number: int) -> Term:
         """Return one row as a label and its translation."""
         row = self._corpus.rows[number]
-        return Term(trimmed(row.source.text), trimmed(row.target.text))
+        return Term(trim_label(row.source.text), trim_label(row.target.text))
 
     def quoted_in(self, text: str, *, capitalised: bool) -> Iterator[tuple[range, Term]]:
         """Yield each label that a masked text quotes, with its characters. Some may overlap."""
@@ -65,7 +65,7 @@ class Labels:
         for path in _MENU_PATH.finditer(text) if _MENU_STEP.search(text) else ():
             yield from self._menu_path(text, *path.span())
         if capitalised and self._corpus.source_stems.code not in _CAPITALISES_NOUNS:
-            yield from self._capitalised(text)
+            yield from self._find_capitalised(text)
 
     def _menu_path(self, text: str, start: int, end: int) -> Iterator[tuple[range, Term]]:
         """The first step has other words before it, and the last one after it."""
@@ -81,7 +81,7 @@ class Labels:
             yield from self._longest(text, [range(before[1], after[0])])
         yield from self._longest(text, [range(last, right) for right in reversed(ends)])
 
-    def _capitalised(self, text: str) -> Iterator[tuple[range, Term]]:
+    def _find_capitalised(self, text: str) -> Iterator[tuple[range, Term]]:
         written, places = tokens(text), spans(text)
         small = [word for word in written if word.isalpha() and word.islower()]
         if len(small) < 2 or not any(map(self._corpus.source_stems.is_content, small)):
@@ -107,7 +107,7 @@ class Labels:
 
     def _find(self, quoted: str) -> Term | None:
         """Return the label with these very words, in the same case if there is one such."""
-        quoted = trimmed(quoted)
+        quoted = trim_label(quoted)
         terms = map(self.term, self.rows.get(self._corpus.keys(quoted), ()))
         # Words in lower case, as in `a "default" value`, do not name the label `Default`.
         alike = [

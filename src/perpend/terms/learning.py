@@ -7,7 +7,7 @@ from typing import TypeVar
 from perpend.languages import Language
 from perpend.masks import Masked
 from perpend.terms.corpus import Corpus, sample
-from perpend.terms.evidence import Evidence, Origin, masked
+from perpend.terms.evidence import Evidence, Origin, as_masked
 from perpend.terms.examples import covering_examples
 from perpend.terms.lexicon import LearntTerm, Lexicon, Rendering
 from perpend.terms.stems import is_word, stems_of, tokens
@@ -29,7 +29,7 @@ class ProjectWords:
 
     def terms(self, text: Masked | str) -> list[LearntTerm]:
         """Return the terms of a source text, longest first. Of an overlap, the longest wins."""
-        prose = masked(text).text
+        prose = as_masked(text).text
         people, models = self._lexicons
         theirs = sorted(people.matches(prose), key=_longest_first)
         ours = (match for match in models.matches(prose) if not self._contradicts_people(match[1]))
@@ -38,7 +38,7 @@ class ProjectWords:
 
     def uses(self, term: LearntTerm | Term, translation: Masked | str) -> bool:
         """Return whether a translation has the term's target, inflected or within a compound."""
-        return stems_of(self._target).occurs(term.target, masked(translation).text)
+        return stems_of(self._target).occurs(term.target, as_masked(translation).text)
 
     def labels(self, text: Masked | str, *, capitalised: bool = True) -> list[Term]:
         """Return the labels that a text quotes, in its order, as the catalog translates them.
@@ -46,7 +46,7 @@ class ProjectWords:
         Quotation marks, emphasis and menu paths always count. With `capitalised`, so does a
         capital in mid-sentence, where a language with cases may have to inflect the label.
         """
-        prose = masked(text).text
+        prose = as_masked(text).text
         found = [
             match
             for lexicon in self._lexicons
@@ -59,7 +59,7 @@ class ProjectWords:
 
     def examples(self, texts: Iterable[Masked | str], most: int) -> list[Example]:
         """Return up to `most` of people's pairs that together show most of the texts' words."""
-        return covering_examples(self._lexicons[0], [masked(text).text for text in texts], most)
+        return covering_examples(self._lexicons[0], [as_masked(text).text for text in texts], most)
 
     def stays(self, phrase: str) -> bool:
         """Return whether people mostly leave this word or phrase in the source language."""
@@ -75,7 +75,7 @@ class ProjectWords:
 
     def staying_words(self, text: Masked | str) -> frozenset[str]:
         """Return the words of a source text that `stays` is true of, for `Pair.staying`."""
-        words = filter(is_word, tokens(masked(text).text))
+        words = filter(is_word, tokens(as_masked(text).text))
         return frozenset(word.casefold() for word in words if self.stays(word))
 
     def all_terms(self) -> list[LearntTerm]:

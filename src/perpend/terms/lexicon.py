@@ -4,7 +4,7 @@ from collections.abc import Iterator, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from perpend.terms.alignment import aligned, as_written, plainest_form
+from perpend.terms.alignment import align, as_written, plainest_form
 from perpend.terms.corpus import Corpus, sample
 from perpend.terms.evidence import Origin
 from perpend.terms.labels import Labels
@@ -151,7 +151,7 @@ class Lexicon:
             followers = {target: self.following(target, left) for target in targets}
             most = max(map(len, followers.values()), default=0)
             # A label is exact where alignment guesses, so the guess must cover far more.
-            if 2 * most <= len(left) and (guess := aligned(self.corpus, phrase, left)):
+            if 2 * most <= len(left) and (guess := align(self.corpus, phrase, left)):
                 having = self.following(guess, left)
                 if len(having) > max(1, 1.5 * most):
                     followers[guess] = having

@@ -70,7 +70,7 @@ class Sheet:
 
     def with_target(self, rows: Iterable[TableRow], text: str) -> bytes:
         """The file with `text` as the translation in these rows."""
-        return self._edited(self._target_edit(row, text) for row in rows)
+        return self._apply_edits(self._target_edit(row, text) for row in rows)
 
     def without(self, rows: Iterable[TableRow]) -> bytes:
         """The file without these rows. One that serves other languages only loses its target."""
@@ -82,7 +82,7 @@ class Sheet:
             end = row.cells[-1].end
             return row.cells[0].start, end + 1 + text.startswith("\r\n", end), ""
 
-        return self._edited(map(edit, rows))
+        return self._apply_edits(map(edit, rows))
 
     def appended(self, *entries: SheetEntry) -> bytes:
         """The file with more rows, in its own columns, separator and line ends."""
@@ -100,7 +100,7 @@ class Sheet:
         end = row.cells[-1].end
         return end, end, _line([""] * (at + 1 - len(row.cells)) + [text], separator)
 
-    def _edited(self, edits: Iterable[Edit]) -> bytes:
+    def _apply_edits(self, edits: Iterable[Edit]) -> bytes:
         return self.table.decoded.encode(splice(self.table.decoded.text, edits))
 
 
@@ -145,7 +145,7 @@ def open_sheet(
     """The sheet to write in. An empty file gets a header."""
     separator = SEPARATORS[path.suffix.lower()]
     if not data.strip():
-        header = _line([source.tag, target.tag, *["note"] * notes], separator)
+        header = _line([source.tag, target.tag, *(["note"] if notes else [])], separator)
         # Without a byte order mark, Excel misreads a CSV in UTF-8.
         data = f"{header}\n".encode("utf-8-sig" if separator == "," else "utf-8")
     return read_sheet(data, separator, source, target)

@@ -24,7 +24,7 @@ class SimilarTexts:
         postings: defaultdict[str, array[int]] = defaultdict(lambda: array("i"))
         sizes = []
         for at, text in enumerate(texts):
-            keys = _keys(_folded(text))
+            keys = _keys(_fold_words(text))
             sizes.append(len(keys))
             for key in keys:
                 postings[key].append(at)
@@ -33,9 +33,9 @@ class SimilarTexts:
 
     def closest(self, text: str, most: int) -> list[int]:
         """Positions, best first. Of equals, the later text comes first."""
-        query = _folded(text)
+        query = _fold_words(text)
         ranked = sorted(
-            (Indel.normalized_similarity(query, _folded(self._texts[at])), at)
+            (Indel.normalized_similarity(query, _fold_words(self._texts[at])), at)
             for at in self._shortlist(_keys(query), max(_SHORTLIST, most))
         )
         return [at for score, at in reversed(ranked) if score >= LEAST_SIMILARITY][:most]
@@ -56,7 +56,7 @@ class SimilarTexts:
         return list(map(int, found))
 
 
-def _folded(text: str) -> list[str]:
+def _fold_words(text: str) -> list[str]:
     return [word for word in words(text.casefold()) if len(word) > 1 or word.isalnum()]
 
 

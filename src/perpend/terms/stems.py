@@ -130,7 +130,7 @@ class Stems:
         """Return whether `text` has each word of `phrase`, inflected or within a compound."""
         wanted = [token for token in tokens(phrase) if is_word(token)]
         if any(map(is_character, wanted)):
-            return _uninflected(phrase) in "".join(text.lower().split())
+            return _strip_ending(phrase) in "".join(text.lower().split())
         words = [token for token in tokens(text) if is_word(token)]
         content = [token for token in wanted if self.is_content(token)] or wanted
         return bool(content) and all(self._has_form(word, words) for word in content)
@@ -186,7 +186,7 @@ def _bare(word: str) -> str:
     return unicodedata.normalize("NFC", letters)
 
 
-def _uninflected(phrase: str) -> str:
+def _strip_ending(phrase: str) -> str:
     """Return a phrase of a script without spaces, less a Japanese or Korean verb's ending."""
     joined = "".join(phrase.lower().split())
     return re.sub("(?<=[^\u3041-\u3096])[\u3041-\u3096]{1,3}$|(?<=..)(?:하기|하?다)$", "", joined)

@@ -29,7 +29,10 @@ _UNIT = """  <tu>
 def read_tmx(data: bytes, source: Language, target: Language) -> list[tuple[Masked, Masked]]:
     """The pair's units. An inline code's value is the same on both sides of its unit."""
     units = _body(parse(data)).elements("tu")
-    pairs = [(_masked(left), _masked(right)) for _, left, right in _sides(units, source, target)]
+    pairs = [
+        (_read_segment(left), _read_segment(right))
+        for _, left, right in _sides(units, source, target)
+    ]
     if units and not pairs:
         raise no_entries(source, target, {name for unit in units for name in _variants(unit)})
     return pairs
@@ -99,7 +102,7 @@ def _variants(unit: Element) -> dict[str, Element]:
     }
 
 
-def _masked(segment: Element) -> Masked:
+def _read_segment(segment: Element) -> Masked:
     builder = MaskBuilder()
     _add_content(segment, builder, {})
     return builder.build()

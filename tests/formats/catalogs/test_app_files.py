@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from perpend.engine.wholewords import simplified
+from perpend.engine.wholewords import simplify
 from perpend.types import Segment
 from tests.formats.catalogs.support import (
     PO_HEADER,
@@ -120,7 +120,7 @@ def test_a_translators_access_key_stays():
     ],
 )
 def test_a_marker_that_is_text_stays_where_it_is(text):
-    assert simplified(Segment(text), (), catalog=True)[0].text == text
+    assert simplify(Segment(text), (), catalog=True)[0].text == text
 
 
 @pytest.mark.parametrize(
@@ -128,7 +128,7 @@ def test_a_marker_that_is_text_stays_where_it_is(text):
 )
 def test_a_shortcuts_marker_is_hidden(text):
     plain = text.replace("&", "").replace("_", "")
-    assert simplified(Segment(text), (), catalog=True)[0].text == plain
+    assert simplify(Segment(text), (), catalog=True)[0].text == plain
 
 
 def test_android_falls_back_for_what_is_not_translated(perpend, chat):

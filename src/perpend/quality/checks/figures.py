@@ -42,8 +42,8 @@ def numbers(pair: Pair) -> Iterator[Finding]:
     exact = {pair.source_lang.code, pair.target_lang.code} <= _SCALED
     for was, now in changed_quantities(source, target):
         yield Finding("numbers", "major", f"{was} in the source has become {now}.", now)
-    missing = _unmatched(want, got, target, exact=exact)
-    extra = _unmatched(got, want, source, exact=exact)
+    missing = _missing_numbers(want, got, target, exact=exact)
+    extra = _missing_numbers(got, want, source, exact=exact)
     if missing and extra:
         message = f"{missing[0].text} in the source seems to have become {extra[0].text}."
         yield Finding("numbers", "major", message, extra[0].text)
@@ -59,7 +59,7 @@ def numbers(pair: Pair) -> Iterator[Finding]:
 def symbols(pair: Pair) -> Iterator[Finding]:
     """Emoji, marks such as ®, currencies and line breaks survive, and a question stays one."""
     source, target = pair.source.prose, pair.target.prose
-    if _garbled(target) and not _garbled(source):
+    if _is_garbled(target) and not _is_garbled(source):
         yield Finding("symbols", "critical", "Its letters are garbled, as by a wrong encoding.")
     if pair.rewrite:
         return
@@ -77,7 +77,7 @@ def symbols(pair: Pair) -> Iterator[Finding]:
     asks = source.rstrip().endswith(("?", "？", "؟"))
     if asks and not _QUESTION.search(target) and pair.target_lang.script not in {"Thai", "Laoo"}:
         yield Finding("symbols", "major", "The source asks a question; this may be an answer.")
-    if _unbalanced(target) and not _unbalanced(source):
+    if _is_unbalanced(target) and not _is_unbalanced(source):
         yield Finding("symbols", "minor", "A bracket has no partner.")
     if "\ufffd" in target and "\ufffd" not in source:
         yield Finding("symbols", "major", "It holds a broken character.", "\ufffd")
@@ -87,7 +87,7 @@ def _symbols(text: str) -> set[str]:
     return set(_KEPT_SYMBOL.findall(text.replace("\ufe0f", "").replace("\ufe0e", "")))
 
 
-def _garbled(text: str) -> bool:
+def _is_garbled(text: str) -> bool:
     if not _LETTER_THEN_SIGN.search(text):  # ftfy alone mistakes a run of accents, as in `éšš`.
         return False
     from ftfy import fix_encoding
@@ -95,7 +95,9 @@ def _garbled(text: str) -> bool:
     return fix_encoding(text) != text
 
 
-def _unmatched(these: list[Number], those: list[Number], text: str, *, exact: bool) -> list[Number]:
+def _missing_numbers(
+    these: list[Number], those: list[Number], text: str, *, exact: bool
+) -> list[Number]:
     """Those of `these` numbers that the other side's `text` has in no form."""
     values = {value for number in those for value in (*number.values, *number.parts)}
     left = [number for number in these if not number.among(values)]
@@ -113,7 +115,7 @@ def _may_be_spelled(number: Number, text: str, *, exact: bool) -> bool:
     return len(number.significant) <= 1 and (not exact or bool(_ROUND_WORD.search(text)))
 
 
-def _unbalanced(text: str) -> bool:
+def _is_unbalanced(text: str) -> bool:
     return any(
         sum(map(text.count, opening)) != sum(map(text.count, closing))
         for opening, closing in _BRACKETS

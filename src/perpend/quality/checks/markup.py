@@ -39,7 +39,7 @@ def placeholders(pair: Pair) -> Iterator[Finding]:
     if not (pair.source.masks or pair.target.masks):
         return
     want, got = _placeholders(pair.source, pair.target), _placeholders(pair.target, pair.source)
-    wanted, found = (Counter(map(_unnumbered, names)) for names in (want, got))
+    wanted, found = (Counter(map(_without_number, names)) for names in (want, got))
     if pair.source.text.count("|") not in (0, pair.target.text.count("|")):
         # Plural forms, as Symfony writes them. The languages have different numbers of them.
         wanted, found, want, got = Counter(set(wanted)), Counter(set(found)), [], []
@@ -153,7 +153,7 @@ def _is_percentage(name: str, text: Masked, other: Masked) -> bool:
     return "%" in other.prose and bool(re.search(rf"\d\s{re.escape(name)}\w", text.shown))
 
 
-def _unnumbered(name: str) -> str:
+def _without_number(name: str) -> str:
     found = PRINTF.fullmatch(name)
     return f"%{found[2]}" if found else name
 
@@ -166,13 +166,13 @@ def _addresses(check: str, kind: Kind, pair: Pair) -> Iterator[Finding]:
     )
     # Next to Chinese or Thai letters an address may go unmasked on one side and still be there.
     for name in want.keys() - got.keys():
-        got[name] = _unmasked(pair.target, name)
+        got[name] = _count_outside_masks(pair.target, name)
     for name in got.keys() - want.keys():
-        want[name] = _unmasked(pair.source, name)
+        want[name] = _count_outside_masks(pair.source, name)
     yield from _differences(check, want - got, got - want)
 
 
-def _unmasked(text: Masked, address: str) -> int:
+def _count_outside_masks(text: Masked, address: str) -> int:
     return text.prose.count(address)
 
 

@@ -25,15 +25,17 @@ class Model:
         self._pieces = SentencePieceProcessor(model_file=str(checkpoint.file("spm.model")))
         self._start, self._separator = self._pieces.piece_to_id(["[CLS]", "[SEP]"])
         self._model = skeleton(AutoModelForSequenceClassification, config)
-        fill(self._model, {_renamed(k): v for k, v in read_weights(checkpoint).items()})
+        fill(self._model, {_rename(k): v for k, v in read_weights(checkpoint).items()})
         self._run = Runner(self._model, checkpoint.int8, config.pad_token_id)
 
     def __call__(self, rows: Sequence[MetricInput]) -> list[float]:
         pairs = [self._pieces.encode([row.reference or "", row.translation]) for row in rows]
         warn_if_cut([len(first) + len(second) + _MARKS for first, second in pairs], self._limit)
-        return list(self._run(self._step, [self._joined(*pair) for pair in pairs]).tolist())
+        return list(
+            self._run(self._step, [self._join_within_limit(*pair) for pair in pairs]).tolist()
+        )
 
-    def _joined(self, reference: list[int], translation: list[int]) -> list[int]:
+    def _join_within_limit(self, reference: list[int], translation: list[int]) -> list[int]:
         """What does not fit comes off the longer text."""
         room = self._limit - _MARKS
         translation = translation[: max(room // 2, room - len(reference))]
@@ -47,6 +49,6 @@ class Model:
         return logits[:, 0]
 
 
-def _renamed(key: str) -> str:
+def _rename(key: str) -> str:
     key = key.replace("embedding_projection", "embedding_hidden_mapping_in")
     return key.replace("bleurt.", "rembert.")
