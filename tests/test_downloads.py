@@ -112,9 +112,9 @@ def test_a_failed_build_leaves_nothing_and_the_next_one_succeeds(tmp_path):
 def test_two_processes_build_once(tmp_path, monkeypatch):
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
     script = (
-        "import time; from perpend.downloads import converted\n"
+        "import time; from perpend.downloads import convert_once\n"
         "def build(folder): print('built'); time.sleep(1); (folder / 'done').touch()\n"
-        "assert (converted('m', build) / 'done').exists()"
+        "assert (convert_once('m', build) / 'done').exists()"
     )
     command = [sys.executable, "-c", script]
     processes = [subprocess.Popen(command, stdout=subprocess.PIPE, text=True) for _ in range(2)]

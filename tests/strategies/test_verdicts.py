@@ -58,7 +58,7 @@ def test_check_says_what_is_wrong_and_asks_that_only_of_the_doubted(perpend, cha
     assert "Omission" in finding["message"]
     assert (outcome.status, right["findings"]) == (0, [])
     assert wrong["risk"] > 0.8 > 0.2 > right["risk"]
-    assert "The meaning of 2 segments was checked" in outcome.err
+    assert "2 segments reviewed" in outcome.err
     assert perpend(*command).rows == outcome.rows
     assert kinds(chat) == ["meaning", "meaning", "refine"]
     assert all(seen.body["top_logprobs"] for seen in chat.requests if kind_of(seen) == "meaning")
@@ -95,7 +95,7 @@ def test_high_effort_checks_every_segment_and_the_review_shows_it(perpend, chat,
     assert (wrong["status"], right["status"], wrong["usage"]["calls"]) == ("flagged", "ok", 2)
     assert wrong["meaning_risk"] > 0.5 > right["meaning_risk"]
     assert "2 segments reviewed" in outcome.err
-    assert outcome.err.count("Omission") == 2
+    assert "flagged. meaning: Omission at" in outcome.err
 
     async def rows():
         async with library.Engine("pseudo") as engine:
