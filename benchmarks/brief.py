@@ -22,6 +22,7 @@ from pathlib import Path
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from benchmarks.hidden import CATALOGS, Case, hide_pages, hide_strings
+from benchmarks.without import LEFT_OUT
 from perpend.evaluation.metrics import score
 from perpend.evaluation.significance import paired_bootstrap
 
@@ -123,10 +124,11 @@ def judged_rows(case: Case, outputs: dict[str, str]) -> list[dict]:
     return rows
 
 
-def translate(case: Case, folder: Path, perpend: Path, flags: list[str], home: Path) -> dict:
+def translate(case: Case, folder: Path, perpend: list, flags: list[str], home: Path) -> dict:
     """Run the command, and return what it spent and how many new texts have each status."""
-    command = [perpend, "translate", *case.paths, "--json", *flags]
-    environment = os.environ | {"PERPEND_HOME": str(home)}
+    command = [*perpend, "translate", *case.paths, "--json", *flags]
+    root = Path(__file__).resolve().parents[1]
+    environment = os.environ | {"PERPEND_HOME": str(home), "PYTHONPATH": str(root)}
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     if done.returncode > 1:
         sys.exit(done.stderr)
@@ -141,7 +143,9 @@ def translate(case: Case, folder: Path, perpend: Path, flags: list[str], home: P
 
 
 def run(arguments: argparse.Namespace, flags: list[str]) -> None:
-    saved = {}
+    saved, perpend = {}, [arguments.perpend.absolute()]
+    if arguments.without:
+        perpend = [sys.executable, "-m", "benchmarks.without", arguments.without]
     for name in arguments.projects.split(","):
         with tempfile.TemporaryDirectory() as temporary:
             folder = Path(temporary)
@@ -155,7 +159,7 @@ def run(arguments: argparse.Namespace, flags: list[str]) -> None:
             if not case.hidden:
                 continue
             home = (arguments.home or folder / ".home").absolute()
-            spent = translate(case, folder, arguments.perpend.absolute(), flags, home)
+            spent = translate(case, folder, perpend, flags, home)
             saved[name] = {"rows": judged_rows(case, case.read_outputs()), **spent}
         arguments.file.write_text(json.dumps(saved, ensure_ascii=False, indent=1), "utf-8")
     report(saved)
@@ -229,6 +233,7 @@ def main() -> None:
     running.add_argument("--sample", type=int, default=10_000, help="The most strings a project.")
     running.add_argument("--seed", type=int, default=1)
     running.add_argument("--quoting", action="store_true", help="Hide what quotes a label instead.")
+    running.add_argument("--without", choices=LEFT_OUT, help="Leave out a part of the brief.")
     running.add_argument("--home", type=Path, help="Keep the reply cache here, to resume a run.")
     comparing = commands.add_parser("compare", help="Compare two saved runs.")
     comparing.add_argument("files", type=Path, nargs=2)

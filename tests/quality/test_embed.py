@@ -94,7 +94,7 @@ def test_a_fresh_conversion_matches_transformers(tmp_path):
         "import numpy, pathlib\n"
         "from perpend.quality import encoder\n"
         "folder = pathlib.Path(sys.argv[1])\n"
-        "encoder.converted = lambda name, build: build(folder) or folder\n"
+        "encoder.convert_once = lambda name, build: build(folder) or folder\n"
         "numpy.save(folder / 'vector', encoder.Encoder()(sys.argv[2:])[0].sentence)"
     )
     subprocess.run([sys.executable, "-c", script, tmp_path, SOURCE, "Ja."], check=True)
