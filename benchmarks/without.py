@@ -9,7 +9,14 @@ from perpend.engine.context import guide_for
 
 LEFT_OUT = {
     "keywords": {"labels": (), "settled": (), "preferred": (), "terms_so_far": ()},
-    "topics": {"kind": "", "topics": (), "formality": "", "pronoun": "", "manner": ()},
+    "topics": {
+        "kind": "",
+        "topics": (),
+        "formality": "",
+        "pronoun": "",
+        "ending": "",
+        "manner": (),
+    },
     "demonstrations": {"examples": (), "so_far": ()},
 }
 

@@ -65,3 +65,15 @@ def test_new_evidence_makes_nothing_be_paid_for_again(project, chat):
     chat.requests.clear()
     assert {row["status"] for row in project("--no-cache").rows} == {"kept"}
     assert chat.requests == []
+
+
+@pytest.mark.parametrize(
+    ("theirs", "style"),
+    [("", "です・ます"), ("船は遅れている。", "だ・である"), ("船は遅れました。", "です・ます")],
+)
+def test_japanese_goes_on_in_the_style_of_its_file(perpend, chat, theirs, style):
+    Path("en.json").write_text('{"a": "The boat is late.", "b": "We wait.", "c": "It rains."}')
+    Path("ja.json").write_text(json.dumps({"a": theirs} if theirs else {}))
+    perpend("translate", "en.json", "-o", "ja.json", "--from", "en", "--to", "ja", *chat.flags)
+    assert len(chat.requests) == 2
+    assert all(style in seen.body["messages"][0]["content"] for seen in chat.requests)

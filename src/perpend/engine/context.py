@@ -11,7 +11,7 @@ from perpend.masks import Mask
 from perpend.prompts.cast import address_in, address_of, advice, is_member
 from perpend.prompts.render import Guide
 from perpend.prompts.shots import address_examples
-from perpend.quality.checks.address import pronoun, usual_formality
+from perpend.quality.checks.address import pronoun, sentence_ending, usual_formality
 from perpend.terms.learning import LearntTerm
 from perpend.types import Segment, Term
 
@@ -48,6 +48,7 @@ def guide_for(job: Job, item: Item) -> Guide:
         instructions=job.options.instructions,
         formality=formality,
         pronoun=pronoun(job.target, formality),
+        ending=sentence_ending(job.target, formality),
         manner=(manner[:1] if is_label else manner[-1:]) if job.model.small else (),
         before=item.before,
         after=item.after,
@@ -64,7 +65,8 @@ def choose_formality(job: Job, translations: list[str]) -> str:
     """The user's choice, else that of the file's translations, else that of its kind of text."""
     if job.formality or not (job.model.chat and job.task.translates):
         return job.formality
-    if job.kind == "subtitles" and not job.model.small:  # It can tell who speaks to whom.
+    needs_pronoun = job.model.small and pronoun(job.target, "formal")
+    if job.kind == "subtitles" and not needs_pronoun:  # It can tell who speaks to whom.
         return ""
     casual = job.kind in ("catalog", "subtitles")
     return usual_formality(job.target, translations, casual_text=casual)

@@ -34,6 +34,8 @@ class Guide:
     instructions: str = ""
     formality: str = ""
     pronoun: str = ""
+    ending: str = ""
+    """How sentences end in that register, in Japanese and Korean."""
     manner: tuple[Example, ...] = ()
     """Examples of that form of address."""
     before: str = ""

@@ -31,6 +31,20 @@ _FORMS = {
     "ru": _Forms(r"ты теб[яе] тобой тво[йяеёию]\w{0,2}", r"вы ва[см] ваш\w{0,3}", False, True),
     "uk": _Forms(r"ти тебе тобі твій тво[яєї]\w{0,2}", r"ви ва[см] ваш\w{0,3}", False, True),
 }
+# In these languages the register lies in how a sentence ends: its name, and a pattern for it.
+_ENDINGS = {
+    "ja": {
+        "formal": (
+            "です・ます",
+            r"(?:です|ます|ません|ました|でした|ください|しょう)か?[。？！?!]",
+        ),
+        "informal": ("だ・である", r"(?<!まし|でし)(?:[だるた]|ない)[。？！?!]"),
+    },
+    "ko": {
+        "formal": ("합니다·해요", r"(?:니다|니까|시오|요)[.?!]"),
+        "informal": ("한다", r"(?<!니)다[.?!]"),
+    },
+}
 # Czech `ty` also means "those".
 _AMBIGUOUS = {"ty"}
 _SENTENCE_START = re.compile(r"(?:\A|[.!?:…\n])\W*\Z")
@@ -58,9 +72,16 @@ def pronoun(lang: Language, formality: str) -> str:
     return str(getattr(forms, formality).split()[0]) if forms and formality else ""
 
 
+def sentence_ending(lang: Language, formality: str) -> str:
+    """Return the name of that register's style of sentence, in a language that has such."""
+    return _ENDINGS[lang.code][formality][0] if lang.code in _ENDINGS and formality else ""
+
+
 def usual_formality(lang: Language, translations: Iterable[str], *, casual_text: bool) -> str:
     """What most of a file's translations use, else what is usual for its kind of text."""
     forms = _FORMS.get(lang.code)
+    if lang.code in _ENDINGS:  # A program is polite. A book or a paper may well not be.
+        return prevailing_formality(lang, translations) or ("formal" if casual_text else "")
     if forms is None:
         return ""
     usual = "informal" if forms.casual and casual_text else "formal"
@@ -69,12 +90,13 @@ def usual_formality(lang: Language, translations: Iterable[str], *, casual_text:
 
 def prevailing_formality(lang: Language, translations: Iterable[str]) -> str:
     """The form that more of the translations use. Empty if neither is."""
-    forms = _FORMS.get(lang.code)
+    forms, endings = _FORMS.get(lang.code), _ENDINGS.get(lang.code)
     votes = Counter(
         name
         for text in translations
         for name in ("formal", "informal")
-        if forms and _first(getattr(forms, name), text, at_start=False)
+        if (forms and _first(getattr(forms, name), text, at_start=False))
+        or (endings and re.search(endings[name][1], text))
     )
     return max(votes, key=votes.__getitem__) if votes["formal"] != votes["informal"] else ""
 
