@@ -141,3 +141,17 @@ def test_a_form_submits_what_it_did(name, lead):
     new = new.replace("<option>", '<option value="Aa &amp; a">')
     assert translate(name, lead + text, shout) == lead + new
     assert [each.count for each in read(name, lead + text).left_out] == [1]
+
+
+@pytest.mark.parametrize("name", ["markdown", "html"])
+def test_words_in_a_template_tag_are_named_as_left_out(name):
+    page = (
+        '<p>{% trans "Save it" %} {% include "Form.html" %} {{ x | date: "Y-m" }}</p>\n\n'
+        '{{< figure src="a.png" caption="The pier" >}}\n'
+    )
+    (left,) = read(name, page).left_out
+    assert (left.reason, left.place) == ("text in a template tag", "lines 1, 3")
+
+
+def test_a_template_tag_in_code_is_not_named():
+    assert not read("markdown", 'Use `{% trans "Save" %}`.\n\n    {% trans "Save" %}\n').left_out

@@ -196,6 +196,8 @@ class Flow:
 
     def _text(self, text: str, offset: int) -> None:
         at = 0
+        if "{" in text and not self.kept:
+            self._omissions.add_template_texts(offset, offset + len(text))
         unknown = [entity.span() for entity in _ENTITY.finditer(text) if entity[1] not in html5]
         for start, end in [*unknown, (len(text), len(text))]:
             for part in text_parts(text, at, start, _decode):

@@ -41,6 +41,8 @@ class MarkdownPage(Page):
         reader = Reader(text, self._body(text, omissions), omissions)
         found = front_matter.fields(_LONE_RETURN.sub("\n", text), reading.bilingual, omissions)
         found += reader.passages()
+        for start, end in reader.outside_code() if dialect is _plain else ():
+            omissions.add_template_texts(start, end)
         keep_anchors(text, reader.headings, reading.anchors, site.heading_id)
         self.left_out = omissions.summarize()
         super().__init__(text, found, reading.bilingual, first)

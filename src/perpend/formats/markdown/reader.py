@@ -22,7 +22,7 @@ from perpend.formats.markdown.extensions import FOREIGN, INLINE, fence_shows
 from perpend.formats.markdown.typed import write_typed
 from perpend.formats.omissions import Omissions
 from perpend.formats.passages import Part, Passage, Style, passages, text_parts
-from perpend.formats.spans import line_at
+from perpend.formats.spans import Span, line_at
 
 INLINES = {"Emphasis", "Strong", "Strikethrough", "Link", "Image"}
 _STARTS_CHARACTER = bytes(byte & 0xC0 != 0x80 for byte in range(256))
@@ -68,6 +68,7 @@ class Reader:
         """Where the text starts that is read up to `_at`, and not yet added."""
         self._words: list[str] = []
         self._html: list[str] = []
+        self._code: list[Span] = []
         self._definitions = pyromark.reference_definitions(stand_in, options=writer.OPTIONS)
         self._labels = {label.casefold() for label in self._definitions}
         # The parser counts bytes.
@@ -76,6 +77,8 @@ class Reader:
 
     def passages(self) -> list[Passage]:
         for name, data, start, end in self._events():
+            if name == "Code" or (name == "Start" and tag_of(data)[0] == "CodeBlock"):
+                self._code.append((start, end))
             if name == "Text":
                 self._text(data, start, end)
                 continue
@@ -92,6 +95,14 @@ class Reader:
                 self._offsets[span["start"]], self._offsets[span["end"]]
             )
         return sorted([*self._flow.found, *self._body.passages], key=lambda passage: passage.start)
+
+    def outside_code(self) -> Iterator[Span]:
+        """Yield the stretches between code blocks and code spans, once `passages` has run."""
+        at = 0
+        for start, end in self._code:
+            yield at, start
+            at = end
+        yield at, len(self._source)
 
     def _events(self) -> Iterator[tuple[str, Any, int, int]]:
         for event, span in pyromark.events_with_range(self._stand_in, options=writer.OPTIONS):
