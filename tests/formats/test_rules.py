@@ -177,7 +177,7 @@ def all_text(paths):
 def test_no_mode_loses_a_persons_text(translate, chat, name):
     rng = random.Random(name)
     chat.script = lambda seen: answer(seen, lambda text: f"{pseudo_text(text)} Handarbeit")
-    assert translate("--effort", "low", "--no-cache").status == 0
+    assert translate("--effort", "low", "--no-cache", "--mark", "none").status == 0
     theirs, count = translate.output.read_bytes(), all_text([translate.output]).count(b"Handarbeit")
     assert count
     chat.script = answer

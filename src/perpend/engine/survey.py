@@ -9,7 +9,7 @@ from perpend.engine import upgrade
 from perpend.engine.cast import as_script, with_cast
 from perpend.engine.context import choose_formality
 from perpend.engine.group import passage_tokens
-from perpend.engine.job import Item, Job
+from perpend.engine.job import Item, Job, usual_pack
 from perpend.models.base import CallFailed, Request, estimate_tokens
 from perpend.prompts.mined import SCHEMAS, read_knowledge, worth_showing
 from perpend.prompts.replies import without_reasoning
@@ -60,7 +60,9 @@ def wants_survey(job: Job, pending: Sequence[Segment]) -> bool:
         return job.options.document_terms
     miner = job.services.miner.model
     tokens = sum(estimate_tokens(segment.text) for segment in pending)
-    long = tokens > passage_tokens(job) or len(pending) > job.pack > 1
+    # With `--pack` left out of it, a run that is resumed under another finds the same prompts.
+    usual = replace(job, pack=usual_pack(job.model))
+    long = tokens > passage_tokens(usual) or len(pending) > usual.pack > 1
     # A small model finds only names, which catalogs and tables hardly have.
     kinds = ("document", "subtitles") if miner.small else ("document", "subtitles", "catalog")
     return miner.chat and job.needs.surveys and job.kind in kinds and long

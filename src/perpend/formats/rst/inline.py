@@ -17,7 +17,8 @@ _MARKUP = re.compile(
       | (?:{_ROLE})?`(?P<title>{_BODY}?)(?<![\s\\])\s+<[^`<>]+>`_{{0,2}}
       | (?::std)?:(?:ref|doc|term|download):`(?P<unspaced>[^`<\\]{{1,200}}+)<[^`<>]+>`
       | (?::std)?:term:`(?P<term>(?![!~]){_BODY}+)`
-      | :(?:dfn|emphasis|strong|guilabel):`(?P<worded>[^`\\&]{{1,200}}+)`
+      | :(?:dfn|emphasis|strong|guilabel):`(?P<label>[^`\\&]{{1,200}}+)`
+      | :abbr:`[^`(]{{1,50}}+\((?P<meaning>[^`\\]{{1,200}})\)`
       | `(?P<phrase>(?!<){_BODY}+)`_(?!_) | (?P<word>{_NAME})_(?!_)
       | `(?P<anonymous>(?!<){_BODY}+)`__
       | (?P<stars>\*\*?+)(?P<stressed>[^\s*](?:[^*\\]|\\.){{0,1000}}+)(?<!\s)(?P=stars)
@@ -26,6 +27,7 @@ _MARKUP = re.compile(
     )(?!\w)""",
     re.VERBOSE | re.DOTALL,
 )
+_TEXT_GROUPS = [name for name in _MARKUP.groupindex if name not in ("escaped", "code", "stars")]
 _SPACE = re.compile(r"[ \t]*[\r\n]\s*")
 _OUTSIDE = re.compile(r"\\|(?<!\w)[*`|](?!\s)|(?<!\s)_(?![^\W_])")
 _INSIDE = re.compile(r"[\\*`<]")
@@ -45,10 +47,9 @@ def parts(source: str, start: int, end: int) -> list[Part]:
     for found in _MARKUP.finditer(source, start, end):
         found_parts += text_parts(source, at, found.start(), _text)
         at, span = found.end(), found.span()
-        groups = ("title", "unspaced", "term", "worded", "phrase", "word", "anonymous", "stressed")
         if found["escaped"]:
             found_parts.append(Part("text", *span, found["escaped"].strip()))
-        elif group := next((name for name in groups if found[name]), None):
+        elif group := next((name for name in _TEXT_GROUPS if found[name]), None):
             first, last = found.span(group)
             opening, closing = source[span[0] : first], source[last:at]
             if group in ("phrase", "word"):  # The text was also the name of the target.
