@@ -21,9 +21,8 @@ _USUAL_STEP = 1.7
 _NARROW = 14
 """Narrower lines are an address or a table's rows, sooner than a paragraph."""
 _ENDS_SENTENCE = re.compile(r"[.!?:。！？][\"'”’)\]]*$")
-_GOES_ON = re.compile(
-    r"(?:[,&/(\-–\xad]|\b(?:of|and|or|the|for|in|to|on|by|with|de|des|du|und|y))$"
-)
+_LINKING_WORD = re.compile(r" (?:of|and|or|the|for|in|to|on|by|with|de|des|du|und|y)$")
+_GOES_ON = re.compile(rf"[,&/(\-–\xad]$|{_LINKING_WORD.pattern}")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
@@ -71,7 +70,7 @@ class Block:
 
 def ends_sentence(line: Line) -> bool:
     spans = line.spans
-    noted = len(spans) > 1 and spans[-1].fixed and spans[-1].y > line.y + 0.1 * line.size
+    noted = len(spans) > 1 and _is_raised(spans[-1], line)
     return bool(_ENDS_SENTENCE.search(spans[-2].text if noted else line.text))
 
 
@@ -88,7 +87,7 @@ def usual_size(lines: Sequence[Line]) -> float:
 
 def blocks_of(lines: Sequence[Line], surface: Surface) -> list[Block]:
     joiner, blocks = _Joiner(lines, surface), list[Block]()
-    for stack in joiner.stacks():
+    for stack in joiner.stacks:
         own = [stack[0]]
         for at, line in enumerate(stack[1:], 1):
             if joiner.continues(own, line, stack[max(at - 6, 0) : at + 6]):
@@ -115,8 +114,15 @@ class _Joiner:
         left = min(line.start for line in lines)
         mirrored = surface.box.right - min(left - surface.box.left, surface.box.width / 6)
         self._margin = max(mirrored, *(line.right for line in lines))
+        self.stacks = list(self._stack_lines())
+        self._measures = [
+            (min(line.start for line in wrapped), max(line.right for line in wrapped))
+            for stack in self.stacks
+            if len(wrapped := _wrapped_lines(stack)) > 2
+        ]
+        """The left and right edges of the page's running text."""
 
-    def stacks(self) -> Iterator[list[Line]]:
+    def _stack_lines(self) -> Iterator[list[Line]]:
         """Yield lines of one size that stand each below the other, with no rule between."""
         above = {}
         for line in self._lines:
@@ -157,6 +163,8 @@ class _Joiner:
         if not (own[0].is_prose or (line.is_prose and starts_lower(line))):
             return False
         unfinished = not ends_sentence(last)
+        if _starts_note(line) and (not unfinished or _starts_note(own[0])):
+            return False
         lower = starts_lower(line)
         runs_on = unfinished and (lower or bool(_GOES_ON.search(last.text)))
         tags = last.spans[-1].tag, line.spans[0].tag
@@ -167,13 +175,16 @@ class _Joiner:
         wide = last.right - last.left > _NARROW * em
         if tags[0] and tags[1] and not one_tag:
             cell = "table cell" in (tags[0].role, tags[1].role)
-            if cell or not (full and unfinished and wide and (lower or len(own) > 1)):
+            long = min(each.right - each.left for each in (last, line)) > _NARROW * em
+            if cell or not (full and unfinished and wide and (lower or long or len(own) > 1)):
                 return False
         if (line.marker or line.ticked) and not (
             full and wide and unfinished and _marker_is_text(own, line, lower)
         ):
             return False
         if not one_tag and self._are_rows(own, line, lower and wide):
+            return False
+        if not (one_tag or runs_on) and self._starts_rows(line, near):
             return False
         flush = abs(line.start - last.left) < 0.6 * em
         if not line.is_prose and not (
@@ -188,7 +199,10 @@ class _Joiner:
         if not flush and not self._may_be_indented(own, line, runs_on or one_tag, unfinished):
             return False
         title = unfinished and em > 1.3 * self._usual and last.y - line.y < 1.35 * em
-        return full or title or (lower and unfinished and wide and not own[0].marker and flush)
+        if full or title:
+            return True
+        sentence = lower and wide and not own[0].marker
+        return unfinished and flush and (sentence or _asks_for_more(own, line))
 
     def _is_spaced(
         self, own: Sequence[Line], line: Line, near: Sequence[Line], trusted: bool, unfinished: bool
@@ -211,8 +225,12 @@ class _Joiner:
         word = em if _UNSPACED.match(line.text) else line.first_word[-1].right - line.start
         needed = last.right + word + 0.35 * em
         longest = max(each.right for each in near)
-        wrapped = [a for a, b in pairwise(near) if starts_lower(b) and not (b.marker or b.ticked)]
-        wrapped = [each for each in wrapped if each.right - each.left > _NARROW * em]
+        wrapped = _wrapped_lines(near)
+        if not ends_sentence(last) and any(
+            abs(left - line.start) < 0.5 * em and last.right - em < right < needed + 0.4 * em
+            for left, right in self._measures
+        ):
+            return True
         level = sum(longest - each.right < 1.2 * em for each in near) >= 3
         if trusted or wrapped or (level and longest - last.left > _NARROW * em):
             margin = (
@@ -247,12 +265,21 @@ class _Joiner:
                 return True
         elif len(own) > 1 or _GOES_ON.search(own[-1].text):
             return False
-        figures = [[m for m in row if not m.is_prose and re.search(r"\d", m.text)] for row in mates]
+        figures = [list(filter(_is_figure, row)) for row in mates]
         return any(
             (_overlap(a, b) > 0 and a.left > line.right)
             or (_overlap(a, b) > 0 and line.right - line.left < _NARROW * em)
             for a in figures[0]
             for b in figures[1]
+        )
+
+    def _starts_rows(self, line: Line, near: Sequence[Line]) -> bool:
+        """Return whether it and the next line have figures to their right, as below a subhead."""
+        at = near.index(line)
+        return at + 1 < len(near) and all(
+            sum(_is_figure(m) and m.left > each.right for m in self._rows.beside(each, 0.2)) > 1
+            and not starts_lower(each)
+            for each in near[at : at + 2]
         )
 
     def _is_centred(self, own: Sequence[Line], line: Line) -> bool:
@@ -276,13 +303,48 @@ class _Joiner:
         )
 
 
+def _wrapped_lines(stack: Sequence[Line]) -> list[Line]:
+    """Return the long lines whose sentence goes on in the next."""
+    return [
+        line
+        for line, after in pairwise(stack)
+        if starts_lower(after)
+        and not (after.marker or after.ticked)
+        and line.right - line.left > _NARROW * line.size
+    ]
+
+
+def _asks_for_more(own: Sequence[Line], line: Line) -> bool:
+    """Return whether a line that was broken early still reads on, as in a list or a label."""
+    text = " ".join(each.text for each in own)
+    if text.count("(") > text.count(")") and ")" in line.text:
+        return True
+    if len(own[-1].text.split()) < 3 or own[-1].y - line.y > 1.45 * line.size:
+        return False
+    hangs = bool(own[0].marker) and abs(line.start - own[0].left) < 0.2 * line.size
+    return hangs or bool(_LINKING_WORD.search(text))
+
+
+def _is_figure(line: Line) -> bool:
+    return not line.is_prose and any(map(str.isdigit, line.text))
+
+
+def _starts_note(line: Line) -> bool:
+    return _is_raised(line.spans[0], line) and len(line.spans[0].text) < 4
+
+
+def _is_raised(span: Span, line: Line) -> bool:
+    return span.fixed and span.y > line.y + 0.1 * line.size
+
+
 def _overlap(one: Line, other: Line) -> float:
     return min(one.right, other.right) - max(one.start, other.start)
 
 
 def _changes_look(last: Line, line: Line) -> bool:
     """Return whether the look changes with the line, as it does below a heading."""
-    end, start = last.spans[-1], line.spans[0]
+    noted = len(last.spans) > 1 and _is_raised(last.spans[-1], last)
+    end, start = last.spans[-2 if noted else -1], line.spans[0]
     if _look(end) == _look(start) or end.fixed or start.fixed:
         return False
     if end.note is not None or start.note is not None:
@@ -298,7 +360,9 @@ def _look(span: Span) -> object:
 def _marker_is_text(own: Sequence[Line], line: Line, lower: bool) -> bool:
     """Return whether what looks like a list's marker only happens to start a line."""
     if not line.marker:
-        return (lower and not own[0].ticked) or (own[-1].ticked and len(own) > 1)
+        if len(own) > 1:
+            return lower or own[-1].ticked or not own[0].ticked
+        return lower and not own[0].ticked
     close = line.left - line.marker[-1].right < 0.7 * line.size and not line.marker[0].fixed
     listed = bool(own[0].marker) and abs(own[0].start - line.start) < line.size
     item_ended = re.search(r"(?:[;,]|\band|\bor)$", own[-1].text)

@@ -18,6 +18,7 @@ logging.getLogger("pdfminer").addHandler(logging.NullHandler())
 _BOLD = re.compile(
     r"bold|black|heavy|demi|medi(?!um)|^(?:cm|sf)(?:ss)?bx|^cmb\d|-(?:bd|blk|hv)|libertinetb|\.b$"
 )
+_MEDIUM = re.compile("medium|-(?:md|med)(?:cn|it)*$")
 _ITALIC = re.compile(r"ital|obli|^(?:cm|sf)(?:bx)?(?:ti|sl)|-\w*it$|libertinetb?i$|\.i$")
 _SERIF = re.compile(
     "times|(?<!sans)serif|nimbusrom|^(?:cm|sf)(?!ss)[a-z]+\\d|lmroman|georgia|garamond|cambria"
@@ -48,6 +49,7 @@ class Face(NamedTuple):
     serif: bool = False
     code: bool = False
     math: bool = False
+    medium: bool = False
 
     @classmethod
     def of(cls, font: Any) -> Self:
@@ -64,6 +66,7 @@ class Face(NamedTuple):
             bool(_SERIF.search(name) or (flags & _SERIF_FLAG and not _SANS.search(name))),
             bool(_CODE.search(name)),
             bool(_MATH.search(name) or _PICTURES.search(name)),
+            bool(_MEDIUM.search(name)),
         )
 
 

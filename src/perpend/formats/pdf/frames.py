@@ -47,6 +47,8 @@ class Frame:
     after: "Frame | None"
     """The frame above, if the two move together."""
     in_table: bool
+    ticked: bool
+    """A drawn bullet or checkbox stands in front of it."""
     narrowing: float
     used: float
     """The length of all its lines."""
@@ -74,6 +76,7 @@ def frame_of(page: LaidOut, block: Block, fonts: Fonts) -> Frame:
         room,
         None,
         block.in_table,
+        first.ticked,
         _narrowing(block, page, fonts),
         sum(line.right - line.left for line in lines),
         (_as_it_is(first.marker, first, page), first.start) if first.marker else None,

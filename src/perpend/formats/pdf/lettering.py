@@ -1,6 +1,7 @@
 """Recognised words as spans: the type that they seem to have, and the paint that covers them."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from math import log
@@ -20,6 +21,7 @@ from perpend.formats.pdf.surface import Marks
 
 _SURE = 60
 """Of 100. A word below it flags its segment."""
+_SAME_COLOUR = 0.3
 _FACES = {
     "Helvetica": Face("scan"),
     "Times-Roman": Face("scan", serif=True),
@@ -48,25 +50,58 @@ class Picture(NamedTuple):
         return box.through((1 / self.scale, 0, 0, 1 / self.scale, self.box.left, self.box.bottom))
 
 
+def measure_words(rows: Sequence[Row], ink: Marks) -> list[Row]:
+    """Return the rows with each word's box and baseline as its ink shows them.
+
+    Tesseract's own often take in a part of the next line, above all in a table.
+    """
+    return [row._replace(words=[_measure(word, ink) for word in row.words]) for row in rows]
+
+
+def _measure(word: Word, ink: Marks) -> Word:
+    left, bottom, right, top = map(int, word.box)
+    counts = ink[len(ink) - top : len(ink) - bottom, left:right].sum(axis=1)[::-1]
+    if not counts.any():
+        return word
+    inked = np.flatnonzero(counts)
+    bands = np.split(inked, np.flatnonzero(np.diff(inked) > 1) + 1)
+    main = max(bands, key=lambda band: counts[band].sum())
+    # Dots and accents stand apart from their letters.
+    high = inked[inked <= main[-1] + 0.45 * len(main)][-1]
+    dense = main[counts[main] >= 0.6 * np.percentile(counts[main], 75)]
+    box = Box(left, bottom + int(main[0]), right, bottom + int(high) + 1)
+    return word._replace(box=box, baseline=bottom + int(dense[0]))
+
+
 def phrases_of(rows: Sequence[Row], *, strict: bool = False) -> list[Row]:
     """Return the rows cut at their wide gaps, less what is more likely a drawing than words."""
     phrases = []
     for row in rows:
-        words = [word for word in row.words if not _is_rule(word)]
+        words = [word for word in row.words if not _is_drawing(word, row)]
         gaps = (b.box.left - a.box.right > 1.5 * row.height for a, b in pairwise(words))
         ends = [0, *(at for at, wide in enumerate(gaps, 1) if wide), len(words)]
-        for own in (words[start:end] for start, end in pairwise(ends) if end > start):
+        for own in filter(None, (_trim(words[start:end]) for start, end in pairwise(ends))):
             letters = sum(len(word.text) for word in own)
             mean = sum(word.confidence * len(word.text) for word in own) / letters
-            if mean >= (75 if letters < 4 or strict else 55 if letters < 12 else 35):
-                baseline = row.baseline + row.slope * (own[0].box.left - row.words[0].box.left)
-                phrases.append(Row(own, baseline, row.slope, row.height))
+            sure = any(word.confidence >= _SURE for word in own if word.text[:1].isalnum())
+            if (sure or letters >= 12) and mean >= (
+                75 if letters < 4 or strict else 55 if letters < 12 else 35
+            ):
+                phrases.append(row._replace(words=own))
     return phrases
 
 
-def _is_rule(word: Word) -> bool:
+def _trim(words: list[Word]) -> list[Word]:
+    """Return them less short, doubtful ones at either end, which are mostly marks."""
+    kept = [at for at, w in enumerate(words) if len(w.text) > 2 or w.confidence >= 45]
+    return words[kept[0] : kept[-1] + 1] if kept else []
+
+
+def _is_drawing(word: Word, row: Row) -> bool:
+    """Return whether it is a rule, a leader or a blacked-out patch that was taken for a word."""
     dots = word.confidence < _SURE and _LEADER.fullmatch(word.text)
-    return bool(dots) or not word.text.strip("|_~")
+    stretched = word.box.width > 1.6 * row.height * len(word.text)
+    return bool(dots) or stretched or not word.text.strip("|_~")
 
 
 def spans_for(phrases: Sequence[Row], picture: Picture) -> list[Span]:
@@ -74,14 +109,18 @@ def spans_for(phrases: Sequence[Row], picture: Picture) -> list[Span]:
         return []
     font = min(_FACES, key=lambda name: _misfit(phrases, name))
     inks = [_ink(phrase, picture) for phrase in phrases]
-    sizes = _evened([_size(phrase, font) for phrase in phrases], phrases)
+    sizes = _even_in_paragraphs([_size(phrase, font) for phrase in phrases], phrases, 1.3)
+    sizes = _even_on_page(sizes, phrases)
     weights = [ink.stem / size for ink, size in zip(inks, sizes, strict=True)]
+    weights = _even_in_paragraphs(weights, phrases, 1.25)
     usual = median(w for w, phrase in zip(weights, phrases, strict=True) for _ in phrase.words)
     spans: list[Span] = []
-    colours: list[Colour] = []
-    for phrase, ink, size, weight in zip(phrases, inks, sizes, weights, strict=True):
+    colours = _even_colours([ink.text for ink in inks], phrases)
+    for phrase, ink, size, weight, colour in zip(
+        phrases, inks, sizes, weights, colours, strict=True
+    ):
         face = _FACES[font]._replace(bold=weight > 1.28 * usual)
-        pen = Pen(face, round(size / picture.scale, 1), _known(ink.text, colours), picture.angle)
+        pen = Pen(face, round(size / picture.scale, 1), colour, picture.angle)
         spans += _spans(phrase, pen, ink.paper, picture)
     return spans
 
@@ -111,10 +150,7 @@ def _size(phrase: Row, font: str) -> float:
     tall = [
         w for w in phrase.words if any(s.isupper() or s.isdigit() or s in "bdfhkl" for s in w.text)
     ]
-    heights = [
-        w.box.top - phrase.baseline - phrase.slope * (w.box.left - phrase.words[0].box.left)
-        for w in tall
-    ]
+    heights = [word.box.top - word.baseline for word in tall]
     by_height = max(median(heights) / 0.7 if heights else phrase.height, 4)
     ems = [(word.box.width, _width(word.text, font) - 0.08) for word in phrase.words]
     ems = [(pixels, width) for pixels, width in ems if width > 0.8]
@@ -124,7 +160,18 @@ def _size(phrase: Row, font: str) -> float:
     return min(max(by_width, 0.8 * by_height), 1.15 * by_height)
 
 
-def _evened(sizes: Sequence[float], phrases: Sequence[Row]) -> list[float]:
+def _even_in_paragraphs(
+    values: Sequence[float], phrases: Sequence[Row], factor: float
+) -> list[float]:
+    """Return each value as its paragraph's usual one, if it is within this factor of that."""
+    own: dict[object, list[float]] = defaultdict(list)
+    for value, phrase in zip(values, phrases, strict=True):
+        own[phrase.paragraph] += [value] * len(phrase.words)
+    usual = (median(own[phrase.paragraph]) for phrase in phrases)
+    return [u if u / factor < v < u * factor else v for v, u in zip(values, usual, strict=True)]
+
+
+def _even_on_page(sizes: Sequence[float], phrases: Sequence[Row]) -> list[float]:
     """Return the sizes, with those that are nearly one size made that size."""
     counts = np.array([sum(len(word.text) for word in phrase.words) for phrase in phrases])
     logs, even = np.log(sizes), np.zeros(len(sizes))
@@ -148,6 +195,7 @@ def _ink(phrase: Row, picture: Picture) -> _Ink:
     pixels = picture.pixels[picture.area(box)].astype(np.int16)
     paper = np.median(np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]]), axis=0)
     distance = np.abs(pixels - paper).sum(axis=2)
+    distance[picture.rules[picture.area(box)]] = 0
     darkest = np.percentile(distance, 97)
     ink = distance > darkest / 2
     starts = int(np.count_nonzero(ink[:, 1:] & ~ink[:, :-1]))
@@ -159,19 +207,31 @@ def _colour(values: Iterable[float]) -> Colour:
     return Colour(tuple(round(float(value) / 255, 3) for value in values))
 
 
-def _known(colour: Colour, known: list[Colour]) -> Colour:
-    """Return an earlier colour that is nearly the same, so that a paragraph has one."""
-    for other in known:
-        if max(abs(a - b) for a, b in zip(colour.parts, other.parts, strict=True)) < 0.25:
-            return other
-    known.append(colour)
-    return colour
+def _even_colours(colours: Sequence[Colour], phrases: Sequence[Row]) -> list[Colour]:
+    """Return them with near ones made one. Thin strokes look paler, so the darker one counts."""
+    known: list[Colour] = []
+    for colour in sorted(colours):
+        if all(_distance(colour, other) >= _SAME_COLOUR for other in known):
+            known.append(colour)
+    even = [next(k for k in known if _distance(colour, k) < _SAME_COLOUR) for colour in colours]
+    counts: dict[object, Counter[Colour]] = defaultdict(Counter)
+    for colour, phrase in zip(even, phrases, strict=True):
+        counts[phrase.paragraph][colour] += len(phrase.words)
+    usual = (counts[phrase.paragraph].most_common(1)[0][0] for phrase in phrases)
+    return [
+        other if _distance(colour, other) < 2 * _SAME_COLOUR else colour
+        for colour, other in zip(even, usual, strict=True)
+    ]
+
+
+def _distance(one: Colour, other: Colour) -> float:
+    return max(abs(a - b) for a, b in zip(one.parts, other.parts, strict=True))
 
 
 def _spans(phrase: Row, pen: Pen, paper: Colour, picture: Picture) -> Iterator[Span]:
     words, em = phrase.words, pen.size * picture.scale
     whole = around(word.box for word in words)
-    baseline = phrase.baseline + phrase.slope * whole.width / 2
+    baseline = median(word.baseline for word in words for _ in word.text)
     underlined = _is_underlined(whole, baseline, em, picture)
     y = picture.box.bottom + baseline / picture.scale
     for word, following in zip(words, [*words[1:], None], strict=True):

@@ -28,6 +28,7 @@ _NUMBER = re.compile(
 _BULLET = re.compile(rf"[{BOXES}{BULLETS}·∙*†‡–—\-−>»]?")
 _LOOSE_MARKER = re.compile(r"o|[A-Z]\.|\W")
 _WORD = re.compile(rf"[^\W\d_]{{2,}}|[{UNSPACED}\uac00-\ud7af]")
+_AMOUNT = re.compile(r"[($€£−-]*\d+(?:[.,]\d+)+[%)–]*")
 _LEADER_SIGNS = "._…·"
 
 
@@ -146,7 +147,7 @@ def lines_of(spans: Sequence[Span], bars: Sequence[Bar], surface: Surface) -> li
         while piece in joined:
             piece = joined[piece]
             own += piece.spans
-        lines += _split(own)
+        lines += (line for cell in _split_at_amounts(own) for line in _split(cell))
     lines = _with_initials(_with_markers(lines, surface))
     for line in lines:
         line.busy = surface.is_busy(line.core)
@@ -238,7 +239,8 @@ class _Gaps:
         rise = ys - one.y
         # A gutter is as wide as this gap on the side where the next column starts.
         start = max(one.right, other.left - em)
-        across = (lefts < other.left - 0.25 * em) & (rights > start + 0.1 * em)
+        middle = min(other.left - 0.25 * em, (one.right + other.left) / 2)
+        across = (lefts < middle) & (rights > start + 0.1 * em)
         crossed = aligned = 0
         for distance in (rise, -rise):
             side = distance > 0.6 * em
@@ -262,6 +264,17 @@ def _tracking(spans: Sequence[Span]) -> float:
 
 def _is_leader(text: str) -> bool:
     return len(text) >= 3 + (text[:1] == ".") and not text.strip(_LEADER_SIGNS)
+
+
+def _split_at_amounts(spans: list[Span]) -> list[list[Span]]:
+    """Return a row that ends in several amounts as its cells, however close they stand."""
+    start = len(spans)
+    while start and _AMOUNT.fullmatch(spans[start - 1].text):
+        start -= 1
+    amounts = spans[start:]
+    if len(amounts) < 3 or any(b.left - a.right < SPACE * a.size for a, b in pairwise(amounts)):
+        return [spans]
+    return [cell for cell in (spans[:start], *([each] for each in amounts)) if cell]
 
 
 def _split(spans: list[Span]) -> Iterator[Line]:

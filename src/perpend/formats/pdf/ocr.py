@@ -44,15 +44,15 @@ class Word(NamedTuple):
     box: Box
     """In pixels, from the lower left."""
     confidence: float
+    baseline: float
 
 
 class Row(NamedTuple):
     words: list[Word]
-    baseline: float
-    """At the left end of its first word."""
-    slope: float
     height: float
     """From the top of its tall letters to the foot of its deep ones."""
+    paragraph: object
+    """What the rows of one paragraph share."""
 
 
 class Engine:
@@ -97,9 +97,11 @@ class Engine:
         page = ElementTree.fromstring(
             _run(["-", "-", *options, "-c", "tessedit_create_hocr=1"], image)
         )
-        lines = (each for each in page.iter() if each.get("class") in _LINES)
         rows = (
-            _row(line, image.height) for line in lines if "textangle" not in line.get("title", "")
+            _row(line, image.height, paragraph)
+            for paragraph in page.iter()
+            for line in paragraph
+            if line.get("class") in _LINES and "textangle" not in line.get("title", "")
         )
         return [row for row in rows if row.words]
 
@@ -132,18 +134,16 @@ def _run(arguments: list[str], image: Image.Image | None = None, *, check: bool 
     return done.stdout.decode(errors="replace")
 
 
-def _row(line: ElementTree.Element, height: int) -> Row:
-    facts = _facts(line)
-    left, _, _, foot = facts["bbox"]
-    slope, rise = facts.get("baseline", (0, 0))
+def _row(line: ElementTree.Element, height: int, paragraph: object) -> Row:
     words = []
     for word in line:
         own = _facts(word)
         x0, y0, x1, y1 = own["bbox"]
         if text := "".join(word.itertext()).strip():
-            words.append(Word(text, Box(x0, height - y1, x1, height - y0), own["x_wconf"][0]))
-    start = words[0].box.left - left if words else 0
-    return Row(words, height - foot - rise - slope * start, -slope, facts["x_size"][0])
+            words.append(
+                Word(text, Box(x0, height - y1, x1, height - y0), own["x_wconf"][0], height - y1)
+            )
+    return Row(words, _facts(line)["x_size"][0], paragraph)
 
 
 def _facts(element: ElementTree.Element) -> dict[str, list[float]]:

@@ -24,7 +24,7 @@ from perpend.formats.pdf.opening import Source
 from perpend.formats.pdf.rendering import View, scale_for
 from perpend.formats.pdf.resources import Resources
 from perpend.formats.pdf.rooms import Room, rooms_of
-from perpend.formats.pdf.spans import Span, is_right_to_left, spans_of
+from perpend.formats.pdf.spans import BOXES, Span, is_right_to_left, spans_of
 from perpend.formats.pdf.surface import Surface, edges_in
 from perpend.formats.pdf.tags import Tag, tags_of
 from perpend.formats.pdf.visibility import box_of_glyph, seen_and_hidden
@@ -114,6 +114,10 @@ class _Reader:
         else:
             _name_what_is_drawn(laid_out, drawing, surface)
         secret = [box_of_glyph(glyph) for glyph in hidden]
+        if layered := _layered_boxes(seen, secret):
+            seen = [glyph for glyph in seen if glyph not in layered]
+            for glyph in layered:
+                surface.add_ink(box_of_glyph(glyph))
         linked = notes_on_words(notes, seen, secret)
         for box in obstacles(notes):
             surface.add_ink(box.padded(-1, -1))
@@ -194,6 +198,12 @@ def _arrange(
     laid_out.columns = laid_out.columns or columns
     laid_out.blocks += in_reading_order(columns)
     return columns
+
+
+def _layered_boxes(seen: Sequence[Glyph], secret: Sequence[Box]) -> set[Glyph]:
+    """Return the checkboxes that are a white square on a dark one. They stay, as a drawing does."""
+    boxes = (glyph for glyph in seen if glyph.text in BOXES) if secret else ()
+    return {glyph for glyph in boxes if any(map(box_of_glyph(glyph).meets, secret))}
 
 
 def _without_covers(bars: Sequence[Bar], secret: Sequence[Box]) -> list[Bar]:

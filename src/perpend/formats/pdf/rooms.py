@@ -66,10 +66,14 @@ def rooms_of(columns: Sequence[Column], surface: Surface, *, grow: bool) -> dict
                 if block in rooms and not rooms[block].notches:
                     _widen(block, rooms[block], column, surface, share)
     lowest = min(surface.box.bottom + _FOOT * surface.box.height, *(b.box.bottom for b in blocks))
+    middle = surface.box.bottom + surface.box.height / 2
+    feet = (b.box.top for b in blocks if b.role == RUNNING_HEAD and b.box.top < middle)
+    above_feet = max([lowest, *feet]) + 2
     for column in columns:
         for before, block in zip([None, *column.blocks], column.blocks, strict=False):
             if block in rooms:
-                _deepen(block, rooms[block], surface, lowest)
+                floor = lowest if block.role == RUNNING_HEAD else above_feet
+                _deepen(block, rooms[block], surface, floor)
                 rooms[block].flows = before in rooms and _flows(before, block, rooms, surface)
     return rooms
 
@@ -88,6 +92,8 @@ class _Aligner:
                 box.right - line.right < (0.25 if lines[3:] else 0.03) * em for line in lines
             ]
             if uneven and all(each < 0.9 * em for each in middles):
+                return "centre"
+            if _is_slightly_centred(block):
                 return "centre"
             if (
                 len(lines) > 2
@@ -146,6 +152,13 @@ class _Aligner:
             after < 0.7 * em < before / 3 if walled else column.right - box.right < 0.5 * em
         )
         return "right" if against_edge and not long and not line.marker else "left"
+
+
+def _is_slightly_centred(block: Block) -> bool:
+    """Return whether lines of nearly one length share their middle, but not their edges."""
+    starts = [line.start for line in block.lines]
+    middles = [line.start + line.right for line in block.lines]
+    return max(starts) - min(starts) > max(0.08 * block.size, 3 * (max(middles) - min(middles)))
 
 
 def _notches(block: Block, room: Room, surface: Surface) -> tuple[Notch, ...]:

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
+from numpy.typing import NDArray
+from PIL import Image, ImageChops, ImageFilter
 
 from perpend.formats.pdf.geometry import Box, rotation
 from perpend.formats.pdf.glyphs import Drawing, Glyph
-from perpend.formats.pdf.lettering import Picture, phrases_of, spans_for
+from perpend.formats.pdf.lettering import Picture, measure_words, phrases_of, spans_for
 from perpend.formats.pdf.ocr import Engine, Row
 from perpend.formats.pdf.rendering import Pixels, View, scale_for
 from perpend.formats.pdf.spans import Span
@@ -21,6 +22,9 @@ _DARK = 70
 _SHORTEST_RULE, _THICKEST_RULE = 24, 3
 """In points."""
 _MAP_STEP, _MAP_CONTRAST = 3, 45
+_PAPER_STEP, _PAPER_WINDOW = 2.5, 13
+"""The paper's shade is the median of so many samples each way, so many points apart."""
+_FAINT_CONTRAST = 8
 _NOTICEABLE = 60
 """Square points of ink: about two words."""
 _FEW_LETTERS = 60
@@ -58,12 +62,20 @@ def read(view: View, page: Box, engine: Engine, *, with_text: bool) -> Scan:
     box = page.through(rotation(-attempt.angle))
     picture = Picture(np.asarray(attempt.image), attempt.rules, scale, box, attempt.angle)
     spans = spans_for(attempt.phrases, picture)
-    surface = Surface(edges_in(np.asarray(attempt.image.reduce(_MAP_STEP)), _MAP_CONTRAST), box)
+    surface = Surface(_map_ink(attempt.image, scale), box)
     for span in spans:
         if span.cover:
             surface.erase(span.cover[0])
     _remove_specks(surface.ink)
     return Scan(spans, attempt.angle, surface, attempt.has_more())
+
+
+def _map_ink(image: Image.Image, scale: float) -> Marks:
+    """Return its edges. Faint ones are the paper's grain, unless they are long and straight."""
+    small = np.asarray(image.reduce(_MAP_STEP))
+    faint, long = edges_in(small, _FAINT_CONTRAST), int(_SHORTEST_RULE * scale / _MAP_STEP)
+    thin = faint & ~(_runs(faint, 5) & _runs(faint.T, 5).T)
+    return edges_in(small, _MAP_CONTRAST) | _runs(thin, long) | _runs(thin.T, long).T
 
 
 class _Attempt:
@@ -72,16 +84,16 @@ class _Attempt:
     def __init__(self, image: Image.Image, turn: int, scale: float, engine: Engine) -> None:
         self._scale, self._engine = scale, engine
         small = np.asarray(image.convert("L").reduce(4).rotate(-turn, expand=True))
-        self._paper = int(np.median(small))
-        self.angle = (turn + _skew(np.abs(small.astype(int) - self._paper) > _DARK)) % 360
+        paper = int(np.median(small))
+        self.angle = (turn + _skew(np.abs(small.astype(int) - paper) > _DARK)) % 360
         self.image = image.rotate(
-            -self.angle, Image.Resampling.BILINEAR, expand=True, fillcolor=(self._paper,) * 3
+            -self.angle, Image.Resampling.BILINEAR, expand=True, fillcolor=(paper,) * 3
         )
-        self._grey = np.array(self.image.convert("L"))
-        self.rules = _rules(self._grey < self._paper - _DARK, scale)
+        self._grey = _on_white(self.image.convert("L"), scale)
+        self.rules = _rules(self._grey < 255 - _DARK, scale)
         # Tesseract loses the words of a table among its rules.
-        self._grey[self.rules] = self._paper
-        self._rows = engine.read(Image.fromarray(self._grey), 72 * scale)
+        self._grey[self.rules] = 255
+        self._rows = self._read(sparse=False)
         self.phrases = phrases_of(self._rows)
 
     def letters(self) -> int:
@@ -96,20 +108,34 @@ class _Attempt:
         """Look again for scattered labels, which the search for columns passes over."""
         self._blank(self.phrases)
         if self.has_more():
-            rows = self._engine.read(Image.fromarray(self._grey), 72 * self._scale, sparse=True)
-            self.phrases += (more := phrases_of(rows, strict=True))
+            self.phrases += (more := phrases_of(self._read(sparse=True), strict=True))
             self._blank(more)
 
     def has_more(self) -> bool:
         edge = int(12 * self._scale)
-        dark = np.abs(self._grey[edge:-edge:2, edge:-edge:2].astype(np.int16) - self._paper) > _DARK
+        dark = self._grey[edge:-edge:2, edge:-edge:2] < 255 - _DARK
         return bool(np.count_nonzero(dark) * 4 / self._scale**2 > _NOTICEABLE)
+
+    def _read(self, *, sparse: bool) -> list[Row]:
+        rows = self._engine.read(Image.fromarray(self._grey), 72 * self._scale, sparse=sparse)
+        return measure_words(rows, self._grey < 255 - _DARK)
 
     def _blank(self, phrases: Sequence[Row]) -> None:
         height = len(self._grey)
         for word in (word for phrase in phrases for word in phrase.words):
             left, bottom, right, top = (max(int(side), 0) for side in word.box.padded(3, 3))
-            self._grey[max(height - top, 0) : height - bottom, left:right] = self._paper
+            self._grey[max(height - top, 0) : height - bottom, left:right] = 255
+
+
+def _on_white(grey: Image.Image, scale: float) -> NDArray[np.uint8]:
+    """Return it dark on white: without shaded cells or uneven light, and with light type turned."""
+    step = max(round(_PAPER_STEP * scale), 1)
+    size = max(grey.width // step, 1), max(grey.height // step, 1)
+    paper = grey.resize(size, Image.Resampling.NEAREST)
+    for _ in range(2):
+        paper = paper.filter(ImageFilter.MedianFilter(_PAPER_WINDOW))
+    ink = ImageChops.difference(grey, paper.resize(grey.size, Image.Resampling.NEAREST))
+    return 255 - np.array(ink)
 
 
 def _skew(dark: Marks) -> float:
@@ -128,8 +154,9 @@ def _skew(dark: Marks) -> float:
 
 def _rules(dark: Marks, scale: float) -> Marks:
     long, thick = int(_SHORTEST_RULE * scale), int(_THICKEST_RULE * scale)
-    level = _runs(dark.T, long).T & ~_runs(dark, thick)
-    rules: Marks = level | (_runs(dark, long) & ~_runs(dark.T, thick).T)
+    level, upright = _runs(dark.T, long).T, _runs(dark, long)
+    rules: Marks = (level & ~_runs(dark, thick)) | (upright & ~_runs(dark.T, thick).T)
+    rules |= level & upright & ~(_runs(_runs(dark, thick).T, thick).T)  # Where they cross.
     for _ in range(2):  # With their grey edges.
         wider = rules.copy()
         wider[1:] |= rules[:-1]

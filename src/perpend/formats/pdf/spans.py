@@ -117,6 +117,7 @@ def spans_of(
     spans = [part for each in _without_second_prints(spans) for part in _split_at_leader(each)]
     _join_small_capitals(spans)
     _mark_fixed(spans)
+    _embolden_medium(spans)
     return spans
 
 
@@ -188,14 +189,23 @@ def _join_small_capitals(spans: Sequence[Span]) -> None:
     for at, (first, rest) in enumerate(itertools.pairwise(spans)):
         smaller = 0.65 * first.size < rest.size < 0.9 * first.size and abs(first.y - rest.y) < 0.3
         close = abs(rest.left - first.right) < SPACE * first.size and not first.pen.face.math
-        if not (smaller and close and first.text[-1:].isupper() and rest.text.isupper()):
+        if not (smaller and close and first.text[-1:].isupper() and rest.text[:1].isalpha()):
+            continue
+        if not (rest.text.isupper() or (len(first.text) == 1 and rest.text.islower())):
             continue
         first.small_capitals, small = True, rest.size
         for each in spans[at + 1 : at + 12]:
-            if each.size != small or each.text.upper() != each.text or abs(each.y - first.y) > 0.3:
+            if each.size != small or each.text.istitle() or abs(each.y - first.y) > 0.3:
                 break
             each.text, each.small_capitals = each.text.lower(), True
             each.pen = each.pen._replace(size=first.size)
+
+
+def _embolden_medium(spans: Sequence[Span]) -> None:
+    """A medium weight stands out as bold does, unless most of the page has it."""
+    medium = [span for span in spans if span.pen.face.medium]
+    for span in medium if len(medium) < len(spans) / 3 else ():
+        span.pen = span.pen._replace(face=span.pen.face._replace(bold=True))
 
 
 def _mark_fixed(spans: Sequence[Span]) -> None:

@@ -111,6 +111,8 @@ class Wording:
                 if end[-1] == "\xad" or (broken and whole not in compounds):
                     last.value = last.value[:-1]
                 last = None
+            elif end[1:].endswith(("–", "—")):
+                last = None
         if last:
             self.parts.append(Part("space", 0, 0, "\n", last.name if last.role == "text" else ""))
         self.parts += own

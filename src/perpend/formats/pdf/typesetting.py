@@ -30,21 +30,26 @@ def width_of(piece: Piece, fit: Fit) -> float:
 def place(frame: Frame, setting: Setting, fonts: Fonts, *, goes_on: bool) -> Iterator[Placed]:
     """`goes_on` says that the paragraph does not end in this frame."""
     lines = list(_from_the_left(frame, setting, fonts, goes_on))
-    if not (fonts.language and fonts.language.rtl):
-        yield from (placed for placed, _, _ in lines)
-        return
+    if fonts.language and fonts.language.rtl:
+        return _from_the_right(frame, lines)
+    return (placed for placed, _, _ in lines)
+
+
+def _from_the_right(frame: Frame, lines: Sequence[tuple[Placed, float, Row]]) -> Iterator[Placed]:
+    """Yield the lines mirrored: with their whole row if that moves, and else in their own room."""
     room = frame.room
     # Beside a checkbox or in a chart, a label must not wander off to the far end of its room.
-    near = frame.in_table and room.align == "left" and not frame.leader
-    end = (
-        max(frame.right, *(placed.x + width for placed, width, _ in lines)) if near else room.right
-    )
+    near = (frame.in_table or frame.ticked) and room.align == "left" and not frame.leader
+    end = max(placed.x + width for placed, width, _ in lines) if near else room.right
+    if near and not frame.ticked:
+        end = max(end, frame.right)
+    shares_first_line = frame.in_table and frame.first_left > frame.rest_left + frame.size
     start = room.left
-    if near is False and room.align == "right" and room.axis is None and frame.in_table:
+    if room.align == "right" and room.axis is None and frame.in_table:
         start = min(placed.x for placed, _, _ in lines)
     for placed, width, row in lines:
         axis = start + end if room.axis is None else room.axis
-        if room.notches and room.axis is None:
+        if room.axis is None and (room.notches or shares_first_line):
             axis = row.left + row.right if placed.x >= row.left else 2 * placed.x + width
         yield placed._replace(x=axis - placed.x - width)
 
