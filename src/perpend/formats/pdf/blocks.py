@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from statistics import median
 
 from perpend.formats.passages import UNSPACED
@@ -88,9 +88,9 @@ def usual_size(lines: Sequence[Line]) -> float:
 def blocks_of(lines: Sequence[Line], surface: Surface) -> list[Block]:
     joiner, blocks = _Joiner(lines, surface), list[Block]()
     for stack in joiner.stacks:
-        own = [stack[0]]
+        own, header = [stack[0]], joiner.count_header(stack)
         for at, line in enumerate(stack[1:], 1):
-            if joiner.continues(own, line, stack[max(at - 6, 0) : at + 6]):
+            if at < header or joiner.continues(own, line, stack[max(at - 6, 0) : at + 6]):
                 _take_marker_as_text(line)
                 own.append(line)
             else:
@@ -153,6 +153,31 @@ class _Joiner:
         between = Box(left, line.y + 0.62 * line.size, right, upper.y - 0.05 * upper.size)
         return upper.busy or line.busy or not self._surface.is_ruled(between)
 
+    def count_header(self, stack: Sequence[Line]) -> int:
+        """Return how many of its first lines are the one header of a column of figures."""
+        lines = list(takewhile(self._may_head, stack[:8]))
+        if len(lines) < 2 or not all(map(self._goes_on_as_header, lines, lines[1:])):
+            return 0
+        last, em = lines[-1], lines[-1].size
+        below = self._rows.between(last.y - 3.5 * em, last.y - 0.7 * em)
+        numbers = (e for e in below if _is_figure(e) and not any(map(str.isalpha, e.text)))
+        figures = (each for each in numbers if _overlap(each, last) > 0)
+        return len(lines) if any(self._rows.beside(each, 0.2) for each in figures) else 0
+
+    def _may_head(self, line: Line) -> bool:
+        narrow = line.right - line.left < _NARROW * line.size
+        plain = line.is_prose and not (line.marker or line.ticked or line.leader)
+        return narrow and plain and not any(map(_is_figure, self._rows.beside(line, 0.2)))
+
+    def _goes_on_as_header(self, upper: Line, line: Line) -> bool:
+        """One that spans several columns has other lines below it, too."""
+        mates = self._rows.beside(line, 0.2)
+        if any(_overlap(upper, each) > 0 for each in mates) or _changes_look(upper, line):
+            return False
+        left, right = upper.left - line.left, upper.right - line.right
+        aligned = min(abs(left), abs(right), abs(left + right)) < 0.8 * line.size
+        return bool(mates) and aligned and upper.y - line.y < 1.5 * line.size
+
     def continues(self, own: Sequence[Line], line: Line, near: Sequence[Line]) -> bool:
         """Return whether `line` goes on from `own`. `near` is their stack, a little up and down."""
         last, em = own[-1], line.size
@@ -211,7 +236,9 @@ class _Joiner:
         last, em = own[-1], line.size
         step = last.y - line.y
         if len(own) > 1:
-            return abs(step - (own[-2].y - last.y)) < (0.45 if trusted else 0.2) * em
+            off = min(abs(step - (a.y - b.y)) for a, b in pairwise(own[-3:]))
+            tall = any(span.pen.face.math for span in (*last.spans, *line.spans))
+            return off < (0.2 if not trusted else 0.8 if tall else 0.45) * em
         at = near.index(line)
         following = line.y - near[at + 1].y if near[at + 1 :] else step
         if step > following + (0.45 if trusted else 0.25) * em:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from perpend.formats.pdf.geometry import Box
 from perpend.formats.pdf.glyphs import Bar
 from perpend.formats.pdf.lines import Line, Rows
 from perpend.formats.pdf.spans import Mark, Span
@@ -22,7 +23,11 @@ def attach_bars(lines: Sequence[Line], bars: Sequence[Bar], surface: Surface) ->
         near = rows.between(box.bottom - 20, box.top + 12) if alone else []
         fitting = ((line, spans) for line in near if (spans := _spans_under(bar, line)))
         line, spans = next(fitting, (None, []))
-        if not line or any(box.padded(0.6, 0.6).meets(other) for other in uprights):
+        if (
+            not line
+            or any(box.padded(0.6, 0.6).meets(other) for other in uprights)
+            or _is_tile(box, surface)
+        ):
             free.append(bar)
             continue
         spans[0].bars += (bar,)
@@ -37,6 +42,12 @@ def attach_bars(lines: Sequence[Line], bars: Sequence[Bar], surface: Surface) ->
                 span.marks = (*span.marks, Mark(low, high, bar.colour))
         surface.erase(box)
     return free
+
+
+def _is_tile(box: Box, surface: Surface) -> bool:
+    """Return whether its ends do not show, as Word shades a cell piece by piece."""
+    ends = (box._replace(left=x - 1, right=x + 1).padded(0, -2) for x in (box.left, box.right))
+    return box.height > 6 and not any(map(surface.has_ink, ends))
 
 
 def _is_part_of_formula(bar: Bar, spans: Sequence[Span]) -> bool:

@@ -34,6 +34,7 @@ FITS = [
     *(Fit(1 - n / 40, max(0.96 - n / 150, 0.88), max(0.98 - n / 80, 0.86)) for n in range(1, 25)),
 ]
 """Each is tighter than the one before."""
+_SLIGHT_FITS = 6
 
 
 class Row(NamedTuple):
@@ -69,7 +70,7 @@ def capacity(frame: Frame) -> float:
     fit = _smallest_readable(frame)
     spare = frame.room.ceiling - frame.room.floor - (_ASCENT + _DESCENT) * frame.size * fit.scale
     count = max(int(spare / _step(frame, fit) + 0.01), 0) + 1
-    widths = [right - left for left, right in (_edges(frame, at, fit) for at in range(count))]
+    widths = [right - left for left, right in (_edges(frame, at) for at in range(count))]
     # A line that breaks between words ends some way short of its edge.
     return (sum(widths) - 2 * frame.size * (count - 1)) / (fit.scale * _narrowing(frame, fit))
 
@@ -101,7 +102,8 @@ def _is_shared(frame: Frame, fit: Fit) -> bool:
 
 def _kind(frame: Frame) -> object:
     """Cells and labels are fitted apart from running text, which has far more room to give."""
-    return round(frame.size * 2), frame.angle, frame.in_table
+    running = frame.used > 60 * frame.size and frame.right - frame.rest_left > 20 * frame.size
+    return round(frame.size * 2), frame.angle, frame.in_table and not running
 
 
 def _runs(texts: Mapping[Frame, Sequence[Word]]) -> Iterator[list[Frame]]:
@@ -118,6 +120,12 @@ def _fitted(
     run: list[Frame], texts: Mapping[Frame, Sequence[Word]]
 ) -> Iterator[tuple[list[Frame], int]]:
     """Yield the run with its loosest fit, or its frames one by one if some text is far too long."""
+    if len(run) == 1 and run[0].in_table and run[0].top == run[0].bottom:
+        # A label looks better a little smaller than on two lines.
+        for at, fit in enumerate(FITS[:_SLIGHT_FITS]):
+            if (own := _alone(texts[run[0]], run[0], fit)) and len(own.rows) == 1:
+                yield run, at
+                return
     for at, fit in enumerate(FITS):
         if len(run) > 1 and fit.scale < _SHARED_DOWN_TO:
             for frame in run:
@@ -200,12 +208,14 @@ def _narrowed(frame: Frame, fit: Fit) -> Fit:
 
 
 def _step(frame: Frame, fit: Fit) -> float:
+    if frame.room.notches:  # Each line must stay beside what it makes way for.
+        return frame.step
     return fit.scale * max(frame.step * fit.leading, min(frame.step, _TIGHTEST * frame.size))
 
 
-def _edges(frame: Frame, number: int, fit: Fit) -> tuple[float, float]:
+def _edges(frame: Frame, number: int) -> tuple[float, float]:
     room = frame.room
-    if room.align in ("centre", "right") and not frame.marker:
+    if room.align in ("centre", "right") and not (frame.marker or room.notches):
         return room.left, room.right
     left, right = frame.rest_left if number else frame.first_left, room.right
     if leader := frame.leader:
@@ -214,12 +224,7 @@ def _edges(frame: Frame, number: int, fit: Fit) -> tuple[float, float]:
         if frame.top == frame.bottom:
             right = max(leader.end - kept, frame.right)
     if room.notches:
-        y = frame.top - number * _step(frame, fit)
-        beside = [e for e in room.notches if abs(e.y - y) < 0.95 * frame.size] or [
-            min(room.notches, key=lambda e: abs(e.y - y))
-        ]
-        left = max(left if e is room.notches[0] else e.left for e in beside) if number else left
-        right = min(e.right for e in beside)
+        left, right = room.notches[min(number, len(room.notches) - 1)]
     return left, right
 
 
@@ -227,14 +232,14 @@ def _rows(words: Sequence[Word], frame: Frame, fit: Fit) -> tuple[list[Row], boo
     """Return the lines, and whether each word had room on one."""
     rows: list[Row] = []
     scale, narrowing = fit.scale, _narrowing(frame, fit)
-    left, right = _edges(frame, 0, fit)
+    left, right = _edges(frame, 0)
     start, spare, whole = 0, right - left + 0.3, True
     for at, (space, _, width, rigid) in enumerate(words):
         width = scale * (rigid + (width - rigid) * narrowing)
         gap = scale * narrowing * space.width if space and at > start else 0
         if at > start and gap + width > spare:
             rows.append(Row(words[start:at], left, right))
-            left, right = _edges(frame, len(rows), fit)
+            left, right = _edges(frame, len(rows))
             start, spare, gap = at, right - left + 0.3, 0
         spare -= gap + width
         whole = whole and spare >= 0

@@ -9,6 +9,7 @@ from statistics import median
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from pdfminer.fontmetrics import FONT_METRICS
 
 from perpend.formats.pdf.faces import Face
@@ -104,6 +105,20 @@ def _is_drawing(word: Word, row: Row) -> bool:
     return bool(dots) or stretched or not word.text.strip("|_~")
 
 
+def is_pattern(phrase: Row, pixels: Pixels) -> bool:
+    """Return whether it is a few letters amid a photograph, where any shape may pass for them."""
+    if sum(len(word.text) for word in phrase.words) > 5:
+        return False
+    left, bottom, right, top = map(int, around(word.box for word in phrase.words).padded(6, 6))
+    part = pixels[max(len(pixels) - top, 0) : len(pixels) - bottom, max(left, 0) : right]
+    rim = _rim(part.astype(np.int16))
+    return bool((np.abs(rim - np.median(rim, axis=0)).max(axis=1) > 30).mean() > 0.3)
+
+
+def _rim(pixels: NDArray[np.int16]) -> NDArray[np.int16]:
+    return np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
+
+
 def spans_for(phrases: Sequence[Row], picture: Picture) -> list[Span]:
     if not phrases:
         return []
@@ -193,7 +208,7 @@ class _Ink(NamedTuple):
 def _ink(phrase: Row, picture: Picture) -> _Ink:
     box = around(word.box for word in phrase.words).padded(4, 4)
     pixels = picture.pixels[picture.area(box)].astype(np.int16)
-    paper = np.median(np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]]), axis=0)
+    paper = np.median(_rim(pixels), axis=0)
     distance = np.abs(pixels - paper).sum(axis=2)
     distance[picture.rules[picture.area(box)]] = 0
     darkest = np.percentile(distance, 97)

@@ -148,10 +148,35 @@ def lines_of(spans: Sequence[Span], bars: Sequence[Bar], surface: Surface) -> li
             piece = joined[piece]
             own += piece.spans
         lines += (line for cell in _split_at_amounts(own) for line in _split(cell))
-    lines = _with_initials(_with_markers(lines, surface))
+    lines = _with_initials(_with_markers(_mend_justified(lines, surface), surface))
     for line in lines:
         line.busy = surface.is_busy(line.core)
     return lines
+
+
+def _mend_justified(lines: list[Line], surface: Surface) -> list[Line]:
+    """Return the lines, with pieces made one where they just fill a justified paragraph's width."""
+    rows, whole = Rows(lines), {line: line for line in lines}
+    for line in sorted(lines, key=lambda each: (-round(each.y), each.left)):
+        pieces, em = [line], line.size
+        while line in whole and not pieces[-1].leader and (after := rows.next_to(pieces[-1])):
+            gap = line.core._replace(left=pieces[-1].right, right=after.left)
+            if gap.width > 1.5 * em or _is_box(after.spans[0]) or surface.has_ink(gap):
+                break
+            pieces.append(after)
+            near = rows.between(line.y - 1.8 * em, line.y + 1.8 * em)
+            if after in whole and any(_is_as_wide(whole[e], pieces) for e in near if e in whole):
+                whole[line] = _line([span for each in pieces for span in each.spans], after.leader)
+                for piece in pieces[1:]:
+                    whole.pop(piece, None)
+                break
+    return list(whole.values())
+
+
+def _is_as_wide(line: Line, pieces: Sequence[Line]) -> bool:
+    em = line.size
+    flush = abs(line.left - pieces[0].left) < 0.2 * em > abs(line.right - pieces[-1].right)
+    return flush and line.is_prose and len(line.spans) > 4 and line.right - line.left > 14 * em
 
 
 def _in_drawing_order(spans: Sequence[Span], bars: Sequence[Bar]) -> Iterator[list[Span]]:
@@ -218,12 +243,18 @@ class _Gaps:
             return True
         others = [b.left - a.right for a, b in ((before, one), (other, after)) if a and b]
         even = any(abs(each - width) < 0.06 * width for each in others)
+        one_tag = last.tag is not None and last.tag == first.tag
+        if even and (one_tag or (gap < 1.5 and _is_spread(before, one, other, after))):
+            return True
         crossed, aligned = self._neighbours(one, other, em)
         if aligned >= (3 if even or gap < 0.7 else 2) and crossed < 2:
             return False
-        if gap < (1.2 if last.text[-1:] in (".", ",", ";", "?", "!") else 0.75):
+        word = one.spans[-2] if one.spans[1:] and last.size < 0.9 * em else last  # Past a note.
+        if gap < (1.2 if word.text[-1:] in (".", ",", ";", "?", "!") else 0.75):
             return True
         alike = last.pen.face == first.pen.face
+        if crossed == 2 and gap < 1.6 and one.right - one.left > 12 * em:
+            return True
         runs_in = crossed == 2 or (crossed and one.main.pen.face.bold and not alike)
         if gap < 1.6 and runs_in and not (before and before.spans[-1].fixed) and not alike:
             return True
@@ -251,6 +282,15 @@ class _Gaps:
             )
             aligned += int((side & edges & ~across & (distance < end - 0.3 * em)).sum())
         return crossed, aligned
+
+
+def _is_spread(*pieces: Line | None) -> bool:
+    """Return whether they are words of a justified line: unlike in width, and evenly apart."""
+    words = [each for each in pieces if each]
+    gaps = [b.left - a.right for a, b in pairwise(words)]
+    widths = {round(each.right - each.left) for each in words}
+    lower = any(each.spans[0].text.islower() for each in words[1:])
+    return lower and len(widths) > 2 and max(gaps) - min(gaps) < 0.06 * max(gaps)
 
 
 def _tracking(spans: Sequence[Span]) -> float:
@@ -286,8 +326,8 @@ def _split(spans: list[Span]) -> Iterator[Line]:
         while end < len(spans) and spans[end].text and not spans[end].text.strip(_LEADER_SIGNS):
             end += 1
         signs = "".join(each.text for each in spans[at:end])
-        goes_on = end < len(spans) and (spans[end].text[:1].islower() or spans[end].text[:1] == ",")
-        if _is_leader(signs) and span.glyphs and not ("_" in signs and goes_on):
+        after = spans[end].text[:1] if end < len(spans) else ""
+        if span.glyphs and _ends_line(signs, span, after):
             yield _line(own, spans[at:end]) if own else _line(spans[at:end])
             own, at = [], end
             continue
@@ -298,6 +338,15 @@ def _split(spans: list[Span]) -> Iterator[Line]:
         at = max(end, at + 1)
     if own:
         yield _line(own)
+
+
+def _ends_line(signs: str, first: Span, after: str) -> bool:
+    """Return whether the signs lead to another cell. An ellipsis or a sentence's blank does not."""
+    if not _is_leader(signs):
+        return False
+    if "_" in signs:
+        return not (after.islower() or after == ",")
+    return len(signs) > 4 or not (first.pen.face.math or after.isalpha())
 
 
 def _is_box(span: Span) -> bool:

@@ -82,7 +82,7 @@ def _is_movable(band: _Band, column: Column, surface: Surface) -> bool:
         return False
     bare = Surface(surface.ink.copy(), surface.box) if band.bars else surface
     for bar in band.bars:
-        bare.erase(bar.box)
+        bare.erase_outline(bar.box)
     return not bare.has_ink(band.box._replace(left=column.left, right=column.right))
 
 

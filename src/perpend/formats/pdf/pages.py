@@ -139,7 +139,7 @@ class _Reader:
         by_angle: dict[float, list[Glyph]] = defaultdict(list)
         for glyph in glyphs:
             by_angle[glyph.stroke.pen.angle].append(glyph)
-        found = []
+        found, upright = [], None
         for angle, own in sorted(by_angle.items(), key=lambda pair: -len(pair[1])):
             spans, turned = spans_of(own, tags, linked), surface.turned(angle)
             self.directions.update(is_right_to_left(s) for s in spans if not s.text.isdigit())
@@ -159,7 +159,12 @@ class _Reader:
         for lines, turned, angle, free in found:
             columns = _arrange(laid_out, lines, turned, grow=not angle % 90)
             if self._from_the_right and not angle:
-                laid_out.moved_bars = mirror(columns, laid_out.rooms, free, turned)
+                upright = columns, free
+        if upright:
+            columns, free = upright
+            for glyph in (each for each in glyphs if each.stroke.pen.angle):
+                surface.add_ink(box_of_glyph(glyph))  # Turned text stays where it is.
+            laid_out.moved_bars = mirror(columns, laid_out.rooms, free, surface)
 
     def _read_scan(
         self, laid_out: LaidOut, view: View, seen: Sequence[Glyph], *, with_text: bool

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import median
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -9,9 +10,11 @@ import numpy as np
 from perpend.formats.pdf.blocks import Block
 from perpend.formats.pdf.columns import RUNNING_HEAD, Column
 from perpend.formats.pdf.geometry import Box
+from perpend.formats.pdf.lines import Line
 from perpend.formats.pdf.surface import Side, Surface
 
 Align = Literal["left", "centre", "right", "justify"]
+_SIDES: tuple[Side, Side] = ("left", "right")
 _FOOT = 0.06
 """The share of a page's height that stays empty, unless the source has text there."""
 _WIDEST_FLOWING_GAP = 4.0
@@ -21,7 +24,6 @@ _WIDEST_FLOWING_GAP = 4.0
 class Notch(NamedTuple):
     """The edges of a line that has something beside it, within its paragraph's box."""
 
-    y: float
     left: float
     right: float
 
@@ -87,11 +89,22 @@ class _Aligner:
         lines, em, box = block.lines, block.size, block.box
         if len(lines) > 1:
             uneven = [line for line in lines if line.start - box.left > 0.4 * em]
+            # Hyphens and stops may stand out from a justified edge.
+            edge = median(line.right for line in lines[:-1])
+            level = sum(abs(line.right - edge) < 0.2 * em for line in lines[:-1])
+            if len(lines) > 3 and level > 0.8 * (len(lines) - 1) and len(uneven) < 2:
+                return "justify"
+            if (
+                all(abs(_end_of_words(line) - _end_of_words(lines[0])) < 0.1 * em for line in lines)
+                and len(uneven) > 1
+            ):
+                return "right" if box.width < 14 * em else "justify"
             middles = (abs(line.start + line.right - box.left - box.right) for line in lines)
             flush_right = [
                 box.right - line.right < (0.25 if lines[3:] else 0.03) * em for line in lines
             ]
-            if uneven and all(each < 0.9 * em for each in middles):
+            indented = uneven == lines[:1] and all(flush_right) and box.width > 14 * em
+            if uneven and not indented and all(each < 0.9 * em for each in middles):
                 return "centre"
             if _is_slightly_centred(block):
                 return "centre"
@@ -154,6 +167,11 @@ class _Aligner:
         return "right" if against_edge and not long and not line.marker else "left"
 
 
+def _end_of_words(line: Line) -> float:
+    """Return its right edge, less a footnote's mark."""
+    return max((span.right for span in line.spans if not span.fixed), default=line.right)
+
+
 def _is_slightly_centred(block: Block) -> bool:
     """Return whether lines of nearly one length share their middle, but not their edges."""
     starts = [line.start for line in block.lines]
@@ -164,14 +182,22 @@ def _is_slightly_centred(block: Block) -> bool:
 def _notches(block: Block, room: Room, surface: Surface) -> tuple[Notch, ...]:
     """Return each line's edges, if a picture or other text reaches into the block."""
     box, em = block.box, block.size
-    if len(block.lines) == 1 or room.align in ("centre", "right"):
+    if len(block.lines) == 1:
         return ()
+    if room.align in ("centre", "right"):
+        crowded = any(
+            abs(surface.reach(line.core, side, edge, ink=False) - edge) > 0.3 * em
+            and (line.start > edge if side == "left" else line.right < edge)
+            for line in block.lines
+            for side, edge in zip(_SIDES, (box.left, box.right), strict=True)
+        )
+        return tuple(Notch(e.left, e.right) for e in block.lines) if crowded else ()
     notches = []
     for line in block.lines:
         own = line.core._replace(right=line.box.right)
         end = surface.reach(own, "right", box.right, ink=not any(e.busy for e in block.lines))
         right = box.right if end > box.right - 0.3 * em else max(end - 0.4 * em, line.right)
-        notches.append(Notch(line.y, line.left, right))
+        notches.append(Notch(line.left, right))
     ragged_left = max(e.left for e in block.lines[1:]) - min(e.left for e in block.lines[1:]) > em
     return tuple(notches) if ragged_left or any(e.right < box.right for e in notches) else ()
 

@@ -9,7 +9,7 @@ from PIL import Image, ImageChops, ImageFilter
 
 from perpend.formats.pdf.geometry import Box, rotation
 from perpend.formats.pdf.glyphs import Drawing, Glyph
-from perpend.formats.pdf.lettering import Picture, measure_words, phrases_of, spans_for
+from perpend.formats.pdf.lettering import Picture, is_pattern, measure_words, phrases_of, spans_for
 from perpend.formats.pdf.ocr import Engine, Row
 from perpend.formats.pdf.rendering import Pixels, View, scale_for
 from perpend.formats.pdf.spans import Span
@@ -61,13 +61,16 @@ def read(view: View, page: Box, engine: Engine, *, with_text: bool) -> Scan:
     attempt.read_the_rest()
     box = page.through(rotation(-attempt.angle))
     picture = Picture(np.asarray(attempt.image), attempt.rules, scale, box, attempt.angle)
-    spans = spans_for(attempt.phrases, picture)
+    phrases = [each for each in attempt.phrases if not is_pattern(each, picture.pixels)]
+    spans = spans_for(phrases, picture)
     surface = Surface(_map_ink(attempt.image, scale), box)
     for span in spans:
         if span.cover:
             surface.erase(span.cover[0])
     _remove_specks(surface.ink)
-    return Scan(spans, attempt.angle, surface, attempt.has_more())
+    return Scan(
+        spans, attempt.angle, surface, attempt.has_more() or len(phrases) < len(attempt.phrases)
+    )
 
 
 def _map_ink(image: Image.Image, scale: float) -> Marks:

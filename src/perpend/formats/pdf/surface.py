@@ -65,6 +65,14 @@ class Surface:
         """Forget ink that is taken off the page."""
         self.ink[self._area(box.padded(1.6 / self._scale, 1.6 / self._scale))] = False
 
+    def erase_outline(self, box: Box) -> None:
+        """Forget the edges of a rectangle, but not what is drawn on it."""
+        left, bottom, right, top = box
+        for x in (left, right):
+            self.erase(Box(x, bottom, x, top))
+        for y in (bottom, top):
+            self.erase(Box(left, y, right, y))
+
     def add_ink(self, box: Box) -> None:
         self.ink[self._area(box)] = True
 

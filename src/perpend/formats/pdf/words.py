@@ -98,7 +98,7 @@ def _chunk(text: str, look: Look, fonts: Fonts, rtl: bool) -> tuple[Piece | None
     if text.isalpha() and len(text) <= _LONGEST_WORD and max(text) < "\u0e00":
         units = [text]
     elif _ADDRESS.search(text):
-        units = [text] if rtl and len(text) < _LONGEST_WORD else _ADDRESS_PART.findall(text)
+        return _address(text, look, fonts, rtl)
     else:
         parts = _BREAK.split(text)
         units = [u for part in parts for u in regex.findall(rf"\X{{1,{_LONGEST_WORD}}}", part)]
@@ -110,6 +110,19 @@ def _chunk(text: str, look: Look, fonts: Fonts, rtl: bool) -> tuple[Piece | None
             part = "".join(signs)
             pieces += _shape(part.upper() if lower else part, small if lower else look, fonts, rtl)
     return tuple(pieces[1:])
+
+
+def _address(text: str, look: Look, fonts: Fonts, rtl: bool) -> tuple[Piece | None, ...]:
+    """An address runs from the left in any script, and may break after its slashes and dots."""
+    pieces: list[Piece | None] = []
+    for number, run in enumerate(_LEFT_TO_RIGHT.split(text) if rtl else ["", text]):
+        if number % 2 == 0:
+            pieces += _shape(run, look, fonts, rtl)
+            continue
+        for at, unit in enumerate(_ADDRESS_PART.findall(run)):
+            pieces += [None] if at else []
+            pieces += _shape(unit, look, fonts, rtl=False)
+    return tuple(pieces)
 
 
 def _shape(text: str, look: Look, fonts: Fonts, rtl: bool) -> Iterator[Piece]:
