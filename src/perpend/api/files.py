@@ -18,6 +18,7 @@ from perpend.engine.survey import with_brief
 from perpend.engine.upgrade import resume_old_run
 from perpend.formats.base import LeftOut
 from perpend.languages import find_language, language_odds
+from perpend.places import list_places
 from perpend.quality.checker import MASK_CHECKS
 from perpend.remask import intact
 from perpend.settings import Options, Rerun
@@ -256,7 +257,7 @@ def _what_is_left_out(pair: FilePair) -> Iterator[str]:
     for reason in dict.fromkeys(each.reason for each in pair.document.left_out):
         found = [each for each in pair.document.left_out if each.reason == reason]
         count, places = sum(each.count for each in found), (each.place for each in found)
-        yield f"{pair.source}: {count:,} not translated, {reason}: {_some(places)}."
+        yield f"{pair.source}: {count:,} not translated, {reason}: {list_places(places)}."
 
 
 def _some(names: Iterable[str]) -> str:

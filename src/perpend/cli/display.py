@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from perpend.cli.messages import count, printable, say
+from perpend.places import list_places
 from perpend.types import Result, Usage
 
 if TYPE_CHECKING:
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
 
 _LISTED = {"failed": 20, "flagged": 5}
 _REWRITES = ("refined", "readdressed")
-_MOST_PLACES = 30
 _FIRST_LOG_SECONDS, _LOG_EVERY_SECONDS = 5, 30
 _LEAST_SHOWN = 0.00005
 """Dollars."""
@@ -208,8 +208,7 @@ class Display:
         if self.counts["flagged"]:
             lines.append("Flagged segments need a look: see `perpend review OUTPUT`, or --json.")
         if self._places:
-            shown, more = [*self._places][:_MOST_PLACES], len(self._places) - _MOST_PLACES
-            lines.append(f"Look at {', '.join(shown)}{f' and {more:,} more' if more > 0 else ''}.")
+            lines.append(f"Look at {list_places(self._places)}.")
         return "\n".join(lines)
 
     def _about_review(self) -> Iterator[str]:

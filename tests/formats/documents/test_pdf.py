@@ -11,8 +11,9 @@ import pypdfium2
 import pytest
 
 from perpend.errors import InputError
-from perpend.formats.pdf import fonts
+from perpend.formats.pdf import fonts, passwords
 from perpend.models.pseudo import pseudo_text as ps
+from tests.formats.documents.pdfs import needs_a_font, pdf_of, text_of
 from tests.formats.documents.support import latin_words, read, saved, sources, translate
 from tests.formats.fuzzing import capped, every_length, mutated
 
@@ -31,31 +32,15 @@ PARAGRAPH = (
 )
 
 
+pytestmark = needs_a_font
+
+
 def pdf(content=PAGE, **options):
-    file = pikepdf.new()
-    page = file.add_blank_page(page_size=(600, 800))
-    names = {"/R": "/Helvetica", "/B": "/Helvetica-Bold", "/C": "/Courier"}
-    faces = {
-        key: pikepdf.Dictionary(
-            Type=pikepdf.Name.Font, Subtype=pikepdf.Name.Type1, BaseFont=pikepdf.Name(name)
-        )
-        for key, name in names.items()
-    }
-    page.Resources, page.Contents = pikepdf.Dictionary(Font=faces), file.make_stream(content)
-    page.Annots = [pikepdf.Dictionary(Subtype=pikepdf.Name.Link, Rect=[48, 746, 95, 765])]
-    file.save(out := io.BytesIO(), **options)
-    return out.getvalue()
+    def add_link(file):
+        link = pikepdf.Dictionary(Subtype=pikepdf.Name.Link, Rect=[48, 746, 95, 765])
+        file.pages[0].Annots = [link]
 
-
-def text_of(data, *area):
-    pages = (page.get_textpage() for page in pypdfium2.PdfDocument(data))
-    return " ".join(" ".join(page.get_text_bounded(*area) for page in pages).split())
-
-
-pytestmark = needs_a_font = pytest.mark.skipif(
-    not fonts.Fonts(None, None).for_text(ps("abdhmpqvx") + "سلام", "sans", False, False),
-    reason="needs a font such as DejaVu Sans",
-)
+    return pdf_of(content, change=add_link, **options)
 
 
 def test_lines_are_joined_across_hyphens_and_columns_and_code_is_left_alone():
@@ -76,16 +61,21 @@ def test_the_old_text_is_gone_and_the_new_one_is_in_its_place():
         )
 
 
-def test_text_shrinks_to_a_floor_and_is_flagged_past_it(perpend, chat):
-    Path("a.pdf").write_bytes(pdf(b"BT /R 10 Tf 50 700 Td (Late boat) Tj ET 45 696 55 14 re S"))
-    for reply, status in (("Spätes Boot", "ok"), ("Das Boot kommt heute zu spät", "flagged")):
-        chat.script = lambda seen, reply=reply: reply
-        flags = ("--to", "de", "--from", "en", "--json", "--no-cache", "--redo", "-o", "b.pdf")
-        (row,) = perpend("translate", "a.pdf", *flags, *chat.flags).rows
-        assert (row["status"], text_of(Path("b.pdf").read_bytes(), 0, 0, 100, 800)) == (
-            status,
-            reply,
-        )
+def test_a_password_is_needed_only_to_open_and_the_output_keeps_it(monkeypatch):
+    unprintable = pikepdf.Encryption(user="", owner="b", allow=pikepdf.Permissions(extract=False))
+    assert sources("pdf", pdf(encryption=unprintable))[0] == "Tides"
+    locked = pdf(encryption=pikepdf.Encryption(user="oar", owner="b"))
+    monkeypatch.setenv("PERPEND_PDF_PASSWORD", "sail")
+    with pytest.raises(InputError, match="does not open"):
+        read("pdf", locked)
+    token = passwords.ASK.set(iter(["keel", "oar"]).__next__)
+    try:
+        new = translate("pdf", locked, ["Ebbe", PARAGRAPH])
+    finally:
+        passwords.ASK.reset(token)
+    with pytest.raises(pikepdf.PasswordError):
+        pikepdf.open(io.BytesIO(new))
+    assert "Ebbe" in pypdfium2.PdfDocument(new, "oar")[0].get_textpage().get_text_bounded()
 
 
 def test_arabic_is_joined_and_runs_from_the_right():

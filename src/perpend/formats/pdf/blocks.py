@@ -203,7 +203,7 @@ class _Joiner:
             long = min(each.right - each.left for each in (last, line)) > _NARROW * em
             if cell or not (full and unfinished and wide and (lower or long or len(own) > 1)):
                 return False
-        if (line.marker or line.ticked) and not (
+        if (line.marker or (line.ticked and not (one_tag and runs_on))) and not (
             full and wide and unfinished and _marker_is_text(own, line, lower)
         ):
             return False

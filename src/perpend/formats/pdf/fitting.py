@@ -171,7 +171,8 @@ def _tops(run: Sequence[Frame], settings: Sequence[Setting]) -> list[float]:
         old_top = frame.top + _ASCENT * frame.size * (fit.scale if on_baseline else 1)
         gap = 0 if last_foot is None else last_foot - frame.top - _ASCENT * frame.size
         # A last short line heads whatever stays below it, such as a table.
-        stays = last_foot is None or (frame is run[-1] and frame.top == frame.bottom)
+        heads = frame is run[-1] and frame.top == frame.bottom and gap > 0.6 * frame.size
+        stays = last_foot is None or heads
         tops.append(min(old_top, y - gap) if stays else y - gap)
         heights.append((len(rows) - 1) * step + (_ASCENT + _DESCENT) * frame.size * fit.scale)
         least_gaps.append(min(gap, 1.5 * frame.size) * fit.scale * fit.leading)

@@ -79,7 +79,7 @@ def frame_of(page: LaidOut, block: Block, fonts: Fonts) -> Frame:
         first.ticked,
         _narrowing(block, page, fonts),
         sum(line.right - line.left for line in lines),
-        (_as_it_is(first.marker, first, page), first.start) if first.marker else None,
+        (_marker(first, page, fonts), first.start) if first.marker else None,
         _leader(last, page) if last.leader else None,
         Cuts(_glyphs(spans), (bar for span in spans for bar in span.bars)),
         tuple(span.cover for span in spans if span.cover),
@@ -93,10 +93,12 @@ def _glyphs(spans: Sequence[Span]) -> Iterator[Glyph]:
         yield from span.spare
 
 
-def _as_it_is(spans: Sequence[Span], line: Line, page: LaidOut) -> Run:
-    if spans[0].glyphs:
-        return Fixed.of(spans, line.y, page.notes)
-    return Look.of(spans[0], page.notes), "".join(span.text for span in spans)
+def _marker(line: Line, page: LaidOut, fonts: Fonts) -> Run:
+    """Return it as it was drawn. In a script that runs from the right, a number's stop turns."""
+    look, text = Look.of(line.marker[0], page.notes), "".join(span.text for span in line.marker)
+    if fonts.language and fonts.language.rtl and text.endswith((".", ")")):
+        return look, f"{text}\N{RIGHT-TO-LEFT MARK}"
+    return Fixed.of(line.marker, line.y, page.notes) if line.marker[0].glyphs else (look, text)
 
 
 def _leader(line: Line, page: LaidOut) -> Leader:

@@ -23,6 +23,7 @@ from perpend.formats.pdf.surface import Marks
 _SURE = 60
 """Of 100. A word below it flags its segment."""
 _SAME_COLOUR = 0.3
+_SANS_EVENNESS = 0.83
 _FACES = {
     "Helvetica": Face("scan"),
     "Times-Roman": Face("scan", serif=True),
@@ -122,8 +123,10 @@ def _rim(pixels: NDArray[np.int16]) -> NDArray[np.int16]:
 def spans_for(phrases: Sequence[Row], picture: Picture) -> list[Span]:
     if not phrases:
         return []
-    font = min(_FACES, key=lambda name: _misfit(phrases, name))
     inks = [_ink(phrase, picture) for phrase in phrases]
+    font = min(_FACES, key=lambda name: _misfit(phrases, name))
+    if font == "Times-Roman" and median(ink.evenness for ink in inks) > _SANS_EVENNESS:
+        font = "Helvetica"
     sizes = _even_in_paragraphs([_size(phrase, font) for phrase in phrases], phrases, 1.3)
     sizes = _even_on_page(sizes, phrases)
     weights = [ink.stem / size for ink, size in zip(inks, sizes, strict=True)]
@@ -203,6 +206,15 @@ class _Ink(NamedTuple):
     paper: Colour
     stem: float
     """The thickness of its strokes, in pixels."""
+    evenness: float
+    """That of its level strokes over that of its upright ones. Serif type has thin level ones."""
+
+
+def _stroke_width(ink: Marks) -> float:
+    """Return the usual length of the shorter runs of ink in its rows."""
+    ends = np.flatnonzero(np.diff(np.pad(ink, ((0, 0), (1, 1))).ravel()))
+    runs = np.sort(ends[1::2] - ends[::2])
+    return float(runs[len(runs) // 10 : len(runs) // 2 + 1].mean()) if len(runs) else 1.0
 
 
 def _ink(phrase: Row, picture: Picture) -> _Ink:
@@ -215,7 +227,8 @@ def _ink(phrase: Row, picture: Picture) -> _Ink:
     ink = distance > darkest / 2
     starts = int(np.count_nonzero(ink[:, 1:] & ~ink[:, :-1]))
     text = pixels[distance >= np.percentile(distance, 99)].mean(axis=0)
-    return _Ink(_colour(text), _colour(paper), int(ink.sum()) / max(starts, 1))
+    evenness = _stroke_width(ink.T) / _stroke_width(ink)
+    return _Ink(_colour(text), _colour(paper), int(ink.sum()) / max(starts, 1), evenness)
 
 
 def _colour(values: Iterable[float]) -> Colour:

@@ -155,13 +155,17 @@ def lines_of(spans: Sequence[Span], bars: Sequence[Bar], surface: Surface) -> li
 
 
 def _mend_justified(lines: list[Line], surface: Surface) -> list[Line]:
-    """Return the lines, with pieces made one where they just fill a justified paragraph's width."""
+    """Return the lines, with pieces made one where they fill a justified paragraph's width."""
     rows, whole = Rows(lines), {line: line for line in lines}
     for line in sorted(lines, key=lambda each: (-round(each.y), each.left)):
         pieces, em = [line], line.size
         while line in whole and not pieces[-1].leader and (after := rows.next_to(pieces[-1])):
             gap = line.core._replace(left=pieces[-1].right, right=after.left)
-            if gap.width > 1.5 * em or _is_box(after.spans[0]) or surface.has_ink(gap):
+            if (
+                gap.width > 1.5 * em
+                or _is_box(after.spans[0])
+                or surface.has_ink(gap.padded(-1, 0))
+            ):
                 break
             pieces.append(after)
             near = rows.between(line.y - 1.8 * em, line.y + 1.8 * em)

@@ -28,6 +28,7 @@ from perpend.formats.pdf.spans import BOXES, Span, is_right_to_left, spans_of
 from perpend.formats.pdf.surface import Surface, edges_in
 from perpend.formats.pdf.tags import Tag, tags_of
 from perpend.formats.pdf.visibility import box_of_glyph, seen_and_hidden
+from perpend.places import list_places
 
 _MAP_SCALE, _MAP_PIXELS = 1.4, 3_000_000
 _CONTRAST = 10
@@ -76,11 +77,9 @@ def refuse_without_text(unread: Mapping[int, NotInstalled]) -> None:
     """`unread` are the scanned pages, from 1, that could not be recognised."""
     if not unread:
         raise InputError("It has no text that can be read.", "Check that it is the right file.")
-    numbers = list(unread)
-    in_a_row = len(numbers) > 2 and numbers[-1] - numbers[0] == len(numbers) - 1
-    listed = f"{numbers[0]} to {numbers[-1]}" if in_a_row else ", ".join(map(str, numbers))
-    pages = f"Pages {listed} are scans" if numbers[1:] else f"Page {listed} is a scan"
-    missing = unread[numbers[0]]
+    listed = list_places(f"page {number}" for number in unread).capitalize()
+    pages = f"{listed} are scans" if len(unread) > 1 else f"{listed} is a scan"
+    missing = next(iter(unread.values()))
     raise InputError(f"{pages}, and {missing.what} is not installed.", f"Run `{missing.command}`.")
 
 
@@ -230,8 +229,8 @@ def _unreadable(span: Span) -> str:
 def _name_what_is_drawn(laid_out: LaidOut, drawing: Drawing, surface: Surface) -> None:
     large = (box for box in drawing.images if box.area > _SMALLEST_PICTURE)
     if pictures := sum(surface.has_ink(box.padded(-3, -3)) for box in large):
-        laid_out.left_out["any text within a picture"] = pictures
+        laid_out.left_out["a picture, which may hold text"] = pictures
     if drawing.outlines > _MANY_OUTLINES:
-        laid_out.left_out["any text that is drawn as outlines"] = 1
+        laid_out.left_out["shapes that may be lettering"] = 1
     if drawing.vertical:
         laid_out.left_out["text that runs from top to bottom"] = 1

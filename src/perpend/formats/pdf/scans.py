@@ -138,7 +138,7 @@ def _on_white(grey: Image.Image, scale: float) -> NDArray[np.uint8]:
     for _ in range(2):
         paper = paper.filter(ImageFilter.MedianFilter(_PAPER_WINDOW))
     ink = ImageChops.difference(grey, paper.resize(grey.size, Image.Resampling.NEAREST))
-    return 255 - np.array(ink)
+    return np.array(ImageChops.invert(ink))
 
 
 def _skew(dark: Marks) -> float:

@@ -39,7 +39,11 @@ def _from_the_right(frame: Frame, lines: Sequence[tuple[Placed, float, Row]]) ->
     """Yield the lines mirrored: with their whole row if that moves, and else in their own room."""
     room = frame.room
     # Beside a checkbox or in a chart, a label must not wander off to the far end of its room.
-    near = (frame.in_table or frame.ticked) and room.align == "left" and not frame.leader
+    near = (
+        (frame.in_table or frame.ticked or frame.angle != 0)
+        and room.align == "left"
+        and not frame.leader
+    )
     end = max(placed.x + width for placed, width, _ in lines) if near else room.right
     if near and not frame.ticked:
         end = max(end, frame.right)
@@ -74,7 +78,11 @@ def _from_the_left(
         if number == 0 and frame.marker:
             run, start = frame.marker
             own = [piece for word in words_of([run], fonts) for piece in word.pieces]
-            yield Placed(own, start, y, fit), sum(width_of(piece, fit) for piece in own), row
+            yield (
+                Placed(in_visual_order(own), start, y, fit),
+                sum(width_of(piece, fit) for piece in own),
+                row,
+            )
         yield Placed(in_visual_order(pieces), x, y, fit, gap), width + gap * spaces, row
         if last and frame.leader:
             yield from ((*each, row) for each in _leader(frame.leader, x + width, y))
