@@ -206,7 +206,7 @@ class MaskBuilder:
         if not self._pending:
             return
         text, self._pending, at = "".join(self._pending), [], 0
-        for found in _INLINE.finditer(text):
+        for found in _INLINE.finditer(text) if _CLUE.search(text) else ():
             self._pieces.append(text[at : found.start()])
             value, at = found[0], found.end()
             if found["titled"]:  # A role or link of reStructuredText, with words of its own.

@@ -28,6 +28,7 @@ from perpend.sync.branches import make_plan
 from perpend.sync.comparing import translations
 from perpend.sync.decisions import Keep, Propose, Translate
 from perpend.sync.findings import findings
+from perpend.sync.freshness import digest_of_files, states
 from perpend.sync.journal import Journal
 from perpend.sync.lock import FOUND, PERSON, PSEUDO, SOURCE, UPDATE
 from perpend.sync.pair import FilePair
@@ -40,6 +41,17 @@ Progress = Callable[[Result, int], None]
 _ENOUGH_TO_TELL = 10
 _NAMED = 8
 _BROKEN = Finding("markup", "critical", "The text would break the file's markup or placeholders.")
+
+
+@dataclass(frozen=True)
+class Finished:
+    """An output that needs nothing more, and what another run would say of it."""
+
+    files: str
+    """The `digest_of_files` that this is true of."""
+    states: Counter[str]
+    statuses: Counter[str]
+    notices: Sequence[str]
 
 
 @dataclass
@@ -58,6 +70,7 @@ class Report:
     """New texts that a catalog marks for review."""
     left_out: Sequence[LeftOut] = ()
     """Text that the file shows and that was not translated."""
+    finished: Finished | None = field(default=None, repr=False, compare=False)
 
 
 def plan_for(
@@ -191,6 +204,21 @@ async def deliver(plan: Plan, report: Report, services: Services, stream: Binary
             if r.candidates and r.origin not in (PERSON, FOUND, UPDATE)
         }
         await asyncio.to_thread(journal.save, plan.segments)
+        report.finished = _finished(plan, saved, services) if saved else None
+
+
+def _finished(plan: Plan, saved: writer.Outcome, services: Services) -> Finished | None:
+    """Return None unless the output holds all that was planned, and no model has work left."""
+    pair, pseudo = plan.pair, PSEUDO in _models(services)
+    offers = not pseudo and any(isinstance(each, Propose) for each in plan.decisions)
+    planned = [(each.entry.text, each.entry.omitted) for each in plan.placed]
+    if plan.pending or offers or planned != [(e.text, e.omitted) for e in saved.lock.entries]:
+        return None
+    entries = (each.entry for each in plan.placed if each.segment.id not in plan.left_out)
+    statuses = Counter("flagged" if e.written_for or e.doubt else "kept" for e in entries)
+    notices = [*_other_authors(plan, services), *_what_is_left_out(pair), *_what_is_on_offer(plan)]
+    files = digest_of_files(pair.data, saved.data, saved.lock_data)
+    return Finished(files, states(plan), statuses, notices)
 
 
 async def _offer_updates(plan: Plan, job: Job) -> dict[str, Result]:
@@ -208,21 +236,25 @@ async def _offer_updates(plan: Plan, job: Job) -> dict[str, Result]:
     return {result.id: result for result in done}
 
 
-def _what_is_kept(plan: Plan, services: Services) -> Iterator[str]:
-    pair, kept = plan.pair, [each for each in plan.decisions if isinstance(each, Keep)]
-    authors = {each.entry.by for each in kept if not each.entry.protected} - {"", "memory", SOURCE}
+def _other_authors(plan: Plan, services: Services) -> Iterator[str]:
+    kept = (each.entry for each in plan.decisions if isinstance(each, Keep))
+    authors = {entry.by for entry in kept if not entry.protected} - {"", "memory", SOURCE}
     if (others := authors - _models(services)) and PSEUDO not in _models(services):
         yield (
-            f"{pair.output} keeps what {', '.join(sorted(others))} wrote. "
+            f"{plan.pair.output} keeps what {', '.join(sorted(others))} wrote. "
             "Add --redo to have this model do it again."
         )
+
+
+def _what_is_kept(plan: Plan, services: Services) -> Iterator[str]:
+    pair, kept = plan.pair, [each for each in plan.decisions if isinstance(each, Keep)]
+    yield from _other_authors(plan, services)
     known = {entry.seen for entry in plan.lock.lines} if plan.lock else set()
-    if found := sum(
-        e.by == FOUND and not e.doubt and e.seen not in known for e in (each.entry for each in kept)
-    ):
+    entries = (each.entry for each in kept)
+    if found := sum(e.by == FOUND and not e.doubt and e.seen not in known for e in entries):
         yield (
             f"{pair.output or pair.source}: no lock says who wrote {found} of its translations, "
-            "or for which source. They are kept as they are; delete any that are stale."
+            "or for which source. They are kept as they are."
         )
     yield from _faults_in_baseline(plan) if plan.lock is None else ()
     # A catalog that declares no language may hold translations into another.
@@ -296,6 +328,11 @@ def _what_was_done(plan: Plan, saved: writer.Outcome | None) -> Iterator[str]:
         )
     if pair.in_conflict:
         yield f"{pair.output}: the conflict from a merge is settled."
+    yield from _what_is_on_offer(plan)
+
+
+def _what_is_on_offer(plan: Plan) -> Iterator[str]:
+    pair = plan.pair
     updated = [each for each in plan.placed if each.entry.update]
     if disputed := [each.segment.id for each in updated if each.entry.update_by == PERSON]:
         yield (

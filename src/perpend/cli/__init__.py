@@ -3,6 +3,7 @@
 Command modules import nothing heavy at the top, so that `--help` answers at once.
 """
 
+import gc
 import os
 import sys
 
@@ -21,6 +22,7 @@ from perpend.cli.terms import terms
 from perpend.cli.translate import rewrite, translate
 from perpend.errors import PerpendError
 
+_OBJECTS_PER_COLLECTION = 100_000
 INTERRUPTED = 130
 
 
@@ -58,6 +60,8 @@ def perpend() -> None:
 
 def main(arguments: list[str] | None = None) -> int:
     """Run the command and return its exit status."""
+    # Reading files makes many objects and next to no garbage, and the default looks every 700.
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -5,7 +5,7 @@ import json
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -112,6 +112,15 @@ class Display:
             say(f"{name} → {output} ({report.source_lang} to {report.lang}: {tally or 'no text'})")
         elif detected:
             say(f"{name}: read as {report.source_lang}; --from sets the language.")
+
+    def unchanged(
+        self, name: str, output: Path | None, report: "Report", notices: Sequence[str]
+    ) -> None:
+        """Report a file that was not read, as nothing has changed since its last run."""
+        self.counts += report.counts
+        for message in notices:
+            self.notify(message)
+        self.finished(name, output, report, detected=False)
 
     def explain(self, exchanges: "list[Exchange] | None") -> None:
         from perpend.cli.explain import explain

@@ -5,7 +5,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Awaitable, Iterable, Iterator, Sequence
-from contextlib import aclosing, suppress
+from contextlib import ExitStack, aclosing, closing, suppress
 from dataclasses import dataclass, fields, replace
 from itertools import chain
 from pathlib import Path
@@ -17,6 +17,7 @@ from perpend.api.evidence import TranslatedFile
 from perpend.api.files import Progress, Report
 from perpend.api.folders import Work, side_by_side
 from perpend.api.outputs import require_replaceable, rewriting
+from perpend.calls.cache import Cache, cache_path
 from perpend.cli.assets import copy_assets, skipped_notes
 from perpend.cli.display import Display
 from perpend.cli.frozen import frozen
@@ -24,6 +25,7 @@ from perpend.cli.messages import complain, say
 from perpend.cli.moves import Moves
 from perpend.cli.project import Project, load_project
 from perpend.cli.prompts import show_exchanges
+from perpend.cli.tallies import Record
 from perpend.cli.targets import Gathered, Target, gather, text_targets
 from perpend.errors import InputError, Stopped
 from perpend.languages import language
@@ -133,6 +135,7 @@ class _Session:
         self._call, self._setup, self._spool, self._others = call, setup, spool, others
         self._display = Display(quiet=call.quiet or call.dry_run, explain_id=call.explain_id)
         self._status = 0
+        self._tallies: Cache | None = None
 
     def run(self, found: Gathered, texts: Sequence[Target] = ()) -> int:
         """`texts` has the settings for --text, in each language."""
@@ -155,7 +158,10 @@ class _Session:
         for message in moves.due() if call.dry_run else moves.carry_out():
             say(message)
         try:
-            engine = block(work)
+            with ExitStack() as stack:
+                if self._may_pass_over(targets):
+                    self._tallies = stack.enter_context(closing(Cache(cache_path(), say)))
+                engine = block(work)
         except Stopped as stop:
             if self._setup.get("cache") is False and not self._call.ray:
                 stop.hint = "With --no-cache, the replies for the unfinished file are not kept."
@@ -170,6 +176,14 @@ class _Session:
         if self._call.explain or self._call.explain_id:
             self._display.explain(engine.meter.exchanges)
         return self._status or int(self._display.counts["failed"] > 0)
+
+    def _may_pass_over(self, targets: Sequence[Target]) -> bool:
+        """Whether files that have not changed can be left unread. They would give no results."""
+        call = self._call
+        shows_results = call.as_json or call.explain or call.explain_id or call.dry_run
+        linked = any(target.save_terms for target in targets)  # They may be another's glossary.
+        cached = self._setup.get("cache", True) and call.ray is None
+        return len(targets) > 1 and cached and not (shows_results or linked)
 
     def _engine(self) -> Engine:
         call, setup = self._call, dict(self._setup)
@@ -228,10 +242,16 @@ class _Session:
             )
             return Work(start, target.source, target.output, alone)
 
-        turns = side_by_side(list(map(work, targets)), self._hear)
+        records = [Record(target, self._setup, self._tallies) for target in targets]
+        idle = [record.idle_run() for record in records]
+        busy = [work(target) for target, run in zip(targets, idle, strict=True) if not run]
+        turns = side_by_side(busy, self._hear)
         async with aclosing(turns):
-            for target in targets:
+            for target, record, run in zip(targets, records, idle, strict=True):
                 name = "standard input" if self._spool else str(target.source)
+                if run:
+                    self._display.unchanged(name, target.output, *run)
+                    continue
                 self._display.begin(f"{name} → {target.label}")
                 report = await anext(turns)
                 if isinstance(report, InputError):
@@ -244,6 +264,7 @@ class _Session:
                         name, target.output, report, "source" not in target.options
                     )
                     self._save_terms(target, report)
+                    record.note_run(report)
 
     def _save_terms(self, target: Target, report: Report) -> None:
         if target.save_terms:

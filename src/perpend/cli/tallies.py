@@ -1,49 +1,80 @@
-"""Counts the segments of an output by state. Files that have not changed are not parsed again."""
+"""Remembers how each output stood, so that files which have not changed are not parsed again."""
 
-import gc
 import hashlib
+from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from perpend import __version__
+from perpend.api.files import Report
 from perpend.calls.cache import Cache
 from perpend.calls.forecast import forecast
 from perpend.cli.targets import Target
-from perpend.sync.freshness import STATES, states
-from perpend.sync.lockfiles import lock_path
+from perpend.sync.freshness import STATES, digest_on_disk, states
+from perpend.types import Usage
+
+_RERUN = ("redo", "overwrite", "accept", "draft", "segments", "chapters")
 
 
 def tally(target: Target, setup: dict[str, Any], cache: Cache | None) -> dict[str, Any]:
-    key = _key(target, setup) if cache else None
-    if cache and key and isinstance(known := cache.get(key), dict):
+    """Return an output's `counts` by state, the `usage` that finishing takes, and any `problem`."""
+    record = Record(target, setup, cache)
+    if known := record.read():
         return known
-    gc.disable()  # Parsing makes many objects and next to no garbage.
-    try:
-        plan = target.plan(setup)
-    finally:
-        gc.enable()
-    counts = states(plan)
-    found = {
-        "counts": {state: counts[state] for state in STATES},
-        "usage": asdict(forecast(plan.pending)),
-        "problem": plan.unaligned and f"It cannot be paired with its source: {plan.unaligned}.",
-    }
-    if cache and key:
-        cache.put(key, found)
+    plan = target.plan(setup)
+    problem = plan.unaligned and f"It cannot be paired with its source: {plan.unaligned}."
+    found = _tally(states(plan), forecast(plan.pending), problem)
+    if record.files_before == digest_on_disk(target.source, target.output, target.label):
+        record.write(record.files_before, found)
     return found
 
 
-def _key(target: Target, setup: dict[str, Any]) -> str | None:
-    """A digest of all that the counts depend on. Without a lock, that is more than files."""
+class Record:
+    """What the cache has on one output under its present settings."""
+
+    def __init__(self, target: Target, setup: dict[str, Any], cache: Cache | None) -> None:
+        plain = target.output and not any(map(target.options.get, _RERUN))
+        self._target, self._cache = target, cache if plain else None
+        self._key, self.files_before = "", ""
+        if self._cache:
+            self._key = _key(target, setup)
+            self.files_before = digest_on_disk(target.source, target.output, target.label)
+
+    def read(self) -> dict[str, Any] | None:
+        known = self._cache.get(self._key) if self._cache else None
+        fits = isinstance(known, dict) and known.get("files") == self.files_before
+        return known if fits else None
+
+    def write(self, files: str, found: dict[str, Any]) -> None:
+        if self._cache and files:
+            self._cache.put(self._key, found | {"files": files})
+
+    def idle_run(self) -> tuple[Report, list[str]] | None:
+        """Return the report and notices of a run, if it is known to have nothing to do."""
+        if not (run := (self.read() or {}).get("run")):
+            return None
+        return Report(run["source_lang"], run["lang"], Counter(run["counts"])), run["notices"]
+
+    def note_run(self, report: Report) -> None:
+        if done := report.finished:
+            run = {"source_lang": report.source_lang, "lang": report.lang}
+            rerun = {"counts": done.statuses, "notices": done.notices}
+            self.write(done.files, _tally(done.states, Usage(), None) | {"run": run | rerun})
+
+
+def _tally(counts: Counter[str], usage: Usage, problem: str | None) -> dict[str, Any]:
+    by_state = {state: counts[state] for state in STATES}
+    return {"counts": by_state, "usage": asdict(usage), "problem": problem}
+
+
+def _key(target: Target, setup: dict[str, Any]) -> str:
+    """Return a digest of all that a tally depends on, but for source, output and lock."""
     assert target.output
-    locks = [lock_path(target.output, lang) for lang in ("", target.label)]
-    if not any(map(Path.is_file, locks)):
-        return None
-    digest = hashlib.sha256(ascii((__version__, target, target.models(setup))).encode())
-    for path in (target.source, target.output, *locks, Path(target.options.get("glossary", ""))):
-        if path.is_file():
+    settings = __version__, target.output.resolve(), target, target.models(setup)
+    digest = hashlib.sha256(ascii(settings).encode())
+    for name in ("glossary", "task", "font"):
+        if (path := Path(target.options.get(name) or "")).is_file():
             with path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
-        digest.update(b"/")
     return f"tally:{digest.hexdigest()}"

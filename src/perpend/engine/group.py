@@ -59,7 +59,9 @@ def with_neighbours(job: Job, items: Iterable[Item]) -> Iterator[Item]:
 def in_passages(job: Job, items: Iterable[Item]) -> Iterator[Sequence[Item]]:
     """The items in order, a passage at a time. Those that need no work ride along."""
     if job.pack == 1:
-        yield from ([item] for item in items)
+        for kept, run in groupby(items, lambda item: bool(item.kept)):
+            while passage := [*islice(run, _MOST_HELD if kept else 1)]:
+                yield passage
         return
     previous: list[list[Item]] = []
     current: list[list[Item]] = []

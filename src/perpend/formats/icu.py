@@ -31,6 +31,7 @@ _PIECE = re.compile(
       | [{}#']""",
     re.VERBOSE,
 )
+_SYNTAX = re.compile(r"[{}']")
 _QUOTED = re.compile(r"'((?:[^']++|'')*+)'?")
 _LOOK_ALIKES = str.maketrans("{}#", "｛｝＃")
 _CONTEXT_CHARACTERS = 200
@@ -110,6 +111,8 @@ class Choice:
 
 
 def parse(text: str, *, quoting: bool) -> Message:
+    if not _SYNTAX.search(text):  # Most messages are plain, and are read many times faster so.
+        return Message(protect(text), [text], quoting, counted=False)
     parser = _Parser(text, quoting)
     message = parser.message(counted=False, depth=0)
     if parser.at < len(text):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 
 from perpend.formats import arrays, icu, jsontree, nested
 from perpend.formats.base import Document, Format, Reading, malformed
@@ -63,11 +63,17 @@ def parse_object(text: str) -> Node:
     return root
 
 
-def read(data: bytes, reading: Reading) -> Document:
+@lru_cache(maxsize=1)
+def _parse_source(data: bytes) -> tuple[Node, Dialect, Catalog]:
+    """One source is read for each of its languages in turn, and again to prove each output."""
     decoded = decode(data)
     root = jsontree.parse(decoded.text)
     dialect = _dialect("\n".join(_strings(root)))
-    source = _catalog(decoded, root, dialect, ())
+    return root, dialect, _catalog(decoded, root, dialect, ())
+
+
+def read(data: bytes, reading: Reading) -> Document:
+    root, dialect, source = _parse_source(data)
 
     def parse_previous(data: bytes) -> Catalog:
         decoded = decode(data)

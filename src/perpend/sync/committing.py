@@ -10,7 +10,7 @@ from pathlib import Path
 
 from perpend.errors import SetupError
 from perpend.storage import read_bytes, remove_drafts, write_bytes
-from perpend.sync.lock import Lock, content_digest, read_lock
+from perpend.sync.lock import content_digest, read_lock
 
 
 def current_lock_path(path: Path, output: Path) -> Path:
@@ -23,9 +23,9 @@ def current_lock_path(path: Path, output: Path) -> Path:
     return path
 
 
-def commit(path: Path, lock: Lock, output: Path, data: bytes | None) -> None:
+def commit(path: Path, lock: bytes, output: Path, data: bytes | None) -> None:
     """Write the lock, and the output if it is given."""
-    staged, upcoming, new = _staged(path, output), _next(path), lock.dumps()
+    staged, upcoming = _staged(path, output), _next(path)
     try:
         if upcoming.exists() and not staged.exists():
             upcoming.replace(path)
@@ -33,13 +33,13 @@ def commit(path: Path, lock: Lock, output: Path, data: bytes | None) -> None:
         staged.unlink(missing_ok=True)
         remove_drafts(staged.parent, staged.name)
         if data is None:
-            if not path.exists() or path.read_bytes() != new:
-                write_bytes(path, new)
+            if not path.exists() or path.read_bytes() != lock:
+                write_bytes(path, lock)
             return
         write_bytes(staged, data)
         if output.exists():
             shutil.copymode(output, staged)
-        write_bytes(upcoming, new)
+        write_bytes(upcoming, lock)
         staged.replace(output.resolve())
         upcoming.replace(path)
     except OSError as error:

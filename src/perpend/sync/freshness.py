@@ -1,14 +1,18 @@
 """How an output stands, found without any model."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 from perpend.errors import InputError
 from perpend.settings import Options
+from perpend.storage import read_bytes
 from perpend.sync.branches import make_plan
+from perpend.sync.committing import current_lock_path
 from perpend.sync.decisions import Placed, Translate
 from perpend.sync.lock import FOUND, PERSON
+from perpend.sync.lockfiles import lock_path
 from perpend.sync.pair import FilePair
 from perpend.sync.plan import OUTDATED, UNCLEAR, Plan
 from perpend.sync.writer import render
@@ -25,6 +29,24 @@ def open_plan(source: Path, output: Path, options: Options, *, pseudo: bool) -> 
     if (options.format or "").lower() == "lines":
         raise InputError("The lines format keeps no lock.", hint="Use --format text.")
     return make_plan(FilePair(source, output, options), pseudo=pseudo)
+
+
+def digest_of_files(source: bytes, output: bytes, lock: bytes) -> str:
+    parts = (hashlib.sha256(each).digest() for each in (source, output, lock))
+    return hashlib.sha256(b"".join(parts)).hexdigest()
+
+
+def digest_on_disk(source: Path, output: Path | None, lang: str) -> str:
+    """Return `digest_of_files` for these. It is empty if more than they decide what a run does."""
+    if output is None or not (source.is_file() and output.is_file()):
+        return ""
+    lock = next(filter(Path.is_file, (lock_path(output, each) for each in ("", lang))), None)
+    if lock is None or current_lock_path(lock, output) != lock:
+        return ""
+    try:
+        return digest_of_files(*map(read_bytes, (source, output, lock)))
+    except InputError:
+        return ""
 
 
 def states(plan: Plan) -> Counter[str]:

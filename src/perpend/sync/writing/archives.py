@@ -19,7 +19,14 @@ from perpend.remask import intact, remask
 from perpend.sync.decisions import Placed, Retire
 from perpend.sync.pair import OVERWRITE_HINT
 from perpend.sync.plan import Plan
-from perpend.sync.writing.pages import Page, is_untouched, links_of, proved, rendered, whole_page
+from perpend.sync.writing.pages import (
+    Page,
+    fill_source,
+    is_untouched,
+    links_of,
+    make_whole_page,
+    read_back,
+)
 from perpend.sync.writing.paragraphs import Misfit, Paragraphs, Spot, edited, refers_to_parts
 from perpend.types import Segment
 
@@ -29,12 +36,12 @@ _EDITED = ("edited",)
 """No fingerprint is like this, so the file is never taken for one that can be made anew."""
 
 
-def archive_page(plan: Plan) -> Page:
+def update_archive(plan: Plan) -> Page:
     pair, lock = plan.pair, plan.lock
     same = lock and lock.header.source_digest == pair.header.source_digest
     parts = (same and lock and lock.parts) or Paragraphs(pair.document, pair.data).digests()
     if not plan.edited:
-        return replace(whole_page(plan), parts=parts)
+        return replace(make_whole_page(plan), parts=parts)
     with suppress(Misfit, InputError):
         return replace(_into_their_file(plan, parts), parts=parts)
     if lock is None:
@@ -44,7 +51,7 @@ def archive_page(plan: Plan) -> Page:
             hint=f"Add that text, choose another -o, {OVERWRITE_HINT}",
         )
     notice = "the source has changed more than its paragraphs, so it is made anew with your texts."
-    return replace(whole_page(plan), parts=parts, rebuilt=True, notices=[notice])
+    return replace(make_whole_page(plan), parts=parts, rebuilt=True, notices=[notice])
 
 
 def _into_their_file(plan: Plan, parts: Mapping[str, str]) -> Page:
@@ -59,7 +66,7 @@ def _into_their_file(plan: Plan, parts: Mapping[str, str]) -> Page:
     }
     count = len(theirs.segments)
     if texts:
-        theirs = proved(plan, data := theirs.merge(texts))
+        theirs = read_back(plan, data := theirs.merge(texts))
     if len(theirs.segments) != count:
         raise Misfit
     notes = {d.was.at for d in plan.decisions if isinstance(d, Retire) and d.was and d.entry.note}
@@ -68,7 +75,7 @@ def _into_their_file(plan: Plan, parts: Mapping[str, str]) -> Page:
     changed = _changed_parts(plan, parts)
     found: dict[int, Masked] = {at: theirs.segments[own] for at, own in links.items()}
     if gone or new or changed:
-        ours = proved(plan, whole := rendered(plan))
+        ours = read_back(plan, whole := fill_source(plan))
         if len(ours.segments) != len(placed):
             raise Misfit
         sides = Paragraphs(ours, whole), Paragraphs(theirs, data)
@@ -76,7 +83,7 @@ def _into_their_file(plan: Plan, parts: Mapping[str, str]) -> Page:
         data = sides[1].archive.with_members(members | _new_parts(plan, *sides, changed))
         found |= {at: ours.segments[at] for at in new}
         staying = [each for at, each in enumerate(theirs.segments) if at not in gone]
-        _require(proved(plan, data), [*staying, *(ours.segments[at] for at in new)])
+        _require(read_back(plan, data), [*staying, *(ours.segments[at] for at in new)])
     return Page(data, plan.decisions, list(map(found.get, range(len(placed)))), written=_EDITED)
 
 

@@ -24,7 +24,7 @@ _UNWRITTEN = "Its source has changed, but the new translation did not fit the ma
 
 @dataclass
 class Page:
-    """A document's output, and what its lock is to say."""
+    """A new output, and what its lock is to say."""
 
     data: bytes
     decisions: Sequence[Decision]
@@ -38,7 +38,7 @@ class Page:
     """It replaces a file whose edits outside the text it lacks."""
 
 
-def rendered(plan: Plan, *, without: Sequence[int] = ()) -> bytes:
+def fill_source(plan: Plan, *, without: Sequence[int] = ()) -> bytes:
     """Return the source with every translation written in, but for these segments'."""
     skipped = set(without)
     texts = {
@@ -50,7 +50,7 @@ def rendered(plan: Plan, *, without: Sequence[int] = ()) -> bytes:
         return plan.pair.document.merge(texts)
 
 
-def proved(plan: Plan, data: bytes) -> Document:
+def read_back(plan: Plan, data: bytes) -> Document:
     """Return `data` as it reads back."""
     pair = plan.pair
     try:
@@ -78,15 +78,15 @@ def is_untouched(plan: Plan, decision: Placed) -> bool:
     return there and decision.text is not None and decision.segment.id not in plan.rewritten
 
 
-def whole_page(plan: Plan) -> Page:
+def make_whole_page(plan: Plan) -> Page:
     """Return an output that is made from the source alone."""
     pair, count = plan.pair, len(plan.segments)
     if is_current(plan) and pair.present and plan.lock:
         texts = [each.was.text if each.was else None for each in plan.placed]
         if all(texts) or not any(entry.seen for entry in plan.lock.entries):
             return Page(pair.present, plan.decisions, texts, written=plan.lock.written)
-    data = rendered(plan)
-    back = proved(plan, data)
+    data = fill_source(plan)
+    back = read_back(plan, data)
     paired = len(back.segments) == count and not pair.options.bilingual
     decisions = [Retire(retired_entry(d.entry)) if d.entry.note else d for d in plan.decisions]
     page = Page(data, decisions, back.segments if paired else [None] * count)
@@ -117,7 +117,7 @@ def is_current(plan: Plan) -> bool:
     return same and bool(now.source_digest)
 
 
-def merged_page(plan: Plan, theirs: Layout) -> Page:
+def merge_page(plan: Plan, theirs: Layout) -> Page:
     placed, links = plan.placed, links_of(plan)
     ours, index, pinned = _ours(plan)
     ours_links = Links(
@@ -163,9 +163,9 @@ def _ours(plan: Plan) -> tuple[Layout, dict[int, int], set[int]]:
     theirs = [at for at, d in enumerate(plan.placed) if d.entry.protected and is_untouched(plan, d)]
     for without in ([], theirs) if theirs else ([],):
         try:
-            data = rendered(plan, without=without)
+            data = fill_source(plan, without=without)
             same = data == pair.present and pair.output_layout
-            ours = same or pair.layout(proved(plan, data), data)
+            ours = same or pair.layout(read_back(plan, data), data)
             if len(ours.within) != len(source.within):
                 raise _invalid(plan, "it would have other segments than its source.")
         except InputError:
