@@ -14,6 +14,7 @@ from perpend.engine.services import Services
 from perpend.errors import InputError, SetupError
 from perpend.languages import Language
 from perpend.masks import Masked
+from perpend.models.pseudo import Pseudo
 from perpend.quality.base import Pair
 from perpend.quality.checker import Checker, with_accepted
 from perpend.quality.checks.address import prevailing_formality
@@ -23,7 +24,7 @@ from perpend.resolving import load_glossary
 from perpend.settings import Options
 from perpend.strategies.review import detect
 from perpend.sync.comparing import translations
-from perpend.sync.lock import read_lock
+from perpend.sync.lock import PSEUDO, read_lock
 from perpend.sync.lockfiles import lock_path
 from perpend.types import Candidate, Finding, Segment
 
@@ -128,6 +129,8 @@ async def check_files(
     output = target or source
     lock = read_lock(lock_path(output)) or read_lock(lock_path(output, found.target_lang.tag))
     accepted = {e.source: e.accepted for e in lock.entries if e.accepted} if lock else {}
+    for entry in (each for each in lock.entries if each.by == PSEUDO) if lock else ():
+        accepted[entry.source] = (*entry.accepted, *Pseudo.skipped_checks)
     if found.kind == "catalog" and not options.formality:  # People in a story may use both forms.
         texts = (text.prose for _, text in found.pairs if text)
         options = replace(options, formality=prevailing_formality(found.target_lang, texts) or None)

@@ -60,17 +60,19 @@ def adopted(
     *,
     copies: bool,
     first: bool,
+    deliberate: bool = False,
 ) -> Standing | None:
     """The entry for text that the lock does not know. None if it only copies the source.
 
     `recalled` is what models have written here, by source and text, and with an empty source if
     that is gone. `copies` says that most of the output is a copy, and `first` that it has no lock.
+    Where a copy may be `deliberate`, as a quotation is, it stays and is flagged.
     """
     now, approved = seen(text), isinstance(text, Approved)
     if known := recalled.get((segment.shown, text.shown)) or recalled.get(("", text.shown)):
         return as_it_reads(replace(known, seen=now), text)
     same = text.shown == segment.shown
-    if same and (copies or _is_phrase(text)):
+    if same and (copies or (_is_phrase(text) and not deliberate)):
         return None
     # A label may be the same in both languages. A near copy may be of an earlier source.
     alike = (same and not first and bool(_words(text))) or _is_near_copy(text, segment)

@@ -228,14 +228,15 @@ class Merge:
         return (change and change.replaced[at]) or self._with_new_texts(at)
 
     def _past_notes(self, after: int, ours: int) -> int:
-        """A translator's own paragraph stays with the one before it, and cues stay in time."""
+        """A translator's own paragraph or code stays with the text before it. Cues stay in time."""
         theirs, new = self._theirs, self._ours.blocks[ours].segments
         cue = self._ours.segments[new[0]].screen if new else None
         while after + 1 < len(theirs.blocks) and after + 1 not in self._base_of:
             block = theirs.blocks[after + 1]
             own = theirs.segments[block.segments[0]].screen if block.segments else None
             earlier = own.start <= cue.start if own and cue else block.key == TEXT and after >= 0
-            if not (new and earlier) or block.segments[0] in self._source_of:
+            is_code = not block.segments and "+" in block.key and after >= 0
+            if not (new and (earlier or is_code)) or self._source_of.keys() & block.segments[:1]:
                 break
             after += 1
         return after

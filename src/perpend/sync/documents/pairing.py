@@ -68,6 +68,7 @@ class Bitext:
         self._add_moved(found, ones, others)
         self._add_doubts(found, pairs, ones, others)
         self._add_covered(found, ones, others)
+        self._add_lone(found, ones, others)
         return found
 
     def is_sure(self, source: int, text: int) -> bool:
@@ -132,6 +133,21 @@ class Bitext:
             cue = self._sources[at].segment.screen
             if cue and int(10 * (cue.start + cue.seconds / 2)) in taken:
                 found.covered.add(at)
+
+    def _add_lone(self, found: Pairing, ones: list[int], others: list[int]) -> None:
+        """Two segments alone between the same neighbours are likely an old and a new version."""
+        left, right = ({at: n for n, at in enumerate(side)} for side in (ones, others))
+        fixed = in_order((left[one], right[other]) for one, other in found.pairs.items())
+        taken = set(found.pairs.values())
+        for near, near_others in holes(fixed, len(ones), len(others)):
+            if len(near) == len(near_others) == 1:
+                at, text = ones[near[0]], others[near_others[0]]
+                one, other = self._sources[at], self._texts[text]
+                free = at not in found.pairs and at not in found.covered and text not in taken
+                alike = self._shared(one, other) or abs(self._stretch(one.size, other.size)) < 1
+                if free and alike and one.kind == other.kind and not one.segment.screen:
+                    found.pairs[at] = text
+                    found.doubtful.add(at)
 
     def _covers(self, text: int, source: int, extra: int) -> bool:
         one, more, other = self._sources[source], self._sources[extra], self._texts[text]

@@ -82,7 +82,7 @@ def reconcile(
         return decisions, standing
     inner = {at for within in output.within.values() for at in within}
     decisions = [d for d in decisions if not (d.entry.note and d.was and d.was.at in inner)]
-    return _without_homeless(_notes_in_place(decisions), source), standing
+    return _without_homeless(decisions, source), standing
 
 
 def segments_of(text: Text) -> Sequence[Segment]:
@@ -219,7 +219,9 @@ def _adopted(
     copies = not first or same >= _MOSTLY * len(found.pairs)
     settled = {at: Standing(omitted(segments[at]).entry) for at in found.covered}
     for at, text in found.pairs.items():
-        own = adopted(segments[at], texts[text], rules.recalled, copies=copies, first=first)
+        own = adopted(
+            segments[at], texts[text], rules.recalled, copies=copies, first=first, deliberate=first
+        )
         if own and at in found.doubtful and own.entry.protected:
             own = replace(own, entry=replace(own.entry, doubt=_GUESSED))
         settled[at] = replace(own or Standing(LockEntry(source=segments[at].shown)), at=text)
@@ -237,23 +239,6 @@ def _inner_pairs(
 
     for at, text in pairs.items():
         yield from best_pairs(source.within.get(at, ()), output.within.get(text, ()), score)
-
-
-def _notes_in_place(decisions: list[Decision]) -> list[Decision]:
-    """Return the decisions with each translator's note after the text that it follows."""
-    notes = {d.was.at: d for d in decisions if d.entry.note and d.was and d.was.at is not None}
-    moving = set(map(id, notes.values()))
-
-    def following(at: int) -> Iterator[Decision]:
-        while (at := at + 1) in notes:
-            yield notes.pop(at)
-
-    ordered = list(following(-1))
-    for each in (each for each in decisions if id(each) not in moving):
-        ordered.append(each)
-        if each.was and each.was.at is not None:
-            ordered += following(each.was.at)
-    return [*ordered, *notes.values()]
 
 
 def _without_homeless(decisions: list[Decision], source: Callable[[], Text]) -> list[Decision]:

@@ -1,7 +1,7 @@
 """Makes a document's new output: its present one, with the source's changes merged in."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -211,21 +211,26 @@ def _settled(
     changed: set[int],
 ) -> Page:
     """Return the page, with the decisions put right where the merge could not carry them out."""
-    made = set(merged.segments)
+    made = {segment: n for n, segment in enumerate(merged.segments)}
+    places: list[int | None] = []
     texts: list[Masked | None] = []
     decisions: list[Decision] = []
     for each in plan.decisions:
         if isinstance(each, Retire):
-            lost = each.entry.note and each.was and (False, each.was.at) not in made
+            place = made.get((False, each.was.at)) if each.was and each.was.at is not None else None
+            lost = each.entry.note and each.was and place is None
             decisions.append(Retire(retired_entry(each.entry)) if lost else each)
+            places.append(place if each.entry.note else None)
             continue
-        at, text = len(texts), None
-        if (True, index.get(at)) in made:
-            text = ours.segments[index[at]]
-        elif (False, links.theirs.get(at)) in made:
-            text = theirs.segments[links.theirs[at]]
+        at, text, place = len(texts), None, None
+        if at in index and (True, index[at]) in made:
+            text, place = ours.segments[index[at]], made[True, index[at]]
+        elif at in links.theirs and (False, links.theirs[at]) in made:
+            text, place = theirs.segments[links.theirs[at]], made[False, links.theirs[at]]
         if text is None and each.entry.protected:
             decisions.append(Retire(retired_entry(each.entry)))
+            places.append(None)
+        places.append(place)
         if text is None:
             each = omitted(each.segment)
         elif index.get(at) in changed and text.shown != ours.segments[index[at]].shown:
@@ -236,7 +241,25 @@ def _settled(
         texts.append(text)
         decisions.append(each)
     same = merged.text == theirs.text and plan.pair.present
-    return Page(same or _encoded(plan, merged.text), decisions, texts)
+    return Page(same or _encoded(plan, merged.text), _order_notes(decisions, places), texts)
+
+
+def _order_notes(decisions: Sequence[Decision], places: Sequence[int | None]) -> list[Decision]:
+    """Return the decisions with each translator's note after the text that it follows."""
+    rows = list(zip(decisions, places, strict=True))
+    notes = {at: each for each, at in rows if each.entry.note and at is not None}
+
+    def following(at: int) -> Iterator[Decision]:
+        while (at := at + 1) in notes:
+            yield notes.pop(at)
+
+    ordered = list(following(-1))
+    for each, at in rows:
+        if at is None:
+            ordered.append(each)
+        elif not each.entry.note:
+            ordered += each, *following(at)
+    return [*ordered, *notes.values()]
 
 
 def _encoded(plan: Plan, text: str) -> bytes:
