@@ -20,6 +20,15 @@ def run(perpend, chat):
 
 
 @pytest.fixture
+def pseudo(perpend):
+    """Translates with no server."""
+    languages = "--from", "en", "--to", "de"
+    return lambda source, output, *flags: perpend(
+        "translate", source, "-o", output, *languages, "--model", "pseudo", *flags
+    )
+
+
+@pytest.fixture
 def page(run):
     Path("a.md").write_text(PAGE)
     assert run("a.md", "de.md").status == 0

@@ -1,4 +1,4 @@
-"""Locks of version 1, as release 0.1.0 wrote them, become the present version and lose nothing."""
+"""Locks as releases 0.1.0 and 0.2.0 wrote them become the present version and lose nothing."""
 
 import json
 import shutil
@@ -70,3 +70,17 @@ def test_what_a_killed_run_of_version_1_had_ready_counts_only_for_its_output(tra
         text.replace('"output_digest": "', '"output_digest": "0').replace("person", "pseudo")
     )
     assert authors(translate()) == THEIRS
+
+
+@pytest.mark.parametrize("edited", [False, True])
+def test_a_lock_of_version_2_is_the_base_of_a_merge(perpend, edited):
+    samples = Path(__file__).parents[1] / "compatibility" / "version-2" / "project"
+    shutil.copytree(samples, ".", dirs_exist_ok=True)
+    edit("guide.de.md", "code", "Kode" if edited else "code")
+    wanted = Path("guide.de.md").read_text().replace("code", "new code")
+    edit("guide.md", "code", "new code")
+    edit("guide.md", "Tides", "Waves")
+    outcome = perpend("translate", "--json")
+    assert [row["source"] for row in outcome.rows if row["status"] == "ok"] == ["Waves"]
+    assert Path("guide.de.md").read_text() == wanted.replace(*map(pseudo_text, ("Tides", "Waves")))
+    assert {read_lock(path).version for path in Path().glob(".*lock")} == {3}

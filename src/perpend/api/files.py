@@ -320,7 +320,8 @@ def _what_was_done(plan: Plan, saved: writer.Outcome | None) -> Iterator[str]:
             f"in the source. Their text is kept in {pair.lock_path.name}."
         )
     absent = {entry.source for entry in before if entry.omitted}
-    if omitted := [e.source for e in saved.lock.lines if e.omitted and e.source not in absent]:
+    omitted = [e.source for e in saved.lock.lines if e.omitted and e.source not in absent]
+    if omitted and not pair.keyed:
         yield (
             f"{pair.output} leaves out {len(omitted)} segment(s) of the source: "
             f"{_some(repr(shorten(each, 40)) for each in omitted)}. "

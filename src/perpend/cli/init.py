@@ -58,7 +58,7 @@ def _gather_locks() -> None:
     from perpend.cli.project import NAME
     from perpend.cli.trust import Fence
     from perpend.storage import write_bytes
-    from perpend.sync.lockfiles import FOLDER, gathered, locks_near
+    from perpend.sync.lockfiles import FOLDER, locks_near, path_in_folder
     from perpend.sync.sources import walk
 
     Fence.around(Path(NAME)).require_inside(
@@ -67,5 +67,5 @@ def _gather_locks() -> None:
     write_bytes(note, f"{_LOCK_NOTE}* linguist-generated\n".encode())
     for folder in {path.parent for path, why in walk(Path()) if not why}:
         for lock in [each for each in locks_near(folder) if each.parent == folder]:
-            if not gathered(lock).exists():
-                lock.rename(gathered(lock))
+            if not path_in_folder(lock).exists():
+                lock.rename(path_in_folder(lock))

@@ -23,7 +23,7 @@ def tally(target: Target, setup: dict[str, Any], cache: Cache | None) -> dict[st
     if known := record.read():
         return known
     plan = target.plan(setup)
-    problem = plan.unaligned and f"It cannot be paired with its source: {plan.unaligned}."
+    problem = f"It cannot be paired with its source: {plan.unaligned}." if plan.unaligned else None
     found = _tally(states(plan), forecast(plan.pending), problem)
     if record.files_before == digest_on_disk(target.source, target.output, target.label):
         record.write(record.files_before, found)

@@ -61,16 +61,20 @@ class Outline:
 
 
 def patched(
-    old: Outline, new: Outline, stale: Container[str] = (), own: Iterable[str] = ()
+    old: Outline,
+    new: Outline,
+    stale: Container[str] = (),
+    own: Iterable[str] = (),
+    unwanted: Iterable[str] = (),
 ) -> bytes | None:
     """`old` with the entries of `new`. None if they have none in common.
 
     `stale` has the keys of bilingual entries that must show their new source, and `own` the ids
-    of entries that stay although `new` lacks them.
+    of entries that stay although `new` lacks them. Those with `unwanted` ids are not taken.
     """
     if old.ordered and _shared_keys(old, new) != _shared_keys(new, old):
         return None
-    edits = _Patch(old, new, stale, own).edits(old.blocks, new.blocks)
+    edits = _Patch(old, new, stale, own, unwanted).edits(old.blocks, new.blocks)
     if edits is None:
         return None
     # A new XML entry may use a namespace prefix that only its own file declares.
@@ -84,13 +88,19 @@ def patched(
 
 class _Patch:
     def __init__(
-        self, old: Outline, new: Outline, stale: Container[str], own: Iterable[str]
+        self,
+        old: Outline,
+        new: Outline,
+        stale: Container[str],
+        own: Iterable[str],
+        unwanted: Iterable[str],
     ) -> None:
+        self._unwanted = {name for id in unwanted for name in _names(id)}
         self._own = {name for id in own for name in _names(id)}
         self._flat = bool(old.root)
         self._stale = stale
         self._old, self._new = old.text, new.text
-        self._comma, self._newline = "," * old.comma, newline_of(old.text)
+        self._comma, self._newline = "," if old.comma else "", newline_of(old.text)
 
     def edits(
         self, olds: Sequence[Block], news: Sequence[Block], path: str = ""
@@ -113,7 +123,9 @@ class _Patch:
             if path + block.key not in self._own:
                 edits += self.edits(block.children, (), _inside(path, block)) or ()
         for key, block in has.items():
-            if own := had.get(key):
+            if path + block.key in self._unwanted:
+                previous = had.get(key, previous)
+            elif own := had.get(key):
                 edits += self._changes(own, block, path) if block.owner is None else ()
                 previous = own if id(own) in kept else previous
             elif not (block.optional or _owner(block, key) in had or _is_orphan(block, has)):

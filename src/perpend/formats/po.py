@@ -318,7 +318,7 @@ def _outline(data: bytes) -> Outline:
     def block(entry: PoEntry) -> Block:
         texts = tuple((keyword, string.text) for keyword, string in entry.strings.items())
         value = texts, frozenset(entry.flags), tuple(entry.marked(".:"))
-        return Block("#~" * entry.obsolete + _name(entry), entry.start, entry.end, value)
+        return Block(("#~" if entry.obsolete else "") + _name(entry), entry.start, entry.end, value)
 
     # msgmerge follows the template's order, unless it is asked to sort.
     ids = [entry.text("msgid") for entry in file.entries if not entry.obsolete]

@@ -33,7 +33,7 @@ def seen(text: Masked | None) -> str:
     return digest(text.shown) if text else ""
 
 
-def as_it_reads(entry: LockEntry, text: Masked | None, source: str = "") -> Standing:
+def attribute_text(entry: LockEntry, text: Masked | None, source: str = "") -> Standing:
     """An entry whose text was edited or approved is a person's. `source` is its key's, today."""
     if text is None:
         return Standing(entry)
@@ -53,7 +53,7 @@ def as_it_reads(entry: LockEntry, text: Masked | None, source: str = "") -> Stan
     return Standing(replace(entry, by=FOUND, doubt=_COPY) if copy else entry, text)
 
 
-def adopted(
+def adopt_text(
     segment: Segment,
     text: Masked,
     recalled: Mapping[tuple[str, str], LockEntry],
@@ -70,7 +70,7 @@ def adopted(
     """
     now, approved = seen(text), isinstance(text, Approved)
     if known := recalled.get((segment.shown, text.shown)) or recalled.get(("", text.shown)):
-        return as_it_reads(replace(known, seen=now), text)
+        return attribute_text(replace(known, seen=now), text)
     same = text.shown == segment.shown
     if same and (copies or (_is_phrase(text) and not deliberate)):
         return None

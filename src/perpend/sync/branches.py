@@ -42,13 +42,13 @@ def _misfit(plan: Plan, past: "_Past") -> tuple[int, int, int]:
 
     Then comes the one with more of a translator's own lines, which cannot be carried over.
     """
-    known = _recorded(plan)
+    known = _known_digests(plan)
     settled = plan.pair.present == plan.pair.on_disk
     strange = sum(each.entry.seen not in known for each in plan.decisions if each.entry.seen)
     return strange if settled else 0, plan.newly_omitted, -len(list(_own_lines(plan, past)))
 
 
-def _recorded(plan: Plan) -> set[str]:
+def _known_digests(plan: Plan) -> set[str]:
     return {entry.seen for entry in plan.lock.lines} if plan.lock else set()
 
 
@@ -83,7 +83,7 @@ class _Past:
 
 def _take_texts(plan: Plan, other: Plan, past: _Past) -> None:
     """Give each segment the better of its two texts."""
-    ours, theirs = _recorded(plan), _recorded(other)
+    ours, theirs = _known_digests(plan), _known_digests(other)
     rivals = {(each.segment.id, each.segment.shown): each for each in other.placed}
     for own in plan.placed:
         rival = rivals.get((own.segment.id, own.segment.shown))

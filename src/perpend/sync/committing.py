@@ -15,17 +15,17 @@ from perpend.sync.lock import content_digest, read_lock
 
 def current_lock_path(path: Path, output: Path) -> Path:
     """Return `path`, or the lock that a killed run had ready for the output that it wrote."""
-    if _next(path).exists() and output.is_file() and not _staged(path, output).exists():
-        lock, data = read_lock(_next(path)), read_bytes(output)
+    if _next_path(path).exists() and output.is_file() and not _staging_path(path, output).exists():
+        lock, data = read_lock(_next_path(path)), read_bytes(output)
         old = lock and lock.version_1  # That version staged nothing, and named its output.
         if not old or old.get("output_digest") == content_digest(data, data.startswith(b"PK\3\4")):
-            return _next(path)
+            return _next_path(path)
     return path
 
 
 def commit(path: Path, lock: bytes, output: Path, data: bytes | None) -> None:
     """Write the lock, and the output if it is given."""
-    staged, upcoming = _staged(path, output), _next(path)
+    staged, upcoming = _staging_path(path, output), _next_path(path)
     try:
         if upcoming.exists() and not staged.exists():
             upcoming.replace(path)
@@ -51,7 +51,7 @@ def commit(path: Path, lock: bytes, output: Path, data: bytes | None) -> None:
 
 def back_up(path: Path, data: bytes) -> Path:
     """Keep `data` as `.bak`, or if that holds another version, as `.bak.2` and so on."""
-    names = (f"{path.name}.bak{f'.{number}' * (number > 1)}" for number in count(1))
+    names = (f"{path.name}.bak" + (f".{number}" if number > 1 else "") for number in count(1))
     copy = next(
         p
         for p in map(path.with_name, names)
@@ -61,9 +61,9 @@ def back_up(path: Path, data: bytes) -> Path:
     return copy
 
 
-def _next(path: Path) -> Path:
+def _next_path(path: Path) -> Path:
     return path.with_name(f"{path.name}.next")
 
 
-def _staged(path: Path, output: Path) -> Path:
+def _staging_path(path: Path, output: Path) -> Path:
     return output.resolve().with_name(f".{path.name.removeprefix('.')}.output")

@@ -15,7 +15,7 @@ from perpend.settings import Options
 from perpend.storage import decode, read_bytes, reading
 from perpend.sync.authorship import seen
 from perpend.sync.catalogs.keys import left_out
-from perpend.sync.catalogs.reconcile import recorded
+from perpend.sync.catalogs.reconcile import array_record
 from perpend.sync.decisions import Retire, Rules
 from perpend.sync.documents.layout import Layout
 from perpend.sync.documents.reconcile import Text, Unaligned, reconcile, segments_of
@@ -54,7 +54,7 @@ def translations(source: Path, target: Path | None, options: Options) -> Transla
         document = format.read(data, how)
     pairs: list[tuple[Segment, Masked | None]]
     if format.kind == "catalog":
-        record = recorded(lock.lines, lock.values) if lock else {}
+        record = array_record(lock.lines, lock.values) if lock else {}
         with reading(target or source):
             theirs = replace(how, previous=translated, recorded=record)
             document = format.read(data, theirs) if target else document
@@ -69,10 +69,12 @@ def translations(source: Path, target: Path | None, options: Options) -> Transla
             output = format.read(translated, replace(how, source=lang or how.source))
         try:
             if format.kind == "lines":
-                pairs = _by_line(document.segments, output.segments)
+                pairs = _pair_by_line(document.segments, output.segments)
             else:
-                ours = _laid_out(document, data, format.kind)
-                pairs = _aligned(ours, _laid_out(output, translated, format.kind), lock)
+                ours = _with_layout(document, data, format.kind)
+                pairs = _pair_by_alignment(
+                    ours, _with_layout(output, translated, format.kind), lock
+                )
         except Unaligned:
             unit = "lines" if format.kind == "lines" else "segments"
             raise InputError(
@@ -86,11 +88,11 @@ def translations(source: Path, target: Path | None, options: Options) -> Transla
     source_lang = how.source or document.language or guess_language(document.segments, lang)
     first = {(e.source, e.seen) for e in lock.entries if e.baseline} if lock else set()
     baseline = {each.id for each, text in pairs if first and (each.shown, seen(text)) in first}
-    pairs = [levelled(each, text) if text else (each, None) for each, text in pairs]
+    pairs = [level_markup(each, text) if text else (each, None) for each, text in pairs]
     return Translations(pairs, source_lang, lang or source_lang, format.kind, baseline)
 
 
-def levelled(source: Segment, text: Masked) -> tuple[Segment, Masked]:
+def level_markup(source: Segment, text: Masked) -> tuple[Segment, Masked]:
     """Markup that stands within one side may have come to stand at an edge of the other."""
     if isinstance(source, Excerpt) and isinstance(text, Excerpt):
         return source.with_edges_in(text), text.with_edges_in(source)
@@ -102,7 +104,7 @@ def _lock_of(output: Path, lang: Language | None) -> Lock | None:
     return own or (read_lock(lock_path(output, lang.tag)) if lang else None)
 
 
-def _by_line(
+def _pair_by_line(
     sources: Sequence[Segment], texts: Sequence[Segment]
 ) -> list[tuple[Segment, Masked | None]]:
     """Blank lines at the end of one file only are no rows."""
@@ -111,13 +113,15 @@ def _by_line(
     return list(zip(sources, texts, strict=False))
 
 
-def _laid_out(document: Document, data: bytes, kind: str) -> Text:
+def _with_layout(document: Document, data: bytes, kind: str) -> Text:
     return (
         document.segments if document.spans is None else Layout(document, decode(data).text, kind)
     )
 
 
-def _aligned(source: Text, output: Text, lock: Lock | None) -> list[tuple[Segment, Masked | None]]:
+def _pair_by_alignment(
+    source: Text, output: Text, lock: Lock | None
+) -> list[tuple[Segment, Masked | None]]:
     """Without a lock, files with equally many segments pair by position."""
     segments, texts = segments_of(source), segments_of(output)
     if not (lock and any(entry.seen for entry in lock.entries)):

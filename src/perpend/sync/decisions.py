@@ -64,7 +64,7 @@ class Rules:
     outworn: Callable[[Segment, LockEntry], bool] = lambda segment, entry: False
     """Whether a model's text is to be made again although its source is the same."""
     recalled: Mapping[tuple[str, str], LockEntry] = field(default_factory=dict)
-    """For an output that has lost its lock: see `authorship.adopted`."""
+    """For an output that has lost its lock: see `authorship.adopt_text`."""
 
 
 TextFor = Callable[[Segment, Standing], Masked | None]
@@ -115,7 +115,7 @@ def decide(
             key = (segment.shown, place)
             if (back := retired.pop(key if key in retired else (key[0], ""), None)) is not None:
                 own, line = Standing(replace(standing[back].entry, id="", retired=False)), back
-        decision = _decided(segment, own, text_for, rules)
+        decision = _decide_one(segment, own, text_for, rules)
         placed.append(type(decision)(segment, decision.entry, decision.text, own))  # type: ignore[arg-type]
         if not isinstance(decision, Translate):
             used.add(line)
@@ -133,8 +133,8 @@ def decide(
     return decisions
 
 
-def omitted(segment: Segment) -> Keep:
-    """Return the decision that a document's output goes without this segment."""
+def omit(segment: Segment) -> Keep:
+    """Return the decision that an output goes without this segment."""
     return Keep(segment, LockEntry(source=segment.shown, omitted=True), segment)
 
 
@@ -143,10 +143,10 @@ def retired_entry(entry: LockEntry) -> LockEntry:
     return replace(entry, retired=True)
 
 
-def _decided(segment: Segment, own: Standing | None, text_for: TextFor, rules: Rules) -> Placed:
+def _decide_one(segment: Segment, own: Standing | None, text_for: TextFor, rules: Rules) -> Placed:
     source = segment.shown
     if own and own.entry.omitted and fuzz.ratio(own.entry.source, source) >= _REWORDED:
-        return omitted(segment)
+        return omit(segment)
     text = text_for(segment, own) if own and own.entry.by else None
     if own and own.entry.protected and text:
         entry = _for_source(own.entry, source)

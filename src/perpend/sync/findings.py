@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from perpend import plugins
 from perpend.quality.base import Pair
 from perpend.quality.checker import Checker
-from perpend.sync.comparing import levelled
+from perpend.sync.comparing import level_markup
 from perpend.sync.decisions import Keep, Placed
 from perpend.sync.plan import Plan
 from perpend.types import Finding
@@ -20,7 +20,7 @@ def findings(
     languages = pair.source_lang, pair.target_lang
     for each in decisions:
         if isinstance(each, Keep) and each.entry.by:
-            segment, text = levelled(each.segment, each.text)
+            segment, text = level_markup(each.segment, each.text)
             terms = plan.glossary.find(segment.prose)
             both = Pair(segment, text, *languages, terms=terms, plural=segment.plural)
             yield from ((each, finding) for finding in checker(both))

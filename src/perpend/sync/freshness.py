@@ -64,12 +64,12 @@ def states(plan: Plan) -> Counter[str]:
             return "flagged"
         return "person" if entry.by in (PERSON, FOUND, "memory") else "model"
 
-    return Counter(state(each) for each in _wanted(plan) if each.segment.has_words)
+    return Counter(state(each) for each in _wanted_decisions(plan) if each.segment.has_words)
 
 
 def open_segments(plan: Plan) -> Iterator[tuple[Segment, str]]:
     """Each segment that waits for a run or a person, and for what: a check's id, or nothing."""
-    for each in _wanted(plan):
+    for each in _wanted_decisions(plan):
         if isinstance(each, Translate):
             yield each.segment, ""
         elif each.entry.written_for or (each.entry.doubt and not each.entry.baseline):
@@ -102,7 +102,7 @@ def out_of_date(plan: Plan) -> list[str]:
         found.append(f"{gone} to remove")
     if plan.values:
         found.append(f"{len(plan.values)} value(s) to take from the source")
-    if deleted := plan.newly_omitted if plan.lock else 0:
+    if deleted := plan.newly_omitted if plan.lock and not pair.keyed else 0:
         found.append(f"{deleted} deleted from the output, which a run takes as a person's wish")
     if plan.lock is None and placed:
         found.append("no lock file says which source its text was made from")
@@ -111,10 +111,12 @@ def out_of_date(plan: Plan) -> list[str]:
     if plan.has_new_text:
         return ["its marks for review are not as --mark asks"]
     # A catalog is current when its texts are, unless one of them is to move.
-    moves = any(d.text is not d.segment.existing for d in _wanted(plan) if d.segment.has_words)
+    moves = any(
+        d.text is not d.segment.existing for d in _wanted_decisions(plan) if d.segment.has_words
+    )
     changed = moves if pair.keyed else render(plan).data != pair.on_disk
     return ["the source has changed"] if changed else []
 
 
-def _wanted(plan: Plan) -> list[Placed]:
+def _wanted_decisions(plan: Plan) -> list[Placed]:
     return [each for each in plan.placed if each.segment.id not in plan.left_out]

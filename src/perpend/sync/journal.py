@@ -47,7 +47,7 @@ class Journal:
         """What models wrote, by source and text. A source that is not among `segments` is empty."""
         sources = {segment.shown for segment in segments}
         return {
-            (row["source"] * (row["source"] in sources), row["text"]): LockEntry(
+            (row["source"] if row["source"] in sources else "", row["text"]): LockEntry(
                 source=row["source"], text=row["text"], by=row["model"]
             )
             for row in self.results.values()

@@ -141,12 +141,12 @@ class Lock:
     def dumps(self) -> bytes:
         terms = sorted(self.terms, key=lambda term: term.source.casefold())
         rows = [
-            {"perpend-lock": VERSION, **_filled(self.header)},
+            {"perpend-lock": VERSION, **_to_row(self.header)},
             *(
                 {"term": t.source, "translation": t.target} | ({"note": t.note} if t.note else {})
                 for t in terms
             ),
-            *map(_filled, self.lines),
+            *map(_to_row, self.lines),
             *({"value": id, "source": value} for id, value in self.values.items()),
             *({"part": name, "digest": each} for name, each in self.parts.items()),
             *({"written": each} for each in self.written),
@@ -191,7 +191,7 @@ def _parse(path: Path, data: bytes) -> Lock:
             if lock is None:
                 if row["perpend-lock"] > VERSION:
                     raise InputError(f"{path} is from a newer perpend.", "Upgrade perpend.")
-                lock = Lock(_typed(Header, row), version=row["perpend-lock"])
+                lock = Lock(_from_row(Header, row), version=row["perpend-lock"])
                 lock.version_1 = row if lock.version == 1 else None
             elif "term" in row:
                 terms[row["term"]] = Term(
@@ -206,7 +206,7 @@ def _parse(path: Path, data: bytes) -> Lock:
             elif "ending" in row:
                 lock.ending = str(row["ending"])
             else:
-                lock.lines.append(_typed(LockEntry, _upgraded(row, lock.version)))
+                lock.lines.append(_from_row(LockEntry, _upgrade_row(row, lock.version)))
         if lock is None:
             raise ValueError
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
@@ -249,11 +249,11 @@ _T = TypeVar("_T", LockEntry, Header)
 _DEFAULTS = {kind: {f.name: f.default for f in fields(kind)} for kind in (LockEntry, Header)}
 
 
-def _filled(record: LockEntry | Header) -> dict[str, Any]:
+def _to_row(record: LockEntry | Header) -> dict[str, Any]:
     return {name: value for name in _DEFAULTS[type(record)] if (value := getattr(record, name))}
 
 
-def _typed(kind: type[_T], row: dict[str, Any]) -> _T:
+def _from_row(kind: type[_T], row: dict[str, Any]) -> _T:
     defaults = _DEFAULTS[kind]
     values: dict[str, Any] = {
         n: tuple(v) if isinstance(v, list) else v for n, v in row.items() if n in defaults
@@ -269,7 +269,7 @@ def _finding(finding: Finding) -> dict[str, Any]:
     return {name: value for name, value in asdict(finding).items() if value}
 
 
-def _upgraded(row: dict[str, Any], version: int) -> dict[str, Any]:
+def _upgrade_row(row: dict[str, Any], version: int) -> dict[str, Any]:
     """Return an entry of an earlier version with today's fields."""
     if version == 1:  # It did not record the present source of an outdated text.
         row["guidance"] = row.get("basis", "")

@@ -14,10 +14,10 @@ _LONGEST_NAME = 200
 def lock_path(output: Path, lang: str = "") -> Path:
     """One that lies beside its output stays there. `lang` is for files of many languages."""
     beside = output.with_name(f".{output.name}{'.' if lang else ''}{lang}{SUFFIX}")
-    return beside if beside.exists() else gathered(beside)
+    return beside if beside.exists() else path_in_folder(beside)
 
 
-def gathered(beside: Path) -> Path:
+def path_in_folder(beside: Path) -> Path:
     """A lock's place in the nearest folder of locks. Its name there spells its output's path."""
     place = beside.parent.resolve()
     if folder := _folder_above(place):

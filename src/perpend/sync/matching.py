@@ -91,13 +91,13 @@ class Matching:
         twins = Counter(item[:2] for item in self._old)
         texts = Counter(item[0] for item in self._new)
 
-        def guessed(old: int, new: int) -> bool:
+        def is_guess(old: int, new: int) -> bool:
             was, now = self._old[old], self._new[new]
             if was[0] != now[0] or (was[2:] == now[2:] and was[0] not in was[2:]):
                 return False
             return counts[was[:2]] != twins[was[:2]] if was[1] == now[1] else texts[was[0]] > 1
 
-        return {old for old in olds if (new := self.new_of[old]) is not None and guessed(old, new)}
+        return {old for old in olds if (new := self.new_of[old]) is not None and is_guess(old, new)}
 
     def _by(
         self, key: Callable[[tuple[str, ...]], Hashable], olds: list[int], news: list[int]

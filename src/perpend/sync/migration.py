@@ -16,7 +16,7 @@ from perpend.sync.pair import FilePair
 _UNKNOWN = "unknown"
 
 
-def upgraded(lock: Lock, pair: FilePair) -> Lock:
+def upgrade_lock(lock: Lock, pair: FilePair) -> Lock:
     """Return the lock as version 2 would have it."""
     old, binary, data = lock.version_1, pair.binary, pair.present
     if old is None or pair.keyed or data is None:

@@ -58,9 +58,9 @@ def output_path(
     inside = inside.with_name(path.stem + suffix)
     if pattern is None and source.folder:
         folder = source.folder.resolve() if source.folder.name in ("", "..") else source.folder
-        return folder.with_name(_labelled(folder.name, name or label, source_lang)) / inside
+        return folder.with_name(_add_label(folder.name, name or label, source_lang)) / inside
     if pattern is None:
-        stem = _labelled(path.stem, name or label, source_lang)
+        stem = _add_label(path.stem, name or label, source_lang)
         if _ends_in_a_word(path) and not path.with_name(stem + suffix).exists():
             stem = f"{path.stem}.{name or label}"
         if suffix.lower() == ".properties" and stem == f"{path.stem}.{label}":
@@ -92,7 +92,7 @@ def output_path(
 def spellings(lang: Language) -> dict[str, str]:
     """A language's name in each of the fields for it."""
     simple = not lang.given_script and not lang.region.isdigit()
-    android = _ANDROID_CODES.get(lang.code, lang.code) + f"-r{lang.region}" * bool(lang.region)
+    android = _ANDROID_CODES.get(lang.code, lang.code) + (f"-r{lang.region}" if lang.region else "")
     return {
         "lang": lang.tag,
         "locale": lang.tag.replace("-", "_"),
@@ -121,7 +121,7 @@ def _ends_in_a_word(path: Path) -> bool:
     )
 
 
-def _labelled(name: str, label: str, source_lang: str | None) -> str:
+def _add_label(name: str, label: str, source_lang: str | None) -> str:
     """`en` gives `de`, `app_en` gives `app_de`, and `guide` gives `guide.de`."""
     code = (find_language(source_lang or "en") or Language("en")).code
     found = re.search(rf"(?:^|(?<=[._-])){code}(?:[_-][A-Z]{{2}})?$", name)

@@ -15,7 +15,7 @@ from perpend.resolving import named_source, source_language, target_language, ta
 from perpend.settings import Options
 from perpend.storage import Decoded, decode, read_bytes, reading, relative_path, split_lines
 from perpend.sync.authorship import seen
-from perpend.sync.catalogs.reconcile import recorded
+from perpend.sync.catalogs.reconcile import array_record
 from perpend.sync.committing import current_lock_path
 from perpend.sync.conflicts import read_conflict, unresolved_line
 from perpend.sync.documents.layout import Layout
@@ -87,7 +87,7 @@ class FilePair:
             line_length=options.line_length or 0,
             extend_cues=options.extend_cues,
             path=source,
-            recorded=recorded(self.lock.lines, self.lock.values)
+            recorded=array_record(self.lock.lines, self.lock.values)
             if self.lock and self.keyed
             else {},
         )
@@ -171,11 +171,11 @@ class FilePair:
             self.target_lang.tag,
             self._task,
             self._reading.columns,
-            tuple(self.options.keys) * self.keyed,
-            tuple(self.options.exclude_keys) * self.keyed,
+            tuple(self.options.keys) if self.keyed else (),
+            tuple(self.options.exclude_keys) if self.keyed else (),
             self._reading.bilingual,
-            self._reading.reading_speed * timed,
-            self._reading.line_length * timed,
+            self._reading.reading_speed if timed else 0.0,
+            self._reading.line_length if timed else 0,
             self._reading.extend_cues and timed,
             self._reading.anchors,
             "" if self.keyed or self.document.spans is not None else self.source_digest,

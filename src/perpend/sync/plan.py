@@ -14,17 +14,20 @@ from perpend.resolving import load_glossary
 from perpend.sync.authorship import Standing
 from perpend.sync.catalogs import reconcile as catalogs
 from perpend.sync.catalogs.keys import left_out
+from perpend.sync.catalogs.shapes import find_covered
 from perpend.sync.catalogs.values import changed_values
-from perpend.sync.decisions import Decision, Keep, Placed, Propose, Retire, Rules, Translate
+from perpend.sync.decisions import Decision, Keep, Placed, Propose, Retire, Rules, Translate, omit
 from perpend.sync.documents import reconcile as documents
 from perpend.sync.documents.reconcile import Unaligned
 from perpend.sync.journal import Journal
 from perpend.sync.lock import PERSON, PSEUDO, SOURCE, UPDATE, LockEntry, digest, fingerprint
-from perpend.sync.migration import upgraded
+from perpend.sync.migration import upgrade_lock
 from perpend.sync.pair import FilePair
 from perpend.types import REVIEW_CHECKS, Candidate, Finding, Knowledge, Result, Segment, Term
 
 OUTDATED, UNCLEAR = "outdated", "unclear"
+_NESTED = ("json", "yaml")
+"""The formats in which a string may have plural forms in one language and none in another."""
 
 
 class Plan:
@@ -44,7 +47,7 @@ class Plan:
     ) -> None:
         self.pair = pair
         self.segments = pair.document.segments
-        self.lock = lock = pair.lock and upgraded(pair.lock, pair)
+        self.lock = lock = pair.lock and upgrade_lock(pair.lock, pair)
         self.survey = Knowledge(lock.terms, lock.header.topics) if lock else Knowledge()
         self.surveyed = bool(lock and lock.header.surveyed)
         self.unaligned: Unaligned | None = None
@@ -71,10 +74,12 @@ class Plan:
             )
         self.decisions, self.standing = self._reconcile(rules)
         self._at = self._index()
+        if pair.format_name in _NESTED:
+            self._omit(find_covered(pair.document, self.own_ids, pair.target_lang))
         self.values = changed_values(pair.document, lock)
         """A catalog's values that are no text, and are to change."""
         self.left_out = left_out(self.segments, pair.options) if pair.keyed else set()
-        """The ids that the user's patterns exclude, or that a document's output omits."""
+        """The ids that the user's patterns exclude, or that the output omits."""
         self.left_out |= {each.segment.id for each in self.placed if each.entry.omitted}
         self.rewritten: set[str] = set()
         """The ids that have been given a text since the files were read."""
@@ -248,6 +253,11 @@ class Plan:
         self.decisions = [each for each in self.decisions if id(each) not in gone]
         self._at = self._index()
 
+    def _omit(self, ids: Iterable[str]) -> None:
+        for at in map(self._at.__getitem__, ids):
+            if isinstance(decision := self.decisions[at], Translate):
+                self.decisions[at] = omit(decision.segment)
+
     def _index(self) -> dict[str, int]:
         placed = enumerate(self.decisions)
         return {each.segment.id: at for at, each in placed if not isinstance(each, Retire)}
@@ -270,7 +280,7 @@ class Plan:
         options, found = self.pair.options, self.glossary.find(segment.prose)
         speakers = self.glossary.find(segment.speaker)
         terms = [
-            f"{term.source}={term.target}" + term.note * is_member(term)
+            f"{term.source}={term.target}{term.note if is_member(term) else ''}"
             for term in (*found, *filter(is_member, speakers))
             if term not in mined
         ]
@@ -280,7 +290,7 @@ class Plan:
     def _reconcile(self, rules: Rules) -> tuple[list[Decision], list[Standing]]:
         pair, exists = self.pair, self.pair.present is not None
         if pair.keyed:
-            self.guesses = catalogs.guesses(pair.document, self.lock, rules)
+            self.guesses = catalogs.find_guesses(pair.document, self.lock, rules)
             # gettext's tools make obsolete entries of what the source lacks.
             keeps = bool(pair.format.outline) and pair.format_name != "po" and not pair.in_place
             return catalogs.reconcile(

@@ -114,7 +114,7 @@ def is_sibling_translation(path: Path, source_lang: str) -> bool:
     stems = (
         f"{head}{sign}{own.code}",
         f"{head}{sign}{source_lang}",
-        head * (sign == "." or path.suffix == ".properties"),
+        head if sign == "." or path.suffix == ".properties" else "",
     )
     return any(stem and path.with_stem(stem).is_file() for stem in stems)
 

@@ -10,13 +10,13 @@ from perpend.formats.catalog import Guess
 from perpend.formats.keyed import KeyedDocument
 from perpend.masks import Masked
 from perpend.remask import intact, remask
-from perpend.sync.authorship import Standing, adopted, as_it_reads, seen
+from perpend.sync.authorship import Standing, adopt_text, attribute_text, seen
+from perpend.sync.catalogs.shapes import key_of
 from perpend.sync.catalogs.values import place_of
 from perpend.sync.decisions import Decision, Propose, Retire, Rules, Translate, decide
 from perpend.sync.lock import FOUND, Lock, LockEntry, digest
 from perpend.types import Segment
 
-_FORMS = re.compile(r"(?:\[[^\[\]]*\])+$")
 _ITEM = re.compile(r".*(?<![^.])\d+\.")
 _MOSTLY = 0.5
 
@@ -36,15 +36,17 @@ def reconcile(
     output that Git has `merged`, an array's items may have other indexes than the lock says.
     """
     segments = catalog.segments
-    guessed = guesses(catalog, lock, rules)
-    standing, unknown = _attributed(catalog, lock, guessed, keeps_own, merged)
+    guessed = find_guesses(catalog, lock, rules)
+    standing, unknown = _find_authors(catalog, lock, guessed, keeps_own, merged)
     texts = {at: unknown[each.id] for at, each in enumerate(segments) if each.id in unknown}
     same = sum(text.shown == segments[at].shown for at, text in texts.items())
     copies = same > _MOSTLY * len(texts) and (lock is None or same > 1)
     settled = {
         at: own
         for at, text in texts.items()
-        if (own := adopted(segments[at], text, rules.recalled, copies=copies, first=lock is None))
+        if (
+            own := adopt_text(segments[at], text, rules.recalled, copies=copies, first=lock is None)
+        )
     }
 
     def text_for(segment: Segment, own: Standing) -> Masked | None:
@@ -62,10 +64,10 @@ def reconcile(
 
     places = [place_of(segment.id) for segment in segments]
     decisions = decide(segments, standing, settled, places, text_for, rules, keyed=True)
-    return [_marked(each, guessed) for each in decisions]
+    return [_mark_for_review(each, guessed) for each in decisions]
 
 
-def guesses(catalog: Document, lock: Lock | None, rules: Rules) -> dict[str, Guess]:
+def find_guesses(catalog: Document, lock: Lock | None, rules: Rules) -> dict[str, Guess]:
     """Return, by id, the texts that msgmerge may have put there: they are nobody's translation."""
     found = {s.id: (s.shown, s.existing) for s in catalog.segments if isinstance(s.existing, Guess)}
     known = {entry.id: entry for entry in lock.entries} if lock and found else {}
@@ -77,14 +79,16 @@ def guesses(catalog: Document, lock: Lock | None, rules: Rules) -> dict[str, Gue
     }
 
 
-def recorded(lines: Iterable[LockEntry], values: Mapping[str, str]) -> dict[str, tuple[str, str]]:
+def array_record(
+    lines: Iterable[LockEntry], values: Mapping[str, str]
+) -> dict[str, tuple[str, str]]:
     """Return the source and text of each id within an array."""
     found = {id: (value, value) for id, value in values.items()}
     found |= {e.id: (e.source, e.text or e.source) for e in lines if not e.retired}
     return {id: both for id, both in found.items() if place_of(id) != id}
 
 
-def _attributed(
+def _find_authors(
     catalog: Document,
     lock: Lock | None,
     guessed: Mapping[str, Guess],
@@ -96,7 +100,7 @@ def _attributed(
     A string that has changed kind starts afresh, so what people wrote for it is retired.
     """
     everything, values = (lock.lines, lock.values) if lock else ([], {})
-    lines = [entry for entry in everything if entry.retired or not entry.note]
+    lines = [entry for entry in everything if entry.retired or not (entry.note or entry.omitted)]
     by_id = {segment.id: segment for segment in catalog.segments}
     afresh = _changed_kind(lines, by_id)
     own = _own_entries(catalog, lock) if keeps_own else {}
@@ -104,10 +108,10 @@ def _attributed(
     texts |= {
         e.id: e.existing
         for e in catalog.removed
-        if e.existing and own.keys().isdisjoint((e.id, _key(e.id)))
+        if e.existing and own.keys().isdisjoint((e.id, key_of(e.id)))
     }
     for each in catalog.segments:
-        if each.existing and afresh and (key := _key(each.id)) in afresh:
+        if each.existing and afresh and (key := key_of(each.id)) in afresh:
             texts.setdefault(key, each.existing)
         elif each.existing and each.id not in guessed:
             texts[each.id] = each.existing
@@ -116,18 +120,18 @@ def _attributed(
         texts = {id: t for id, t in texts.items() if (place_of(id), t.shown) not in settings}
     aligned = catalog.aligned if isinstance(catalog, KeyedDocument) else ()
     standing = []
-    for found in _standing(lines, by_id, texts, [""] if merged else aligned):
-        if not (afresh and _key(found.entry.id) in afresh):
+    for found in _locate_entries(lines, by_id, texts, [""] if merged else aligned):
+        if not (afresh and key_of(found.entry.id) in afresh):
             standing.append(found)
         elif found.entry.protected:
             standing.append(Standing(replace(found.entry, retired=True)))
     # Other text that leaves the output may be a person's too.
     leaving = [id for id in (*catalog.orphans, *sorted(afresh)) if id in texts]
     if leaving or guessed:
-        read = {_key(each.id) for each in catalog.removed} & {_key(each.id) for each in lines}
+        read = {key_of(each.id) for each in catalog.removed} & {key_of(each.id) for each in lines}
         known = {entry.seen or digest(entry.text) for entry in lines}
         left = {id: texts.pop(id) for id in dict.fromkeys(leaving)}
-        left = {id: text for id, text in left.items() if _key(id) not in read}
+        left = {id: text for id, text in left.items() if key_of(id) not in read}
         for id, text in (left | dict(guessed)).items():
             if seen(text) not in known:
                 standing.append(Standing(LockEntry(id, text=text.shown, by=FOUND, retired=True)))
@@ -139,7 +143,7 @@ def _own_entries(catalog: Document, lock: Lock | None) -> dict[str, str]:
     """Return the entries that only the translation has, and that the source had at no run."""
     if not (lock and catalog.orphans):
         return dict(catalog.orphans)
-    keys = {_key(entry.id) for entry in lock.entries} | lock.values.keys()
+    keys = {key_of(entry.id) for entry in lock.entries} | lock.values.keys()
     # An index says little, so an item of an array is known by what it holds.
     items = {(place_of(entry.id), entry.seen) for entry in lock.entries}
     items |= {(place_of(id), digest(value)) for id, value in lock.values.items()}
@@ -148,7 +152,7 @@ def _own_entries(catalog: Document, lock: Lock | None) -> dict[str, str]:
     dropped = {
         id
         for id, text in fresh.items()
-        if _key(id) in keys or (place_of(id) != id and (place_of(id), digest(text)) in items)
+        if key_of(id) in keys or (place_of(id) != id and (place_of(id), digest(text)) in items)
     }
     whole = tuple(found[0] for id in dropped if (found := _ITEM.match(id)))
     present = {found[0] for each in catalog.segments if whole and (found := _ITEM.match(each.id))}
@@ -160,7 +164,7 @@ def _own_entries(catalog: Document, lock: Lock | None) -> dict[str, str]:
     }
 
 
-def _standing(
+def _locate_entries(
     lines: Sequence[LockEntry],
     by_id: Mapping[str, Segment],
     texts: dict[str, Masked],
@@ -200,7 +204,7 @@ def _standing(
         id = found.get(at, entry.id if entry.id in free and not entry.retired else "")
         text = texts.pop(id, None) if id else None
         source = by_id[id].shown if id in by_id else ""
-        yield as_it_reads(replace(entry, place=place_of(id or entry.id)), text, source)
+        yield attribute_text(replace(entry, place=place_of(id or entry.id)), text, source)
 
 
 def _changed_kind(lines: Sequence[LockEntry], by_id: Mapping[str, Segment]) -> set[str]:
@@ -209,11 +213,11 @@ def _changed_kind(lines: Sequence[LockEntry], by_id: Mapping[str, Segment]) -> s
     A format then shows the one old text in each of the new forms.
     """
     sources = {entry.id: entry.source for entry in lines if not entry.retired}
-    was: dict[str, list[str]] = {_key(id): [] for id in by_id.keys() ^ sources.keys()}
+    was: dict[str, list[str]] = {key_of(id): [] for id in by_id.keys() ^ sources.keys()}
     now: dict[str, list[str]] = {key: [] for key in was}
     for ids, forms in ((sources, was), (by_id, now)) if was else ():
         for id in ids:
-            forms.get(_key(id), []).append(id)
+            forms.get(key_of(id), []).append(id)
     return {
         key
         for key, ids in now.items()
@@ -225,7 +229,7 @@ def _changed_kind(lines: Sequence[LockEntry], by_id: Mapping[str, Segment]) -> s
     }
 
 
-def _marked(decision: Decision, guessed: Container[str]) -> Decision:
+def _mark_for_review(decision: Decision, guessed: Container[str]) -> Decision:
     """Flagged text asks for a review, and text that belongs elsewhere leaves its key."""
     if isinstance(decision, Retire):
         return decision
@@ -238,8 +242,3 @@ def _marked(decision: Decision, guessed: Container[str]) -> Decision:
     if isinstance(decision, Translate) and text is None and foreign and segment.id not in guessed:
         return replace(decision, text=Masked(segment.text, segment.masks))
     return decision
-
-
-def _key(id: str) -> str:
-    """`oars` for the form `oars[one]`."""
-    return _FORMS.sub("", id) if id.endswith("]") else id

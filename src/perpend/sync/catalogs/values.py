@@ -51,6 +51,8 @@ def _changes(catalog: KeyedDocument, lock: Lock) -> Iterator[tuple[str, Taken]]:
         now = existing.get(id, value)
         if id in moves:
             yield id, Taken(moves[id])
+        elif lock.values.get(id) == value and id not in moves.values():
+            continue  # The source has not changed here, so any difference is a person's.
         elif now != value and (
             (place_of(id), now) in written or id in moves.values() or digest(now) == texts.get(id)
         ):

@@ -7,7 +7,7 @@ from perpend.formats.spans import LINE, LINE_END
 from perpend.sync.documents.layout import line_keys
 
 
-def merged_lines(base: str, ours: str, theirs: str) -> tuple[list[str], bool]:
+def merge_lines(base: str, ours: str, theirs: str) -> tuple[list[str], bool]:
     """Return the lines of a block of code that both have changed, and whether none conflicts."""
     keys = base.split("+")
     sides = [_filled_lines(ours), _filled_lines(theirs)]

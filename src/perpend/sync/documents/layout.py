@@ -146,11 +146,11 @@ class Layout:
 def edges(segment: Segment) -> tuple[str, str]:
     """Return the markup that stands before and after a segment and belongs to it."""
 
-    def spelled(pieces: Sequence[Piece]) -> str:
+    def spell(pieces: Sequence[Piece]) -> str:
         return "".join(each if isinstance(each, str) else each.value for each in pieces)
 
     if isinstance(segment, Excerpt) and (segment.before or segment.after):
-        return spelled(segment.before), spelled(segment.after)
+        return spell(segment.before), spell(segment.after)
     return "", ""
 
 

@@ -54,7 +54,7 @@ def is_closed(layout: Layout, blocks: Iterable[int]) -> bool:
 
 def is_defined(line: str, page: str) -> bool:
     """Whether `line` defines a link or imports a component that `page` has already."""
-    name = _defined(line)
+    name = _defined_name(line)
     return bool(name) and name in map(_name, _DEFINITION.finditer(page))
 
 
@@ -62,11 +62,11 @@ def definitions_for(blocks: Iterable[int], ours: Layout, theirs: Layout) -> set[
     """Return our blocks that define the links and components which these use, and theirs lack."""
     used = "\n".join(ours.raw(ours.blocks[at]) for at in blocks).lower()
     known = set(map(_name, _DEFINITION.finditer(theirs.text)))
-    names = ((at, _defined(ours.raw(block))) for at, block in enumerate(ours.blocks))
+    names = ((at, _defined_name(ours.raw(block))) for at, block in enumerate(ours.blocks))
     return {at for at, name in names if name and name in used and name not in known}
 
 
-def _defined(line: str) -> str:
+def _defined_name(line: str) -> str:
     found = _DEFINITION.match(line)
     return _name(found) if found else ""
 

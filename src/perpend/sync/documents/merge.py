@@ -12,7 +12,7 @@ from itertools import groupby
 
 from perpend.formats.aligning import in_order
 from perpend.formats.spans import LINE_END, Edit, line_at, newline_of, stretch
-from perpend.sync.documents.code_blocks import merged_lines
+from perpend.sync.documents.code_blocks import merge_lines
 from perpend.sync.documents.layout import NUMBER, TEXT, Layout, edges
 from perpend.sync.documents.merge_base import Base, Links
 
@@ -74,11 +74,11 @@ class Merge:
         """Their block for each of ours."""
         self._ours_of = {own: at for at, own in self._partner.items()}
 
-    def merged(self, reads_as: Callable[[str], Sequence[str] | None]) -> Merged:
+    def run(self, reads_as: Callable[[str], Sequence[str] | None]) -> Merged:
         """Return the text with each change that leaves every other segment reading as it did."""
 
         def works(changes: list[_Change]) -> bool:
-            text, segments = self._assembled(changes)
+            text, segments = self._assemble(changes)
             sides = self._theirs.segments, self._ours.segments
             wanted = [sides[ours][at].shown for ours, at in segments]
             return text == self._theirs.text or reads_as(text) == wanted
@@ -94,7 +94,7 @@ class Merge:
             self._conflicts.update(changes[0].replaced or [max(changes[0].after, 0)])
             return taken
 
-        text, segments = self._assembled(accept([], list(self._changes())))
+        text, segments = self._assemble(accept([], list(self._changes())))
         blocks = self._theirs.blocks
         starts = (blocks[at].start for at in sorted(self._conflicts) if at < len(blocks))
         return Merged(text, segments, [line_at(self._theirs.text, start) for start in starts])
@@ -132,7 +132,7 @@ class Merge:
                 whole.otherwise.otherwise = None
             return whole
         if not (block.segments or new.segments) and "+" in was:
-            lines, clean = merged_lines(was, self._raw(ours), self._theirs.raw(block))
+            lines, clean = merge_lines(was, self._raw(ours), self._theirs.raw(block))
             change = _Change({at: _Piece(self._newline.join(lines), [], ours, at)})
             if clean:
                 return change
@@ -166,7 +166,9 @@ class Merge:
             spans = (ours.span, theirs.span)
             if unedited or not alike:
                 spans = (ours.outer_span, theirs.outer_span)
-            edits.append((*spans[1](own), self._lined(ours.text[slice(*spans[0](source))])))
+            edits.append(
+                (*spans[1](own), self._with_their_newlines(ours.text[slice(*spans[0](source))]))
+            )
         text = stretch(theirs.text, block.start, block.end, edits)
         return _Piece(text, segments, self._ours_of.get(at), at)
 
@@ -218,12 +220,13 @@ class Merge:
             placed = any(at in fixed or at in (-1, len(wanted)) for at in beside)
             if placed or any(ours.blocks[at].segments or "+" in ours.blocks[at].key for at in run):
                 pieces = [
-                    self._moved(moved[at]) if at in moved else self._our_piece(at) for at in run
+                    self._move_block(moved[at]) if at in moved else self._our_piece(at)
+                    for at in run
                 ]
                 gone: dict[int, _Piece | None] = {moved[at]: None for at in run if at in moved}
                 yield _Change(gone, self._past_notes(after, run[0]), pieces)
 
-    def _moved(self, at: int) -> _Piece:
+    def _move_block(self, at: int) -> _Piece:
         change = self._update(at)
         return (change and change.replaced[at]) or self._with_new_texts(at)
 
@@ -247,12 +250,12 @@ class Merge:
         return _Piece(self._raw(at), segments, at, theirs)
 
     def _raw(self, ours: int) -> str:
-        return self._lined(self._ours.raw(self._ours.blocks[ours]))
+        return self._with_their_newlines(self._ours.raw(self._ours.blocks[ours]))
 
-    def _lined(self, text: str) -> str:
+    def _with_their_newlines(self, text: str) -> str:
         return text if newline_of(text) == self._newline else re.sub(LINE_END, self._newline, text)
 
-    def _assembled(self, changes: Sequence[_Change]) -> tuple[str, list[Source]]:
+    def _assemble(self, changes: Sequence[_Change]) -> tuple[str, list[Source]]:
         theirs = self._theirs
         replaced = {at: piece for change in changes for at, piece in change.replaced.items()}
         added: dict[int, list[_Piece]] = defaultdict(list)
@@ -271,7 +274,7 @@ class Merge:
         if theirs.kind == "subtitles" and [p.theirs for p in pieces] != [
             *range(len(theirs.blocks))
         ]:
-            texts = self._renumbered(texts)
+            texts = self._renumber_cues(texts)
         parts = [theirs.gap(0)]
         for n, (piece, text) in enumerate(zip(pieces, texts, strict=True)):
             parts += [self._gap(pieces[n - 1], piece) if n else "", text]
@@ -285,17 +288,17 @@ class Merge:
         if one.theirs is not None and other.theirs == one.theirs + 1:
             return theirs.gap(one.theirs + 1)
         if one.ours is not None and other.ours == one.ours + 1:
-            return self._lined(ours.gap(one.ours + 1))
+            return self._with_their_newlines(ours.gap(one.ours + 1))
         gaps = [self._newline]
         for piece, step in ((one, 1), (other, 0)):
             side, at = (ours, piece.ours) if piece.theirs is None else (theirs, piece.theirs)
             if at is not None and 0 < at + step < len(side.blocks):
-                gaps.append(self._lined(side.gap(at + step)))
+                gaps.append(self._with_their_newlines(side.gap(at + step)))
             elif piece.segments and side.kind == "document":
                 gaps.append(2 * self._newline)
         return max(gaps, key=len)
 
-    def _renumbered(self, texts: list[str]) -> list[str]:
+    def _renumber_cues(self, texts: list[str]) -> list[str]:
         """Cues count up from 1 if the source's do."""
         raws = map(self._ours.raw, self._ours.blocks)
         numbers = [int(found[0]) for found in map(NUMBER.match, raws) if found]

@@ -73,7 +73,7 @@ class Bitext:
 
     def is_sure(self, source: int, text: int) -> bool:
         one, other = self._sources[source], self._texts[text]
-        shared = self._shared(one, other) >= _SURE and self._score(source, text) >= _SURE
+        shared = self._shared_weight(one, other) >= _SURE and self._score(source, text) >= _SURE
         return shared or one.segment.text == other.segment.text
 
     def _in_order(self, ones: list[int], others: list[int]) -> list[Pair]:
@@ -86,8 +86,8 @@ class Bitext:
 
     def _cuts(self, ones: list[int], others: list[int]) -> list[Pair]:
         """Return places in the two lists that surely belong together."""
-        left = _once(self._sources[at] for at in ones)
-        right = _once(self._texts[at] for at in others)
+        left = _unique_names(self._sources[at] for at in ones)
+        right = _unique_names(self._texts[at] for at in others)
         pairs = {(left[name], right[name]) for name in left.keys() & right.keys()}
         sure = {one: at for one, at in sorted(pairs) if self._score(ones[one], others[at]) >= 5}
         return in_order(sure.items())
@@ -144,7 +144,9 @@ class Bitext:
                 at, text = ones[near[0]], others[near_others[0]]
                 one, other = self._sources[at], self._texts[text]
                 free = at not in found.pairs and at not in found.covered and text not in taken
-                alike = self._shared(one, other) or abs(self._stretch(one.size, other.size)) < 1
+                alike = (
+                    self._shared_weight(one, other) or abs(self._stretch(one.size, other.size)) < 1
+                )
                 if free and alike and one.kind == other.kind and not one.segment.screen:
                     found.pairs[at] = text
                     found.doubtful.add(at)
@@ -157,7 +159,9 @@ class Bitext:
         )
         shared = sum(self._weights[name] for name in (more.names - one.names) & other.names)
         fits = alone > 0.35 and abs(both) < 0.2 and more.size > 30
-        plain = one.kind == more.kind == "" and 2 * shared >= more.weight - self._shared(one, more)
+        plain = one.kind == more.kind == "" and 2 * shared >= more.weight - self._shared_weight(
+            one, more
+        )
         return fits and plain
 
     def _score(self, source: int, text: int) -> float:
@@ -170,7 +174,7 @@ class Bitext:
             score = -1.5 if one.segment.role == other.segment.role else -7
         spread = 0.16 + 1.2 / sqrt(one.size + 4)
         score += max(1 - (self._stretch(one.size, other.size) / spread) ** 2 / 2, -6)
-        shared = self._shared(one, other)
+        shared = self._shared_weight(one, other)
         score += min(shared, 10) - min(0.3 * (one.weight + other.weight - 2 * shared), 5)
         if (cue := one.segment.screen) and (own := other.segment.screen):
             score += 6 if abs(cue.start - own.start) < _NEAR else 0
@@ -180,13 +184,13 @@ class Bitext:
         """Return the logarithm of how much longer a text is than its source leads one to expect."""
         return log((text + 6) / (source * self._growth + 6))
 
-    def _shared(self, one: _Traits, other: _Traits) -> float:
+    def _shared_weight(self, one: _Traits, other: _Traits) -> float:
         return sum(map(self._weights.__getitem__, one.names & other.names))
 
 
 def _traits(document: Layout | Sequence[Segment]) -> Iterator[tuple[int, _Traits]]:
     if not isinstance(document, Layout):
-        yield from ((at, _of(each, each.role, ())) for at, each in enumerate(document))
+        yield from ((at, _traits_of(each, each.role, ())) for at, each in enumerate(document))
         return
     blocks = document.blocks
     for n, block in enumerate(blocks):
@@ -203,7 +207,7 @@ def _traits(document: Layout | Sequence[Segment]) -> Iterator[tuple[int, _Traits
         markup = _NAME.findall(" ".join(document.frames(block))) if frames else []
         for at, frame in zip(block.segments, frames, strict=False):
             kind = _kind(frame) if document.kind == "document" else ""
-            yield at, _of(document.segments[at], kind, (*around, *markup[:20]))
+            yield at, _traits_of(document.segments[at], kind, (*around, *markup[:20]))
 
 
 def _kind(frame: str) -> str:
@@ -212,7 +216,7 @@ def _kind(frame: str) -> str:
     return re.sub(r"\d+(?=[.)])", "1", re.sub(r"[*+]", "-", _IN_KIND.sub("", line)))[-24:]
 
 
-def _of(segment: Segment, kind: str, markup: Iterable[str]) -> _Traits:
+def _traits_of(segment: Segment, kind: str, markup: Iterable[str]) -> _Traits:
     prose = segment.prose
     names = {word[:_STEM].lower() for word in _WORD.findall(prose)}
     names |= {mask.shown for mask in segment.masks} | {*markup}
@@ -230,7 +234,7 @@ def _weights(sources: Iterable[_Traits], texts: Iterable[_Traits]) -> dict[str, 
     return {name: min(log(total / most), 3) * few / most for name, (few, most) in counts.items()}
 
 
-def _once(traits: Iterable[_Traits]) -> dict[str, int]:
+def _unique_names(traits: Iterable[_Traits]) -> dict[str, int]:
     """Return where each name stands that only one of these has."""
     places: dict[str, int] = {}
     for at, each in enumerate(traits):

@@ -13,8 +13,8 @@ from perpend.formats.aligning import best_pairs, holes, in_order
 from perpend.formats.base import Approved
 from perpend.masks import Masked
 from perpend.remask import intact, remask
-from perpend.sync.authorship import Standing, adopted, as_it_reads, seen
-from perpend.sync.decisions import Decision, Placed, Retire, Rules, Translate, decide, omitted
+from perpend.sync.authorship import Standing, adopt_text, attribute_text, seen
+from perpend.sync.decisions import Decision, Placed, Retire, Rules, Translate, decide, omit
 from perpend.sync.documents.layout import TEXT, Layout, edges
 from perpend.sync.documents.pairing import Bitext, Pairing
 from perpend.sync.lock import PERSON, Lock, LockEntry
@@ -62,34 +62,36 @@ def reconcile(
             return Approved(text.text, text.masks)
         return text if refit else own.text or text
 
-    def decided(standing: Sequence[Standing], settled: dict[int, Standing]) -> list[Decision]:
+    def decide_all(standing: Sequence[Standing], settled: dict[int, Standing]) -> list[Decision]:
         return decide(segments, standing, settled, places, text_for, rules, keyed=False)
 
     if output is None:
         lines = (each for each in lock.lines if exists or not each.omitted) if lock else ()
-        return decided([Standing(replace(e, retired=e.retired or e.note)) for e in lines], {}), []
-    standing = _aligned(lock.lines if lock else [], output)
-    decisions = decided(standing, {})
+        return decide_all(
+            [Standing(replace(e, retired=e.retired or e.note)) for e in lines], {}
+        ), []
+    standing = _align_with_lock(lock.lines if lock else [], output)
+    decisions = decide_all(standing, {})
     unknown = {own.at for own in standing if own.line is None and own.at is not None}
     if unknown:
         placed = [each for each in decisions if not isinstance(each, Retire)]
-        settled = _adopted(source(), output, placed, unknown, rules, first=lock is None)
+        settled = _adopt_unknown(source(), output, placed, unknown, rules, first=lock is None)
         taken = {own.at for own in settled.values()}
-        decisions = decided(
+        decisions = decide_all(
             [own for own in standing if own.line is not None or own.at not in taken], settled
         )
     if not isinstance(output, Layout):
         return decisions, standing
     inner = {at for within in output.within.values() for at in within}
     decisions = [d for d in decisions if not (d.entry.note and d.was and d.was.at in inner)]
-    return _without_homeless(decisions, source), standing
+    return _omit_unplaceable(decisions, source), standing
 
 
 def segments_of(text: Text) -> Sequence[Segment]:
     return text.segments if isinstance(text, Layout) else text
 
 
-def _aligned(lines: Sequence[LockEntry], output: Text) -> list[Standing]:
+def _align_with_lock(lines: Sequence[LockEntry], output: Text) -> list[Standing]:
     """Return the lock's lines with their texts, and among them as notes the texts that it lacks."""
     texts = segments_of(output)
     live = [line for line, entry in enumerate(lines) if not entry.retired]
@@ -102,7 +104,7 @@ def _aligned(lines: Sequence[LockEntry], output: Text) -> list[Standing]:
             entry = LockEntry(text=text.shown, by=PERSON, seen=seen(text), note=True)
             found[last].append(Standing(entry, text, line, at))
             continue
-        own = as_it_reads(replace(lines[line], omitted=False), text)
+        own = attribute_text(replace(lines[line], omitted=False), text)
         if owner in unsure and own.text:
             own = replace(own, entry=replace(own.entry, doubt=_BESIDE))
         found[last := line] = [replace(own, line=line, at=at)]
@@ -176,7 +178,7 @@ def _pair_moved(matching: Matching, likeness: Callable[[int, int], float]) -> No
             matching.pair(old, max(free)[1])
 
 
-def _adopted(
+def _adopt_unknown(
     source: Text,
     output: Text,
     placed: Sequence[Placed],
@@ -217,9 +219,9 @@ def _adopted(
         found.pairs |= {at: text for at, text in inner if at in new and text in unknown}
     same = sum(segments[at].shown == texts[text].shown for at, text in found.pairs.items())
     copies = not first or same >= _MOSTLY * len(found.pairs)
-    settled = {at: Standing(omitted(segments[at]).entry) for at in found.covered}
+    settled = {at: Standing(omit(segments[at]).entry) for at in found.covered}
     for at, text in found.pairs.items():
-        own = adopted(
+        own = adopt_text(
             segments[at], texts[text], rules.recalled, copies=copies, first=first, deliberate=first
         )
         if own and at in found.doubtful and own.entry.protected:
@@ -241,7 +243,7 @@ def _inner_pairs(
         yield from best_pairs(source.within.get(at, ()), output.within.get(text, ()), score)
 
 
-def _without_homeless(decisions: list[Decision], source: Callable[[], Text]) -> list[Decision]:
+def _omit_unplaceable(decisions: list[Decision], source: Callable[[], Text]) -> list[Decision]:
     """A new cell or title cannot go into a line that a person has written without it."""
     placed = [each for each in decisions if not isinstance(each, Retire)]
     new = {at for at, d in enumerate(placed) if isinstance(d, Translate) and not _is_there(d)}
@@ -256,9 +258,7 @@ def _without_homeless(decisions: list[Decision], source: Callable[[], Text]) -> 
             held = (at for at in within if placed[at].segment.prose.split()[0] in markup)
             homeless |= {placed[at].segment.id for at in held if at in new}
     return [
-        omitted(each.segment)
-        if isinstance(each, Translate) and each.segment.id in homeless
-        else each
+        omit(each.segment) if isinstance(each, Translate) and each.segment.id in homeless else each
         for each in decisions
     ]
 

@@ -27,7 +27,7 @@ from perpend.sync.writing.pages import (
     make_whole_page,
     read_back,
 )
-from perpend.sync.writing.paragraphs import Misfit, Paragraphs, Spot, edited, refers_to_parts
+from perpend.sync.writing.paragraphs import Misfit, Paragraphs, Spot, apply_edits, refers_to_parts
 from perpend.types import Segment
 
 _LINKED = (".rels", ".opf")
@@ -60,7 +60,7 @@ def _into_their_file(plan: Plan, parts: Mapping[str, str]) -> Page:
     if not (theirs and data and plan.read_back):
         raise Misfit
     texts = {
-        theirs.segments[own].id: _fitted(placed[at], theirs.segments[own])
+        theirs.segments[own].id: _fit_markup(placed[at], theirs.segments[own])
         for at, own in links.items()
         if not is_untouched(plan, placed[at])
     }
@@ -79,7 +79,7 @@ def _into_their_file(plan: Plan, parts: Mapping[str, str]) -> Page:
         if len(ours.segments) != len(placed):
             raise Misfit
         sides = Paragraphs(ours, whole), Paragraphs(theirs, data)
-        members = edited(sides[1], _edits(*sides, links, new, gone))
+        members = apply_edits(sides[1], _edits(*sides, links, new, gone))
         data = sides[1].archive.with_members(members | _new_parts(plan, *sides, changed))
         found |= {at: ours.segments[at] for at in new}
         staying = [each for at, each in enumerate(theirs.segments) if at not in gone]
@@ -96,7 +96,7 @@ def _staying(plan: Plan) -> dict[int, int]:
     return {at: own for at, own in links.theirs.items() if at not in moved}
 
 
-def _fitted(decision: Placed, theirs: Segment) -> Masked:
+def _fit_markup(decision: Placed, theirs: Segment) -> Masked:
     """Return the new text, with their file's own markup where that is like the source's."""
     text = decision.text or decision.segment
     own = remask(theirs, text.shown)

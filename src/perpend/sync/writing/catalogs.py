@@ -9,7 +9,7 @@ from perpend.formats.base import Approved, Document
 from perpend.formats.keyed import KeyedDocument
 from perpend.formats.patching import patched
 from perpend.storage import decode, reading
-from perpend.sync.catalogs.reconcile import recorded
+from perpend.sync.catalogs.reconcile import array_record
 from perpend.sync.decisions import Retire, retired_entry
 from perpend.sync.plan import Plan
 from perpend.sync.writing.locks import make_lock
@@ -66,7 +66,7 @@ def _choose_layout(plan: Plan, whole: bytes) -> tuple[bytes, Document]:
     if small:
         own = {plan.pair.document.orphans[id] for id in plan.own_ids}
         extra = {*small[1].orphans.values()} - own - {*back.orphans.values()}
-        if _content(small[1]) == _content(back) and not extra:
+        if _content(plan, small[1]) == _content(plan, back) and not extra:
             return small
     return whole, back
 
@@ -82,13 +82,14 @@ def _patch(plan: Plan, whole: bytes) -> tuple[bytes, Document] | None:
     aligned = source.existing_outline if isinstance(source, KeyedDocument) else None
     own = {id: source.orphans[id] for id in plan.own_ids}
     with suppress(InputError):
-        data = patched(aligned() if aligned else outline(pair.present), outline(whole), stale, own)
+        old = aligned() if aligned else outline(pair.present)
+        data = patched(old, outline(whole), stale, own, _omitted_ids(plan))
         if data is None or data == whole:
             return None
         if data == pair.present:
             return data, source
         lock = make_lock(plan, Page(data, plan.decisions, [None] * len(plan.segments)))
-        return data, pair.read_output(data, recorded(lock.lines, lock.values))
+        return data, pair.read_output(data, array_record(lock.lines, lock.values))
     return None
 
 
@@ -107,13 +108,20 @@ def _reads_as_planned(plan: Plan, catalog: Document) -> bool:
         and found.existing.shown == each.text.shown
         and (not marks or isinstance(found.existing, Approved) == isinstance(each.text, Approved))
         for found, each in zip(catalog.segments, placed, strict=True)
+        if not each.entry.omitted
     )
 
 
-def _content(catalog: Document) -> tuple[object, ...]:
+def _omitted_ids(plan: Plan) -> set[str]:
+    return {each.segment.id for each in plan.placed if each.entry.omitted}
+
+
+def _content(plan: Plan, catalog: Document) -> tuple[object, ...]:
+    omitted = _omitted_ids(plan)
     texts = [
         (each.id, each.existing and each.existing.shown, type(each.existing))
         for each in catalog.segments
+        if each.id not in omitted
     ]
     lang = catalog.target_language
     return texts, lang and (lang.code, lang.script)

@@ -10,7 +10,7 @@ from perpend.formats.base import Document
 from perpend.masks import Masked
 from perpend.storage import reading
 from perpend.sync.authorship import seen
-from perpend.sync.decisions import Decision, Placed, Retire, omitted, retired_entry
+from perpend.sync.decisions import Decision, Placed, Retire, omit, retired_entry
 from perpend.sync.documents.layout import Layout
 from perpend.sync.documents.merge import Merge, Merged
 from perpend.sync.documents.merge_base import Base, Links, assumed_base, recorded_base
@@ -119,7 +119,7 @@ def is_current(plan: Plan) -> bool:
 
 def merge_page(plan: Plan, theirs: Layout) -> Page:
     placed, links = plan.placed, links_of(plan)
-    ours, index, pinned = _ours(plan)
+    ours, index, pinned = _translate_source(plan)
     ours_links = Links(
         {index[at]: own for at, own in links.theirs.items() if at in index},
         {line: index[at] for line, at in links.ours_by_line.items() if at in index},
@@ -137,24 +137,24 @@ def merge_page(plan: Plan, theirs: Layout) -> Page:
     merge = Merge(base, ours, theirs, ours_links, changed=changed, gone=gone, pinned=pinned)
 
     def reads_as(text: str) -> list[str] | None:
-        data = _encoded(plan, text)
+        data = _encode(plan, text)
         with suppress(InputError):
             back = ours if text == ours.text else plan.pair.read_output(data)
             return [segment.shown for segment in back.segments]
         return None
 
-    merged = merge.merged(reads_as)
+    merged = merge.run(reads_as)
     if merged.conflicts:
         lines = ", ".join(map(str, merged.conflicts))
         notices.append(f"the source's change does not fit at line {lines}, which stays as it is.")
-    page = _settled(plan, merged, ours, theirs, index, links, changed)
+    page = _finish_page(plan, merged, ours, theirs, index, links, changed)
     *shapes, ending = ours.shapes()
     page.shapes = [*(shapes[index[at]] if at in index else "" for at in range(len(placed))), ending]
     page.notices = notices
     return page
 
 
-def _ours(plan: Plan) -> tuple[Layout, dict[int, int], set[int]]:
+def _translate_source(plan: Plan) -> tuple[Layout, dict[int, int], set[int]]:
     """Return the source as translated; each segment's index there; and those that it is without.
 
     People's text is written with its own markup, which the source's page may not be able to hold.
@@ -201,7 +201,7 @@ def _base(
     return assumed_base(ours, theirs, links, new), notices if differs else []
 
 
-def _settled(
+def _finish_page(
     plan: Plan,
     merged: Merged,
     ours: Layout,
@@ -232,7 +232,7 @@ def _settled(
             places.append(None)
         places.append(place)
         if text is None:
-            each = omitted(each.segment)
+            each = omit(each.segment)
         elif index.get(at) in changed and text.shown != ours.segments[index[at]].shown:
             entry = LockEntry(
                 "", each.segment.shown, text.shown, FOUND, seen(text), doubt=_UNWRITTEN
@@ -241,7 +241,7 @@ def _settled(
         texts.append(text)
         decisions.append(each)
     same = merged.text == theirs.text and plan.pair.present
-    return Page(same or _encoded(plan, merged.text), _order_notes(decisions, places), texts)
+    return Page(same or _encode(plan, merged.text), _order_notes(decisions, places), texts)
 
 
 def _order_notes(decisions: Sequence[Decision], places: Sequence[int | None]) -> list[Decision]:
@@ -262,7 +262,7 @@ def _order_notes(decisions: Sequence[Decision], places: Sequence[int | None]) ->
     return [*ordered, *notes.values()]
 
 
-def _encoded(plan: Plan, text: str) -> bytes:
+def _encode(plan: Plan, text: str) -> bytes:
     decoded = plan.pair.decoded_output
     if decoded.legacy and plan.pair.format_name == "html":
         text = _CHARSET.sub(r"\1utf-8", text)

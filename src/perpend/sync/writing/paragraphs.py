@@ -118,7 +118,7 @@ def refers_to_parts(text: Masked) -> bool:
     return any(_REFERENCE.search(mask.value) for mask in text.masks)
 
 
-def edited(paragraphs: Paragraphs, edits: Mapping[str, list[Edit]]) -> dict[str, bytes]:
+def apply_edits(paragraphs: Paragraphs, edits: Mapping[str, list[Edit]]) -> dict[str, bytes]:
     """Return the members that these edits change."""
     files = paragraphs.files
     return {name: files[name].encode(splice(files[name].text, own)) for name, own in edits.items()}

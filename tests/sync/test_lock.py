@@ -1,4 +1,4 @@
-"""Two branches change different segments, and Git merges them."""
+"""Where two branches change different segments, Git merges their locks by itself."""
 
 import json
 import shutil

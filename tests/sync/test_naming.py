@@ -1,4 +1,4 @@
-"""The library makes the command's refusals."""
+"""The library and the command refuse an output whose name promises another format."""
 
 from pathlib import Path
 

@@ -114,3 +114,26 @@ def test_a_string_that_was_wholly_kept_is_translated_once_it_is_not(run, chat):
     assert (german()["a"], run("en.json", "de.json", "--frozen").status) == ("Harbour Master", 1)
     run("en.json", "de.json")
     assert german()["a"] == pseudo_text("Harbour Master")
+
+
+@pytest.mark.parametrize(
+    ("name", "to", "source", "theirs"),
+    [
+        ("a.yml", "de", "order:\n- :year\n- :day\n", "order:\n- :day\n- :year\n"),
+        ("a.yml", "pl", "oars: Oars\n", "oars:\n  one: Wiosło\n  other: Wiosła\n"),
+        ("a.yml", "tr", "oars:\n  one: An oar\n  other: Oars\n", "oars: Kürek\n"),
+        ("a.json", "ja", '{"oars": ["%d oar", "%d oars"]}', '{"oars": ["オール%d本"]}'),
+        ("a.json", "ja", '{"a_one": "An oar", "a_other": "Oars"}', '{"a": "オール"}'),
+    ],
+)
+def test_a_translations_own_order_and_plural_forms_stay(perpend, name, to, source, theirs):
+    def with_news(text, new):
+        return f'{text[:-1]}, "new": "{new}"}}' if name == "a.json" else f"{text}new: {new}\n"
+
+    Path(name).write_text(with_news(source, "Sail"))
+    output = Path(f"{to}.{name}")
+    output.write_text(theirs)
+    command = ("translate", name, "--from", "en", "--to", to, "-o", output, "--model", "pseudo")
+    for _ in range(2):
+        assert perpend(*command).status == perpend(*command, "--frozen").status == 0
+        assert output.read_text() == with_news(theirs, "Šáíļ")
