@@ -80,6 +80,8 @@ def test_a_lock_of_version_2_is_the_base_of_a_merge(perpend, edited):
     wanted = Path("guide.de.md").read_text().replace("code", "new code")
     edit("guide.md", "code", "new code")
     edit("guide.md", "Tides", "Waves")
+    edit("guide.md", "Gulls do not.", "```\nmore\n```\n\nGulls do not.")
+    wanted = wanted.replace("Möwen", "```\nmore\n```\n\nMöwen")
     outcome = perpend("translate", "--json")
     assert [row["source"] for row in outcome.rows if row["status"] == "ok"] == ["Waves"]
     assert Path("guide.de.md").read_text() == wanted.replace(*map(pseudo_text, ("Tides", "Waves")))

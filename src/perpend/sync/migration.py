@@ -8,8 +8,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from perpend.formats.base import Document
+from perpend.formats.spans import stretch
 from perpend.masks import Masked
-from perpend.sync.documents.layout import Layout, lines_of
+from perpend.sync.documents.layout import TEXT, Layout, lines_of
 from perpend.sync.lock import Lock, content_digest, digest, fingerprint
 from perpend.sync.pair import FilePair
 
@@ -47,30 +48,48 @@ def upgrade_lock(lock: Lock, pair: FilePair) -> Lock:
     return replace(lock, header=header, lines=[*entries, *lock.retired], ending=ending)
 
 
-def with_shapes(lock: Lock, output: Layout, by_line: Mapping[int, int]) -> Lock | None:
-    """Return an old lock with its output's shapes, or None if that was edited outside its text.
+def with_shapes(
+    lock: Lock,
+    output: Layout,
+    source: Layout,
+    in_output: Mapping[int, int],
+    in_source: Mapping[int, int],
+) -> Lock | None:
+    """Return an old lock with shapes, or None if it vouches for no part of the output.
 
-    `by_line` has the output's segment for each of the lock's lines that is no note.
+    Where the output is not as the lock says, the source stands in, so that the difference counts as
+    a person's. `in_output` and `in_source` have the segment for each of the lock's lines.
     """
-    digests = _digests(output, by_line)
+    digests, shapes = _digests(output, in_output), output.shapes(in_output.values())
+    fallback = source.shapes(in_source.values())
     written = {line: e for line, e in enumerate(lock.lines) if not (e.retired or e.note)}
-    if digests[-1] != lock.ending or any(
-        digests.get(line, "") != entry.layout or line not in by_line
-        for line, entry in written.items()
-    ):
+    intact = {line for line, entry in written.items() if digests.get(line) == entry.layout}
+    if not intact:
         return None
-    *shapes, ending = output.shapes()
     lines = list(lock.lines)
-    for line in written:
-        lines[line] = replace(lines[line], shape=shapes[by_line[line]])
+    for line, entry in written.items():
+        if line in intact:
+            lines[line] = replace(entry, shape=shapes[in_output[line]])
+        else:
+            lines[line] = replace(
+                entry, shape=fallback[in_source[line]] if line in in_source else TEXT
+            )
+    ending = (shapes if digests[-1] == lock.ending else fallback)[-1]
     return replace(lock, lines=lines, ending=ending)
 
 
 def _digests(layout: Layout, by_line: Mapping[int, int]) -> dict[int, str]:
-    """Return version 2's digests by line, and under -1 that of the file's end."""
+    """Return version 2's digests by line, and under -1 that of the end. Notes do not count."""
+    known = set(by_line.values())
+    notes = [
+        block for block in layout.blocks if block.segments and known.isdisjoint(block.segments)
+    ]
 
-    def between(start: int, end: int | None) -> str:
-        lines = lines_of(layout.text[start:end])
+    def between(start: int, end: int) -> str:
+        cuts = [
+            (each.start, each.end, "") for each in notes if start <= each.start and each.end <= end
+        ]
+        lines = lines_of(stretch(layout.text, start, end, cuts))
         numbered = layout.kind == "subtitles"
         kept = "\n".join(line for line in lines if not (numbered and line.isdigit()))
         return kept and digest(kept)
@@ -80,7 +99,7 @@ def _digests(layout: Layout, by_line: Mapping[int, int]) -> dict[int, str]:
         span = layout.spans[at]
         found[line] = between(end, span[0]) if span else ""
         end = span[1] if span else end
-    return found | {-1: between(end, None)}
+    return found | {-1: between(end, len(layout.text))}
 
 
 def _frame(document: Document, binary: bool) -> str:

@@ -59,7 +59,7 @@ def test_a_fuzzy_guess_is_translated_with_the_old_text_as_an_example(run, chat):
     assert run("a.pot", "de.po", "--frozen").status == 1
     run("a.pot", "de.po")
     assert drafted(chat) == {"Open the hatch"}
-    assert "Tür öffnen" in chat.requests[0].prompt
+    assert "Tür öffnen" in str(chat.requests[0].body["messages"])
     assert pseudo_text("Open the hatch") in Path("de.po").read_text()
 
 

@@ -128,7 +128,7 @@ def test_a_string_that_was_wholly_kept_is_translated_once_it_is_not(run, chat):
 )
 def test_a_translations_own_order_and_plural_forms_stay(perpend, name, to, source, theirs):
     def with_news(text, new):
-        return f'{text[:-1]}, "new": "{new}"}}' if name == "a.json" else f"{text}new: {new}\n"
+        return f'{{"new": "{new}", {text[1:]}' if name == "a.json" else f"{text}new: {new}\n"
 
     Path(name).write_text(with_news(source, "Sail"))
     output = Path(f"{to}.{name}")

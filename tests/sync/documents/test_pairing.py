@@ -12,7 +12,7 @@ PAIRS = [
     ("# Mooring", "# Festmachen"),
     ("Call `moor()` before 18 o'clock.", "Rufe `moor()` vor 18 Uhr auf."),
     ("```\nmoor()  # slowly\n```", "```\nmoor()  # langsam\n```"),
-    ("The rope is 12 metres long, and lies in the locker.", "Die Leine ist 12 Meter lang."),
+    ("The rope is 12 metres long.", "Die Leine ist 12 Meter lang."),
     ("/// tip\n\nAsk Marta for help.\n\n///", "/// tip | Tipp\n\nFrag Marta um Hilfe.\n\n///"),
     ("See [the chart](chart.md) for berth 7.", "Liegeplatz 7 zeigt [die Karte](karte.md)."),
 ]

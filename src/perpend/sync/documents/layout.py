@@ -3,7 +3,7 @@
 import re
 import zlib
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -85,10 +85,16 @@ class Layout:
         stops = [(0, block.start), *spans, (block.end, 0)]
         return [self.text[one[1] : other[0]] for one, other in pairwise(stops)]
 
-    def shapes(self) -> list[str]:
-        """Return for each segment the keys of the blocks up to its own, and at last of the rest."""
+    def shapes(self, only: Iterable[int] | None = None) -> list[str]:
+        """Return for each segment the keys of the blocks up to its own, and at last of the rest.
+
+        With `only`, the blocks of other segments are passed over.
+        """
         found, keys = [""] * len(self.segments), []
+        wanted = set(self.within if only is None else only)
         for block in self.blocks:
+            if block.segments and wanted.isdisjoint(block.segments):
+                continue
             keys.append(block.key)
             for at in sorted(block.segments):
                 found[at], keys = " ".join(keys) or SAME_BLOCK, []

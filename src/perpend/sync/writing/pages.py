@@ -193,7 +193,7 @@ def _base(
 ) -> tuple[Base, list[str]]:
     lock = plan.lock
     if lock and not any(entry.shape for entry in lock.lines) and (lock.entries or lock.version < 3):
-        lock = with_shapes(lock, theirs, links.theirs_by_line)
+        lock = with_shapes(lock, theirs, ours, links.theirs_by_line, links.ours_by_line)
     if lock:
         return recorded_base(lock, ours, theirs, links), []
     notices = ["it differs from its source outside the text. That is kept as a person's work."]
