@@ -155,13 +155,14 @@ def _reuse_locked(plan: Plan, other: Plan) -> None:
 def _keep_the_rest(plan: Plan, other: Plan, past: _Past) -> None:
     """People's texts that have no place go into the lock, unless the other branch removed them."""
     there = {each.entry.text for each in other.decisions}
+    placed = {each.entry.text for each in plan.placed}
     known = {entry.text for entry in plan.lock.lines} if plan.lock else set()
 
-    def was_removed(entry: LockEntry) -> bool:
-        is_new = entry.text not in known and entry.text not in there
-        return is_new and past.has(entry.id, entry.text)
+    def is_surplus(entry: LockEntry) -> bool:
+        was_old = entry.text not in there and past.has(entry.id, entry.text)
+        return entry.text not in known and (was_old or (entry.retired and entry.text in placed))
 
-    plan.drop(each for each in plan.unplaced if was_removed(each.entry))
+    plan.drop(each for each in plan.unplaced if is_surplus(each.entry))
     held = {each.entry.text for each in plan.decisions} | set(_textless_lines(plan))
     retired = (each.entry for each in other.unplaced if each.entry.retired)
     missing = [entry for entry in retired if entry.source or not past.has(entry.id, entry.text)]

@@ -21,6 +21,8 @@ _WIDE = re.compile(f"[{UNSPACED}\uac00-\ud7af]")
 _IN_KIND = re.compile(r"""(?<=\w)\s[^<>]*(?=>)|[\s"']+""")
 _STEM = 6
 _GAP = 1.5
+_AROUND = 0.5
+"""How much a neighbouring line of markup counts, beside a name in the text itself."""
 _SURE = 2.0
 """The weight of shared names that settles a pair."""
 _MOVED = 7.0
@@ -231,7 +233,10 @@ def _weights(sources: Iterable[_Traits], texts: Iterable[_Traits]) -> dict[str, 
     left, right = (Counter(n for each in side for n in each.names) for side in (sources, texts))
     total = max(len(sources), len(texts)) + 6
     counts = {name: sorted((left[name], right[name])) for name in left.keys() & right.keys()}
-    return {name: min(log(total / most), 3) * few / most for name, (few, most) in counts.items()}
+    return {
+        name: min(log(total / most), 3) * few / most * (_AROUND if name[0] in "^$" else 1)
+        for name, (few, most) in counts.items()
+    }
 
 
 def _unique_names(traits: Iterable[_Traits]) -> dict[str, int]:
