@@ -78,6 +78,7 @@ CASES = {
         ["The depth <x1/> is known."],
     ),
     "an accent drawn apart": (r"BT /T 10 Tf 50 700 Td [(Da) (\306) 400 (g lies east)] TJ ET", ["Dağ lies east"]),
+    "thin spaces": ("BT /R 10 Tf 50 700 Td [(Boats) -110 (for) -110 (summer) -110 (hire)] TJ ET", ["Boats for summer hire"]),
     "turned text": ("0 1 -1 0 600 0 cm" + text(50, 500, *LINES), [WHOLE]),
 }  # fmt: skip
 
@@ -106,6 +107,16 @@ def test_tags_give_the_order_and_the_roles():
     content = f"/P <</MCID 0>> BDC {text(50, 600, 'Pier')} EMC /P <</MCID 1>> BDC {text(50, 400, 'Tides')} EMC"
     segments = read("pdf", pdf_of(content, change=tag)).segments
     assert [(s.text, s.role) for s in segments] == [("Tides", "heading"), ("Pier", "table cell")]
+
+
+def test_what_cannot_follow_the_new_text_is_reported():
+    icon = "150 689 m 158 689 l 154 695 l f"
+    page = text(50, 700, *LINES) + icon + text(50, 500, "total = fare(seats)", font="C")
+    document = read("pdf", pdf_of(text(50, 700, *LINES), page))
+    assert [[f.check for f in s.findings] for s in document.segments] == [[], ["layout"]]
+    assert [(e.place, e.reason) for e in document.left_out] == [
+        ("page 2", "words in a font for code")
+    ]
 
 
 def test_a_font_for_the_rupee_gives_its_sign():

@@ -60,7 +60,7 @@ SCAN = "q 260 0 0 110 0 0 cm /Scan Do Q"
 @needs_tesseract
 def test_a_crooked_scan_is_covered_and_loses_its_old_text_layer():
     image = printed().rotate(2, Image.Resampling.BICUBIC, fillcolor="white")
-    old = scan_of(image, f"{SCAN} 3 Tr {PAGE}")
+    old = scan_of(image, f"{PAGE} {SCAN} 3 Tr {PAGE}")
     document = read("pdf", old)
     assert [(s.text, s.findings) for s in document.segments] == [(" ".join(LINES), ())]
     assert not document.left_out

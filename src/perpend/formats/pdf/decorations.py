@@ -60,7 +60,7 @@ def _spans_under(bar: Bar, line: Line) -> list[Span]:
     if box.right < line.start or box.left > line.right:
         return []
     low, high = (box.bottom - line.y) / em, (box.top - line.y) / em
-    thin = high - low < _THICKEST_LINE and -0.3 < low < 1
+    thin = high - low < _THICKEST_LINE and -0.42 < low < 1
     if not (thin or (-0.45 < low < 0 and 0.6 < high < 1.2)):
         return []
     every = (*line.marker, *line.spans)

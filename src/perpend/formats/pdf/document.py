@@ -150,7 +150,6 @@ class _File:
         visible = segment.visible
         length = len(visible) + len(re.findall(f"[{UNSPACED}]", visible))
         growth = sum(map(capacity, frames)) / max(sum(frame.used for frame in frames), 1)
-        unsure = [span.text for line, _ in lines for span in line.spans if span.unsure]
         self._texts.append(text)
         self.segments.append(
             replace(
@@ -160,7 +159,7 @@ class _File:
                 areas=tuple(map(_area, paragraph)),
                 max_length=max(int(length * growth), length),
                 room=text.room,
-                findings=(_unsure(unsure),) if unsure else (),
+                findings=tuple(_findings(paragraph)),
             )
         )
 
@@ -211,9 +210,13 @@ def _area(placement: Placement) -> Area:
     return Area(page.number + 1, left, top, right, bottom)
 
 
-def _unsure(words: Sequence[str]) -> Finding:
-    listed = ", ".join(f"“{word}”" for word in words[:6])
-    return Finding("ocr", "major", f"The scan may have been misread at {listed}.", words[0])
+def _findings(paragraph: Paragraph) -> Iterator[Finding]:
+    spans = (span for _, block in paragraph for line in block.lines for span in line.spans)
+    if words := [span.text for span in spans if span.unsure]:
+        listed = ", ".join(f"“{word}”" for word in words[:6])
+        yield Finding("ocr", "major", f"The scan may have been misread at {listed}.", words[0])
+    if any(block in page.crossed for page, block in paragraph):
+        yield Finding("layout", "major", "Something is drawn among its words, and stays there.")
 
 
 def _strings(pdf: pikepdf.Pdf) -> Iterator[tuple[Any, str, str, str]]:

@@ -4,6 +4,7 @@ import logging
 import re
 import unicodedata
 from decimal import Decimal
+from itertools import islice
 from statistics import median
 from typing import Any, NamedTuple, Self
 
@@ -40,6 +41,8 @@ _UNKNOWN = re.compile(
 _DEPTH = 8
 _SERIF_FLAG, _ITALIC_FLAG, _BOLD_FLAG = 1 << 1, 1 << 6, 1 << 18
 _USUAL_WIDTH = 0.52
+_SERIF_I = 0.48
+"""The width of an i over that of an n, above which it has serifs."""
 
 
 class Face(NamedTuple):
@@ -84,6 +87,8 @@ class Decoder:
         self._code_size = 2 if self._font.is_multibyte() else 1
         self._known: dict[int, Sign] = {}
         self._simple = self._code_size == 1 or "Identity" in repr(font.get("/Encoding"))
+        if not (_SERIF.search(self.face.family) or _SANS.search(self.face.family)):
+            self.face = self.face._replace(serif=self._has_serifs())
         self.em = 1.0
         """Its letters' size over the size that it is set in. Only a drawn font has its own."""
         if font.get("/Subtype") == "/Type3":
@@ -91,6 +96,14 @@ class Decoder:
             usual = median([width for width in widths if width] or [_USUAL_WIDTH])
             self.em = 1.0 if 0.3 < usual < 1.3 else usual / _USUAL_WIDTH
             self.face = self.face._replace(serif=self.face.serif or not self.face.family)
+
+    def _has_serifs(self) -> bool:
+        """The widths of its letters tell more surely than its descriptor."""
+        ids = (id for id in islice(self._font.widths, 300) if isinstance(id, int))
+        widths = {text: width for _, text, width in map(self._sign, ids) if width}
+        if "i" in widths and "n" in widths and widths["i"] < 0.7 * widths["n"]:
+            return widths["i"] > _SERIF_I * widths["n"]
+        return self.face.serif
 
     def signs(self, string: bytes) -> list[Sign]:
         known = self._known

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
+import numpy as np
 import pikepdf
 
 from perpend.errors import InputError
@@ -53,7 +54,9 @@ class LaidOut:
     """For each link, the first one in the file that leads to the same place."""
     moved_bars: list[tuple[Bar, Box]] = field(default_factory=list)
     text_layer: list[Glyph] = field(default_factory=list)
-    """A scan's invisible words."""
+    """The words that lie unseen on or under a scan."""
+    crossed: set[Block] = field(default_factory=set)
+    """Blocks with a mark or a symbol drawn among their words, which cannot move with them."""
     left_out: Counter[str] = field(default_factory=Counter)
     unread: NotInstalled | None = None
 
@@ -108,7 +111,7 @@ class _Reader:
         unknown = sum(not glyph.text for glyph in seen) > max(len(seen) / 2, 20)
         if unknown or scans.is_scan(drawing, seen, behind, surface):
             self._read_scan(laid_out, view, [] if unknown else seen, with_text=unknown)
-            laid_out.text_layer = [glyph for glyph in hidden if glyph.stroke.invisible]
+            laid_out.text_layer = hidden
             hidden, seen = [], [] if unknown else seen
         else:
             _name_what_is_drawn(laid_out, drawing, surface)
@@ -124,6 +127,9 @@ class _Reader:
         self._read_glyphs(
             laid_out, seen, self._tags.pop(page.obj.objgen, {}), linked, bars, surface
         )
+        _find_crossed(laid_out, drawing, surface)
+        if any(map(_may_be_typed_prose, laid_out.blocks)):
+            laid_out.left_out["words in a font for code"] = 1
         return laid_out
 
     def _read_glyphs(
@@ -217,6 +223,31 @@ def _without_covers(bars: Sequence[Bar], secret: Sequence[Box]) -> list[Bar]:
     thick = (bar for bar in bars if min(bar.box.width, bar.box.height) > 1.5)
     covers = {bar.instruction for bar in thick if any(map(bar.box.meets, secret))}
     return [bar for bar in bars if bar.instruction not in covers]
+
+
+def _find_crossed(laid_out: LaidOut, drawing: Drawing, surface: Surface) -> None:
+    boxes = [bar.box for bar in drawing.bars] + [paint.box for paint in drawing.paints]
+    lefts, bottoms, rights, tops = np.array(boxes).reshape(-1, 4).T
+    for block in laid_out.rooms if boxes else ():
+        for line in (each for each in block.lines if not (each.main.pen.angle or each.busy)):
+            em, y = line.size, line.y
+            within = (lefts > line.left - 1) & (rights < line.right + 1) & (rights - lefts > 0.3)
+            within &= (bottoms > y - 0.45 * em) & (tops < y + 0.8 * em)
+            if line is block.lines[-1]:  # What lies below it is a part of a rule.
+                within &= tops > y + 0.1 * em
+            if any(surface.has_ink(boxes[at].padded(0.5, 0.5)) for at in np.flatnonzero(within)):
+                laid_out.crossed.add(block)
+
+
+def _may_be_typed_prose(block: Block) -> bool:
+    spans = (
+        span
+        for line in block.lines
+        if "@" not in line.text
+        for span in line.spans
+        if span.pen.face.code
+    )
+    return not block.is_prose and any(len(s.text) > 3 and s.text.isalpha() for s in spans)
 
 
 def _unreadable(span: Span) -> str:

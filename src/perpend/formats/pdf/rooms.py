@@ -98,7 +98,8 @@ class _Aligner:
                 all(abs(_end_of_words(line) - _end_of_words(lines[0])) < 0.1 * em for line in lines)
                 and len(uneven) > 1
             ):
-                return "right" if box.width < 14 * em else "justify"
+                ragged = len({round(line.start) for line in uneven}) == len(uneven)
+                return "right" if ragged or box.width < 14 * em else "justify"
             middles = (abs(line.start + line.right - box.left - box.right) for line in lines)
             flush_right = [
                 box.right - line.right < (0.25 if lines[3:] else 0.03) * em for line in lines

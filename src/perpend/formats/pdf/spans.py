@@ -1,11 +1,12 @@
 """Joins glyphs into spans: words, or those parts of a word that have one look."""
 
-import itertools
 import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
+from statistics import median
 from typing import NamedTuple
 
 from perpend.formats.pdf.geometry import Box
@@ -115,6 +116,7 @@ def spans_of(
         )
         spans.append(span)
     spans = [part for each in _without_second_prints(spans) for part in _split_at_leader(each)]
+    spans = [word for each in spans for word in _split_at_thin_spaces(each)]
     _join_small_capitals(spans)
     _mark_fixed(spans)
     _embolden_medium(spans)
@@ -170,11 +172,28 @@ def _split_at_leader(span: Span) -> list[Span]:
     if not _LEADER.search(span.text):
         return [span]
     letters = "".join(glyph.text[:1] or " " for glyph in span.glyphs)
-    ends = sorted(
-        {0, len(letters), *(at for each in _LEADER.finditer(letters) for at in each.span())}
-    )
+    return _cut(span, [at for each in _LEADER.finditer(letters) for at in each.span()])
+
+
+def _split_at_thin_spaces(span: Span) -> list[Span]:
+    """Return a very long word as several, if it has a few gaps of one width."""
+    if len(span.glyphs) < 14 or not span.text.isascii():
+        return [span]
+    gaps = [(b.x - a.x - a.width) / span.size for a, b in pairwise(span.glyphs)]
+    least = max(median(gaps) + 0.07, max(gaps) - 0.03)
+    ends = [at for at, gap in enumerate(gaps, 1) if gap > least]
+    if not 2 <= len(ends) < len(gaps) / 3:
+        return [span]
+    words = _cut(span, ends)
+    for word in words[:-1]:
+        word.spaced = True
+    return words
+
+
+def _cut(span: Span, ends: Iterable[int]) -> list[Span]:
+    """Return its parts. `ends` count glyphs."""
     parts = []
-    for start, end in itertools.pairwise(ends):
+    for start, end in pairwise(sorted({0, len(span.glyphs), *ends})):
         own = span.glyphs[start:end]
         text, right = "".join(glyph.text for glyph in own), own[-1].x + own[-1].width
         parts.append(
@@ -186,7 +205,7 @@ def _split_at_leader(span: Span) -> list[Span]:
 
 def _join_small_capitals(spans: Sequence[Span]) -> None:
     """Read smaller capitals that follow a full one as the lower case that they stand for."""
-    for at, (first, rest) in enumerate(itertools.pairwise(spans)):
+    for at, (first, rest) in enumerate(pairwise(spans)):
         smaller = 0.65 * first.size < rest.size < 0.9 * first.size and abs(first.y - rest.y) < 0.3
         close = abs(rest.left - first.right) < SPACE * first.size and not first.pen.face.math
         if not (smaller and close and first.text[-1:].isupper() and rest.text[:1].isalpha()):
@@ -229,7 +248,7 @@ def _is_typewritten(spans: Sequence[Span]) -> bool:
     worded = [span for span in spans if any(map(str.isalpha, span.text))]
     plain = sum(bool(_PLAIN_WORD.fullmatch(span.text)) for span in worded)
     signs = sum(bool(_CODE_SIGN.search(span.text)) for span in spans)
-    pairs = itertools.pairwise(worded)
+    pairs = pairwise(worded)
     in_a_row = sum(a.y == b.y and 0 < b.left - a.right < 1.5 * a.size for a, b in pairs)
     enough = in_a_row >= max(_FEWEST_TYPED, 0.3 * len(worded))
     return enough and plain > 0.7 * len(worded) and signs < 0.04 * len(worded)
