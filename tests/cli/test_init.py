@@ -334,3 +334,11 @@ def test_earlier_locks_move_to_the_folder(perpend):
         ".perpend-locks/locales+de.json.perpend-lock"
     ]
     assert perpend("translate", "--frozen", "--model", "pseudo").status == 0
+
+
+def test_a_rehearsal_passes_both_checks_of_ci(perpend):
+    write({"lang/en.json": '{"a": "It must be\\u00a0{n} or be\\u00a0late"}', "lang/hi.json": "{}"})
+    perpend("init", "--yes")
+    Path("perpend.toml").write_text('model = "pseudo"\n' + Path("perpend.toml").read_text())
+    for command in (["translate"], ["translate", "--frozen"], ["check"]):
+        assert perpend(*command).status == 0

@@ -19,7 +19,7 @@ class Charts:
     def passages(self, name: str, file: xml.Xml) -> list[Passage]:
         """Return the texts of a chart or a diagram."""
         copied = list(drawingml.copied_labels(file))
-        for book in self._package.related(name, "package") if copied else ():
+        for book in self._package.related_members(name, "package") if copied else ():
             self._labels.setdefault(book, []).extend(copied)
         labels = sorted([*copied, *drawingml.typed_labels(file)], key=lambda each: each.start)
         return [*drawingml.passages_within(file, file.root), *labels]

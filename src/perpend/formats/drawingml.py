@@ -59,7 +59,9 @@ def count_hidden(file: xml.Xml) -> int:
 def parts_shown_by(package: Package, part: str) -> list[str]:
     """Return the charts and diagrams of a part, and the shapes drawn on those charts."""
     found = [name for name, kind in sorted(package.relations(part).values()) if kind in _SHOWN]
-    return found + [each for name in found for each in package.related(name, "chartUserShapes")]
+    return found + [
+        each for name in found for each in package.related_members(name, "chartUserShapes")
+    ]
 
 
 def typed_labels(file: xml.Xml) -> Iterator[Passage]:

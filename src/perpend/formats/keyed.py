@@ -89,7 +89,9 @@ class Catalog:
 
     def __post_init__(self) -> None:
         ids = Ids()
-        self.by_key = {ids(e.key + "[]" * isinstance(e, Plural)): e for e in self.entries}
+        self.by_key = {
+            ids(f"{e.key}[]" if isinstance(e, Plural) else e.key): e for e in self.entries
+        }
 
     @property
     def plural_keys(self) -> set[str]:
@@ -238,26 +240,26 @@ class _Pairing:
             self.existing_values |= {key: self._previous.shown(old)} if old else {}
         return _Value(entry, old, [each.id for each in segments], message, key)
 
-    def _written(self, value: _Value, place: KeyedValue, texts: Texts) -> str:
+    def _write_value(self, value: _Value, place: KeyedValue, texts: Texts) -> str:
         """A value as it stands in `place`, which is its own or another plural form's."""
         source, old = value.source, value.old
         new = [texts[id] for id in value.ids if id in texts]
         if isinstance(taken := texts.get(value.key), Taken):
             other = self._previous.by_key.get(taken.text) if taken.text else None
             if isinstance(other, KeyedValue) and (other.masked or other.setting == place.setting):
-                return self._moved(self._previous, other, place)
-            return self._moved(self._source, source, place)
+                return self._copy_value(self._previous, other, place)
+            return self._copy_value(self._source, source, place)
         if old and not new and (old.masked or old.setting == place.setting):
-            return self._moved(self._previous, old, place)
+            return self._copy_value(self._previous, old, place)
         if value.message and source.masked:
             text = value.message.write(texts)
             if text != source.masked.text:
                 return place.write(Masked(text))
         elif new and source.masked and not same_text(new[0], source.masked):
             return place.write(fit(new[0], source.masked, percent=source.printf))
-        return self._moved(self._source, source, place)
+        return self._copy_value(self._source, source, place)
 
-    def _moved(self, catalog: Catalog, entry: KeyedValue, place: KeyedValue) -> str:
+    def _copy_value(self, catalog: Catalog, entry: KeyedValue, place: KeyedValue) -> str:
         if entry.masked and entry.setting != place.setting:
             return place.write(entry.masked)
         return catalog.raw(entry.span)
@@ -266,7 +268,7 @@ class _Pairing:
         source, old = value.source, value.old
         if old and old.comment and source.comment and (kept := self._previous.raw(old.comment)):
             yield *source.comment, kept
-        yield *source.span, self._written(value, source, texts)
+        yield *source.span, self._write_value(value, source, texts)
 
     def _plural_edits(
         self, plural: Plural, values: dict[str, _Value], translated: bool, texts: Texts
@@ -283,12 +285,12 @@ class _Pairing:
         for name, value in reversed(values.items()):
             if item := plural.items.get(name):
                 following = item
-                yield *item.entry.span, self._written(value, item.entry, texts)
+                yield *item.entry.span, self._write_value(value, item.entry, texts)
                 continue
             start, end = following.span
-            new = (*following.entry.span, self._written(value, following.entry, texts))
+            new = (*following.entry.span, self._write_value(value, following.entry, texts))
             edits = [(*following.name, name), new]
-            separator = "," * plural.comma + space_before(text, start)
+            separator = ("," if plural.comma else "") + space_before(text, start)
             inserts.append((start, start, stretch(text, start, end, edits) + separator))
         yield from reversed(inserts)
         for name, item in plural.items.items():

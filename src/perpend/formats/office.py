@@ -50,9 +50,9 @@ class Package(Archive):
 
     def main(self, usual: str) -> str:
         """Return the name of the main part."""
-        return next(iter(self.related("", "officeDocument")), usual)
+        return next(iter(self.related_members("", "officeDocument")), usual)
 
-    def related(self, part: str, *kinds: str) -> list[str]:
+    def related_members(self, part: str, *kinds: str) -> list[str]:
         """Return the members that `part` refers to, by the kind of the relationship."""
         found = sorted(self.relations(part).values())
         return [target for kind in kinds for target, own in found if own == kind]

@@ -56,7 +56,7 @@ class _Message:
     def note(self, name: str) -> str:
         return child.text if (child := self.element.find(name)) else ""
 
-    def masked(self, holder: Element) -> Masked:
+    def read_text(self, holder: Element) -> Masked:
         builder, holder = MaskBuilder(), holder.find("lengthvariant") or holder
         if not holder.elements():
             return protect_also(holder.text, _ARGUMENT)
@@ -125,11 +125,11 @@ def _segments(
     key: str, message: _Message, old: _Message | None, to: Language | None
 ) -> list[Segment]:
     element = message.element.find("source")
-    source = message.masked(element) if element else Masked("")
+    source = message.read_text(element) if element else Masked("")
     if not source.has_words or message.state in ("vanished", "obsolete"):
         return []
     notes = [message.note("comment"), message.note("extracomment")]
-    known = [as_marked(old.masked(form), not old.state) for form in old.forms] if old else []
+    known = [as_marked(old.read_text(form), not old.state) for form in old.forms] if old else []
     if message.element.get("numerus") != "yes":
         return [segment(key, source, notes, next(iter(known), None))]
     rule, ids = read_rule(qt_header(to), to), Ids()

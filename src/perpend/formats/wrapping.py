@@ -162,7 +162,7 @@ def _words(language: str) -> tuple[frozenset[str], ...]:
 
 
 def _choose_cuts(cuts: list[_Cut], columns: int, count: int, limit: int) -> list[_Cut]:
-    """The cuts, last first, that make `count` lines of about one width and within `limit`."""
+    """Return the cuts, last first, that make `count` even lines within `limit`."""
     chosen, first, start = [], 0, 0
     for left in reversed(range(1, count)):
         aim = start + (columns - start) / (left + 1)
@@ -172,7 +172,8 @@ def _choose_cuts(cuts: list[_Cut], columns: int, count: int, limit: int) -> list
             cut = cuts[at]
             rest = columns - cut.column - (cut.end - cut.start)
             over = max(cut.column - start - limit, rest - left * limit, 0)
-            costs.append((abs(cut.column - aim) + cut.cost + over + _TOO_LONG * bool(over), at))
+            penalty = over + _TOO_LONG if over else 0
+            costs.append((abs(cut.column - aim) + cut.cost + penalty, at))
         if costs and min(costs)[0] < _AFTER_ARTICLE:
             first = min(costs)[1] + 1
             chosen.append(cut := cuts[first - 1])

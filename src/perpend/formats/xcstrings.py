@@ -57,7 +57,7 @@ class _File:
             return value if isinstance(value, _Literal) else jsontree.quote(value)
         first = self.root.children[0]
         key = first.key or first
-        inner = newline + space_before(self.text, key.start).lstrip("\r\n") * bool(newline)
+        inner = newline and newline + space_before(self.text, key.start).lstrip("\r\n")
         nodes = {child.name: child for child in node.children} if node else {}
         members = (
             inner
@@ -95,7 +95,7 @@ def read(data: bytes, reading: Reading) -> Document:
             if localizations != file.localizations(key):
                 string = _with(file.strings[key], {"localizations": localizations})
                 space = space_before(file.text, (node.key or node).start)
-                yield node.start, node.end, file.write(string, node, space * ("\n" in space))
+                yield node.start, node.end, file.write(string, node, space if "\n" in space else "")
 
     def merge(texts: Texts) -> bytes:
         return file.decoded.encode(splice(file.text, edits(texts)))

@@ -22,7 +22,7 @@ from perpend.formats.outlines import element_block, xml_outline
 from perpend.formats.patching import Block, Outline
 from perpend.formats.spans import Edit, space_before, stretch
 from perpend.formats.xliffmessages import UnitMessage
-from perpend.formats.xliffunits import File, Pair, Unit, masked
+from perpend.formats.xliffunits import File, Pair, Unit, read_content
 from perpend.formats.xml import Element, Xml
 from perpend.languages import Language
 from perpend.masks import Masked
@@ -49,7 +49,7 @@ def read(data: bytes, reading: Reading) -> Document:
     if previous:
         refuse_foreign(previous.languages[1], source.languages[1] or source.languages[0], reading)
     if previous and source.keyed:
-        previous = _paired_by_key(previous, source)
+        previous = _pair_by_key(previous, source)
     catalog = _Catalog(source, previous, reading.target)
     language, target = source.languages
     if source.keyed:
@@ -61,11 +61,11 @@ def read(data: bytes, reading: Reading) -> Document:
         language,
         target if target != language else None,
         catalog.orphans(),
-        list(catalog.removed()),
+        list(catalog.removed_segments()),
     )
 
 
-def _paired_by_key(previous: File, source: File) -> File:
+def _pair_by_key(previous: File, source: File) -> File:
     """Symfony looks a text up by its key, so two languages may number their units differently."""
 
     def key(unit: Unit) -> str:
@@ -96,7 +96,7 @@ class _Catalog:
             if pair.target and pair.target.text.strip() and suffix not in self._work.get(key, ())
         }
 
-    def removed(self) -> Iterator[Segment]:
+    def removed_segments(self) -> Iterator[Segment]:
         if old := self._previous:
             units = {key: unit for key, unit in old.units.items() if key not in self._work}
             yield from _Catalog(File(old.xml, units), None, self._target).segments
@@ -139,11 +139,11 @@ class _Catalog:
             sources = pair.sources if unit.translatable else {}
             targets = work.old.translations() if work.old else {}
             for mid, element in sources.items():
-                source = masked(file, element)
+                source = read_content(file, element)
                 if not source.has_words:
                     continue
                 target = targets.get(mid) or targets.get(None)
-                existing = masked(work.old_file, target) if target else None
+                existing = read_content(work.old_file, target) if target else None
                 if existing and work.old and _is_stand_in(existing, source, work.old):
                     existing = None
                 elif existing and work.old:
@@ -254,7 +254,7 @@ class _Writer:
             else:
                 text = file.content(element) if mid in given or not own else ""
             edits.append(
-                (element.inner_start, element.inner_end, text * (not element.self_closing))
+                (element.inner_start, element.inner_end, "" if element.self_closing else text)
             )
         return stretch(file.text, work.own.original.inner_start, work.own.original.inner_end, edits)
 

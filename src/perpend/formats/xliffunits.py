@@ -168,7 +168,7 @@ def sentences(element: Element) -> dict[str | None, Element]:
     return found or {None: element}
 
 
-def masked(file: Xml, element: Element) -> Masked:
+def read_content(file: Xml, element: Element) -> Masked:
     builder = MaskBuilder()
     _add_content(builder, file, element, bool(icu.CHOICE.search(element.text)))
     return builder.build()

@@ -67,7 +67,9 @@ def read_xliff(data: bytes, source: Language, target: Language) -> Iterator[Memo
             targets = pair.translations() if _is_finished(pair) else {}
             for mid, element in pair.sources.items():
                 if mid in targets:
-                    sides = (xliffunits.masked(file.xml, side) for side in (element, targets[mid]))
+                    sides = (
+                        xliffunits.read_content(file.xml, side) for side in (element, targets[mid])
+                    )
                     yield MemoryEntry(next(sides), next(sides), id=key + suffix, note=note)
 
 

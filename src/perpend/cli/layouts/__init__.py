@@ -4,7 +4,7 @@
 sums those up as entries of a project file. `conventions` knows where a first translation goes.
 """
 
-from perpend.cli.layouts.conventions import sites, untranslated
+from perpend.cli.layouts.conventions import sites, suggest_entries
 from perpend.cli.layouts.entries import Entry, entries_for
 from perpend.cli.layouts.families import find_families
 from perpend.cli.layouts.repository import Repository
@@ -17,4 +17,4 @@ def find_entries(repository: Repository) -> list[Entry]:
     families, found_sites = find_families(repository), list(sites(repository))
     found = entries_for(repository, families, [site.pages for site in found_sites])
     theirs = {path for family in families for path in family.files.values()}
-    return [*found, *untranslated(repository, found, found_sites, theirs)]
+    return [*found, *suggest_entries(repository, found, found_sites, theirs)]

@@ -44,7 +44,7 @@ def sites(repository: Repository) -> Iterator[Site]:
         yield from (site for site in found if _has_pages(repository, site.pages))
 
 
-def untranslated(
+def suggest_entries(
     repository: Repository, found: Sequence[Entry], found_sites: Sequence[Site], theirs: set[str]
 ) -> Iterator[Entry]:
     """Yield the catalogs and pages that no entry covers. `theirs` are all translations."""

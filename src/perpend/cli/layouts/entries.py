@@ -58,11 +58,13 @@ def entries_for(
         if not group[0].source:
             entries.append(_own_sources(repository, group[0], names))
         elif group[0].roots:
-            entries += _tree(repository, group, group[0].roots, names)
+            entries += _folder_entries(repository, group, group[0].roots, names)
         elif _is_dotted_page(repository, group[0]):
-            entries += _dotted(repository, group, str(place) if place in sites else "", names)
+            entries += _side_by_side_entries(
+                repository, group, str(place) if place in sites else "", names
+            )
         else:
-            entries += _singly(group, names)
+            entries += _entry_for_each(group, names)
     return entries
 
 
@@ -127,13 +129,13 @@ def _is_meant(repository: Repository, group: Sequence[Family], names: _Names) ->
     return any(repository.reads_as([path], lang, repository.source) for _, lang, path in largest)
 
 
-def _singly(group: Sequence[Family], names: _Names) -> Iterator[Entry]:
+def _entry_for_each(group: Sequence[Family], names: _Names) -> Iterator[Entry]:
     for family in group:
         if own := {lang: name for lang, name in names.items() if name in family.files}:
             yield Entry(family.source, family.pattern, own)
 
 
-def _tree(
+def _folder_entries(
     repository: Repository, group: Sequence[Family], roots: Roots, names: _Names
 ) -> Iterator[Entry]:
     """Yield a pattern for all of a folder's files of one kind, where they are all meant."""
@@ -151,7 +153,7 @@ def _tree(
     # Android's and Xcode's folders hold catalogs of all kinds, and a repository's top all pages.
     whole = (pages and folder) or (len(sources) > 1 and 2 * done > len(sources))
     if not (whole and sources) or repository.format(group[0].source) == "android":
-        yield from _singly(group, names)
+        yield from _entry_for_each(group, names)
         return
     inner = _folder_of(sources).removeprefix(folder)
     start = folder + inner
@@ -212,7 +214,7 @@ def _copies_assets(repository: Repository, folder: str, translated: list[str], p
     return bool(folder) and (pages < _FEW_PAGES or most_have)
 
 
-def _dotted(
+def _side_by_side_entries(
     repository: Repository, group: Sequence[Family], site: str, names: _Names
 ) -> Iterator[Entry]:
     """Yield a pattern for a folder whose pages have their translations beside them."""
@@ -221,7 +223,7 @@ def _dotted(
     pages = [p for p in repository.under(folder) if p.endswith(".md") and not p.endswith(endings)]
     done = sum(bool(family.files) for family in group)
     if not site and not (folder and done > 1 and 3 * done >= len(pages)):
-        yield from _singly(group, names)
+        yield from _entry_for_each(group, names)
         return
     exclude = tuple(f"*{each}" for each in endings)
     yield Entry(f"{folder}**/*.md", f"{folder}{{base}}.{SLOT}.md", names, exclude=exclude)

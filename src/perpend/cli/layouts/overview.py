@@ -38,14 +38,14 @@ def overview(project: Project, entries: Sequence[Entry], source: Language) -> It
             f"{_share(counts, estimated=len(sample) < len(targets))}"
         )
         yield from (f"  {fault}" for fault in faults[:3])
-    if odd := [path for entry in entries for path in _unclaimed(entry, source)]:
+    if odd := [path for entry in entries for path in _unclaimed_files(entry, source)]:
         yield f"Left alone, since their language is not clear: {_first_few(odd)}"
     if optional := [entry.path for entry in entries if entry.optional]:
         yield f"Not translated so far, and so left as comments: {_first_few(optional)}"
     yield _cost(whole)
 
 
-def _unclaimed(entry: Entry, source: Language) -> list[str]:
+def _unclaimed_files(entry: Entry, source: Language) -> list[str]:
     """Return the files that stand among an entry's many translations and are none of them."""
     if len(entry.on_disk) < _MANY_LANGUAGES or "*" in entry.path:
         return []

@@ -19,11 +19,11 @@ _PLACE = "the document"
 def read(data: bytes, reading: Reading) -> Document:
     package = Package(data, "DOCX", reading)
     main, styles, charts = package.main("word/document.xml"), Styles(), Charts(package, reading)
-    for name in package.related(main, "styles"):
+    for name in package.related_members(main, "styles"):
         file = _word_part(package, name)
         styles = Styles(file.root)
         package.add(name, file, [])
-    stories, levels = dict.fromkeys([main, *package.related(main, *_STORIES)], ""), set()
+    stories, levels = dict.fromkeys([main, *package.related_members(main, *_STORIES)], ""), set()
     for name in stories:
         file = _word_part(package, name)
         package.add(name, file, passages_within(file, file.root, styles))
@@ -32,7 +32,7 @@ def read(data: bytes, reading: Reading) -> Document:
         levels |= set(filter(None, map(styles.list_level, file.root.descendants("p"))))
         package.leave_out(_PLACE, "choice of a list", len(list(file.root.descendants("listItem"))))
     package.leave_out(_PLACE, HIDDEN, styles.hidden_runs)
-    for name in package.related(main, "numbering"):
+    for name in package.related_members(main, "numbering"):
         file = _word_part(package, name)
         package.add(name, file, _number_labels(file, levels))
     drawn = [name for story in stories for name in drawingml.parts_shown_by(package, story)]

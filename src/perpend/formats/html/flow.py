@@ -13,7 +13,7 @@ from html.entities import html5
 
 from perpend.formats.base import MAX_NESTING, malformed
 from perpend.formats.escapes import NO_SPELLINGS, Spellings, spellings_of
-from perpend.formats.html.forms import submitted_text, value_for_option
+from perpend.formats.html.forms import submits_its_text, value_for_option
 from perpend.formats.html.tags import (
     BLOCKS,
     CODE,
@@ -217,7 +217,7 @@ class Flow:
         refused = translate == "no" or "notranslate" in given.get("class", "").split()
         if not refused:
             part.inner = self._attribute_passages(token, offset)
-            if submitted_text(part.name, given):
+            if submits_its_text(part.name, given):
                 self._omit(part.start, "text that a form submits")
             elif part.name == "rt":
                 self._omit(part.start, RUBY_READING)

@@ -25,7 +25,7 @@ def value_for_option(source: str, tag: re.Match[str], offset: int) -> Edit | Non
     return at - 1, at - 1, f" value={quote}{text.replace(quote, '&quot;')}{quote}"
 
 
-def submitted_text(element: str, given: Mapping[str, str]) -> bool:
+def submits_its_text(element: str, given: Mapping[str, str]) -> bool:
     """Whether an element shows words that its form also submits, so that they cannot change."""
     kind = given.get("type", "text").lower()
     shown = kind in ("text", "search") or (kind == "submit" and given.get("name"))

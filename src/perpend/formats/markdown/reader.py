@@ -204,7 +204,7 @@ class Reader:
         if details["link_type"] in ("Shortcut", "Collapsed"):
             # The text is the label too, and will no longer match it.
             label = _LINE_END.sub(" ", self._source[start + self._delimiter(name, start) : at])
-            end += 2 * (details["link_type"] == "Collapsed")
+            end += len("[]") if details["link_type"] == "Collapsed" else 0
             self._add("close", at, end, f"][{label}]", name=f"[{name}")
         else:
             self._add("close", at, end, name=f"[{name}", inner=self._title(at, end))

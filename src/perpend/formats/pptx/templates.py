@@ -117,15 +117,15 @@ class Templates:
 
     def parts_behind(self, part: str) -> list[str]:
         """Return the layout and the master of a slide, or the master of a layout."""
-        layouts = self._package.related(part, "slideLayout")[:1]
-        if self._package.related(part, "theme"):
+        layouts = self._package.related_members(part, "slideLayout")[:1]
+        if self._package.related_members(part, "theme"):
             return []  # It is a master, and lists its layouts.
-        masters = self._package.related(layouts[0] if layouts else part, "slideMaster")
+        masters = self._package.related_members(layouts[0] if layouts else part, "slideMaster")
         return layouts + masters[:1]
 
     def of(self, part: str) -> Template:
         names, fonts = self.parts_behind(part), {}
-        for theme in self._package.related([part, *names][-1], "theme"):
+        for theme in self._package.related_members([part, *names][-1], "theme"):
             for each in self.file(theme).root.descendants("majorFont", "minorFont"):
                 if latin := each.find("latin"):
                     fonts["+mj-lt" if each.name == "majorFont" else "+mn-lt"] = latin.get(

@@ -60,7 +60,9 @@ def read_table(lines: Sequence[str], span: Span, newline: str) -> Table | None:
     rows, header_rows, ruled = list[list[list[str]]](), 0, True
     for line in lines[1:]:
         if line.replace("=", "-") == top.replace("=", "-"):
-            header_rows, ruled = header_rows or len(rows) * ("=" in line), True
+            if "=" in line and not header_rows:
+                header_rows = len(rows)
+            ruled = True
             continue
         parts = _cut(line, edges if grid else [*edges, 10**9])
         if grid and (any(part[:1] != "|" for part in parts) or width(line) != len(top)):

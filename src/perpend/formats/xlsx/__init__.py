@@ -63,9 +63,9 @@ def _cell_passages(book: Workbook, cells: list[Cell], bilingual: bool) -> dict[s
 def _add_objects(book: Workbook, sheet: Sheet, bilingual: bool) -> None:
     package = book.package
     package.note_objects(sheet.part, sheet.name)
-    for name in package.related(sheet.part, "comments", "threadedComment"):
+    for name in package.related_members(sheet.part, "comments", "threadedComment"):
         package.add(name, book.file(name), comments(book.file(name), sheet.name, bilingual))
-    for drawing in package.related(sheet.part, "drawing"):
+    for drawing in package.related_members(sheet.part, "drawing"):
         package.note_objects(drawing, sheet.name)
         for name in (drawing, *drawingml.parts_shown_by(package, drawing)):
             file = book.file(name)

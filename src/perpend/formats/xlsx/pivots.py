@@ -75,20 +75,20 @@ class Pivot:
 
 def pivots(book: Workbook) -> Iterator[Pivot]:
     for sheet in book.sheets:
-        for part in book.package.related(sheet.part, "pivotTable"):
+        for part in book.package.related_members(sheet.part, "pivotTable"):
             root = book.file(part).root
             shown = [
                 a
                 for at in root.elements("location")
                 for a in parse_areas(sheet.name, at.get("ref"))
             ]
-            for cache in book.package.related(part, "pivotCacheDefinition"):
+            for cache in book.package.related_members(part, "pivotCacheDefinition"):
                 yield Pivot(root, book.file(cache).root, shown)
 
 
 def parts_with_names(book: Workbook) -> list[str]:
     """Return the pivot tables and the slicers, with their caches."""
-    related = book.package.related
+    related = book.package.related_members
     shown = [
         p for sheet in book.sheets for p in related(sheet.part, "pivotTable", "slicer", "timeline")
     ]

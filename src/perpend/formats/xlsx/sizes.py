@@ -106,7 +106,7 @@ class Sizes:
         paper = _A4[bool(setup and setup.get("orientation") == "landscape")]
         printable = paper - 72 * (number(margins, "left", 0.7) + number(margins, "right", 0.7))
         printable *= 100 / max(number(setup, "scale", 100), 10)
-        last = max(max(self._filled_in(row), default=1) for row in self._sheet.rows)
+        last = max(max(self._filled_columns(row), default=1) for row in self._sheet.rows)
         old, new = (sum(self._width(c, old=o) for c in range(1, last + 1)) for o in (True, False))
         return old <= printable * 1.05 and new > max(printable * 0.97, old)
 
@@ -148,14 +148,14 @@ class Sizes:
         return {"right": left, "center": centred}.get(self._look(cell).alignment, right)
 
     def _free(self, cell: Cell, step: int) -> float:
-        filled, free = self._filled_in(cell.row), 0.0
+        filled, free = self._filled_columns(cell.row), 0.0
         for column in range(cell.column + step, cell.column + step * _MOST_SPILL, step):
             if column < 1 or column in filled or (cell.row, column) in self._merged:
                 break
             free += self._width(column)
         return free
 
-    def _filled_in(self, row: int) -> set[int]:
+    def _filled_columns(self, row: int) -> set[int]:
         if row not in self._filled:
             column, self._filled[row] = 0, set()
             for cell in self._sheet.rows[row].elements("c") if row in self._sheet.rows else ():

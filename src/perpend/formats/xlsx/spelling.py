@@ -182,7 +182,7 @@ class Spelling:
 
     def _read_tables(self) -> None:
         # A query or a data model may read any table, and knows its columns by name.
-        has_queries = self._book.package.related(self._book.main, "connections")
+        has_queries = self._book.package.related_members(self._book.main, "connections")
         for table in self._book.tables:
             self._read_filters(table.area.sheet, table.root)
             is_queried = has_queries or table.root.get("tableType", "worksheet") != "worksheet"

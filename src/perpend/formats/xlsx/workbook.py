@@ -75,9 +75,9 @@ class Workbook:
         self.files: dict[str, xml.Xml] = {}
         if self.file(main).root.name != "workbook" or not self.file(main).root.find("sheets"):
             raise InputError("This is not a workbook.", "Save it again as XLSX.")
-        self._shared = next(iter(package.related(main, "sharedStrings")), "")
+        self._shared = next(iter(package.related_members(main, "sharedStrings")), "")
         self._strings = self.file(self._shared).root.elements("si") if self._shared else []
-        styles = next(iter(package.related(main, "styles")), "")
+        styles = next(iter(package.related_members(main, "styles")), "")
         self.styles = Styles(styles, self.file(styles) if styles else None)
         self.sheets = list(self._sheets())
         self.tables = [table for sheet in self.sheets for table in self._tables(sheet)]
@@ -106,7 +106,7 @@ class Workbook:
                 yield Sheet(entry.get("name"), part, self.file(part), hidden)
 
     def _tables(self, sheet: Sheet) -> Iterator[Table]:
-        for part in self.package.related(sheet.part, "table"):
+        for part in self.package.related_members(sheet.part, "table"):
             root = self.file(part).root
             if area := parse_area(sheet.name, root.get("ref")):
                 yield Table(part, root, area, list(root.descendants("tableColumn")))

@@ -34,7 +34,7 @@ class Writer:
         book = self._book
         edits = defaultdict(list, book.package.edits(texts))
         new = self._settle(edits)
-        drawings = [d for s in book.sheets for d in book.package.related(s.part, "drawing")]
+        drawings = [d for s in book.sheets for d in book.package.related_members(s.part, "drawing")]
         drawn = [part for each in drawings for part in drawingml.parts_shown_by(book.package, each)]
         if new:
             for part, edit in Copies(book, new).edits(self._spelling, dict.fromkeys(drawn)):

@@ -59,7 +59,9 @@ def numbers(pair: Pair) -> Iterator[Finding]:
 def symbols(pair: Pair) -> Iterator[Finding]:
     """Emoji, marks such as ®, currencies and line breaks survive, and a question stays one."""
     source, target = pair.source.prose, pair.target.prose
-    if _is_garbled(target) and not _is_garbled(source):
+    # A no-break space that follows the source is no stray byte, whatever letter stands before it.
+    letters = target.replace("\xa0", " ") if "\xa0" in source else target
+    if _is_garbled(letters) and not _is_garbled(source):
         yield Finding("symbols", "critical", "Its letters are garbled, as by a wrong encoding.")
     if pair.rewrite:
         return
