@@ -1,5 +1,6 @@
 """What a reviewer can find, change and take back."""
 
+import json
 import re
 from pathlib import Path
 
@@ -24,7 +25,42 @@ from tests.server.browser import (
 )
 from tests.server.support import CUES, command, serving
 from tests.server.test_page_saving import HEADER, LATE, translated
-from tests.tooling.chat import answer
+from tests.tooling.chat import answer, kind_of
+
+
+def test_the_reviews_finding_question_and_rewrite_are_shown(page, model, tmp_path):
+    draft = "Die Fähre ist früh."
+    error = {"line": 1, "severity": 3, "type": "sense", "words": "früh", "why": "Not early."}
+    replies = {
+        "review": {
+            "errors": [error | {"fix": LATE}],
+            "guesses": [{"line": 1, "question": "Which?"}],
+        },
+        "compare": {"1": "neither"},
+    }
+    model.script = lambda seen: (
+        json.dumps(replies[kind])
+        if (kind := kind_of(seen)) in replies
+        else answer(seen, lambda text: draft)
+    )
+    (terms := tmp_path / "terms.csv").write_text("en,de\nferry,Fähre\n")
+    (memory := tmp_path / "memory.csv").write_text(
+        "en,de\nThe ferry is full.,Die Fähre ist voll.\n"
+    )
+    with serving(
+        model.settings | {"strategy": None, "glossary": terms, "memory": memory}
+    ) as client:
+        open_job(page, client, "The ferry is late.", "a.txt")
+        expect(target(page).locator("mark")).to_have_text("früh")
+        for words in ("Not early.", "asksWhich?", "· reviewed", "ferry → Fähre", "ist voll."):
+            expect(detail(page)).to_contain_text(words)
+        both = page.get_by_label("Draft and rewrite")
+        expect(both.locator("del, ins")).to_have_text(["früh", "spät"])
+        for key, text in (("2", LATE), ("1", draft)):
+            page.keyboard.press(key)
+            expect(target(page)).to_have_text(text)
+        open_job(page, client, "The ferry is late.", "b.txt", effort="low")
+        expect(detail(page)).to_contain_text("not reviewed by a model")
 
 
 def test_undo_and_history_outlast_a_restart(page, tmp_path):

@@ -32,7 +32,7 @@ def test_a_draft_outlasts_escape_and_a_reload_until_it_is_discarded(page, tmp_pa
         expect(editor(page)).to_have_value("Die Fähre")
         page.get_by_role("button", name="Discard").click()
         open_review(page, client.url)
-        expect(page.get_by_role("listbox")).not_to_contain_text("Draft")
+        expect(page.get_by_role("listbox")).not_to_contain_text("Your draft")
 
 
 def test_a_save_on_stale_text_shows_both_and_each_tab_undoes_its_own(page, tmp_path):

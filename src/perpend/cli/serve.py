@@ -42,7 +42,7 @@ _SHARED = together(
 # Those that say how a file is taken apart come from its lock.
 _REVIEW_SETTINGS = (
     *("glossary", "memory", "examples", "formality", "instructions", "keep", "skip_checks"),
-    *("strategy", "select", "effort", "shots", "mark", "font"),
+    *("strategy", "select", "effort", "shots", "mark", "font", "description"),
 )
 
 

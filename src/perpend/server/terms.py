@@ -1,16 +1,18 @@
 """Our own API for a review's terms: the glossary's, learnt ones, and those an edit changed."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
 from fastapi import APIRouter, Request
 
-from perpend.api.evidence import evidence_in_plan
+from perpend.api.evidence import evidence_in_memory, evidence_in_plan
 from perpend.errors import InputError, PerpendError
 from perpend.server import schemas, sheets
 from perpend.server.opened import Changing, From, Reading, related_files
 from perpend.server.reviewing import ask_model
+from perpend.settings import Options
 from perpend.terms.corrections import changed_terms
 from perpend.terms.evidence import Evidence
 from perpend.terms.learning import ProjectWords
@@ -53,8 +55,11 @@ async def list_learnt_terms(request: Request, opened: Reading) -> Any:
     review = opened.review
     plans = [each.review.file.plan for each in related_files(request, opened)]
     evidence = [each for plan in plans for each in evidence_in_plan(plan)]
-    words = ProjectWords(evidence, review.source_lang, review.target_lang)
-    terms = await asyncio.to_thread(words.all_terms)
+    languages = review.source_lang, review.target_lang
+    with suppress(InputError):  # The memory need not exist yet, nor hold these languages.
+        options = Options(memory=review.memory)
+        evidence += await asyncio.to_thread(evidence_in_memory, options, *languages)
+    terms = await asyncio.to_thread(ProjectWords(evidence, *languages).all_terms)
     return [asdict(term) for term in terms if term.uses > 1 or term.rivals]
 
 

@@ -88,7 +88,7 @@ export function knowledgeItems({ details, sheet }, editTerm) {
     Keywords: keywords.filter(isNew).map(chip),
     Topic: topics.length ? [element("bdi", {}, topics.join(", "))] : [],
     "Its own example": [demonstration ?? []].flat().filter(isNew).map(example),
-    Why: details.reasons.map((reason) => element("p", {}, reason)),
+    Why: (details.candidates.length > 1 || details.reasons.length > 1 ? details.reasons : []).map((reason) => element("p", {}, reason)),
   };
   return Object.entries(facts)
     .filter(([, nodes]) => nodes.length)

@@ -7,7 +7,7 @@ const STATUS = {
   flagged: "Needs a look",
   ok: "No finding",
   approved: "Approved",
-  draft: "Draft",
+  draft: "Your draft",
   saving: "Saving",
   unsent: "Not saved",
 };
