@@ -1,7 +1,8 @@
 """Moving to the next line on the review page, in 10,000 segments against 100.
 
 `python -m benchmarks.moving`. Needs Chromium and Playwright. Both projects are open at once and
-take turns. A time runs from the key press until the browser has drawn the next line.
+take turns. A time runs from the key press until the browser has drawn the next line. The
+processor time is that of the page's own thread, which other work on the machine does not add to.
 """
 
 import json
@@ -10,7 +11,7 @@ import shutil
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
-from statistics import median, quantiles
+from statistics import median
 
 from playwright.sync_api import sync_playwright
 
@@ -43,6 +44,12 @@ def make_project(folder, size):
     return outputs
 
 
+def processor_time(session):
+    """Return the milliseconds that a page's thread has worked so far."""
+    metrics = session.send("Performance.getMetrics")["metrics"]
+    return 1000 * next(each["value"] for each in metrics if each["name"] == "TaskDuration")
+
+
 if __name__ == "__main__":
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
@@ -54,13 +61,16 @@ if __name__ == "__main__":
         for page, server in zip(pages, servers, strict=True):
             page.goto(server.url)
             page.get_by_role("listbox").wait_for(timeout=120_000)
+        sessions = [page.context.new_cdp_session(page) for page in pages]
+        for session in sessions:
+            session.send("Performance.enable", {"timeDomain": "threadTicks"})
         for key, name in KEYS.items():
+            before = list(map(processor_time, sessions))
             turns = [[page.evaluate(PRESS, key) for page in pages] for _ in range(TURNS)]
-            small, large = zip(*turns, strict=True)
-            slow = [quantiles(times, n=10)[-1] for times in (small, large)]
+            small, large = map(median, zip(*turns, strict=True))
+            work = [(processor_time(s) - b) / TURNS for s, b in zip(sessions, before, strict=True)]
             print(
-                f"{name}: {median(large) / median(small):.2f}× at the median "
-                f"({median(large):.0f} ms against {median(small):.0f}), "
-                f"{slow[1] / slow[0]:.2f}× at the 90th percentile"
+                f"{name}: {large / small:.2f}× the median wait, and {work[1] / work[0]:.2f}× the "
+                f"processor time ({work[1]:.0f} ms a key against {work[0]:.0f})"
             )
         browser.close()

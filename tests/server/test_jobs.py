@@ -89,6 +89,7 @@ def test_a_bad_file_is_refused_under_its_own_name_and_nothing_stays(client, name
         ("a.heic", b"\0\0", "as .png"),
         ("a.docx", b"Hello", "Save it again"),
         ("a.pdf", b"%PDF-1.4 Hello", "Export it again"),
+        ("a.xlf", b"<xliff", "try again"),
         ("a.pdf", locked_pdf, "print it to a new PDF"),
     ],
 )
@@ -96,7 +97,7 @@ def test_a_refusal_names_a_step_that_needs_no_terminal(client, name, data, step)
     data = data() if callable(data) else data
     reply = client.post("/api/jobs", params={"name": name, "to": "de"}, content=data)
     assert step in reply.json()["hint"]
-    assert not re.search("--|PERPEND|terminal|zip|trailer|operator", reply.text)
+    assert not re.search("--|PERPEND|terminal|zip|trailer|token|operator", reply.text)
 
 
 def test_a_glossary_that_names_no_language_serves_one(client, model):

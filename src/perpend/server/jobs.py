@@ -112,7 +112,7 @@ class Jobs:
             job.options["source"], job.total = pair.source_lang.tag, len(pair.document.segments)
             if asked.to and pair.source_lang == pair.target_lang and not asked.instructions:
                 raise InputError(
-                    f"{job.name} is in {pair.source_lang.name} already.",
+                    f"{'The text' if job.lines else job.name} is in {pair.source_lang.name} already.",
                     hint="Choose another language to translate into, or a task that rewrites it. "
                     "If it is in another language, name that one.",
                 )

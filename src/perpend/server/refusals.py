@@ -37,8 +37,14 @@ _INSTEAD = {
 }
 _OTHER_INPUT = "Choose another file, or other settings."
 _LATER = "Try again later. If it lasts, the terminal where perpend runs says what to change."
-_PHRASES = {"Run the same command": "Try", "run the same command": "try", "run again": "try again"}
-_LIBRARY_WORDS = re.compile(r"This is not a readable (\w+)(?: file)?: .*", re.DOTALL)
+_IN_PLAIN_WORDS = {
+    r"This is not a readable (\w+)(?: file)?: .*": r"It is damaged, or is no \1 file.",
+    r"The archive lacks .*": "It is damaged, or is not what its name says.",
+    r"the XML is broken: .*": "the XML is broken, as by a bare & or a tag that is not closed.",
+    r"the YAML is broken: .*": "the YAML is broken, as by a tab, a stray colon or an open quote.",
+    r"(to judge by its bytes) \(.*": r"\1.",
+}
+"""In place of what a parser says."""
 
 
 class Refusal(PerpendError):
@@ -54,15 +60,22 @@ def reword_for_client(error: PerpendError) -> tuple[str, str]:
     """Return its cause and a next step, for someone who has the page and no terminal."""
     if isinstance(error, Refusal):
         return error.message, error.hint
-    fallback = _OTHER_INPUT if isinstance(error, InputError) else _LATER
+    if not isinstance(error, InputError):
+        flags = (flag for flag in ("--budget", "--model") if flag in error.hint)
+        return error.message, _INSTEAD.get(next(flags, ""), _LATER)
     steps = (
-        _INSTEAD.get(found[0], fallback) if (found := _FOR_TERMINAL.search(each)) else each
+        _INSTEAD.get(found[0], _OTHER_INPUT) if (found := _FOR_TERMINAL.search(each)) else each
         for each in re.split(r"(?<=\.) (?=[A-Z])", error.hint)
     )
-    hint = " ".join(dict.fromkeys(steps))
-    for old, new in _PHRASES.items():
-        hint = hint.replace(old, new)
-    return _LIBRARY_WORDS.sub(r"It is damaged, or is no \1 file.", error.message), hint
+    hint = re.sub(r"([Rr])un (?:the same command )?again", _try_again, " ".join(dict.fromkeys(steps)))
+    message = error.message
+    for pattern, plain in _IN_PLAIN_WORDS.items():
+        message = re.sub(pattern, plain, message, flags=re.DOTALL)
+    return message, hint
+
+
+def _try_again(found: re.Match[str]) -> str:
+    return "Try again" if found[1] == "R" else "try again"
 
 
 def reply(path: str, error: PerpendError) -> JSONResponse:

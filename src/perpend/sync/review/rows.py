@@ -7,6 +7,7 @@ from typing import Any
 from perpend.diffs import word_diff
 from perpend.errors import InputError
 from perpend.formats.base import Approved
+from perpend.formats.passages import Excerpt
 from perpend.languages import Language
 from perpend.masks import Masked
 from perpend.quality.base import Pair
@@ -180,6 +181,8 @@ class RowChecker:
         if not broken and not spared and not intact(segment, text):
             broken = [f"{mask.shown.strip()} is missing." for mask in missing]
             broken = broken or ["Each tag must appear once, properly nested."]
+        if broken and (own := _with_own_markup(row, typed)):
+            return own
         if broken:
             raise InputError(
                 " ".join(dict.fromkeys(broken)),
@@ -204,3 +207,12 @@ class RowChecker:
     def _pair(self, segment: Segment, text: Masked) -> Pair:
         terms = self.glossary.find(segment.prose)
         return Pair(segment, text, self.source, self.target, terms=terms, plural=segment.plural)
+
+
+def _with_own_markup(row: ReviewRow, typed: str) -> Approved | None:
+    """Return the text if it keeps the markup of a person's paragraph, which is not the source's."""
+    standing = row.masked
+    if row.by not in (PERSON, FOUND) or not isinstance(standing, Excerpt):
+        return None
+    text = as_typed(standing, standing, typed)
+    return text if intact(standing, text) and set(text.masks) <= set(standing.masks) else None
