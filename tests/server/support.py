@@ -11,7 +11,7 @@ import httpx
 
 from perpend.server.config import Config
 from perpend.server.opened import Wanted
-from perpend.server.running import listening, url_of
+from perpend.server.running import listen, url_of
 from perpend.settings import split_settings
 from tests.tooling.command import start
 
@@ -42,7 +42,7 @@ def serving(settings=None, reviewed=None, port=0, **config):
 
     async def serve():
         chosen = Config(setup=setup, options=options, **config)
-        async with listening(chosen, port, said.append, wanted) as (server, listener):
+        async with listen(chosen, port, said.append, wanted) as (server, listener):
             started.set_result((server, url_of(listener)))
             await server.serve([listener])
 

@@ -139,6 +139,24 @@ async def test_sound_text_is_accepted_as_typed(work, name, source, typed):
     assert typed in work.output.read_text()
 
 
+async def test_a_translators_paragraph_keeps_its_own_markup_through_a_review(work):
+    source = "# Tides\n\nSee [the table](t.md) *before* you sail.\n\nAll sailors and guests wait.\n"
+    theirs = "# Gezeiten\n\nLies vorher [die Tafel](de/t.md).\n\n_Segler\\*innen und Gäst\\*innen warten._\n"
+    (work.folder / "de-a.md").write_text(theirs)
+    await work.translate("a.md", source)
+    review = await work.review()
+    review.edit(1, "Lies zuerst [die Tafel](de/t.md).")
+    review.edit(2, review.rows[2].text.replace("warten", "harren"))
+    await review.save()
+    edited = theirs.replace("vorher", "zuerst").replace("warten", "harren")
+    assert work.output.read_text().replace("\\", "") == edited.replace("\\", "")
+    review = await work.review()
+    assert (review.undo(), review.undo(), review.approve(1).status) == ([2], [1], "approved")
+    await review.save()
+    assert work.output.read_text().replace("\\", "") == theirs.replace("\\", "")
+    assert (await work.review()).rows[1].status == "approved"
+
+
 async def test_an_edit_tells_plain_brackets_from_a_links(work):
     await work.translate("a.md", "Press \\[Enter\\] to see [the tides](t.md) now.\n")
     review = await work.review()

@@ -22,7 +22,7 @@ from perpend.types import Result, Term
 _TELLING = 60
 
 
-async def _fields(request: Request, service: Served) -> dict[str, Any]:
+async def _read_fields(request: Request, service: Served) -> dict[str, Any]:
     """The query with the body, which is JSON or a form. A repeated field becomes a list."""
     pairs: list[tuple[str, Any]] = request.query_params.multi_items()
     kind, sent = request.headers.get("content-type", "").lower(), {}
@@ -44,7 +44,7 @@ async def _fields(request: Request, service: Served) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
-Fields = Annotated[dict[str, Any], Depends(_fields)]
+Fields = Annotated[dict[str, Any], Depends(_read_fields)]
 """A request's fields, once its key has been accepted."""
 
 
@@ -80,7 +80,7 @@ async def translate_texts(
     asked = {name: value for name, value in asked.items() if value}
     fragments = await asyncio.to_thread(lambda: [read(text) for text in texts])
     by_source: dict[Language, list[int]] = {}
-    for at, source in enumerate(await asyncio.to_thread(_sources, fragments, asked)):
+    for at, source in enumerate(await asyncio.to_thread(_detect_sources, fragments, asked)):
         by_source.setdefault(source, []).append(at)
     done: dict[int, Translation] = {}
 
@@ -92,7 +92,7 @@ async def translate_texts(
         results = iter(await engine.translate_all(segments, **options))
         for at in places:
             own = list(islice(results, len(fragments[at].segments)))
-            best, *others = _versions(fragments[at], own, alternatives, at)
+            best, *others = _merge_versions(fragments[at], own, alternatives, at)
             done[at] = Translation(best, source, others)
         return None
 
@@ -102,7 +102,7 @@ async def translate_texts(
     return [done[at] for at in range(len(texts))]
 
 
-def _sources(fragments: Sequence[Fragment], asked: dict[str, Any]) -> list[Language]:
+def _detect_sources(fragments: Sequence[Fragment], asked: dict[str, Any]) -> list[Language]:
     """A text long enough to tell has its own language. Short ones have that of the whole."""
     if "source" in asked:
         return [language(asked["source"])] * len(fragments)
@@ -116,9 +116,11 @@ def _sources(fragments: Sequence[Fragment], asked: dict[str, Any]) -> list[Langu
     ]
 
 
-def _versions(fragment: Fragment, results: Sequence[Result], others: int, at: int) -> list[str]:
+def _merge_versions(
+    fragment: Fragment, results: Sequence[Result], others: int, at: int
+) -> list[str]:
     """The best text, then up to `others` made of each segment's next best candidates."""
-    ranked = [_ranked(result, at) for result in results]
+    ranked = [_rank_texts(result, at) for result in results]
     versions = (
         fragment.merge([texts[rank if rank < len(texts) else 0] for texts in ranked])
         for rank in range(min(others + 1, max(map(len, ranked), default=1)))
@@ -126,7 +128,7 @@ def _versions(fragment: Fragment, results: Sequence[Result], others: int, at: in
     return list(dict.fromkeys(versions))
 
 
-def _ranked(result: Result, at: int) -> list[Masked]:
+def _rank_texts(result: Result, at: int) -> list[Masked]:
     if result.masked is None:
         grave = [finding for finding in result.findings if finding.severity == "critical"]
         # Clients send a 5xx again, which helps only if the model did not answer.

@@ -120,7 +120,8 @@ async def languages_of_resource(fields: Fields, service: Served) -> list[dict[st
     sources = {source.code for source, targets in engine.pairs.items() if targets}
     own = {target.tag for each in engine.pairs.values() for target in each}
     targets = {tag for each in own for tag in (each, *_TARGET_CODES.get(each, ()))}
-    features = {name: {"status": "stable"} for name in ("glossary", *["formality"] * engine.chat)}
+    offered = ("glossary", "formality") if engine.chat else ("glossary",)
+    features = {name: {"status": "stable"} for name in offered}
     return [
         {
             "lang": tag,

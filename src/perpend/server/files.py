@@ -39,11 +39,11 @@ async def _jobs(request: Request) -> Jobs:
 AllJobs = Annotated[Jobs, Depends(_jobs)]
 
 
-def _body(content: dict[str, Any]) -> dict[str, Any]:
+def _describe_body(content: dict[str, Any]) -> dict[str, Any]:
     return {"requestBody": {"required": True, "content": content}}
 
 
-@router.post("", status_code=202, openapi_extra=_body(_BYTES | _FORM))
+@router.post("", status_code=202, openapi_extra=_describe_body(_BYTES | _FORM))
 async def create_job(
     request: Request, asked: Annotated[NewJob, Query()], jobs: AllJobs, service: Served
 ) -> Job:
@@ -52,18 +52,18 @@ async def create_job(
     jobs.require_room()
     # An upload waits on disk, and takes a place in the queue only once it is whole.
     if request.headers.get("content-type", "").startswith("multipart/form-data"):
-        uploads = await _form(request, asked.name)
+        uploads = await _read_form(request, asked.name)
     else:
-        uploads = Upload(asked.name, await _bytes(request)), None
+        uploads = Upload(asked.name, await _read_body(request)), None
     with jobs.hold_place():
         return await jobs.create(asked, *uploads)
 
 
-@router.post("/columns", openapi_extra=_body(_BYTES))
+@router.post("/columns", openapi_extra=_describe_body(_BYTES))
 async def list_columns(request: Request, name: Text, service: Served) -> list[str]:
     """The names of a table's columns. The body is the file's bytes."""
     service.admission.admit()
-    file = Upload(name, await _bytes(request))
+    file = Upload(name, await _read_body(request))
     format = load_format(file.format())[1]
     try:  # A table lists its columns when it is asked for one that it lacks.
         await asyncio.to_thread(format.read, file.data, Reading(columns=("\0",)))
@@ -74,7 +74,7 @@ async def list_columns(request: Request, name: Text, service: Served) -> list[st
     return []
 
 
-async def _bytes(request: Request) -> bytes:
+async def _read_body(request: Request) -> bytes:
     with SpooledTemporaryFile(MAX_BODY_BYTES) as upload:
         async for chunk in request.stream():
             upload.write(chunk)
@@ -82,7 +82,7 @@ async def _bytes(request: Request) -> bytes:
         return upload.read()
 
 
-async def _form(request: Request, name: str) -> tuple[Upload, Upload | None]:
+async def _read_form(request: Request, name: str) -> tuple[Upload, Upload | None]:
     async with request.form(max_files=2, max_fields=2) as form:
         file, terms = form.get("file"), form.get("glossary")
         if not isinstance(file, UploadFile) or isinstance(terms, str):

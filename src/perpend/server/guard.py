@@ -41,7 +41,7 @@ class Guard:
         limit = self._config.max_upload << 20 if scope["path"] in _UPLOADS else MAX_BODY_BYTES
         received, complete, started = 0, False, asyncio.get_running_loop().time()
 
-        async def counted() -> Message:
+        async def receive_within_limits() -> Message:
             nonlocal received, complete
             allowed = started + PATIENCE_SECONDS + received / _SLOWEST
             deadline = min(allowed, asyncio.get_running_loop().time() + PATIENCE_SECONDS)
@@ -55,7 +55,7 @@ class Guard:
             _check_size(received, limit)
             return message
 
-        async def hardened(message: Message) -> None:
+        async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
@@ -66,8 +66,8 @@ class Guard:
             self._check_origin(headers, scope["path"])
             _check_size(int(headers.get("content-length", 0)), limit)
         except Refusal as refusal:
-            return await reply(scope["path"], refusal)(scope, receive, hardened)
-        return await self._app(scope, counted, hardened)
+            return await reply(scope["path"], refusal)(scope, receive, send_with_headers)
+        return await self._app(scope, receive_within_limits, send_with_headers)
 
     def _check_host(self, host: str) -> None:
         """Another site can point its own name at this machine, but not pose as an address."""

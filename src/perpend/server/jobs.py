@@ -112,7 +112,8 @@ class Jobs:
             job.options["source"], job.total = pair.source_lang.tag, len(pair.document.segments)
             if asked.to and pair.source_lang == pair.target_lang and not asked.instructions:
                 raise InputError(
-                    f"{'The text' if job.lines else job.name} is in {pair.source_lang.name} already.",
+                    f"{'The text' if job.lines else job.name} is in {pair.source_lang.name} "
+                    "already.",
                     hint="Choose another language to translate into, or a task that rewrites it. "
                     "If it is in another language, name that one.",
                 )
@@ -243,11 +244,11 @@ class Jobs:
                 f"Its model, {job.model}, is no longer offered here.",
                 hint=f"Try again to go on with {self._service.config.models[0]}.",
             )
-        engine = self._service.engine(job.model).metered()
+        engine = self._service.engine(job.model).with_own_meter()
         options = await self._service.options(engine, job.options, ())
         options |= {"glossary": job.terms} if job.terms.exists() else {}
         options["retry_failed"] = retry_failed
-        counting = asyncio.create_task(_count(job, engine.meter))
+        counting = asyncio.create_task(_follow_progress(job, engine.meter))
         try:
             report = await engine.translate_file(job.source, job.output, **options)
         finally:
@@ -306,7 +307,7 @@ def _store_source(job: Job, data: bytes) -> FilePair:
     return FilePair(job.source, None, build(Options, job.options))
 
 
-async def _count(job: Job, meter: Meter) -> None:
+async def _follow_progress(job: Job, meter: Meter) -> None:
     """Results come in the file's order, and so would hide those that wait behind a slow one."""
     while True:
         await asyncio.sleep(_COUNT_SECONDS)

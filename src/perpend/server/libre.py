@@ -47,7 +47,9 @@ async def translate(request: Request, fields: Fields, service: Served) -> dict[s
     reply: dict[str, list[Any]] = {"translatedText": [each.text for each in done]}
     if detects:
         reply["detectedLanguage"] = await asyncio.to_thread(
-            lambda: [_detected(q, each.source) for q, each in zip(asked.q, done, strict=True)]
+            lambda: [
+                _describe_detection(q, each.source) for q, each in zip(asked.q, done, strict=True)
+            ]
         )
     if asked.alternatives:
         reply["alternatives"] = [each.alternatives for each in done]
@@ -58,7 +60,7 @@ async def translate(request: Request, fields: Fields, service: Served) -> dict[s
 async def detect(fields: Fields, service: Served) -> list[dict[str, Any]]:
     text = _Detect.model_validate(fields).q[:4000]
     service.admission.admit()
-    return [_detected(text, guess_language([protect(text)]))]
+    return [_describe_detection(text, guess_language([protect(text)]))]
 
 
 @router.api_route("/languages", methods=["GET", "POST"])
@@ -74,6 +76,6 @@ def _language(code: str) -> Language:
     return language(_OLD_CODES.get(code.lower(), code))
 
 
-def _detected(text: str, found: Language) -> dict[str, Any]:
+def _describe_detection(text: str, found: Language) -> dict[str, Any]:
     confidence = 100 * language_odds(text[:4000]).get(found.code, 0.0)
     return {"language": _OLD_CODES.get(found.tag, found.tag), "confidence": round(confidence, 1)}

@@ -67,7 +67,9 @@ def reword_for_client(error: PerpendError) -> tuple[str, str]:
         _INSTEAD.get(found[0], _OTHER_INPUT) if (found := _FOR_TERMINAL.search(each)) else each
         for each in re.split(r"(?<=\.) (?=[A-Z])", error.hint)
     )
-    hint = re.sub(r"([Rr])un (?:the same command )?again", _try_again, " ".join(dict.fromkeys(steps)))
+    hint = re.sub(
+        r"([Rr])un (?:the same command )?again", _try_again, " ".join(dict.fromkeys(steps))
+    )
     message = error.message
     for pattern, plain in _IN_PLAIN_WORDS.items():
         message = re.sub(pattern, plain, message, flags=re.DOTALL)

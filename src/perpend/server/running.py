@@ -19,7 +19,7 @@ REVIEW_PORT = 8643
 
 
 @asynccontextmanager
-async def listening(
+async def listen(
     config: Config, port: int | None, notify: Callable[[str], None], reviewed: Wanted | None = None
 ) -> AsyncIterator[tuple[uvicorn.Server, socket.socket]]:
     """A server that is ready to serve on its socket. Afterwards, all is saved and closed."""
@@ -57,7 +57,7 @@ async def serve(
     reviewed: Wanted | None = None,
 ) -> None:
     """Serve until Ctrl+C or SIGTERM, which let requests under way finish. `ready` gets the URL."""
-    async with listening(config, port, notify, reviewed) as (server, listener):
+    async with listen(config, port, notify, reviewed) as (server, listener):
         # uvicorn raises the signal again once it has stopped, which would cut the saving short.
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: setattr(server, "should_exit", True))

@@ -47,7 +47,7 @@ class ServedEngine(Engine):
         except SetupError as error:
             raise InputError(error.message, error.hint) from None
 
-    def metered(self) -> Self:
+    def with_own_meter(self) -> Self:
         """The same models, cache and budget, with a meter for one job's segments."""
         engine = copy(self)
         engine._services = copy(self._services)

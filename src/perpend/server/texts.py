@@ -19,13 +19,13 @@ router = APIRouter(tags=["text"])
 @router.post("/translate", response_model=schemas.Results)
 async def translate(request: Request, asked: schemas.Translate, service: Served) -> Any:
     """Translate each text as one segment. Look at each result's `status`."""
-    return await service.admission.once(request, asked, lambda: _work(service, asked))
+    return await service.admission.once(request, asked, lambda: _run(service, asked))
 
 
 @router.post("/rewrite", response_model=schemas.Results)
 async def rewrite(request: Request, asked: schemas.Rewrite, service: Served) -> Any:
     """Summarize, simplify, restyle or paraphrase each text in its own language."""
-    return await service.admission.once(request, asked, lambda: _work(service, asked))
+    return await service.admission.once(request, asked, lambda: _run(service, asked))
 
 
 @router.post("/check", response_model=schemas.Verdicts)
@@ -49,7 +49,7 @@ async def check(request: Request, asked: schemas.Check, service: Served) -> Any:
     return await service.admission.once(request, asked, work)
 
 
-async def _work(service: Service, asked: schemas.Translate | schemas.Rewrite) -> Any:
+async def _run(service: Service, asked: schemas.Translate | schemas.Rewrite) -> Any:
     engine = service.engine(asked.model)
     segments, terms = [segment(*each) for each in enumerate(asked.texts)], []
     if isinstance(asked, schemas.Translate):

@@ -192,7 +192,8 @@ class Plan:
 
     def correct(self, segment: Segment, text: Masked) -> None:
         """Take a person's text, which no later run replaces."""
-        self._set(segment, LockEntry(text=text.shown, by=PERSON), Approved(text.text, text.masks))
+        own = text if isinstance(text, Approved) else Approved(text.text, text.masks)
+        self._set(segment, LockEntry(text=text.shown, by=PERSON), own)
 
     def accept(self, segment: Segment, check: str) -> None:
         """A person has seen this finding, which stays minor until the source changes, or update."""

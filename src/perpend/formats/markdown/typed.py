@@ -1,5 +1,6 @@
 """Writes a person's text, in which emphasis, code and links of their own are meant as Markdown."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
@@ -12,6 +13,9 @@ from perpend.masks import Mask
 _DELIMITERS = {"Emphasis": 1, "Strong": 2, "Strikethrough": 1, "Link": 1, "Image": 2}
 _LEAD = ". "
 """Keeps the parser from taking the text for a list or a heading."""
+
+_GENDER_STAR = re.compile(r"(?<=[A-Za-z])\*(?=(?:in|innen|[enrs]|e[mnrs])\b)")
+"""As in `Nutzer*innen`. Two of them are no emphasis."""
 
 _Span = tuple[int, int]
 
@@ -38,7 +42,7 @@ def write_typed(write: Callable[[list[Piece]], str], source: str, pieces: list[P
 
 def _markup(units: Sequence[Piece | None]) -> Iterator[tuple[str, list[_Span]]]:
     """Yield each piece of inline markup, and where its delimiters stand. A code span is one."""
-    text = _LEAD + "".join(map(_stand_in, units))
+    text = _LEAD + _GENDER_STAR.sub("x", "".join(map(_stand_in, units)))
     for event, span in pyromark.events_with_range(text, options=OPTIONS):
         start, end = span["start"] - len(_LEAD), span["end"] - len(_LEAD)
         found: object = event if isinstance(event, str) else dict(event).get("Start", event)

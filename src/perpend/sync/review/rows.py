@@ -17,7 +17,7 @@ from perpend.remask import intact
 from perpend.subtitling import fastest, limits, screen_of, size
 from perpend.sync.lock import FOUND, PERSON
 from perpend.sync.review.plural_forms import Forms
-from perpend.sync.review.typed_text import as_typed
+from perpend.sync.review.typed_text import as_typed, between_edges_of
 from perpend.terms.glossary import Glossary
 from perpend.types import REVIEW_CHECKS, Finding, Segment
 
@@ -85,7 +85,7 @@ class ReviewRow:
         texts = (each["text"] for each in (*(self.rewrite or ()), *self.candidates))
         return list(dict.fromkeys(texts))
 
-    def after(self, earlier: "ReviewRow") -> "ReviewRow":
+    def with_earlier_text(self, earlier: "ReviewRow") -> "ReviewRow":
         """This row, with the text that it replaces still on offer as a candidate."""
         if earlier.text in ("", self.text, *(each["text"] for each in self.candidates)):
             return self
@@ -182,13 +182,13 @@ class RowChecker:
             broken = [f"{mask.shown.strip()} is missing." for mask in missing]
             broken = broken or ["Each tag must appear once, properly nested."]
         if broken and (own := _with_own_markup(row, typed)):
-            return own
+            return between_edges_of(row.masked, own)
         if broken:
             raise InputError(
                 " ".join(dict.fromkeys(broken)),
                 hint="Keep each placeholder and tag as the source has it.",
             )
-        return text
+        return between_edges_of(row.masked, text) if row.by in (PERSON, FOUND) else text
 
     def on_screen(self, segment: Segment, text: Masked) -> dict[str, Any] | None:
         """How a cue would show `text`, and its limits."""

@@ -7,6 +7,7 @@ seconds to write and a reviewer should not wait for that.
 import asyncio
 import secrets
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -17,7 +18,7 @@ from perpend.storage import write_bytes
 from perpend.sync.decisions import Placed
 from perpend.sync.journal import Journal, exclusive
 from perpend.sync.locating import Translated, locate
-from perpend.sync.lock import PERSON, UPDATE
+from perpend.sync.lock import FOUND, PERSON, UPDATE
 from perpend.sync.plan import Plan
 from perpend.sync.review.history import Sender, State, Step
 from perpend.sync.review.rows import Notes, ReviewRow
@@ -135,7 +136,7 @@ class Review:
         if (old.text, old.status) != (masked.shown, "approved"):
             before = self._state(at)
             self.file.plan.correct(old.segment, masked)
-            self._note(at, old.notes, step, before)
+            self._record_step(at, old.notes, step, before)
             self.file.history.add(step)
         return self.rows[at]
 
@@ -152,7 +153,7 @@ class Review:
             return self.edit(at, candidates[candidate]["text"], sender)
         before = self._state(at)
         self.file.plan.accept(old.segment, UPDATE)
-        self._note(at, old.notes, step, before)
+        self._record_step(at, old.notes, step, before)
         self.file.history.add(step)
         return self.rows[at]
 
@@ -169,7 +170,7 @@ class Review:
             plan.put(segment, plan[segment].entry, standing)
         for finding in (*self.file.row(segment, {}).findings, *filter(None, [old.doubt])):
             plan.accept(segment, finding.check)
-        self._note(at, old.notes, step, before)
+        self._record_step(at, old.notes, step, before)
         self.file.history.add(step)
         return self.rows[at]
 
@@ -195,7 +196,11 @@ class Review:
             )
         for at in places:
             old, (before, _) = self.rows[at], step.changes[self.file.keys[at]]
-            self.file.plan.put(old.segment, *before.restore(old.segment))
+            entry, text = before.restore(old.segment)
+            if before.by in (PERSON, FOUND) and not self.file.plan.pair.keyed:
+                with suppress(InputError):  # Its markup may be its own, and not the source's.
+                    text = self.file.checker.read(old, before.shown)
+            self.file.plan.put(old.segment, entry, text)
             doubt = Finding(**before.doubt) if before.doubt else None
             row = self.file.row(old.segment, old.notes, doubt)
             self._change(at, row, withdrawn=(old.text,) if old.by == PERSON else ())
@@ -350,18 +355,18 @@ class Review:
             if now and (now.text, now.by) == (old.text, old.by) and (result.masked or not old.text):
                 before = self._state(at)
                 self.file.plan.record(replace(result, segment=now.segment))
-                self._note(at, result.as_dict(), step, before, drafted=True)
+                self._record_step(at, result.as_dict(), step, before, drafted=True)
         return done
 
     def _state(self, at: int) -> State:
         return State.of(self.rows[at], self.file.plan[self.rows[at].segment])
 
-    def _note(
+    def _record_step(
         self, at: int, notes: Notes, step: Step, before: State, *, drafted: bool = False
     ) -> None:
         """Show what the plan now has for a segment, and have it written."""
         old = self.rows[at]
-        self._change(at, self.file.row(old.segment, notes).after(old), drafted=drafted)
+        self._change(at, self.file.row(old.segment, notes).with_earlier_text(old), drafted=drafted)
         if self.rows[at].masked:
             step.changes[self.file.keys[at]] = before, self._state(at)
 
@@ -385,10 +390,10 @@ class Review:
             disturbed = self._is_disturbed()
             homeless = write(self._found, self._options(), [c.decision for c in changes], notes)
             write_bytes(self.file.history.path, history)
-            if not disturbed:
+            if not (disturbed or homeless):
                 self.file.stamp = stamp_of(self._found.source, self.output)
         for each in homeless:
-            self._warn(f"Not saved, as its source changed: {each.entry.text}")
+            self._warn(f"Not saved, as the file has no place for it now: {each.entry.text}")
         return self._remember(changes)
 
     def _remember(self, changes: Sequence[_Change]) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from perpend.errors import InputError
 from perpend.formats.base import Approved, LeftOut
+from perpend.formats.passages import Excerpt
 from perpend.languages import Language, find_language, language, language_odds
 from perpend.masks import Masked
 from perpend.quality.checker import Checker
@@ -46,7 +47,7 @@ class Snapshot:
         self.history = History(journal.path.with_suffix(".history.json"))
         header = found.header
         terms = terms_in(glossary, language(header.source_lang), language(header.target_lang))
-        self.plan = plan = _plan(found, replace(options, glossary=terms))
+        self.plan = plan = _read_plan(found, replace(options, glossary=terms))
         pair = plan.pair
         self.checker = RowChecker(
             Checker(task_of(options).checks, (*options.skip_checks, *skipped)),
@@ -58,13 +59,13 @@ class Snapshot:
         segments = [
             each for each in plan.segments if each.has_words and each.id not in plan.left_out
         ]
-        self.keys = list(_keys(segments))
+        self.keys = list(_history_keys(segments))
         """What the history knows each row by, wherever it moves."""
         self.places = list(_places(segments, pair))
         self.numbers = _numbers(segments, pair)
         self.edition = digest("\n".join(self.keys))
         self.notices = list(describe_left_out(pair.document.left_out))
-        doubts = self._foreign(segments) | self._marked(segments)
+        doubts = self._find_foreign(segments) | self._find_marked(segments)
         self.rows = [
             self.row(each, journal.results.get(Journal.key(each), {}), doubts.get(each.id))
             for each in segments
@@ -96,7 +97,7 @@ class Snapshot:
         self.checker = replace(self.checker, glossary=glossary)
         self.plan.glossary = glossary
 
-    def _marked(self, segments: Iterable[Segment]) -> dict[str, Finding]:
+    def _find_marked(self, segments: Iterable[Segment]) -> dict[str, Finding]:
         """People's texts that the catalog still marks. A reviewed form may wait for its fellows."""
         plan = self.plan
         return {
@@ -108,7 +109,7 @@ class Snapshot:
             and (plan[each].entry.by != PERSON or _all_reviewed(plan, self.checker.forms.of(each)))
         }
 
-    def _foreign(self, segments: Sequence[Segment]) -> dict[str, Finding]:
+    def _find_foreign(self, segments: Sequence[Segment]) -> dict[str, Finding]:
         """A catalog that declares no language may have come with translations into another."""
         plan, reviewed = self.plan, self.history.keys
         texts = {
@@ -133,27 +134,46 @@ class Snapshot:
 def write(
     found: Translated, options: Options, decisions: Sequence[Placed], notes: Mapping[str, Notes]
 ) -> list[Placed]:
-    """Read the files anew and put `decisions` in. Returns those whose source is gone."""
-    plan = _plan(found, options)
+    """Read the files anew and put `decisions` in. Return those that found no place."""
+    plan = _read_plan(found, options)
     segments, forms, homeless = {s.id: s for s in plan.segments}, Forms(plan.pair), []
     for decision in decisions:
         segment = segments.get(decision.segment.id)
         if segment is None or segment.text != decision.segment.text:
             homeless.append(decision)
             continue
-        plan.put(segment, decision.entry, decision.text if isinstance(decision, Keep) else None)
+        text, present = decision.text if isinstance(decision, Keep) else None, plan[segment].text
+        # A paragraph that was only approved is not written again.
+        plan.put(segment, decision.entry, present if text and text == present else text)
         # One mark may stand for all forms, and goes only when they are given together.
         together = forms.of(segment)
         if isinstance(decision.text, Approved) and together[1:] and _all_reviewed(plan, together):
             for form in together:
                 if text := plan[form].text:
                     plan.put(form, plan[form].entry, Approved(text.text, text.masks))
-    save(plan)
+    saved = save(plan)
+    entries = dict(zip(segments, saved.lock.entries, strict=False)) if saved else {}
+    unfit = (
+        [
+            each
+            for each in decisions
+            if each not in homeless and entries[each.segment.id].doubt not in ("", each.entry.doubt)
+        ]
+        if entries
+        else []
+    )
     if notes:
         journal = found.journal
         journal.results |= {key: dict(each) for key, each in notes.items()}
         journal.save(plan.segments)
-    return homeless
+    # The markup around a person's paragraph may be what does not fit. Their words matter more.
+    bare = [
+        replace(each, text=Approved(each.text.text, each.text.masks))
+        for each in unfit
+        if isinstance(each.text, Excerpt)
+    ]
+    homeless += [each for each in unfit if not isinstance(each.text, Excerpt)]
+    return homeless + (write(found, options, bare, {}) if bare else [])
 
 
 def describe_left_out(left_out: Sequence[LeftOut]) -> Iterator[str]:
@@ -177,7 +197,7 @@ def terms_in(path: Path, source: Language, target: Language) -> Glossary:
     return Glossary()
 
 
-def _plan(found: Translated, options: Options) -> Plan:
+def _read_plan(found: Translated, options: Options) -> Plan:
     plan = Plan(FilePair(found.source, found.output, options), as_it_stands=True)
     if plan.source_changed or plan.pair.in_conflict:
         raise InputError(
@@ -217,7 +237,7 @@ def _other_language(sample: str, target: Language) -> Language | None:
     return find_language(next(iter(odds))) if odds.get(target.code, 1) < _UNLIKELY else None
 
 
-def _keys(segments: Iterable[Segment]) -> Iterator[str]:
+def _history_keys(segments: Iterable[Segment]) -> Iterator[str]:
     seen: Counter[str] = Counter()
     for key in map(Journal.key, segments):
         seen[key] += 1

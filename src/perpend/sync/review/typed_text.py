@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from rapidfuzz.distance import Indel
 
@@ -16,12 +17,24 @@ _BREAK = re.compile(r"[ \t]*(?:\r\n?|\n|\\N)\s*(.*)", re.DOTALL)
 _DASH = re.compile(r"(?:[-–—‐](?!-)|>>) *")
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _WithEdges(Excerpt, Approved):
+    """A person's text between the markup that it had around it, which is not the source's."""
+
+
+def between_edges_of(standing: Masked | None, text: Approved) -> Approved:
+    """Return `text` with the markup that stands around the paragraph that it replaces."""
+    if not isinstance(standing, Excerpt) or standing.screen:
+        return text
+    return _WithEdges(text.text, text.masks, before=standing.before, after=standing.after)
+
+
 def as_typed(segment: Segment, before: Masked | None, typed: str) -> Approved:
     """`typed` with the segment's masks, as far as it has them. It replaces `before`."""
     typed = _without_edges(segment, typed.encode(errors="replace").decode().strip())
-    text = _masked(segment, _with_tokens(segment, before, typed) if before else typed)
+    text = _apply_masks(segment, _with_tokens(segment, before, typed) if before else typed)
     if not intact(segment, text):
-        text = _masked(segment, typed)
+        text = _apply_masks(segment, typed)
     return Approved(text.text, text.masks)
 
 
@@ -29,15 +42,15 @@ def _without_edges(segment: Segment, typed: str) -> str:
     """A cue's first dash and the tags around it are written anyway, and may be typed too."""
     if not (isinstance(segment, Excerpt) and segment.screen):
         return typed
-    for edge in map(_shown, segment.before):
+    for edge in map(_text_of, segment.before):
         dash = _DASH.fullmatch(edge) and _DASH.match(typed)
         typed = typed[dash.end() :] if dash else typed.removeprefix(edge)
-    for edge in map(_shown, reversed(segment.after)):
+    for edge in map(_text_of, reversed(segment.after)):
         typed = typed.removesuffix(edge)
     return typed
 
 
-def _shown(piece: Piece) -> str:
+def _text_of(piece: Piece) -> str:
     return piece if isinstance(piece, str) else piece.shown
 
 
@@ -46,7 +59,7 @@ def _with_tokens(segment: Segment, before: Masked, typed: str) -> str:
     same = [step for step in Indel.opcodes(before.shown, typed) if step.tag == "equal"]
     edits, end = [], 0
     for piece in before.pieces():
-        start, end = end, end + len(_shown(piece))
+        start, end = end, end + len(_text_of(piece))
         if isinstance(piece, Mask) and piece in segment.masks:
             shifts = (
                 s.dest_start - s.src_start for s in same if s.src_start <= start < end <= s.src_end
@@ -55,7 +68,7 @@ def _with_tokens(segment: Segment, before: Masked, typed: str) -> str:
     return splice(typed, edits)
 
 
-def _masked(segment: Segment, typed: str) -> Masked:
+def _apply_masks(segment: Segment, typed: str) -> Masked:
     """Outer space and line breaks cannot be seen well, so they are put right without a word."""
     before, _, after = segment.text.partition(segment.text.strip())
     for mask in segment.masks:
@@ -64,12 +77,12 @@ def _masked(segment: Segment, typed: str) -> Masked:
             lead = found[1] if found else ""
             pattern = _DASH.pattern if _DASH.fullmatch(lead) else re.escape(lead)
             typed = re.sub(_LINE_BREAK + pattern, mask.token, typed, count=1)
-    text = _paired(segment.masks, remask(segment, before + typed + after))
+    text = _match_pairs(segment.masks, remask(segment, before + typed + after))
     missing = set(segment.masks) - set(text.masks)
     return place(segment, text) if missing and all(m.shown.isspace() for m in missing) else text
 
 
-def _paired(own: Sequence[Mask], text: Masked) -> Masked:
+def _match_pairs(own: Sequence[Mask], text: Masked) -> Masked:
     """Two links open alike, or close alike, so the other half tells which one is meant."""
     by_token = {mask.token: mask for mask in own}
     pieces, opened = list(text.pieces()), []
