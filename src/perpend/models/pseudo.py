@@ -36,6 +36,7 @@ class Pseudo(Model):
             "language",
             "script",
             "untranslated",
+            "symbols",  # "If" becomes "Íƒ", which looks like mojibake.
             "glossary",
             "concepts",
             "reading-speed",
