@@ -228,6 +228,15 @@ INFERRED = {
         | {"public/consent/en.json": json.dumps(dict.fromkeys(range(200), "Accept all"))},
         [("lang/en.json", "lang/{lang}.json", "de")],
     ),
+    "settings for each language": (
+        {"lang/en.json": JSON, "lang/de.json": "{}", "dates/en.json": '{"a": "long", "b": "short"}'}
+        | {f"dates/{n}.json": '{"a": "short", "b": "short"}' for n in PAGES},
+        [("lang/en.json", "lang/{lang}.json", "de")],
+    ),
+    "a site with one short translation": (
+        {"mkdocs.yml": "site_name: A", "docs/a.md": PAGE, "docs/a.fr.md": "# Tides\n"},
+        [("docs/**/*.md", "docs/{base}.{lang}.md", "fr")],
+    ),
     "a readme": (
         {"README.md": PAGE, "NOTES.md": PAGE, "README.fr.md": FRENCH},
         [("README.md", "README.{lang}.md", "fr")],
@@ -291,6 +300,13 @@ def test_a_page_that_links_to_another_is_translated_once(perpend):
     assert perpend("init", "--yes").status == 0
     outputs = {Path(row["output"]).as_posix() for row in perpend("status", "--json").rows}
     assert outputs == {"lang/de/spec/a.md", "lang/de/spec/b.md"}
+
+
+def test_a_translation_under_an_unknown_code_is_no_source(perpend):
+    write({"hugo.toml": "", "content/a.md": PAGE, "content/a.de.md": GERMAN})
+    write({"content/a.xq.md": DUTCH})
+    perpend("init", "--yes")
+    assert [Path(row["output"]).name for row in perpend("status", "--json").rows] == ["a.de.md"]
 
 
 def test_it_says_what_is_there_and_what_the_rest_costs(perpend):

@@ -6,13 +6,14 @@ from pathlib import Path
 
 from perpend.errors import InputError
 from perpend.formats.base import Document, Reading
+from perpend.formats.codepages import decode_in
 from perpend.formats.passages import Excerpt
 from perpend.formats.registry import claims, format_of
 from perpend.languages import Language, language
 from perpend.masks import Masked
 from perpend.resolving import guess_language, named_source
 from perpend.settings import Options
-from perpend.storage import decode, read_bytes, reading
+from perpend.storage import read_bytes, reading
 from perpend.sync.authorship import seen
 from perpend.sync.catalogs.keys import left_out
 from perpend.sync.catalogs.reconcile import array_record
@@ -71,9 +72,9 @@ def translations(source: Path, target: Path | None, options: Options) -> Transla
             if format.kind == "lines":
                 pairs = _pair_by_line(document.segments, output.segments)
             else:
-                ours = _with_layout(document, data, format.kind)
+                ours = _with_layout(document, data, how.source, format.kind)
                 pairs = _pair_by_alignment(
-                    ours, _with_layout(output, translated, format.kind), lock
+                    ours, _with_layout(output, translated, lang or how.source, format.kind), lock
                 )
         except Unaligned:
             unit = "lines" if format.kind == "lines" else "segments"
@@ -113,9 +114,11 @@ def _pair_by_line(
     return list(zip(sources, texts, strict=False))
 
 
-def _with_layout(document: Document, data: bytes, kind: str) -> Text:
+def _with_layout(document: Document, data: bytes, lang: Language | None, kind: str) -> Text:
     return (
-        document.segments if document.spans is None else Layout(document, decode(data).text, kind)
+        document.segments
+        if document.spans is None
+        else Layout(document, decode_in(data, lang).text, kind)
     )
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from perpend.errors import InputError
 from perpend.formats.arrays import Recorded
 from perpend.formats.base import Approved, Document, Reading
+from perpend.formats.codepages import decode_in
 from perpend.formats.registry import format_of, load_format, to_markdown
 from perpend.languages import find_language
 from perpend.remask import without_masks
@@ -129,12 +130,12 @@ class FilePair:
         return None
 
     def layout(self, document: Document, data: bytes) -> Layout:
-        text = decode(data).text if document.spans else ""
+        text = decode_in(data, self._reading.source).text if document.spans else ""
         return Layout(document, text, self.format.kind)
 
     @cached_property
     def decoded_output(self) -> Decoded:
-        return decode(self.present or b"")
+        return decode_in(self.present or b"", self._target or self._reading.source)
 
     @cached_property
     def source_layout(self) -> Layout:

@@ -213,3 +213,12 @@ def test_italics_that_a_person_adds_are_styling(name, written):
     typed = remask(cue, f"{cue.text} <i>ja</i>")
     assert not list(tags(Pair(cue, typed, language("en"), language("de"))))
     assert written in document.merge({cue.id: Approved(typed.text, typed.masks)}).decode()
+
+
+def test_a_correction_in_a_code_page_survives_a_new_cue(perpend, tmp_path):
+    source, output = tmp_path / "a.srt", tmp_path / "es.srt"
+    cue = "1\n00:00:01,000 --> 00:00:04,000\n{}\n".format
+    output.write_bytes(cue("niño").encode("cp1252"))
+    source.write_text(cue("boy") + "\n2\n00:00:05,000 --> 00:00:07,000\nYes.\n")
+    perpend("translate", source, "--from", "en", "--to", "es", "-o", output, "--model", "pseudo")
+    assert sources("srt", output.read_bytes()) == ["niño", "Ýéš."]

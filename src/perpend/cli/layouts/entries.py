@@ -1,5 +1,6 @@
 """Sums up families of files as the entries of a project file."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from perpend.languages import Language
 
 _Names = dict[Language, str]
 _PAGE_SUFFIXES = (".md", ".mdx")
+_BESIDE_SOURCE = re.compile(r"(.+)\.([a-z]{2}(?:[-_]\w{2,4})?)\.md")
 _FEW_PAGES, _MANY_PAGES = 3, 20
 
 
@@ -53,7 +55,7 @@ def entries_for(
     entries: list[Entry] = []
     for (place, *_), group in groups.items():
         names = _languages(repository, group)
-        if not _is_meant(repository, group, names):
+        if not _is_meant(repository, group, names, in_site=place in sites):
             continue
         if not group[0].source:
             entries.append(_own_sources(repository, group[0], names))
@@ -112,7 +114,9 @@ def _language(
     return lang if lang.locale else None
 
 
-def _is_meant(repository: Repository, group: Sequence[Family], names: _Names) -> bool:
+def _is_meant(
+    repository: Repository, group: Sequence[Family], names: _Names, *, in_site: bool
+) -> bool:
     """Whether the files are translations, and not settings or pages that only look so by name."""
     first = group[0]
     if not names or (not first.named and repository.is_foreign(first.source)):
@@ -124,9 +128,21 @@ def _is_meant(repository: Repository, group: Sequence[Family], names: _Names) ->
         return True
     files = [(f, lang, f.files[n]) for f in group for lang, n in names.items() if n in f.files]
     if first.named:
-        return not all(cmp(family.source, path) for family, _, path in files)
+        return not all(
+            _is_copy(repository, f.source, path, many=len(names) > 2) for f, _, path in files
+        )
+    if in_site:  # A site's generator takes `a.fr.md` for French, whatever it holds.
+        return True
     largest = sorted(files, key=lambda each: -Path(each[2]).stat().st_size)[:5]
     return any(repository.reads_as([path], lang, repository.source) for _, lang, path in largest)
+
+
+def _is_copy(repository: Repository, source: str, path: str, *, many: bool) -> bool:
+    """Where `many` languages all repeat the source's words, those are settings such as `long`."""
+    if cmp(source, path):
+        return True
+    theirs = repository.texts(path) if many and repository.is_catalog(path) else set()
+    return bool(theirs) and len(theirs - repository.texts(source)) < 0.2 * len(theirs)
 
 
 def _entry_for_each(group: Sequence[Family], names: _Names) -> Iterator[Entry]:
@@ -219,7 +235,11 @@ def _side_by_side_entries(
 ) -> Iterator[Entry]:
     """Yield a pattern for a folder whose pages have their translations beside them."""
     folder = site or _folder_of([family.source for family in group])
-    endings = tuple(f".{name}.md" for name in names.values())
+    # A page beside its source is a translation, also under a name that tells no language.
+    beside = (_BESIDE_SOURCE.fullmatch(path) for path in repository.under(folder))
+    others = [found[2] for found in beside if found and f"{found[1]}.md" in repository.paths]
+    own = repository.source.code
+    endings = tuple({f".{name}.md": None for name in (*names.values(), *others) if name != own})
     pages = [p for p in repository.under(folder) if p.endswith(".md") and not p.endswith(endings)]
     done = sum(bool(family.files) for family in group)
     if not site and not (folder and done > 1 and 3 * done >= len(pages)):

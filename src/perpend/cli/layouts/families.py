@@ -160,12 +160,12 @@ class _Sources:
             path for path in self._templates if dirname(path) in (above[:-1], dirname(above[:-1]))
         ]
         near.sort(key=lambda path: (-_shared_end(path[:-1], pattern), _distance(path, pattern)))
-        theirs = next(filter(None, map(self._messages, files.values())), set())
-        return [path for path in near[:5] if 3 * len(theirs & self._messages(path)) >= len(theirs)]
-
-    def _messages(self, path: str) -> set[str]:
-        document = self._repository.document(path)
-        return {segment.shown for segment in document.segments} if document else set()
+        theirs = next(filter(None, map(self._repository.texts, files.values())), set())
+        return [
+            path
+            for path in near[:5]
+            if 3 * len(theirs & self._repository.texts(path)) >= len(theirs)
+        ]
 
 
 def _mirrors(repository: Repository, orphans: Sequence[Family], taken: set[str]) -> list[Family]:

@@ -79,6 +79,10 @@ class Repository:
         data = read_bytes(Path(path)).strip()
         return len(data) > _LONGEST_LINE and not (b"\n" in data or b"\r" in data)
 
+    def texts(self, path: str) -> set[str]:
+        document = self.document(path)
+        return {segment.shown for segment in document.segments} if document else set()
+
     def ids(self, path: str) -> set[str]:
         document = self.document(path)
         return {segment.id for segment in document.segments} if document else set()
