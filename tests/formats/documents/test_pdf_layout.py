@@ -79,6 +79,15 @@ CASES = {
     ),
     "an accent drawn apart": (r"BT /T 10 Tf 50 700 Td [(Da) (\306) 400 (g lies east)] TJ ET", ["Dağ lies east"]),
     "thin spaces": ("BT /R 10 Tf 50 700 Td [(Boats) -110 (for) -110 (summer) -110 (hire)] TJ ET", ["Boats for summer hire"]),
+    "a blank within a label": (text(50, 700, f"Date: {'_' * 20}, 20__"), ["Date: <x1/>, 20__"]),
+    "checkboxes after their labels": (
+        "BT /R 10 Tf 50 700 Td (Late? Yes ) Tj /Z 10 Tf (o) Tj /R 10 Tf ( No ) Tj /Z 10 Tf (o) Tj ET",
+        ["Late? Yes <x1/> No <x2/>"],
+    ),
+    "a font of one sign": (
+        "BT /R 10 Tf 50 700 Td (Winds of ) Tj /T 10 Tf (C) Tj /R 10 Tf (20 knots) Tj ET",
+        ["Winds of <x1/>20 knots"],
+    ),
     "turned text": ("0 1 -1 0 600 0 cm" + text(50, 500, *LINES), [WHOLE]),
 }  # fmt: skip
 

@@ -116,6 +116,12 @@ def test_a_long_address_breaks_and_does_not_shrink_its_paragraph():
     assert Word(new, "Siehe").size == 10 and not text_of(new, 300, 0, 600, 800)
 
 
+def test_a_blank_to_fill_in_outlasts_a_longer_text():
+    old = pdf_of(text(50, 700, LINES[0], f"is signed off by: {'_' * 12}"))
+    for length in range(60, 130, 10):
+        assert "_" * 8 in text_of(translate("pdf", old, [LONGER[:length].strip()]))
+
+
 def test_an_address_runs_from_the_left_within_arabic():
     new = translate(
         "pdf", pdf_of(text(50, 700, *LINES)), ["سلام https://example.org/tides"], to="ar"

@@ -97,7 +97,19 @@ def blocks_of(lines: Sequence[Line], surface: Surface) -> list[Block]:
                 blocks.append(Block(own))
                 own = [line]
         blocks.append(Block(own))
+    for block in (each for each in blocks if each.lines[0].main.cover):
+        _even_type(block)
     return blocks
+
+
+def _even_type(block: Block) -> None:
+    """Give a recognised paragraph the type of its middling line."""
+    pens = sorted((line.main.pen for line in block.lines), key=lambda e: (e.face.bold, e.size))
+    pen = pens[(len(pens) - 1) // 2]
+    for line in block.lines:
+        for span in (*line.marker, *line.spans):
+            span.pen = pen
+        line.size = pen.size
 
 
 def _take_marker_as_text(line: Line) -> None:
@@ -147,7 +159,9 @@ class _Joiner:
 
     def _may_follow(self, upper: Line, line: Line) -> bool:
         ends = (upper.size, upper.spans[-1].size), (line.size, line.spans[0].size)
-        if not any(abs(one - other) < line.size / 14 for one in ends[0] for other in ends[1]):
+        # The size of a scan's type is only an estimate.
+        slack = line.size / (4 if line.main.cover and starts_lower(line) else 14)
+        if not any(abs(one - other) < slack for one in ends[0] for other in ends[1]):
             return False
         left, right = max(upper.left, line.left), min(upper.right, line.right)
         between = Box(left, line.y + 0.62 * line.size, right, upper.y - 0.05 * upper.size)
@@ -348,6 +362,11 @@ def _asks_for_more(own: Sequence[Line], line: Line) -> bool:
         return True
     if len(own[-1].text.split()) < 3 or own[-1].y - line.y > 1.45 * line.size:
         return False
+    widths = [each.right - each.left for each in own]
+    if any(map(starts_lower, own[1:])) and widths[-1] > max(
+        0.75 * max(widths), _NARROW * line.size
+    ):
+        return True
     hangs = bool(own[0].marker) and abs(line.start - own[0].left) < 0.2 * line.size
     return hangs or bool(_LINKING_WORD.search(text))
 
@@ -381,7 +400,7 @@ def _changes_look(last: Line, line: Line) -> bool:
 
 
 def _look(span: Span) -> object:
-    return span.pen.face.bold, span.pen.face.serif, span.pen.colour
+    return span.pen.face.bold, span.pen.face.family, span.pen.face.serif, span.pen.colour
 
 
 def _marker_is_text(own: Sequence[Line], line: Line, lower: bool) -> bool:

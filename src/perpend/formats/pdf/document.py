@@ -216,7 +216,7 @@ def _findings(paragraph: Paragraph) -> Iterator[Finding]:
         listed = ", ".join(f"“{word}”" for word in words[:6])
         yield Finding("ocr", "major", f"The scan may have been misread at {listed}.", words[0])
     if any(block in page.crossed for page, block in paragraph):
-        yield Finding("layout", "major", "Something is drawn among its words, and stays there.")
+        yield Finding("layout", "major", "Something among its words cannot move with them.")
 
 
 def _strings(pdf: pikepdf.Pdf) -> Iterator[tuple[Any, str, str, str]]:

@@ -41,8 +41,8 @@ _UNKNOWN = re.compile(
 _DEPTH = 8
 _SERIF_FLAG, _ITALIC_FLAG, _BOLD_FLAG = 1 << 1, 1 << 6, 1 << 18
 _USUAL_WIDTH = 0.52
-_SERIF_I = 0.48
-"""The width of an i over that of an n, above which it has serifs."""
+_SERIF_WIDTHS = (("I", "H", 0.39, 0.41), ("i", "n", 0.46, 0.52))
+"""Two letters, and the ratios of their widths below which a font is sans, and above which serif."""
 
 
 class Face(NamedTuple):
@@ -63,7 +63,7 @@ class Face(NamedTuple):
         flags = int(about.get("/Flags", 0))
         heavy = flags & _BOLD_FLAG or float(about.get("/FontWeight", 0)) >= 600
         return cls(
-            re.split("[-,]|ps|mt$", name)[0],
+            re.split("[-,]|ps(?=-|mt|$)|mt$", name)[0],
             bool(_BOLD.search(name) or heavy),
             bool(_ITALIC.search(name) or flags & _ITALIC_FLAG),
             bool(_SERIF.search(name) or (flags & _SERIF_FLAG and not _SANS.search(name))),
@@ -101,8 +101,10 @@ class Decoder:
         """The widths of its letters tell more surely than its descriptor."""
         ids = (id for id in islice(self._font.widths, 300) if isinstance(id, int))
         widths = {text: width for _, text, width in map(self._sign, ids) if width}
-        if "i" in widths and "n" in widths and widths["i"] < 0.7 * widths["n"]:
-            return widths["i"] > _SERIF_I * widths["n"]
+        for narrow, wide, sans, serif in _SERIF_WIDTHS:
+            ratio = widths.get(narrow, 0) / widths[wide] if wide in widths else 0
+            if 0 < ratio < sans or serif < ratio < 0.7:
+                return ratio > serif
         return self.face.serif
 
     def signs(self, string: bytes) -> list[Sign]:

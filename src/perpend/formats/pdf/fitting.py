@@ -219,13 +219,15 @@ def _edges(frame: Frame, number: int) -> tuple[float, float]:
     if room.align in ("centre", "right") and not (frame.marker or room.notches):
         return room.left, room.right
     left, right = frame.rest_left if number else frame.first_left, room.right
-    if leader := frame.leader:
-        # A blank keeps most of its length, since someone is to write on it.
-        kept = 0.75 * (leader.end - leader.start) if leader.is_blank else 1.5 * frame.size
-        if frame.top == frame.bottom:
-            right = max(leader.end - kept, frame.right)
     if room.notches:
         left, right = room.notches[min(number, len(room.notches) - 1)]
+    leader = frame.leader
+    if leader and number >= frame.last_row and (leader.is_blank or not frame.last_row):
+        right = (
+            leader.end - leader.kept
+            if frame.last_row
+            else max(leader.end - leader.kept, frame.right)
+        )
     return left, right
 
 

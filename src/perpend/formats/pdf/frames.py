@@ -28,6 +28,8 @@ class Leader(NamedTuple):
     start: float
     end: float
     is_blank: bool
+    kept: float
+    """The length that new text must leave it."""
 
 
 @dataclass(slots=True, eq=False)
@@ -57,6 +59,11 @@ class Frame:
     cuts: Cuts
     covers: tuple[tuple[Box, Colour], ...]
     notes: dict[int, NoteId]
+
+    @property
+    def last_row(self) -> int:
+        """The number of the source's last line, from 0."""
+        return round((self.top - self.bottom) / self.step)
 
 
 def frame_of(page: LaidOut, block: Block, fonts: Fonts) -> Frame:
@@ -107,7 +114,10 @@ def _leader(line: Line, page: LaidOut) -> Leader:
     look = Look.of(span, page.notes)._replace(note=None)
     sign = Fixed(((last.stroke.pen, last.code, 0, last.y - line.y),), (), last.width, look)
     pitch = max((last.x - glyphs[0].x) / max(len(glyphs) - 1, 1), 0.1 * line.size)
-    return Leader(sign, pitch, glyphs[0].x, span.right, last.text == "_")
+    is_blank, length = last.text == "_", span.right - glyphs[0].x
+    # A blank keeps most of its length, since someone is to write on it.
+    kept = (length if line.has_field else 0.75 * length) if is_blank else 1.5 * line.size
+    return Leader(sign, pitch, glyphs[0].x, span.right, is_blank, kept)
 
 
 def _narrowing(block: Block, page: LaidOut, fonts: Fonts) -> float:

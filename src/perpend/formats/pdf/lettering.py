@@ -57,10 +57,13 @@ def measure_words(rows: Sequence[Row], ink: Marks) -> list[Row]:
 
     Tesseract's own often take in a part of the next line, above all in a table.
     """
-    return [row._replace(words=[_measure(word, ink) for word in row.words]) for row in rows]
+    return [
+        row._replace(words=[_measure(word, ink, first=word is row.words[0]) for word in row.words])
+        for row in rows
+    ]
 
 
-def _measure(word: Word, ink: Marks) -> Word:
+def _measure(word: Word, ink: Marks, *, first: bool) -> Word:
     left, bottom, right, top = map(int, word.box)
     counts = ink[len(ink) - top : len(ink) - bottom, left:right].sum(axis=1)[::-1]
     if not counts.any():
@@ -68,10 +71,14 @@ def _measure(word: Word, ink: Marks) -> Word:
     inked = np.flatnonzero(counts)
     bands = np.split(inked, np.flatnonzero(np.diff(inked) > 1) + 1)
     main = max(bands, key=lambda band: counts[band].sum())
-    # Dots and accents stand apart from their letters.
+    # Dots, accents and thin tails stand apart from their letters.
     high = inked[inked <= main[-1] + 0.45 * len(main)][-1]
     dense = main[counts[main] >= 0.6 * np.percentile(counts[main], 75)]
-    box = Box(left, bottom + int(main[0]), right, bottom + int(high) + 1)
+    low = inked[inked >= main[0] - 0.3 * len(main)][0]
+    box = Box(left, bottom + int(low), right, bottom + int(high) + 1)
+    solid = counts.sum() > 0.68 * box.area and 0.75 * box.height < box.width < 1.3 * box.height
+    if solid and first and len(word.text) < 3 and box.height > 6:
+        word = word._replace(text="•", confidence=100)
     return word._replace(box=box, baseline=bottom + int(dense[0]))
 
 
@@ -95,7 +102,11 @@ def phrases_of(rows: Sequence[Row], *, strict: bool = False) -> list[Row]:
 
 def _trim(words: list[Word]) -> list[Word]:
     """Return them less short, doubtful ones at either end, which are mostly marks."""
-    kept = [at for at, w in enumerate(words) if len(w.text) > 2 or w.confidence >= 45]
+    kept = [
+        at
+        for at, w in enumerate(words)
+        if len(w.text) > 2 or w.confidence >= 45 or w.text.isdigit()
+    ]
     return words[kept[0] : kept[-1] + 1] if kept else []
 
 

@@ -40,6 +40,8 @@ class Line:
         self.marker: list[Span] = []
         self.leader: list[Span] = []
         """The dots or the blank that it leads into."""
+        self.has_field = False
+        """A form's field or other ink lies on that blank."""
         self.busy = self.ticked = False
         """It lies on a picture. A drawn bullet or checkbox stands in front of it."""
         self.measure()
@@ -77,7 +79,7 @@ class Line:
         self.text = "".join(" " * s.starts_word + s.text for s in self.spans)[1:]
         prose = "".join(" " if s.fixed else " " * s.starts_word + s.text for s in self.spans)
         words = _WORD.findall(prose)
-        fixed = sum(len(span.glyphs) for span in self.spans if span.fixed)
+        fixed = sum(len(s.glyphs) for s in self.spans if s.fixed and not _is_leader(s.text))
         letters = sum(map(len, words))
         self.is_prose = letters > (0.3 if len(words) > 2 else 1) * fixed
 
@@ -226,6 +228,9 @@ class _Gaps:
 
     def __init__(self, pieces: Sequence[Line], surface: Surface) -> None:
         self._surface = surface
+        self._drawn_after = dict(pairwise(pieces))
+        self._stacked = {piece for pair in pairwise(pieces) if _is_cell(*pair) for piece in pair}
+        """Pieces that are drawn one below the other, as the lines of a cell are."""
         table = sorted((piece.y, piece.left, piece.right) for piece in pieces)
         self._heights = [row[0] for row in table]
         self._table = np.array(table).reshape(-1, 3)
@@ -240,6 +245,9 @@ class _Gaps:
             return True
         between = one.core._replace(left=one.right, right=other.left)
         if self._surface.has_ink(between) and not self._surface.is_busy(one.core):
+            return False
+        in_cells = one in self._stacked and other in self._stacked
+        if in_cells and gap > 0.2 and self._drawn_after.get(one) is not other:
             return False
         if _differ(last, first) and gap > 0.3:
             return False
@@ -288,6 +296,13 @@ class _Gaps:
         return crossed, aligned
 
 
+def _is_cell(upper: Line, lower: Line) -> bool:
+    em = upper.size
+    narrow = all(2 * em < each.right - each.left < 14 * em for each in (upper, lower))
+    overlap = upper.left < lower.right and lower.left < upper.right
+    return narrow and overlap and 0.9 * em < upper.y - lower.y < 1.6 * em
+
+
 def _is_spread(*pieces: Line | None) -> bool:
     """Return whether they are words of a justified line: unlike in width, and evenly apart."""
     words = [each for each in pieces if each]
@@ -324,7 +339,8 @@ def _split_at_amounts(spans: list[Span]) -> list[list[Span]]:
 def _split(spans: list[Span]) -> Iterator[Line]:
     """Yield the lines between checkboxes and leaders. A blank within a sentence ends none."""
     own: list[Span] = []
-    at = 0
+    # A checkbox that follows its label moves with it, as a part of the text.
+    at, leading = 0, _is_box(spans[0]) or not _is_box(spans[-1])
     while at < len(spans):
         span, end = spans[at], at
         while end < len(spans) and spans[end].text and not spans[end].text.strip(_LEADER_SIGNS):
@@ -335,7 +351,7 @@ def _split(spans: list[Span]) -> Iterator[Line]:
             yield _line(own, spans[at:end]) if own else _line(spans[at:end])
             own, at = [], end
             continue
-        if own and _is_box(span) and span.left - own[-1].right > SPACE * span.size:
+        if own and leading and _is_box(span) and span.left - own[-1].right > SPACE * span.size:
             yield _line(own)
             own = []
         own += spans[at : max(end, at + 1)]

@@ -5,12 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
-import numpy as np
 import pikepdf
 
 from perpend.errors import InputError
 from perpend.formats.base import Reading
-from perpend.formats.pdf import scans
+from perpend.formats.pdf import doubts, scans
 from perpend.formats.pdf.blocks import Block, blocks_of
 from perpend.formats.pdf.columns import Column, columns_of, in_reading_order
 from perpend.formats.pdf.decorations import attach_bars
@@ -25,7 +24,7 @@ from perpend.formats.pdf.opening import Source
 from perpend.formats.pdf.rendering import View, scale_for
 from perpend.formats.pdf.resources import Resources
 from perpend.formats.pdf.rooms import Room, rooms_of
-from perpend.formats.pdf.spans import BOXES, Span, is_right_to_left, spans_of
+from perpend.formats.pdf.spans import BOXES, is_right_to_left, spans_of
 from perpend.formats.pdf.surface import Surface, edges_in
 from perpend.formats.pdf.tags import Tag, tags_of
 from perpend.formats.pdf.visibility import box_of_glyph, seen_and_hidden
@@ -33,9 +32,6 @@ from perpend.places import list_places
 
 _MAP_SCALE, _MAP_PIXELS = 1.4, 3_000_000
 _CONTRAST = 10
-_SMALLEST_PICTURE = 2500
-"""Square points. A smaller one is an icon."""
-_MANY_OUTLINES = 12
 
 
 @dataclass
@@ -56,7 +52,7 @@ class LaidOut:
     text_layer: list[Glyph] = field(default_factory=list)
     """The words that lie unseen on or under a scan."""
     crossed: set[Block] = field(default_factory=set)
-    """Blocks with a mark or a symbol drawn among their words, which cannot move with them."""
+    """Blocks with something among their words that cannot move with them."""
     left_out: Counter[str] = field(default_factory=Counter)
     unread: NotInstalled | None = None
 
@@ -114,7 +110,7 @@ class _Reader:
             laid_out.text_layer = hidden
             hidden, seen = [], [] if unknown else seen
         else:
-            _name_what_is_drawn(laid_out, drawing, surface)
+            laid_out.left_out += doubts.count_drawn_text(drawing, surface)
         secret = [box_of_glyph(glyph) for glyph in hidden]
         if layered := _layered_boxes(seen, secret):
             seen = [glyph for glyph in seen if glyph not in layered]
@@ -127,8 +123,9 @@ class _Reader:
         self._read_glyphs(
             laid_out, seen, self._tags.pop(page.obj.objgen, {}), linked, bars, surface
         )
-        _find_crossed(laid_out, drawing, surface)
-        if any(map(_may_be_typed_prose, laid_out.blocks)):
+        prose = [block for block in laid_out.blocks if block.is_prose]
+        laid_out.crossed = {*doubts.find_crossed(prose, drawing, surface), *doubts.find_torn(prose)}
+        if any(map(doubts.is_code_with_words, laid_out.blocks)):
             laid_out.left_out["words in a font for code"] = 1
         return laid_out
 
@@ -148,7 +145,7 @@ class _Reader:
         for angle, own in sorted(by_angle.items(), key=lambda pair: -len(pair[1])):
             spans, turned = spans_of(own, tags, linked), surface.turned(angle)
             self.directions.update(is_right_to_left(s) for s in spans if not s.text.isdigit())
-            laid_out.left_out.update(filter(None, map(_unreadable, spans)))
+            laid_out.left_out.update(filter(None, map(doubts.why_unreadable, spans)))
             if angle % 90 and len(own) < 5:
                 laid_out.left_out["text on a curve"] = 1
             elif spans:
@@ -194,6 +191,8 @@ def _occupy(lines: Sequence[Line], surface: Surface) -> None:
         # The large signs of a formula reach well past its line.
         tall = not line.is_prose and any(span.pen.face.math for span in line.spans)
         surface.take(line.box.padded(0, 0.4 * line.size) if tall else line.box)
+        if line.leader:
+            line.has_field = surface.has_ink(line.box._replace(left=line.leader[0].left))
         line.ticked = (
             line.is_prose and not line.busy and surface.has_mark(line.front, 0.55 * line.size)
         )
@@ -223,45 +222,3 @@ def _without_covers(bars: Sequence[Bar], secret: Sequence[Box]) -> list[Bar]:
     thick = (bar for bar in bars if min(bar.box.width, bar.box.height) > 1.5)
     covers = {bar.instruction for bar in thick if any(map(bar.box.meets, secret))}
     return [bar for bar in bars if bar.instruction not in covers]
-
-
-def _find_crossed(laid_out: LaidOut, drawing: Drawing, surface: Surface) -> None:
-    boxes = [bar.box for bar in drawing.bars] + [paint.box for paint in drawing.paints]
-    lefts, bottoms, rights, tops = np.array(boxes).reshape(-1, 4).T
-    for block in laid_out.rooms if boxes else ():
-        for line in (each for each in block.lines if not (each.main.pen.angle or each.busy)):
-            em, y = line.size, line.y
-            within = (lefts > line.left - 1) & (rights < line.right + 1) & (rights - lefts > 0.3)
-            within &= (bottoms > y - 0.45 * em) & (tops < y + 0.8 * em)
-            if line is block.lines[-1]:  # What lies below it is a part of a rule.
-                within &= tops > y + 0.1 * em
-            if any(surface.has_ink(boxes[at].padded(0.5, 0.5)) for at in np.flatnonzero(within)):
-                laid_out.crossed.add(block)
-
-
-def _may_be_typed_prose(block: Block) -> bool:
-    spans = (
-        span
-        for line in block.lines
-        if "@" not in line.text
-        for span in line.spans
-        if span.pen.face.code
-    )
-    return not block.is_prose and any(len(s.text) > 3 and s.text.isalpha() for s in spans)
-
-
-def _unreadable(span: Span) -> str:
-    if is_right_to_left(span):
-        return "words that run from the right"
-    unknown = not span.text and len(span.glyphs) > 3 and not span.pen.face.math
-    return "words in a font that does not say what its letters are" if unknown else ""
-
-
-def _name_what_is_drawn(laid_out: LaidOut, drawing: Drawing, surface: Surface) -> None:
-    large = (box for box in drawing.images if box.area > _SMALLEST_PICTURE)
-    if pictures := sum(surface.has_ink(box.padded(-3, -3)) for box in large):
-        laid_out.left_out["a picture, which may hold text"] = pictures
-    if drawing.outlines > _MANY_OUTLINES:
-        laid_out.left_out["shapes that may be lettering"] = 1
-    if drawing.vertical:
-        laid_out.left_out["text that runs from top to bottom"] = 1

@@ -92,7 +92,8 @@ class _Aligner:
             # Hyphens and stops may stand out from a justified edge.
             edge = median(line.right for line in lines[:-1])
             level = sum(abs(line.right - edge) < 0.2 * em for line in lines[:-1])
-            if len(lines) > 3 and level > 0.8 * (len(lines) - 1) and len(uneven) < 2:
+            wraps = len(uneven) < 2 or (box.width > 14 * em and len(lines) - len(uneven) > 1)
+            if len(lines) > 3 and level > 0.8 * (len(lines) - 1) and wraps:
                 return "justify"
             if (
                 all(abs(_end_of_words(line) - _end_of_words(lines[0])) < 0.1 * em for line in lines)
@@ -187,7 +188,7 @@ def _notches(block: Block, room: Room, surface: Surface) -> tuple[Notch, ...]:
         return ()
     if room.align in ("centre", "right"):
         crowded = any(
-            abs(surface.reach(line.core, side, edge, ink=False) - edge) > 0.3 * em
+            abs(surface.reach(line.core, side, edge, ink=not line.busy) - edge) > 0.3 * em
             and (line.start > edge if side == "left" else line.right < edge)
             for line in block.lines
             for side, edge in zip(_SIDES, (box.left, box.right), strict=True)

@@ -44,6 +44,8 @@ def is_scan(drawing: Drawing, seen: Sequence[Glyph], behind: Pixels, surface: Su
         return False
     if not any(glyph.text.strip() for glyph in seen):
         return bool(drawing.images or drawing.outlines)
+    if drawing.outlines > _STAMP:  # Its text was turned into shapes.
+        return True
     if sum(box.area for box in drawing.images) < 0.6 * drawing.box.area:
         return False
     grey = behind[::4, ::4, 1].astype(int)

@@ -24,7 +24,8 @@ _ACCENTS = dict(
 )
 BOXES = "☐☑☒□■▢◻◼❏❐❑❒○●◯"
 BULLETS = "•◦▪▫‣⁃►▶➢➤✓✔❖◆◇"
-_APART = {"", *BOXES, *BULLETS}
+_APART = {"", *BOXES, *BULLETS, *"ˆ˜¯˘˙ˇ"}
+"""An accent that is left over belongs to a formula."""
 _LEADER = re.compile(r"\.{4,}|_{3,}|…{2,}|·{4,}")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _PLAIN_WORD = re.compile(r"[\"'“(]?[^\W\d_]+(?:['’.-][^\W\d_]+)*[\"'”).,;:?!]*")
@@ -228,9 +229,15 @@ def _embolden_medium(spans: Sequence[Span]) -> None:
 
 
 def _mark_fixed(spans: Sequence[Span]) -> None:
-    """A font that sets no letter or figure on the page has symbols, whatever its codes say."""
+    """A font that sets no word or number on the page has symbols, whatever its codes say."""
     typed = _is_typewritten([span for span in spans if span.pen.face.code])
-    lettered = {span.pen.face.family for span in spans if any(map(str.isalnum, span.text))}
+    plain = [span for span in spans if any(map(str.isalnum, span.text))]
+    lettered = {span.pen.face.family for span in plain if len(span.text) > 1}
+    lettered |= {  # Letters that are spaced out.
+        a.pen.face.family
+        for a, b in pairwise(plain)
+        if a.pen.face == b.pen.face and a.y == b.y and 0 < b.left - a.right < a.size
+    }
     for span in spans:
         face = span.pen.face
         span.fixed = (

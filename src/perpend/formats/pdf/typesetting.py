@@ -85,7 +85,10 @@ def _from_the_left(
             )
         yield Placed(in_visual_order(pieces), x, y, fit, gap), width + gap * spaces, row
         if last and frame.leader:
-            yield from ((*each, row) for each in _leader(frame.leader, x + width, y))
+            end = x + width
+            if frame.leader.is_blank and number < frame.last_row:  # It keeps its own line.
+                end, y = row.left, y - setting.step
+            yield from ((*each, row) for each in _leader(frame.leader, end, y))
 
 
 def _relaxed(fit: Fit, pieces: Sequence[Piece], row: Row) -> Fit:
