@@ -59,7 +59,7 @@ def test_the_reviews_finding_question_and_rewrite_are_shown(page, model, tmp_pat
         for key, text in (("2", LATE), ("1", draft)):
             page.keyboard.press(key)
             expect(target(page)).to_have_text(text)
-        open_job(page, client, "The ferry is late.", "b.txt", effort="low")
+        open_job(page, client, "The ferry is slow.", "b.txt", effort="low")
         expect(detail(page)).to_contain_text("not reviewed by a model")
 
 
