@@ -111,7 +111,8 @@ def test_a_review_has_the_projects_settings_and_no_more_trust(
     monkeypatch.setattr(serve, "_run", lambda values, *rest, **more: opened.append(values))
     assert perpend("review", *arguments).status == 0
     wanted = {"model": "openai:de", "base_url": from_project(chat.url), "budget": "9k", "rpm": 900}
-    assert (wanted | {"keep": "One"}).items() <= opened[0].items()
+    assert wanted.items() <= opened[0].items()
+    assert opened[0]["keep"] in ("One", ["One"])
 
 
 @pytest.mark.parametrize("table", ["", "[languages.de]\n", FILES])

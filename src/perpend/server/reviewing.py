@@ -108,7 +108,7 @@ async def undo(opened: Changing, sender: From) -> Any:
     """Take back the latest change, with what it did to the glossary. Its own rows come first."""
     before = opened.review.revision
     places = opened.review.undo(sender.tab)
-    return opened.state(sender, dict.fromkeys([*places, *opened.review.changed_since(before)]))
+    return opened.state(sender, dict.fromkeys([*places, *opened.review.rows_changed_since(before)]))
 
 
 @router.post("/save", status_code=204)
@@ -122,7 +122,7 @@ async def get_state(opened: Reading, sender: From, opening: str = "", revision: 
     """With an earlier reply's `opening` and `revision`, it has the rows that changed since."""
     review = opened.review
     since = revision if opening == review.opening else -1
-    return opened.state(sender, review.changed_since(since) if opening else ())
+    return opened.state(sender, review.rows_changed_since(since) if opening else ())
 
 
 @router.get("/output", response_class=Response)

@@ -13,7 +13,7 @@ from perpend.server import schemas, sheets
 from perpend.server.opened import Changing, From, Reading, related_files
 from perpend.server.reviewing import ask_model
 from perpend.settings import Options
-from perpend.terms.corrections import changed_terms
+from perpend.terms.corrections import find_changed_terms
 from perpend.terms.evidence import Evidence
 from perpend.terms.learning import ProjectWords
 from perpend.terms.stems import stems_of
@@ -79,7 +79,7 @@ async def list_changed_terms(request: Request, at: int, opened: Reading) -> Any:
     ]
     before, languages = step.changes[key][0].shown, (review.source_lang, review.target_lang)
     found = await asyncio.to_thread(
-        changed_terms, row.segment.prose, before, row.text, others, *languages
+        find_changed_terms, row.segment.prose, before, row.text, others, *languages
     )
     return [
         asdict(term) | {"rows": [{"file": o.file, "at": int(o.id)} for o in term.origins]}

@@ -26,7 +26,7 @@ class ChangedTerm:
     """The other pairs that translate `source` as `old`."""
 
 
-def changed_terms(
+def find_changed_terms(
     source_text: str,
     before: str,
     after: str,

@@ -106,7 +106,7 @@ class Review:
     def takes_instructions(self) -> bool:
         return self._translator.chat
 
-    def changed_since(self, revision: int) -> list[int]:
+    def rows_changed_since(self, revision: int) -> list[int]:
         """Return the places of the rows that have changed after a revision."""
         if revision < self._read_at:
             return list(range(len(self.rows)))
