@@ -191,6 +191,10 @@ INFERRED = {
         {"lang/en_US.json": JSON, "lang/el_EL.json": "{}", "lang/kab-KAB.json": "{}"},
         [("lang/en_US.json", "lang/{lang}.json", "el,kab")],
     ),
+    "Crowdin's Serbian on Android": (
+        {"res/values/strings.xml": ANDROID, "res/values-sr-rSP/strings.xml": ANDROID},
+        [("res/values/strings.xml", "res/values-{android}/strings.xml", "sr")],
+    ),
     "languages by name": (
         {"lang/english/app.json": JSON, "lang/german/app.json": "{}"},
         [("lang/english/app.json", "lang/{lang}/app.json", "de")],
@@ -236,6 +240,17 @@ INFERRED = {
     "a site with one short translation": (
         {"mkdocs.yml": "site_name: A", "docs/a.md": PAGE, "docs/a.fr.md": "# Tides\n"},
         [("docs/**/*.md", "docs/{base}.{lang}.md", "fr")],
+    ),
+    "word lists, and data under unknown codes": (
+        {"lang/en.json": JSON, "lang/de.json": "{}"}
+        | {f"stop/{n}.txt": f"{n}word\n" * 20 for n in ("en", "de")}
+        | {f"meta/{n}/a.json": f'{{"name": "The {n} one"}}' for n in ("de", "fr", "xqz")},
+        [("lang/en.json", "lang/{lang}.json", "de")],
+    ),
+    "a catalog with its encoding in its name": (
+        {"locale/app.pot": PO.format("", "")}
+        | {f"locale/{n}/app.po": PO.format("", "") for n in ("de", "zh_TW", "zh_TW.Big5")},
+        [("locale/app.pot", "locale/{locale}/app.po", "de,zh-TW")],
     ),
     "a readme": (
         {"README.md": PAGE, "NOTES.md": PAGE, "README.fr.md": FRENCH},

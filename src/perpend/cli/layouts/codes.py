@@ -19,7 +19,7 @@ _NAME = re.compile(
       | [A-Za-z][a-z]{3,}""",
     re.VERBOSE,
 )
-_MADE_UP_REGION = re.compile(r"([a-z]{2})[-_][A-Z]{2}|([a-z]{3})[-_](?=[A-Z])(?i:\2)")
+_MADE_UP_REGION = re.compile(r"([a-z]{2})[-_]r?[A-Z]{2}|([a-z]{3})[-_](?=[A-Z])(?i:\2)")
 _END = re.compile(r"[/._-]")
 _LONGEST_NAME = 20
 

@@ -88,7 +88,7 @@ def _catalogs(repository: Repository, found: Sequence[Entry], theirs: set[str]) 
             continue
         output = _output_for(repository, path, any_variant=not found)
         if output and output not in outputs and repository.has_text(path):
-            if repository.is_generated(path):
+            if repository.is_data(path):
                 continue
             outputs.add(output)
             yield Entry(path, output)

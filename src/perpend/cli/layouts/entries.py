@@ -121,7 +121,7 @@ def _is_meant(
     first = group[0]
     if not names or (not first.named and repository.is_foreign(first.source)):
         return False
-    if first.source and repository.is_generated(first.source):
+    if first.source and repository.is_data(first.source):
         return False
     only_for_translation = repository.format(first.source) not in MIXED_USE
     if not first.source or (repository.is_catalog(first.source) and only_for_translation):

@@ -70,10 +70,10 @@ def find_families(repository: Repository) -> list[Family]:
 
 def _without_strays(families: Sequence[Family]) -> Iterator[Family]:
     """A lone catalog with an odd name, as `zh_TW.Big5` among `de` and `fr`, is no family."""
-    usual = [family.pattern.replace(SLOT, "*") for family in families if len(family.files) > 1]
+    usual = [(f.pattern.replace(SLOT, "*"), f.source) for f in families if len(f.files) > 1]
     for family in families:
-        lone = not family.source and len(family.files) == 1
-        if not (lone and any(fnmatch(family.pattern, pattern) for pattern in usual)):
+        patterns = (pattern for pattern, source in usual if family.source in ("", source))
+        if len(family.files) != 1 or not any(fnmatch(family.pattern, each) for each in patterns):
             yield family
 
 
@@ -138,7 +138,8 @@ class _Sources:
         repository, paths = self._repository, set(files.values())
         if len(paths) < _FEWEST_WITHOUT_SOURCE or not all(map(repository.is_catalog, paths)):
             return ""
-        place = re.compile("[^/]+".join(map(re.escape, pattern.split(SLOT))))
+        # A shorter name is the code of a language that we do not know.
+        place = re.compile("(?:[^/]{4,}|src)".join(map(re.escape, pattern.split(SLOT))))
         others = [path for path in filter(place.fullmatch, repository.paths) if path not in paths]
         theirs = repository.ids(max(sorted(paths), key=getsize)) if others else set()
         best = max(

@@ -38,22 +38,23 @@ def overview(project: Project, entries: Sequence[Entry], source: Language) -> It
             f"{_share(counts, estimated=len(sample) < len(targets))}"
         )
         yield from (f"  {fault}" for fault in faults[:3])
-    if odd := [path for entry in entries for path in _unclaimed_files(entry, source)]:
+    if odd := _unclaimed_files(entries, source):
         yield f"Left alone, since their language is not clear: {_first_few(odd)}"
     if optional := [entry.path for entry in entries if entry.optional]:
         yield f"Not translated so far, and so left as comments: {_first_few(optional)}"
     yield _cost(whole)
 
 
-def _unclaimed_files(entry: Entry, source: Language) -> list[str]:
-    """Return the files that stand among an entry's many translations and are none of them."""
-    if len(entry.on_disk) < _MANY_LANGUAGES or "*" in entry.path:
-        return []
-    pattern = "*".join(map(glob.escape, entry.output.split(SLOT)))
-    names = (*entry.on_disk.values(), source.code, source.tag)
-    known = {entry.path, *(entry.output.replace(SLOT, name) for name in names)}
-    there = (path for path in map(Path, glob.glob(pattern)) if known_format(path))
-    return sorted(set(map(Path.as_posix, there)) - known)
+def _unclaimed_files(entries: Sequence[Entry], source: Language) -> list[str]:
+    """Return the files that stand among an entry's many translations and belong to no entry."""
+    known, there = set[str](), set[str]()
+    for entry in entries:
+        names = (*entry.on_disk.values(), source.code, source.tag)
+        known |= {entry.path, *(entry.output.replace(SLOT, name) for name in names)}
+        if len(entry.on_disk) >= _MANY_LANGUAGES and "*" not in entry.path:
+            pattern = "*".join(map(glob.escape, entry.output.split(SLOT)))
+            there |= {Path(path).as_posix() for path in glob.glob(pattern)}
+    return [path for path in sorted(there - known) if known_format(Path(path))]
 
 
 def _first_few(paths: Sequence[str]) -> str:

@@ -74,10 +74,13 @@ class Repository:
         document = self.document(path)
         return bool(document and any(each.has_words for each in document.segments))
 
-    def is_generated(self, path: str) -> bool:
-        """Whether a file is minified, which none that people edit is."""
-        data = read_bytes(Path(path)).strip()
-        return len(data) > _LONGEST_LINE and not (b"\n" in data or b"\r" in data)
+    def is_data(self, path: str) -> bool:
+        """Whether a file is minified or a list of words, and so no text that people translate."""
+        lines = read_bytes(Path(path)).strip().splitlines()
+        if self.format(path) == "text":
+            entries = [words for line in lines if (words := re.split(rb"[|#]", line)[0].split())]
+            return sum(len(words) == 1 for words in entries) > max(0.8 * len(entries), 10)
+        return len(lines) == 1 and len(lines[0]) > _LONGEST_LINE
 
     def texts(self, path: str) -> set[str]:
         document = self.document(path)
