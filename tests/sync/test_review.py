@@ -149,12 +149,41 @@ async def test_a_translators_paragraph_keeps_its_own_markup_through_a_review(wor
     review.edit(2, review.rows[2].text.replace("warten", "harren"))
     await review.save()
     edited = theirs.replace("vorher", "zuerst").replace("warten", "harren")
-    assert work.output.read_text().replace("\\", "") == edited.replace("\\", "")
+    assert work.output.read_text() == edited
     review = await work.review()
     assert (review.undo(), review.undo(), review.approve(1).status) == ([2], [1], "approved")
     await review.save()
-    assert work.output.read_text().replace("\\", "") == theirs.replace("\\", "")
+    assert work.output.read_text() == theirs
     assert (await work.review()).rows[1].status == "approved"
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "theirs"),
+    [
+        ("a.md", "All sailors wait here.", "**Alle _Segler_ warten hier.**"),
+        ("a.md", "_All sailors wait here._", "**Alle _Segler_ warten hier.**"),
+        ("a.md", "All *sailors* wait.", "_Segler\\*innen und Gäst*innen warten._"),
+        ("a.md", "> All sailors wait.", '> Segler*innen warten\n> hier &amp; _"da".'),
+        ("a.html", "<p>All sailors wait.</p>", "<p><i>G&auml;ste\n  warten <b>da</b>.</i></p>"),
+    ],
+)
+async def test_an_edit_changes_only_its_words_and_undo_restores_the_bytes(
+    work, name, source, theirs
+):
+    (work.folder / f"de-{name}").write_text(theirs := f"{theirs}\n")
+    await work.translate(name, f"{source}\n")
+    review = await work.review()
+    review.edit(0, review.rows[0].text.replace("warten", "harren nun"))
+    await review.save()
+    edited = theirs.replace("warten", "harren nun")
+    assert work.output.read_text() == edited
+    await review.retry(0, "Shorter")
+    await review.save()
+    for earlier in (edited, theirs):
+        review = await work.review()
+        review.undo()
+        await review.save()
+        assert work.output.read_text() == earlier
 
 
 async def test_an_edit_tells_plain_brackets_from_a_links(work):

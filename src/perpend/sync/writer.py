@@ -1,6 +1,6 @@
 """Carries out a plan: makes the output and its lock, proves that the output parses, writes both."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -56,13 +56,17 @@ def require_alignment(plan: Plan) -> None:
         )
 
 
-def save(plan: Plan) -> Outcome | None:
-    """Write the output and its lock. Returns what was written, if anything could be."""
+def save(plan: Plan, respell: Callable[[bytes], bytes] = bytes) -> Outcome | None:
+    """Write the output and its lock. Returns what was written, if anything could be.
+
+    `respell` may change the output's bytes, but not how its segments read.
+    """
     pair, output = plan.pair, plan.pair.output
     require_alignment(plan)
     if plan.unaligned or output is None:
         return None
     new = render(plan)
+    new = replace(new, data=respell(new.data))
     if pair.read_output_bytes() != pair.on_disk:
         raise InputError(
             f"{output} changed while it was being translated, and is left as it is.",

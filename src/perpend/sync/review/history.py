@@ -6,7 +6,7 @@ loses no translation.
 
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -18,6 +18,7 @@ from perpend.remask import portable, remask
 from perpend.sync.decisions import Placed
 from perpend.sync.lock import LockEntry
 from perpend.sync.review.rows import ReviewRow
+from perpend.sync.review.spelling import Spelling
 from perpend.types import Finding, Segment, Term
 
 VERSION = 1
@@ -49,9 +50,11 @@ class State:
     approved: bool
     entry: dict[str, Any]
     doubt: dict[str, Any] | None = None
+    spelling: Sequence[str] | None = None
+    """The `Spelling` that its text was written with."""
 
     @classmethod
-    def of(cls, row: ReviewRow, decision: Placed) -> Self:
+    def of(cls, row: ReviewRow, decision: Placed, spelling: Spelling | None) -> Self:
         if row.masked is None:
             return cls("", "", False, {})
         return cls(
@@ -60,6 +63,7 @@ class State:
             any(isinstance(text, Approved) for text in (row.masked, decision.text)),
             {n: value for n, value in asdict(decision.entry).items() if value and n in _KEPT},
             asdict(row.doubt) if row.doubt else None,
+            spelling,
         )
 
     @property

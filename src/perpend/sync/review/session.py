@@ -23,6 +23,7 @@ from perpend.sync.plan import Plan
 from perpend.sync.review.history import Sender, State, Step
 from perpend.sync.review.rows import Notes, ReviewRow
 from perpend.sync.review.snapshot import Snapshot, stamp_of, terms_in, write
+from perpend.sync.review.spelling import Spelling
 from perpend.sync.review.typed_text import as_typed
 from perpend.terms.glossary import Glossary, add_term, remove_term
 from perpend.terms.memory import remember, unremember
@@ -201,6 +202,8 @@ class Review:
                 with suppress(InputError):  # Its markup may be its own, and not the source's.
                     text = self.file.checker.read(old, before.shown)
             self.file.plan.put(old.segment, entry, text)
+            if before.spelling:
+                self.file.spellings[old.segment.id] = Spelling(*before.spelling)
             doubt = Finding(**before.doubt) if before.doubt else None
             row = self.file.row(old.segment, old.notes, doubt)
             self._change(at, row, withdrawn=(old.text,) if old.by == PERSON else ())
@@ -359,7 +362,8 @@ class Review:
         return done
 
     def _state(self, at: int) -> State:
-        return State.of(self.rows[at], self.file.plan[self.rows[at].segment])
+        row, file = self.rows[at], self.file
+        return State.of(row, file.plan[row.segment], file.spellings.get(row.segment.id))
 
     def _record_step(
         self, at: int, notes: Notes, step: Step, before: State, *, drafted: bool = False
@@ -388,7 +392,8 @@ class Review:
         notes = {Journal.key(c.row.segment): c.row.notes for c in changes if c.drafted}
         with exclusive(self.output):
             disturbed = self._is_disturbed()
-            homeless = write(self._found, self._options(), [c.decision for c in changes], notes)
+            decisions, spellings = [c.decision for c in changes], dict(self.file.spellings)
+            homeless = write(self._found, self._options(), decisions, notes, spellings)
             write_bytes(self.file.history.path, history)
             if not (disturbed or homeless):
                 self.file.stamp = stamp_of(self._found.source, self.output)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from perpend.errors import InputError
@@ -25,6 +26,8 @@ from perpend.sync.plan import Plan
 from perpend.sync.review.history import History
 from perpend.sync.review.plural_forms import Forms
 from perpend.sync.review.rows import Notes, ReviewRow, RowChecker
+from perpend.sync.review.spelling import Spelling, read_spellings, restore_spellings
+from perpend.sync.review.typed_text import between_edges_of
 from perpend.sync.writer import save
 from perpend.terms.glossary import Glossary
 from perpend.terms.pairs import NoEntries
@@ -70,6 +73,7 @@ class Snapshot:
             self.row(each, journal.results.get(Journal.key(each), {}), doubts.get(each.id))
             for each in segments
         ]
+        self.spellings = read_spellings(plan, self.rows)
 
     def row(self, segment: Segment, notes: Notes, doubt: Finding | None = None) -> ReviewRow:
         """The segment as the plan has it now."""
@@ -132,7 +136,11 @@ class Snapshot:
 
 
 def write(
-    found: Translated, options: Options, decisions: Sequence[Placed], notes: Mapping[str, Notes]
+    found: Translated,
+    options: Options,
+    decisions: Sequence[Placed],
+    notes: Mapping[str, Notes],
+    spellings: Mapping[str, Spelling],
 ) -> list[Placed]:
     """Read the files anew and put `decisions` in. Return those that found no place."""
     plan = _read_plan(found, options)
@@ -151,7 +159,8 @@ def write(
             for form in together:
                 if text := plan[form].text:
                     plan.put(form, plan[form].entry, Approved(text.text, text.masks))
-    saved = save(plan)
+    own = {id: each for id, each in spellings.items() if id in plan.rewritten}
+    saved = save(plan, partial(restore_spellings, plan, own))
     entries = dict(zip(segments, saved.lock.entries, strict=False)) if saved else {}
     unfit = (
         [
@@ -173,7 +182,7 @@ def write(
         if isinstance(each.text, Excerpt)
     ]
     homeless += [each for each in unfit if not isinstance(each.text, Excerpt)]
-    return homeless + (write(found, options, bare, {}) if bare else [])
+    return homeless + (write(found, options, bare, {}, spellings) if bare else [])
 
 
 def describe_left_out(left_out: Sequence[LeftOut]) -> Iterator[str]:
@@ -228,7 +237,8 @@ def _as_written(segment: Segment, text: Masked, written: str) -> Masked:
             return lined
     # A tag holds its translated `title`, and so is not the source's. Nor is added markup.
     if not intact(segment, text) and intact(segment, own := remask(segment, written)):
-        return Approved(own.text, own.masks)
+        approved = Approved(own.text, own.masks)
+        return between_edges_of(text, approved) if own.shown == text.shown else approved
     return text
 
 
