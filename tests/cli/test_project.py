@@ -246,3 +246,32 @@ def test_wildcards_name_files_and_stay_text_elsewhere(perpend, monkeypatch):
     monkeypatch.setattr("click.core.os", SimpleNamespace(name="nt", environ={}))
     monkeypatch.setattr("sys.argv", ["perpend", "translate", "--text", "*", "--to", "de", *PSEUDO])
     assert main() == 0
+
+
+def test_a_glossary_that_names_no_language_is_refused_for_several(perpend):
+    Path("a.txt").write_text("The ferry is late.\n")
+    glossaries = {
+        "bare.csv": "ferry,Barke\n",
+        "kept.csv": "ferry\nWi-Fi\n",
+        "both.csv": "en,de,fr\nferry,Barke,bac\n",
+        "own.de.csv": "ferry,Barke\n",
+        "own.fr.csv": "ferry,bac\n",
+    }
+    for name, text in glossaries.items():
+        Path(name).write_text(text)
+
+    def prompts(*arguments):
+        run = perpend("translate", *arguments, "--model", "pseudo", "--dry-run", "--show-prompts")
+        return run.status, run.out + run.err
+
+    for what in (["a.txt"], ["--text", "The ferry is late."]):
+        status, said = prompts(*what, "--to", "de,fr", "--glossary", "bare.csv")
+        assert (status, "does not say which language" in said, "en,de" in said) == (2, True, True)
+    for to, name in (("de", "bare.csv"), ("de,fr", "kept.csv"), ("de,fr", "both.csv")):
+        assert prompts("a.txt", "--to", to, "--glossary", name)[0] == 0
+    project = 'to = ["de", "fr"]\nglossary = "{}"\nfiles = ["a.txt"]\n'
+    Path("perpend.toml").write_text(project.format("bare.csv"))
+    assert (prompts()[0], prompts("--to", "fr")[0]) == (2, 2)
+    Path("perpend.toml").write_text(project.format("own.{lang}.csv"))
+    said = perpend("translate", "--model", "pseudo", "--json").out.splitlines()
+    assert [("Barke" in line, "bac" in line) for line in said] == [(True, False), (False, True)]

@@ -49,10 +49,15 @@ class Project:
         for table in (self.settings, *self.languages.values(), *self.files):
             self.fence.require_runnable({n: v for n, v in table.items() if n not in given})
 
-    def with_flags(self, own: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    def with_flags(
+        self, own: Mapping[str, Any], given: Mapping[str, Any], lang: Language | None
+    ) -> dict[str, Any]:
         """Return some of the project's settings under the flags, if it may name their files."""
-        self.fence.require_files({n: v for n, v in own.items() if n not in given})
-        return {**own, **given}
+        values = {**own, **given}
+        if lang and "glossary" in values:
+            values["glossary"] = str(values["glossary"]).replace("{lang}", lang.tag)
+        self.fence.require_files({n: v for n, v in values.items() if n not in given})
+        return values
 
     def found(self, exclude: Sequence[str] = ()) -> list[tuple[Found, dict[str, Any]]]:
         """What each entry's path holds, with the entry's settings."""

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from perpend.cli.assets import linked_assets
+from perpend.cli.glossaries import refuse_shared_glossary
 from perpend.cli.project import NAME, OWN_KEYS, Project
 from perpend.errors import InputError
 from perpend.formats.registry import detect_format, load_format
@@ -103,6 +104,7 @@ def find_targets(paths: tuple[str, ...], project: Project, given: dict[str, Any]
 def gather(paths: tuple[str, ...], project: Project, given: dict[str, Any]) -> Gathered:
     """Flags win over a file's own settings, those over its language's, and those over the top."""
     groups = _groups(paths, project, given)
+    _check_glossaries(project, [entry for _, entry in groups], given)
     every = [source for found, _ in groups for source in found.sources]
     anchors = linked_headings(source.path for source in every) if len(every) > 1 else {}
     result, targets = Gathered(), dict[tuple[Path, Language | None], Target]()
@@ -217,7 +219,7 @@ def _settings_by_language(
         wanted = [lang for lang in wanted if lang in languages(entry)]
     layers = {lang: project.languages.get(lang, {}) if lang else {} for lang in wanted}
     merged = {
-        lang: project.with_flags(project.settings | own | entry, given)
+        lang: project.with_flags(project.settings | own | entry, given, lang)
         for lang, own in layers.items()
     }
     return {
@@ -225,6 +227,20 @@ def _settings_by_language(
         | {"name": values.get("names", {}).get(lang) or values.get("name", "")}
         for lang, values in merged.items()
     }
+
+
+def _check_glossaries(
+    project: Project, entries: list[dict[str, Any]], given: dict[str, Any]
+) -> None:
+    """A project's glossary is shared by all its languages, also when --to picks one of them."""
+    uses = [use for each in entries for use in _settings_by_language(project, each, given).items()]
+    if "to" in given and "glossary" not in given:
+        picked = {values.get("glossary") for lang, values in uses if lang}
+        for entry in entries:
+            with suppress(InputError):  # The project may name no languages.
+                every = _settings_by_language(project, entry, {}).items()
+                uses += [use for use in every if use[1].get("glossary") in picked]
+    refuse_shared_glossary(uses)
 
 
 def _own_models(project: Project, lang: Language | None, given: dict[str, Any]) -> dict[str, Any]:
@@ -248,7 +264,7 @@ def settings_of(source: Path, to: str, project: Project, given: dict[str, Any]) 
         if any(each.path.resolve() == place for each in found.sources)
     )
     own = project.settings | project.languages.get(lang, {}) | next(entries, {})
-    options = split_settings(project.with_flags(own, given))[1]
+    options = split_settings(project.with_flags(own, given, lang))[1]
     return models_for(project, _own_models(project, lang, given)) | options
 
 
@@ -292,6 +308,7 @@ def _copy_of(source: Source, lang: Language | None, values: dict[str, Any]) -> P
 
 def text_targets(project: Project, given: dict[str, Any]) -> list[Target]:
     """The settings for --text, which has no source file."""
+    _check_glossaries(project, [{}], given)
     output = Path(given["output"]) if given.get("output", "-") != "-" else None
     return [
         Target(Path(), output, options_of(values, lang), setup=_own_models(project, lang, given))
@@ -308,7 +325,8 @@ def files_to_check(
             name: project.settings[name] for name in _CHECK_SETTINGS & project.settings.keys()
         }
         output = Path(translated) if translated else None
-        return [Target(Path(source), output, project.with_flags(shared, given))]
+        lang = language(given["to"]) if "to" in given else None
+        return [Target(Path(source), output, project.with_flags(shared, given, lang))]
     if not project.files:
         raise InputError("There is nothing to check.", f"Name a SOURCE and TARGET, or a {NAME}.")
     wanted = given | ({"to": (given["to"],)} if "to" in given else {})

@@ -94,6 +94,18 @@ class Glossary:
                             yield range(start, end + 1), term
 
 
+def serves_one_language(path: Path, data: bytes, source: Language, target: Language) -> bool:
+    """Return whether a glossary holds translations, and does not say into which language."""
+    separator = SEPARATORS.get(path.suffix.lower())
+    if separator is None:  # TBX
+        return False
+    sheet = read_sheet(data, separator, source, target)
+    if set(sheet.languages) - {source.tag} or "target language" in sheet.columns:
+        return False
+    terms = (_term_of(entry, sheet) for entry in sheet.entries())
+    return any(term and term.source != term.target for term in terms)
+
+
 def add_term(path: Path, term: Term, source: Language, target: Language) -> None:
     """Add a term to a CSV or TSV glossary, or change its row. The file is created if need be."""
     if not (term.source.strip() and term.target.strip()):

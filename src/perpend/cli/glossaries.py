@@ -1,0 +1,36 @@
+"""Keeps one language's terms out of another's translation."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from perpend.errors import InputError
+from perpend.languages import Language, language
+from perpend.storage import read_bytes
+from perpend.terms.glossary import serves_one_language
+
+
+def refuse_shared_glossary(uses: Iterable[tuple[Language | None, Mapping[str, Any]]]) -> None:
+    """Refuse a glossary that names no language, if the settings of several languages name it."""
+    users: dict[Path, dict[Language, str]] = defaultdict(dict)
+    for target, values in uses:
+        if target and values.get("glossary"):
+            users[Path(values["glossary"])][target] = values.get("source") or "en"
+    for path, sources in users.items():
+        if len(sources) > 1 and (pair := _find_unnamed_pair(path, sources)):
+            raise InputError(
+                f"{path} does not say which language its translations are in, and would be used "
+                f"for {', '.join(each.tag for each in sources)}.",
+                hint=f"Give it a first row that names its columns, such as {pair}, or keep a file "
+                "for each language and put {lang} in the glossary's name.",
+            )
+
+
+def _find_unnamed_pair(path: Path, sources: Mapping[Language, str]) -> str:
+    for target, source in sources.items():
+        with suppress(InputError):  # The run reports it, knowing the source's language.
+            if serves_one_language(path, read_bytes(path), language(source), target):
+                return f"{language(source).tag},{target.tag}"
+    return ""
