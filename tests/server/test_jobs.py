@@ -17,6 +17,7 @@ from perpend.cli import main
 from perpend.models.pseudo import pseudo_text
 from perpend.server import jobs
 from perpend.storage import home
+from tests.formats.documents.test_pdf import needs_a_font, pdf
 from tests.server.support import CUES, command, events, finished, serving, upload
 from tests.tooling.chat import answer, source_of
 from tests.tooling.command import finish, start
@@ -90,7 +91,7 @@ def test_a_bad_file_is_refused_under_its_own_name_and_nothing_stays(client, name
         ("a.docx", b"Hello", "Save it again"),
         ("a.pdf", b"%PDF-1.4 Hello", "Export it again"),
         ("a.xlf", b"<xliff", "try again"),
-        ("a.pdf", locked_pdf, "print it to a new PDF"),
+        ("a.pdf", locked_pdf, "Type the password"),
     ],
 )
 def test_a_refusal_names_a_step_that_needs_no_terminal(client, name, data, step):
@@ -98,6 +99,28 @@ def test_a_refusal_names_a_step_that_needs_no_terminal(client, name, data, step)
     reply = client.post("/api/jobs", params={"name": name, "to": "de"}, content=data)
     assert step in reply.json()["hint"]
     assert not re.search("--|PERPEND|terminal|zip|trailer|token|operator", reply.text)
+
+
+@needs_a_font
+def test_a_locked_job_that_was_cut_off_waits_for_its_password(model):
+    freed, usual = threading.Event(), model.script
+    model.script = lambda seen: (freed.wait(60), usual(seen))[-1]
+    files = {"file": pdf(encryption=pikepdf.Encryption(user="sesame", owner="b"))}
+    with serving(model.settings) as client:
+        query = {"name": "a.pdf", "to": "de", "source": "en"}
+        reply = client.post("/api/jobs", params=query, files=files, data={"password": "sesame"})
+        job = f"/api/jobs/{reply.json()['id']}"
+    freed.set()
+    with serving(model.settings) as client:
+        assert "waits for the password" in finished(client, job)["error"]
+        assert client.post(f"{job}/resume").status_code == 423
+        assert client.post(f"{job}/unlock", json={"password": "oat"}).status_code == 423
+        assert client.post(f"{job}/unlock", json={"password": "sesame"}).status_code == 204
+        assert finished(client, job)["state"] == "done"
+        with pikepdf.open(
+            io.BytesIO(client.get(f"{job}/output").content), password="sesame"
+        ) as new:
+            assert new.is_encrypted
 
 
 def test_a_glossary_that_names_no_language_serves_one(client, model):

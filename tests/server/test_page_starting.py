@@ -2,8 +2,12 @@
 
 import threading
 
+import pikepdf
+
 from perpend.models.pseudo import pseudo_text
-from tests.server.browser import detail, download, expect
+from perpend.storage import home
+from tests.formats.documents.test_pdf import needs_a_font, pdf
+from tests.server.browser import detail, download, edit, expect, go_to, target
 from tests.server.support import CUES, finished, serving, upload
 from tests.tooling.chat import answer
 from tests.tooling.server import error
@@ -66,6 +70,39 @@ def test_refusals_name_a_step_on_the_page(page, client):
     expect(page.get_by_role("alert")).to_contain_text("export it as .docx")
     expect(page.get_by_role("alert")).to_contain_text("Choose the columns")
     expect(page.get_by_role("alert")).not_to_contain_text("--")
+
+
+@needs_a_font
+def test_a_locked_pdf_takes_a_password_that_is_kept_nowhere(page):
+    locked = pdf(encryption=pikepdf.Encryption(user="sesame", owner="b"))
+    addresses = []
+    page.on("request", lambda sent: addresses.append(sent.url))
+
+    def type_password():
+        page.get_by_label("Password").fill("oat")
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("alert")).to_contain_text("does not open")
+        page.get_by_label("Password").fill("sesame")
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("listbox", name="Segments")).to_be_focused()
+        go_to(page, 0)
+
+    with serving() as first:
+        start(page, first)
+        page.get_by_label("Choose files").set_input_files(file("a.pdf", "") | {"buffer": locked})
+        page.get_by_role("button", name="Translate").click()
+        type_password()
+        expect(page.get_by_label("Warnings")).to_contain_text("password is not stored")
+        edit(page, "Ebbe")
+    with serving(port=first.base_url.port) as second:
+        page.reload()
+        type_password()
+        expect(target(page)).to_have_text("Ebbe")
+        expect(page.get_by_label("In the file").get_by_role("img")).to_have_count(2)
+    in_browser = page.evaluate("JSON.stringify([localStorage, sessionStorage])")
+    assert "sesame" not in str([first.said, second.said, in_browser, addresses])
+    stored = b"".join(path.read_bytes() for path in home().rglob("*") if path.is_file())
+    assert b"sesame" not in stored
 
 
 def test_a_paste_passes_long_files_whose_progress_counts_any_segment(page, client, model):

@@ -6,7 +6,7 @@ from tempfile import SpooledTemporaryFile
 from typing import Annotated, Any
 from urllib.parse import quote
 
-from fastapi import APIRouter, Depends, Query, Request
+from fastapi import APIRouter, Body, Depends, Query, Request
 from fastapi.responses import Response, StreamingResponse
 from starlette.datastructures import UploadFile
 
@@ -27,7 +27,8 @@ _POLL_SECONDS = 0.1
 _QUIET_POLLS = 150
 _FILE = {"type": "string", "format": "binary"}
 _BYTES = {"application/octet-stream": {"schema": _FILE}}
-_PARTS = {"type": "object", "properties": {"file": _FILE, "glossary": _FILE}, "required": ["file"]}
+_FIELDS = {"file": _FILE, "glossary": _FILE, "password": {"type": "string", "format": "password"}}
+_PARTS = {"type": "object", "properties": _FIELDS, "required": ["file"]}
 _FORM = {"multipart/form-data": {"schema": _PARTS}}
 
 
@@ -47,7 +48,7 @@ def _describe_body(content: dict[str, Any]) -> dict[str, Any]:
 async def create_job(
     request: Request, asked: Annotated[NewJob, Query()], jobs: AllJobs, service: Served
 ) -> Job:
-    """Start on a file. The body is the file's bytes, or a form with `file` and `glossary`."""
+    """Start on a file. The body is its bytes, or a form with `file`, `glossary` and `password`."""
     service.admission.admit()
     jobs.require_room()
     # An upload waits on disk, and takes a place in the queue only once it is whole.
@@ -88,7 +89,7 @@ async def _read_form(request: Request, name: str) -> tuple[Upload, Upload | None
         if not isinstance(file, UploadFile) or isinstance(terms, str):
             raise InputError("The form lacks a file.", "Send `file`, and any `glossary`, as files.")
         glossary = Upload(terms.filename or "", await terms.read()) if terms else None
-        return Upload(name, await file.read()), glossary
+        return Upload(name, await file.read(), str(form.get("password", ""))), glossary
 
 
 @router.get("")
@@ -141,6 +142,15 @@ async def resume_job(id: str, jobs: AllJobs, service: Served) -> Job:
     service.admission.admit()
     await jobs.resume(job := jobs[id])
     return job
+
+
+@router.post("/{id}/unlock", status_code=204)
+async def unlock_job(
+    id: str, password: Annotated[Text, Body(embed=True)], jobs: AllJobs, service: Served
+) -> None:
+    """Give a locked PDF's password again, after a restart. A job that waits for it goes on."""
+    service.admission.admit()
+    await jobs.unlock(jobs[id], password)
 
 
 @router.delete("/{id}", status_code=204)

@@ -35,6 +35,8 @@ class Job(BaseModel):
     options: dict[str, Any]
     lines: bool = False
     """Each line that is not merely wrapped is a segment. It is stored as a paragraph."""
+    locked: bool = False
+    """Its PDF needs a password, which the server holds only in memory."""
     state: Literal["queued", "running", "done", "stopped", "failed"] = "queued"
     total: int = 0
     done: int = 0

@@ -15,6 +15,7 @@ from typing import Any
 from perpend.calls.meter import Meter
 from perpend.calls.slots import hurried
 from perpend.errors import InputError, PerpendError, Stopped
+from perpend.formats.pdf.passwords import use_password
 from perpend.languages import Language, language
 from perpend.server.job import Job, root
 from perpend.server.refusals import Refusal, reword_for_client
@@ -22,12 +23,12 @@ from perpend.server.schemas import NewJob
 from perpend.server.service import Service
 from perpend.server.uploads import Upload
 from perpend.settings import Options, build
+from perpend.storage import read_bytes
 from perpend.sync.journal import forget
 from perpend.sync.pair import FilePair
 from perpend.sync.review.session import Review
 from perpend.sync.review.snapshot import describe_left_out
-from perpend.terms.glossary import Glossary, write_terms
-from perpend.terms.sheet import SEPARATORS, read_sheet
+from perpend.terms.glossary import Glossary, serves_one_language, write_terms
 
 MAX_JOBS = 200
 MAX_UNFINISHED = 20
@@ -37,6 +38,10 @@ _AT_ONCE = 2
 _SHORT_BYTES = 4000
 _OPEN_REVIEWS = 4
 _COUNT_SECONDS = 0.1
+_PASSWORD_NOTICE = (
+    "Its password is not stored. Once perpend is started again, you have to type it again to open "
+    "or download this job."
+)
 
 _log = logging.getLogger(__name__)
 
@@ -52,6 +57,7 @@ class Jobs:
         self._opening = asyncio.Lock()
         self._arriving = 0
         self._counted_at: dict[str, int] = {}
+        self._passwords: dict[str, str] = {}
 
     async def start(self) -> None:
         """Take up the stored jobs. One that a later release wrote is left alone."""
@@ -64,7 +70,9 @@ class Jobs:
                     shutil.rmtree(folder)
         await self._prune()
         for job in reversed(self.all()):
-            if job.active:
+            if job.active and job.locked:
+                job.state, job.error = "stopped", "It waits for the password of its PDF."
+            elif job.active:
                 self._launch(job)
 
     def all(self) -> list[Job]:
@@ -106,8 +114,11 @@ class Jobs:
             changed=now,
         )
         job.lines = asked.lines and options["format"] == "text" and not job.summarizes
+        if file.password and options["format"] == "pdf":
+            job.locked, self._passwords[job.id] = True, file.password
+            job.notices.append(_PASSWORD_NOTICE)
         try:
-            with job.hide_paths():
+            with job.hide_paths(), use_password(self.password_of(job.id)):
                 pair = await asyncio.to_thread(_store_source, job, file.data)
             job.options["source"], job.total = pair.source_lang.tag, len(pair.document.segments)
             if asked.to and pair.source_lang == pair.target_lang and not asked.instructions:
@@ -127,14 +138,31 @@ class Jobs:
             await self._service.options(engine, job.options, ())
             self._launch(job)
         except BaseException:
+            self._passwords.pop(job.id, None)
             shutil.rmtree(job.folder, ignore_errors=True)
             raise
         self._jobs[job.id] = job
         await self._prune()
         return job
 
+    def password_of(self, id: str) -> str:
+        return self._passwords.get(id, "")
+
+    async def unlock(self, job: Job, password: str) -> None:
+        """Hold a password that opens the job's PDF, and go on with a job that has stopped."""
+        if not job.locked:
+            raise InputError(f"{job.name} needs no password.", "Open the job as it is.")
+        from perpend.formats.pdf.opening import Source
+
+        with job.hide_paths(), use_password(password):
+            await asyncio.to_thread(lambda: Source.unlock(read_bytes(job.source)))
+        self._passwords[self[job.id].id] = password
+        if job.state == "stopped":
+            await self.resume(job)
+
     async def resume(self, job: Job) -> None:
         """Run it again. What is finished, and what people wrote, stays."""
+        self._require_password(job)
         await self._close_review(job.id)
         if not self[job.id].active:
             with self.hold_place():
@@ -147,12 +175,14 @@ class Jobs:
             task.cancel()
             await asyncio.wait([task])
         await self._close_review(job.id)
+        self._passwords.pop(job.id, None)
         forget(job.output)
         shutil.rmtree(job.folder, ignore_errors=True)
 
     async def review(self, job: Job) -> Review:
         if job.state != "done":
             raise Refusal(409, f"The job is {job.state}.", "It can be read once it is done.")
+        self._require_password(job)
         if job.id not in self._reviews:
             async with self._opening:
                 if job.id not in self._reviews:
@@ -182,6 +212,14 @@ class Jobs:
         for id in list(self._reviews):
             await self._close_review(id)
 
+    def _require_password(self, job: Job) -> None:
+        if job.locked and job.id not in self._passwords:
+            raise Refusal(
+                423,
+                f"{job.name} is locked again: perpend was restarted, and stores no password.",
+                hint="Open the job anew, and type the password there.",
+            )
+
     def _model_of(self, job: Job) -> str | None:
         """Return its model if that is still offered. None is the default one."""
         return job.model if job.model in self._service.config.models else None
@@ -200,15 +238,15 @@ class Jobs:
         """Of a glossary that names no language, other languages take only the terms that stay."""
         pair = language(job.options["source"]), language(job.options["to"])
         own = await asyncio.to_thread(Glossary.read, glossary.path, glossary.data, *pair)
-        if meant_for != pair[1] and not await asyncio.to_thread(_names_languages, glossary, *pair):
-            staying = [term for term in own.terms if term.source == term.target]
-            if len(staying) < len(own):
-                job.notices.append(
-                    f"{glossary.path} names no language, so its translations are taken for "
-                    f"{meant_for.name} and not used here. If they are {pair[1].name}, give it the "
-                    f"first row “{pair[0].tag},{pair[1].tag}” and choose it again."
-                )
-            own = Glossary(staying)
+        if meant_for != pair[1] and await asyncio.to_thread(
+            serves_one_language, glossary.path, glossary.data, *pair
+        ):
+            job.notices.append(
+                f"{glossary.path} names no language, so its translations are taken for "
+                f"{meant_for.name} and not used here. If they are {pair[1].name}, give it the "
+                f"first row “{pair[0].tag},{pair[1].tag}” and choose it again."
+            )
+            own = Glossary(term for term in own.terms if term.source == term.target)
         if both := (await self._service.terms(*pair, own.terms))["glossary"]:
             await asyncio.to_thread(write_terms, job.terms, both.terms, *pair)
 
@@ -223,7 +261,7 @@ class Jobs:
         async with self._short_turns if hurried.get() else self._long_turns:
             job.state, job.done = "running", 0
             try:
-                with job.hide_paths():
+                with job.hide_paths(), use_password(self.password_of(job.id)):
                     job.counts = await self._translate(job, retry_failed)
                 job.state, job.untranslated = "done", job.counts.get("failed", 0)
                 job.flagged = job.counts.get("flagged", 0)
@@ -272,7 +310,8 @@ class Jobs:
     async def _close_review(self, id: str) -> None:
         if review := self._reviews.get(id):
             try:
-                await review.save()
+                with use_password(self.password_of(id)):
+                    await review.save()
             except PerpendError as error:
                 self._service.notify(f"Corrections to job {id} are not saved: {error.message}")
             self._reviews.pop(id, None)
@@ -292,14 +331,6 @@ class Jobs:
     def _is_corrected(self, job: Job) -> bool:
         review = self._reviews.get(job.id)
         return bool(review and not review.saved) or job.holds_peoples_work()
-
-
-def _names_languages(glossary: Upload, source: Language, target: Language) -> bool:
-    separator = SEPARATORS.get(glossary.path.suffix.lower())
-    if separator is None:  # TBX
-        return True
-    sheet = read_sheet(glossary.data, separator, source, target)
-    return bool(set(sheet.languages) - {source.tag}) or "target language" in sheet.columns
 
 
 def _store_source(job: Job, data: bytes) -> FilePair:

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Self
 from fastapi import BackgroundTasks, Depends, Query, Request
 
 from perpend.errors import InputError, PerpendError
+from perpend.formats.pdf import passwords
 from perpend.server.files import AllJobs
 from perpend.server.refusals import Refusal, reword_for_client
 from perpend.server.service import Served, Service
@@ -148,7 +149,8 @@ class Reviews:
 
 
 async def of_job(id: str, request: Request, jobs: AllJobs, service: Served) -> AsyncIterator[None]:
-    job = jobs[id]
+    job, password = jobs[id], jobs.password_of(id)
+    passwords.ASK.set(lambda: password)  # It lasts for this request, and the save that follows it.
     with job.hide_paths():
         review = await jobs.review(job)
         request.state.opened = OpenReview(
@@ -213,7 +215,7 @@ async def _open_for_changing(opened: Reading, later: BackgroundTasks) -> OpenRev
 Changing = Annotated[OpenReview, Depends(_open_for_changing)]
 
 
-def related_files(request: Request, opened: OpenReview) -> list[OpenReview]:
+def find_related_files(request: Request, opened: OpenReview) -> list[OpenReview]:
     """Return the open files that have this one's languages, itself included."""
     reviews: Reviews | None = request.app.state.reviews
     languages = opened.review.source_lang, opened.review.target_lang

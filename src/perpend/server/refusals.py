@@ -12,6 +12,7 @@ from starlette.requests import ClientDisconnect
 
 from perpend.calls.budget import BudgetSpent
 from perpend.errors import InputError, PerpendError, SetupError, Stopped
+from perpend.formats.pdf.passwords import Locked
 
 _LIBRE = ("/translate", "/detect", "/languages")
 _DEEPL = ("/v2/", "/v3/")
@@ -33,7 +34,7 @@ _INSTEAD = {
     "apt install": _WITHOUT_OCR,
     "brew install": _WITHOUT_OCR,
     "winget install": _WITHOUT_OCR,
-    "PERPEND_PDF_PASSWORD": "Open it with its password, print it to a new PDF, and choose that.",
+    "PERPEND_PDF_PASSWORD": "Type the password that opens it.",
 }
 _OTHER_INPUT = "Choose another file, or other settings."
 _LATER = "Try again later. If it lasts, the terminal where perpend runs says what to change."
@@ -118,6 +119,8 @@ def _status(error: PerpendError) -> int:
         return error.status
     if isinstance(error, BudgetSpent):
         return 402
+    if isinstance(error, Locked):
+        return 423
     return 400 if isinstance(error, InputError) else 503 if isinstance(error, Stopped) else 502
 
 

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Request
 from perpend.api.evidence import evidence_in_memory, evidence_in_plan
 from perpend.errors import InputError, PerpendError
 from perpend.server import schemas, sheets
-from perpend.server.opened import Changing, From, Reading, related_files
+from perpend.server.opened import Changing, From, Reading, find_related_files
 from perpend.server.reviewing import ask_model
 from perpend.settings import Options
 from perpend.terms.corrections import find_changed_terms
@@ -53,7 +53,7 @@ async def remove_term(source: schemas.Text, opened: Changing, sender: From) -> A
 async def list_learnt_terms(request: Request, opened: Reading) -> Any:
     """What the open files of these languages have settled. A term of the glossary overrules one."""
     review = opened.review
-    plans = [each.review.file.plan for each in related_files(request, opened)]
+    plans = [each.review.file.plan for each in find_related_files(request, opened)]
     evidence = [each for plan in plans for each in evidence_in_plan(plan)]
     languages = review.source_lang, review.target_lang
     with suppress(InputError):  # The memory need not exist yet, nor hold these languages.
@@ -73,7 +73,7 @@ async def list_changed_terms(request: Request, at: int, opened: Reading) -> Any:
         return []
     others = [
         Evidence(other.segment, other.masked, each.file, str(place))
-        for each in related_files(request, opened)
+        for each in find_related_files(request, opened)
         for place, other in enumerate(each.review.rows)
         if other.masked and other is not row
     ]

@@ -1,6 +1,6 @@
 """A file that a client sent, and what its name and bytes say that it is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from perpend.errors import InputError
@@ -33,6 +33,7 @@ _UNREAD = {
 class Upload:
     name: str
     data: bytes
+    password: str = field(default="", repr=False)
 
     @property
     def path(self) -> Path:

@@ -47,7 +47,7 @@ class Source(NamedTuple):
                     raise InputError(f"It has more than {limit}.", "Split it.")
                 _refuse_bombs(pdf)
                 return cls(data, password)
-        raise InputError(
+        raise passwords.Locked(
             "The password does not open the PDF." if password else "The PDF needs a password.",
             hint=f"Run the command in a terminal to be asked for it, or set {passwords.VARIABLE}.",
         )

@@ -2,12 +2,29 @@
 
 import os
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
+
+from perpend.errors import InputError
 
 VARIABLE = "PERPEND_PDF_PASSWORD"
 ASK: ContextVar[Callable[[], str] | None] = ContextVar("ask_for_password", default=None)
-"""Set by the command when a person is at the terminal."""
+"""Set by the command when a person is at the terminal, and by the server for each job."""
 _TRIES = 3
+
+
+class Locked(InputError):
+    """No password at hand opens the PDF."""
+
+
+@contextmanager
+def use_password(password: str) -> Iterator[None]:
+    """Within this, and in tasks started here, a locked PDF is opened with `password`."""
+    token = ASK.set(lambda: password)
+    try:
+        yield
+    finally:
+        ASK.reset(token)
 
 
 def candidates() -> Iterator[str]:

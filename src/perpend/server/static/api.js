@@ -1,5 +1,8 @@
 // Calls to the server. The key lives as long as the tab, and travels only in a header.
 
+/** The status of a reply that asks for a PDF's password. */
+export const LOCKED = 423;
+
 export class Problem extends Error {
   constructor(message, status = 0) {
     super(message);

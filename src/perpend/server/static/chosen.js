@@ -33,6 +33,17 @@ export class ChosenFiles {
     this.#draw();
   }
 
+  /** The password stays in its field, and goes with it. */
+  askForPassword(entry) {
+    if (!entry.password) {
+      entry.password = element("input", { type: "password", autocomplete: "off" });
+      const note = element("small", {}, "It is not stored. Once perpend is started again, this job asks for it again.");
+      entry.item.append(element("label", { class: "password" }, `Password of ${entry.file.name}`, entry.password, note));
+    }
+    entry.password.focus();
+    entry.password.select();
+  }
+
   #add(files) {
     const refusals = files.map((file) => this.#refusal(file));
     const repeated = [];

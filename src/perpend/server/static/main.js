@@ -1,6 +1,6 @@
 // Chooses the view: `#` is the start, and `#ID` a job.
 
-import { call, setKey } from "./api.js";
+import { call, LOCKED, setKey } from "./api.js";
 import { onSubmit, show } from "./dom.js";
 import { followJob } from "./progress.js";
 import { showReview } from "./review.js";
@@ -23,7 +23,7 @@ async function route() {
       await showReview(`jobs/${id}`, { files: [id], notices: [], onResume: route }, signal);
     }
   } catch (problem) {
-    if (!signal.aborted) (problem.status === 401 ? askForKey : showFailure)(problem);
+    if (!signal.aborted) ({ 401: askForKey, [LOCKED]: askForPassword }[problem.status] ?? showFailure)(problem);
   }
 }
 
@@ -36,6 +36,15 @@ function askForKey() {
     setKey(page.key.value.trim().replace(/[^ -~]/g, "?"));
     route();
   });
+}
+
+function askForPassword() {
+  const page = show("password-view");
+  const path = `jobs/${encodeURIComponent(location.hash.slice(1))}/unlock`;
+  page.password.focus();
+  onSubmit(page.form, () =>
+    call("POST", path, { password: page.password.value }).then(route, ({ message }) => (page.problem.textContent = message)),
+  );
 }
 
 function showFailure(problem) {

@@ -1,6 +1,6 @@
 // A job under way. It is followed across restarts of the server.
 
-import { call, download, events, send } from "./api.js";
+import { call, download, events, LOCKED, send } from "./api.js";
 import { count, number, pause, show } from "./dom.js";
 import { keepPaste, recallPaste } from "./kept.js";
 import { deleteJob } from "./recent.js";
@@ -29,7 +29,7 @@ export async function followJob(path, signal) {
       await pause(1);
     } else {
       await new Promise((resolve) => (page.resume.onclick = resolve));
-      await call("POST", `${path}/resume`).catch(report);
+      await call("POST", `${path}/resume`).catch((problem) => (problem.status === LOCKED ? Promise.reject(problem) : report(problem)));
     }
   }
   return false;

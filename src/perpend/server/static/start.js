@@ -1,6 +1,6 @@
 // The start: text or files, what to do with them, and recent jobs.
 
-import { call } from "./api.js";
+import { call, LOCKED } from "./api.js";
 import { Choices } from "./choices.js";
 import { bytesOf, ChosenFiles } from "./chosen.js";
 import { count, element, onSubmit, pause, show, showProblem } from "./dom.js";
@@ -44,6 +44,7 @@ export function showStart(info, signal) {
       const own = await start(entry, choices, jobs);
       entry.refused = own.length > 0;
       problems.push(...own.map(({ message }) => message));
+      if (own.some(({ status }) => status === LOCKED)) files.askForPassword(entry);
       if (!own.length || own[0].stale) files.remove(entry);
     }
     page.go.disabled = false;
@@ -74,6 +75,7 @@ async function start(entry, choices, jobs) {
   } catch (problem) {
     return [problem];
   }
+  if (entry.password?.value) body.set("password", entry.password.value);
   const glossary = choices.useGlossary();
   if (glossary) body.set("glossary", glossary.file);
   for (const query of choices.queries.filter(({ to, task }) => !started.has(to ?? task))) {
