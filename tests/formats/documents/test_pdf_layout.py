@@ -88,6 +88,11 @@ CASES = {
         "BT /R 10 Tf 50 700 Td (Winds of ) Tj /T 10 Tf (C) Tj /R 10 Tf (20 knots) Tj ET",
         ["Winds of <x1/>20 knots"],
     ),
+    "rows beside code": (
+        text(50, 700, "Long open boat for the rough outer sound", "Small skiff for the calm inner harbour", "Raft")
+        + text(250, 700, "boat()", "skiff()", "raft()", font="C"),
+        ["Long open boat for the rough outer sound", "Small skiff for the calm inner harbour", "Raft"],
+    ),
     "turned text": ("0 1 -1 0 600 0 cm" + text(50, 500, *LINES), [WHOLE]),
 }  # fmt: skip
 
@@ -126,6 +131,16 @@ def test_what_cannot_follow_the_new_text_is_reported():
     assert [(e.place, e.reason) for e in document.left_out] == [
         ("page 2", "words in a font for code")
     ]
+
+
+def test_a_field_within_a_sentence_flags_it_and_one_at_its_end_does_not():
+    def add_fields(file):
+        boxes = ([78, 697, 133, 709], [78, 597, 133, 609])
+        file.pages[0].Annots = [Dictionary(Subtype=Name.Widget, Rect=box) for box in boxes]
+
+    page = text(50, 700, "I, Mr. __________, own the boat.") + text(50, 600, "Name __________")
+    segments = read("pdf", pdf_of(page, change=add_fields)).segments
+    assert [[f.check for f in s.findings] for s in segments] == [["layout"], []]
 
 
 def test_a_font_for_the_rupee_gives_its_sign():

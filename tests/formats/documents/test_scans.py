@@ -101,6 +101,12 @@ def test_a_picture_keeps_its_kind_its_size_and_all_but_its_words(perpend, name):
     assert change[:120].max() > 200 and change[150:].mean() <= (0 if name == "a.png" else 1)
 
 
+def test_fonts_that_give_wrong_letters_send_the_page_to_the_engine(monkeypatch):
+    monkeypatch.setattr(ocr.shutil, "which", lambda name: None)
+    with pytest.raises(InputError, match="Tesseract is not installed"):
+        read("pdf", pdf_of(text(50, 700, *["Sgd edqqx kdZudr sgd mnqsgdqm ohdq"] * 20)))
+
+
 def test_without_the_engine_the_pages_and_the_command_are_named(perpend, monkeypatch):
     monkeypatch.setattr(ocr.shutil, "which", lambda name: None)
     monkeypatch.setattr(ocr.sys, "platform", "linux")

@@ -225,6 +225,12 @@ class _Joiner:
             return False
         if not (one_tag or runs_on) and self._starts_rows(line, near):
             return False
+        if (
+            not (one_tag or runs_on)
+            and self._has_figures(line)
+            and any(map(self._has_figures, own))
+        ):
+            return False
         flush = abs(line.start - last.left) < 0.6 * em
         if not line.is_prose and not (
             full and unfinished and (flush or one_tag) and (wide or runs_on or one_tag)
@@ -304,9 +310,9 @@ class _Joiner:
         if line.right - line.left < _NARROW * em and own[-1].right - own[-1].left < _NARROW * em:
             if starts_lower(own[0]) and len(own[0].text.split()) < 3:
                 return True
-        elif len(own) > 1 or _GOES_ON.search(own[-1].text):
+        elif (len(own) > 1 and starts_lower(line)) or _GOES_ON.search(own[-1].text):
             return False
-        figures = [list(filter(_is_figure, row)) for row in mates]
+        figures = [[each for each in row if _is_value(each)] for row in mates]
         return any(
             (_overlap(a, b) > 0 and a.left > line.right)
             or (_overlap(a, b) > 0 and line.right - line.left < _NARROW * em)
@@ -317,11 +323,11 @@ class _Joiner:
     def _starts_rows(self, line: Line, near: Sequence[Line]) -> bool:
         """Return whether it and the next line have figures to their right, as below a subhead."""
         at = near.index(line)
-        return at + 1 < len(near) and all(
-            sum(_is_figure(m) and m.left > each.right for m in self._rows.beside(each, 0.2)) > 1
-            and not starts_lower(each)
-            for each in near[at : at + 2]
-        )
+        pair = near[at : at + 2]
+        return len(pair) == 2 and all(self._has_figures(e) and not starts_lower(e) for e in pair)
+
+    def _has_figures(self, line: Line) -> bool:
+        return sum(_is_figure(e) and e.left > line.right for e in self._rows.beside(line, 0.2)) > 1
 
     def _is_centred(self, own: Sequence[Line], line: Line) -> bool:
         return all(abs(line.start + line.right - e.start - e.right) < 0.8 * line.size for e in own)
@@ -373,6 +379,13 @@ def _asks_for_more(own: Sequence[Line], line: Line) -> bool:
 
 def _is_figure(line: Line) -> bool:
     return not line.is_prose and any(map(str.isdigit, line.text))
+
+
+def _is_value(line: Line) -> bool:
+    """Return whether it is a figure or a word of code."""
+    return _is_figure(line) or (
+        not line.is_prose and line.main.pen.face.code and len(line.text) > 2
+    )
 
 
 def _starts_note(line: Line) -> bool:

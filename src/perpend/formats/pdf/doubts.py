@@ -1,12 +1,15 @@
 """What a page holds that is not translated, or that new text would run into."""
 
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from perpend.formats.pdf.blocks import Block
-from perpend.formats.pdf.glyphs import Drawing
+from perpend.formats.pdf.geometry import Box
+from perpend.formats.pdf.glyphs import Drawing, Glyph
 from perpend.formats.pdf.lines import Rows
 from perpend.formats.pdf.spans import Span, is_right_to_left
 from perpend.formats.pdf.surface import Surface
@@ -31,6 +34,23 @@ def find_crossed(blocks: Sequence[Block], drawing: Drawing, surface: Surface) ->
                 within &= tops > y + 0.1 * em
             if any(surface.has_ink(boxes[at].padded(0.5, 0.5)) for at in np.flatnonzero(within)):
                 yield block
+
+
+def find_fields(blocks: Sequence[Block], fields: Sequence[Box]) -> Iterator[Block]:
+    """Yield those with a form's field within a line. It stays, while the blank under it moves."""
+    for block in blocks if fields else ():
+        for line in (each for each in block.lines if not each.main.pen.angle):
+            start, end = line.left + line.size, line.right + line.size
+            if any(start < box.left and box.right < end and box.meets(line.core) for box in fields):
+                yield block
+
+
+def is_garbled(glyphs: Sequence[Glyph]) -> bool:
+    """Return whether its fonts give wrong letters: no language has so few vowels."""
+    text = unicodedata.normalize("NFD", "".join([glyph.text for glyph in glyphs]))
+    letters = re.findall("[a-z]", text)
+    vowels = len(re.findall("[aeiouy]", text))
+    return len(letters) > max(300, len(glyphs) / 2) and vowels < 0.2 * len(letters)
 
 
 def find_torn(blocks: Sequence[Block]) -> Iterator[Block]:

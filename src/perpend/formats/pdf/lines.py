@@ -346,8 +346,7 @@ def _split(spans: list[Span]) -> Iterator[Line]:
         while end < len(spans) and spans[end].text and not spans[end].text.strip(_LEADER_SIGNS):
             end += 1
         signs = "".join(each.text for each in spans[at:end])
-        after = spans[end].text[:1] if end < len(spans) else ""
-        if span.glyphs and _ends_line(signs, span, after):
+        if span.glyphs and _is_leader(signs) and _ends_line(signs, span, spans[end:]):
             yield _line(own, spans[at:end]) if own else _line(spans[at:end])
             own, at = [], end
             continue
@@ -360,12 +359,12 @@ def _split(spans: list[Span]) -> Iterator[Line]:
         yield _line(own)
 
 
-def _ends_line(signs: str, first: Span, after: str) -> bool:
+def _ends_line(signs: str, first: Span, rest: Sequence[Span]) -> bool:
     """Return whether the signs lead to another cell. An ellipsis or a sentence's blank does not."""
-    if not _is_leader(signs):
-        return False
-    if "_" in signs:
-        return not (after.islower() or after == ",")
+    after = rest[0].text[:1] if rest else ""
+    goes_on = after.islower() or after == ","
+    if "_" in signs or (goes_on and len(rest) > 1):
+        return not goes_on
     return len(signs) > 4 or not (first.pen.face.math or after.isalpha())
 
 

@@ -24,7 +24,7 @@ from perpend.formats.pdf.opening import Source
 from perpend.formats.pdf.rendering import View, scale_for
 from perpend.formats.pdf.resources import Resources
 from perpend.formats.pdf.rooms import Room, rooms_of
-from perpend.formats.pdf.spans import BOXES, is_right_to_left, spans_of
+from perpend.formats.pdf.spans import BOXES, BULLETS, is_right_to_left, spans_of
 from perpend.formats.pdf.surface import Surface, edges_in
 from perpend.formats.pdf.tags import Tag, tags_of
 from perpend.formats.pdf.visibility import box_of_glyph, seen_and_hidden
@@ -105,6 +105,7 @@ class _Reader:
         seen, hidden = seen_and_hidden(drawing, view, behind, covers)
         surface = Surface(edges_in(behind, _CONTRAST), drawing.box)
         unknown = sum(not glyph.text for glyph in seen) > max(len(seen) / 2, 20)
+        unknown = unknown or doubts.is_garbled(seen)
         if unknown or scans.is_scan(drawing, seen, behind, surface):
             self._read_scan(laid_out, view, [] if unknown else seen, with_text=unknown)
             laid_out.text_layer = hidden
@@ -112,9 +113,10 @@ class _Reader:
         else:
             laid_out.left_out += doubts.count_drawn_text(drawing, surface)
         secret = [box_of_glyph(glyph) for glyph in hidden]
-        if layered := _layered_boxes(seen, secret):
-            seen = [glyph for glyph in seen if glyph not in layered]
-            for glyph in layered:
+        fields = [box for note in notes if note.kind == "/Widget" for box in note.boxes]
+        if pinned := _find_pinned_boxes(seen, secret + fields):
+            seen = [glyph for glyph in seen if glyph not in pinned]
+            for glyph in pinned:
                 surface.add_ink(box_of_glyph(glyph))
         linked = notes_on_words(notes, seen, secret)
         for box in obstacles(notes):
@@ -125,6 +127,7 @@ class _Reader:
         )
         prose = [block for block in laid_out.blocks if block.is_prose]
         laid_out.crossed = {*doubts.find_crossed(prose, drawing, surface), *doubts.find_torn(prose)}
+        laid_out.crossed.update(doubts.find_fields(prose, fields))
         if any(map(doubts.is_code_with_words, laid_out.blocks)):
             laid_out.left_out["words in a font for code"] = 1
         return laid_out
@@ -209,10 +212,10 @@ def _arrange(
     return columns
 
 
-def _layered_boxes(seen: Sequence[Glyph], secret: Sequence[Box]) -> set[Glyph]:
-    """Return the checkboxes that are a white square on a dark one. They stay, as a drawing does."""
-    boxes = (glyph for glyph in seen if glyph.text in BOXES) if secret else ()
-    return {glyph for glyph in boxes if any(map(box_of_glyph(glyph).meets, secret))}
+def _find_pinned_boxes(seen: Sequence[Glyph], over: Sequence[Box]) -> set[Glyph]:
+    """Return the checkboxes that have a field or a white square on them. They stay in place."""
+    boxes = (glyph for glyph in seen if glyph.text in BOXES + BULLETS) if over else ()
+    return {glyph for glyph in boxes if any(map(box_of_glyph(glyph).meets, over))}
 
 
 def _without_covers(bars: Sequence[Bar], secret: Sequence[Box]) -> list[Bar]:
