@@ -86,7 +86,7 @@ def test_arabic_is_joined_and_runs_from_the_right():
     }
     assert lefts["س"] < lefts["1"] < lefts["2"] < lefts["ب"]
     font = fonts.Fonts(None, None).for_text("ب", "sans", False, False)
-    assert len({glyph.id for glyph in font.shaped("بب", "ar", rtl=True)}) == 2
+    assert len({glyph.id for glyph in font.shape("بب", "ar", rtl=True)}) == 2
 
 
 def test_a_missing_font_is_named(monkeypatch, tmp_path):

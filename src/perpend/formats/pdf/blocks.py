@@ -130,7 +130,7 @@ class _Joiner:
         self._measures = [
             (min(line.start for line in wrapped), max(line.right for line in wrapped))
             for stack in self.stacks
-            if len(wrapped := _wrapped_lines(stack)) > 2
+            if len(wrapped := _find_wrapped_lines(stack)) > 2
         ]
         """The left and right edges of the page's running text."""
 
@@ -272,7 +272,7 @@ class _Joiner:
         word = em if _UNSPACED.match(line.text) else line.first_word[-1].right - line.start
         needed = last.right + word + 0.35 * em
         longest = max(each.right for each in near)
-        wrapped = _wrapped_lines(near)
+        wrapped = _find_wrapped_lines(near)
         if not ends_sentence(last) and any(
             abs(left - line.start) < 0.5 * em and last.right - em < right < needed + 0.4 * em
             for left, right in self._measures
@@ -290,7 +290,8 @@ class _Joiner:
             start = self._surface.reach(last.core, "left", last.start - 6 * em, text=False)
             padding = min(last.start - start, wall - last.right)
             spare = max(last.start - start - padding, 0) if self._is_centred([last], line) else 0
-            if needed + max(padding, 0.3 * em) * (padding < em) > wall + spare:
+            inset = max(padding, 0.3 * em) if padding < em else 0
+            if needed + inset > wall + spare:
                 return True
         after = (
             each.start - 2 * em for each in self._rows.beside(last, 0.7) if each.left > last.right
@@ -350,7 +351,7 @@ class _Joiner:
         )
 
 
-def _wrapped_lines(stack: Sequence[Line]) -> list[Line]:
+def _find_wrapped_lines(stack: Sequence[Line]) -> list[Line]:
     """Return the long lines whose sentence goes on in the next."""
     return [
         line

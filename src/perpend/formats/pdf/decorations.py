@@ -25,7 +25,7 @@ def attach_bars(lines: Sequence[Line], bars: Sequence[Bar], surface: Surface) ->
         line, spans = next(fitting, (None, []))
         if (
             not line
-            or any(box.padded(0.6, 0.6).meets(other) for other in uprights)
+            or any(box.pad(0.6, 0.6).meets(other) for other in uprights)
             or _is_tile(box, surface)
         ):
             free.append(bar)
@@ -46,7 +46,7 @@ def attach_bars(lines: Sequence[Line], bars: Sequence[Bar], surface: Surface) ->
 
 def _is_tile(box: Box, surface: Surface) -> bool:
     """Return whether its ends do not show, as Word shades a cell piece by piece."""
-    ends = (box._replace(left=x - 1, right=x + 1).padded(0, -2) for x in (box.left, box.right))
+    ends = (box._replace(left=x - 1, right=x + 1).pad(0, -2) for x in (box.left, box.right))
     return box.height > 6 and not any(map(surface.has_ink, ends))
 
 

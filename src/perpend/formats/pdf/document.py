@@ -22,7 +22,7 @@ from perpend.formats.pdf.fitting import capacity, is_readable, share_out
 from perpend.formats.pdf.fonts import Fonts
 from perpend.formats.pdf.frames import Frame, frame_of
 from perpend.formats.pdf.geometry import rotation
-from perpend.formats.pdf.notes import listed_on
+from perpend.formats.pdf.notes import list_notes
 from perpend.formats.pdf.ocr import NotInstalled
 from perpend.formats.pdf.opening import Source
 from perpend.formats.pdf.pages import LaidOut, pages_of, refuse_without_text
@@ -229,7 +229,7 @@ def _strings(pdf: pikepdf.Pdf) -> Iterator[tuple[Any, str, str, str]]:
             yield each, "/Title", "heading", "bookmarks"
             waiting += each.get("/Next"), each.get("/First")
     for number, page in enumerate(pdf.pages if "/AcroForm" in pdf.Root else (), 1):
-        for note in (each for each in listed_on(page) if isinstance(each, pikepdf.Dictionary)):
+        for note in (each for each in list_notes(page) if isinstance(each, pikepdf.Dictionary)):
             field: Any = note if "/TU" in note else note.get("/Parent")
             if field is not None and "/TU" in field and field.objgen not in seen:
                 seen.add(field.objgen)

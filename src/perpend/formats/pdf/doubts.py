@@ -32,7 +32,7 @@ def find_crossed(blocks: Sequence[Block], drawing: Drawing, surface: Surface) ->
             within &= (bottoms > y - 0.45 * em) & (tops < y + 0.8 * em)
             if line is block.lines[-1]:  # What lies below it is a part of a rule.
                 within &= tops > y + 0.1 * em
-            if any(surface.has_ink(boxes[at].padded(0.5, 0.5)) for at in np.flatnonzero(within)):
+            if any(surface.has_ink(boxes[at].pad(0.5, 0.5)) for at in np.flatnonzero(within)):
                 yield block
 
 
@@ -84,7 +84,7 @@ def count_drawn_text(drawing: Drawing, surface: Surface) -> Counter[str]:
     """Return the pictures and shapes that may hold text, by what they are called."""
     found: Counter[str] = Counter()
     large = (box for box in drawing.images if box.area > _SMALLEST_PICTURE)
-    if pictures := sum(surface.has_ink(box.padded(-3, -3)) for box in large):
+    if pictures := sum(surface.has_ink(box.pad(-3, -3)) for box in large):
         found["a picture, which may hold text"] = pictures
     if drawing.outlines > _MANY_OUTLINES:
         found["shapes that may be lettering"] = 1

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pikepdf
 
-from perpend.formats.pdf.erasing import Cuts, add_resource, compressed, erase, own_resources
+from perpend.formats.pdf.erasing import Cuts, add_resource, erase, make_stream, own_resources
 from perpend.formats.pdf.fitting import set_page, share_out
 from perpend.formats.pdf.fonts import Fonts
 from perpend.formats.pdf.frames import Frame
@@ -56,7 +56,7 @@ def rewrite(
             writer = PageWriter(embedder, page.Resources, inverse(sheet.upright))
             _draw(writer, sheet, own, going_on, fonts)
             kept = erase(pdf, page, page.Resources, [sheet.cuts, *(frame.cuts for frame in own)])
-            page.Contents = compressed(pdf, kept + writer.content())
+            page.Contents = make_stream(pdf, kept + writer.content())
             freed = {at: id for frame in own for at, id in frame.notes.items()}
             mover.move(number, sheet.upright, freed, writer.notes)
     embedder.finish()

@@ -115,7 +115,7 @@ def _erase_in_copy(
     """Return the name of the copy. Elsewhere the same drawing may be hidden, or stay as it is."""
     form = resources.XObject[name]
     own = own_resources(form if "/Resources" in form else {"/Resources": resources})
-    new = compressed(pdf, _erase(pdf, form, own, calls, gone))
+    new = make_stream(pdf, _erase(pdf, form, own, calls, gone))
     for key in form.keys() - {"/Length", "/Filter", "/DecodeParms"}:
         if form.get(key) is not None:
             new[key] = form[key]
@@ -123,7 +123,7 @@ def _erase_in_copy(
     return add_resource(resources, "/XObject", new)
 
 
-def compressed(pdf: pikepdf.Pdf, content: bytes) -> pikepdf.Stream:
+def make_stream(pdf: pikepdf.Pdf, content: bytes) -> pikepdf.Stream:
     return pdf.make_stream(zlib.compress(content, 3), Filter=Name.FlateDecode)
 
 

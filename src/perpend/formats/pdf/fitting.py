@@ -81,7 +81,7 @@ def is_readable(words: Sequence[Word], frame: Frame) -> bool:
 
 
 def set_page(texts: Mapping[Frame, Sequence[Word]]) -> dict[Frame, Setting]:
-    runs = [part for run in _runs(texts) for part in _fitted(run, texts)]
+    runs = [part for run in _runs(texts) for part in _fit_run(run, texts)]
     shared: dict[object, int] = defaultdict(int)
     for run, at in runs:
         for frame in (each for each in run if _is_shared(each, FITS[at])):
@@ -90,7 +90,7 @@ def set_page(texts: Mapping[Frame, Sequence[Word]]) -> dict[Frame, Setting]:
     for run, at in runs:
         alike = [FITS[max(at, shared[_kind(frame)])] for frame in run]
         own = _together(run, texts, alike) or _together(run, texts, [FITS[at]] * len(run))
-        settings |= own or {run[0]: _overflowing(texts[run[0]], run[0])}
+        settings |= own or {run[0]: _overflow(texts[run[0]], run[0])}
     return settings
 
 
@@ -116,7 +116,7 @@ def _runs(texts: Mapping[Frame, Sequence[Word]]) -> Iterator[list[Frame]]:
             yield run
 
 
-def _fitted(
+def _fit_run(
     run: list[Frame], texts: Mapping[Frame, Sequence[Word]]
 ) -> Iterator[tuple[list[Frame], int]]:
     """Yield the run with its loosest fit, or its frames one by one if some text is far too long."""
@@ -129,7 +129,7 @@ def _fitted(
     for at, fit in enumerate(FITS):
         if len(run) > 1 and fit.scale < _SHARED_DOWN_TO:
             for frame in run:
-                yield from _fitted([frame], texts)
+                yield from _fit_run([frame], texts)
             return
         if _together(run, texts, [fit] * len(run)) or fit is FITS[-1]:
             yield run, at
@@ -151,7 +151,7 @@ def _together(
             and (len(rows) - 1.1) * frame.step < frame.top - frame.bottom
         )
         settings.append(
-            Setting(_narrowed(frame, fit), rows, 0, frame.step if roomy else _step(frame, fit))
+            Setting(_narrow(frame, fit), rows, 0, frame.step if roomy else _step(frame, fit))
         )
     tops = _tops(run, settings)
     if tops[0] > run[0].room.ceiling + 0.02 * run[0].size:
@@ -188,11 +188,11 @@ def _alone(words: Sequence[Word], frame: Frame, fit: Fit) -> Setting | None:
     return (_together([frame], {frame: words}, [fit]) or {}).get(frame)
 
 
-def _overflowing(words: Sequence[Word], frame: Frame) -> Setting:
+def _overflow(words: Sequence[Word], frame: Frame) -> Setting:
     """No text is dropped. What the tightest fit cannot hold runs on below, and has been flagged."""
     fit = FITS[-1]
     top = frame.top + _ASCENT * frame.size * (1 - fit.scale)
-    return Setting(_narrowed(frame, fit), _rows(words, frame, fit)[0], top, _step(frame, fit))
+    return Setting(_narrow(frame, fit), _rows(words, frame, fit)[0], top, _step(frame, fit))
 
 
 def _smallest_readable(frame: Frame) -> Fit:
@@ -204,7 +204,7 @@ def _narrowing(frame: Frame, fit: Fit) -> float:
     return max(frame.narrowing * fit.narrowing, min(frame.narrowing, 0.76))
 
 
-def _narrowed(frame: Frame, fit: Fit) -> Fit:
+def _narrow(frame: Frame, fit: Fit) -> Fit:
     return fit._replace(narrowing=_narrowing(frame, fit))
 
 

@@ -68,7 +68,7 @@ class Font:
         """Return it in ems, without shaping. It is 0 if a letter is missing."""
         return sum(map(self._widths.__getitem__, text)) if self.has(text) else 0
 
-    def shaped(self, text: str, language: str, *, rtl: bool) -> tuple[Shaped, ...]:
+    def shape(self, text: str, language: str, *, rtl: bool) -> tuple[Shaped, ...]:
         """From left to right."""
         buffer, em = hb.Buffer(), self.face.upem
         buffer.add_codepoints(list(map(ord, text)))
@@ -92,7 +92,7 @@ class Font:
         """In thousandths of an em."""
         return round(1000 * float(self._font.get_glyph_h_advance(id) / self.face.upem))
 
-    def embedded(self, pdf: pikepdf.Pdf, texts: dict[int, str]) -> pikepdf.Object:
+    def embed(self, pdf: pikepdf.Pdf, texts: dict[int, str]) -> pikepdf.Object:
         """A font with just these glyphs, under their own ids."""
         wanted = hb.SubsetInput()
         wanted.glyph_set.update(texts.keys())

@@ -42,7 +42,7 @@ class Box(NamedTuple):
             min(self.top, other.top),
         )
 
-    def padded(self, across: float, up: float) -> "Box":
+    def pad(self, across: float, up: float) -> "Box":
         return Box(self.left - across, self.bottom - up, self.right + across, self.top + up)
 
     def through(self, matrix: Matrix) -> "Box":

@@ -257,7 +257,7 @@ class _Follower:
         if name in _STROKES:
             width = state.line_width * hypot(*state.matrix[:2])
             if width > 3:
-                self._drawing.paints.append(Paint(path.box().padded(width, width), False))
+                self._drawing.paints.append(Paint(path.box().pad(width, width), False))
             if not (sides := path.sides(max(width, 0.2), closed=name[:1].islower())):
                 return
             bars += ((box, state.line) for box in sides)

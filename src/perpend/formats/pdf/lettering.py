@@ -121,7 +121,7 @@ def is_pattern(phrase: Row, pixels: Pixels) -> bool:
     """Return whether it is a few letters amid a photograph, where any shape may pass for them."""
     if sum(len(word.text) for word in phrase.words) > 5:
         return False
-    left, bottom, right, top = map(int, around(word.box for word in phrase.words).padded(6, 6))
+    left, bottom, right, top = map(int, around(word.box for word in phrase.words).pad(6, 6))
     part = pixels[max(len(pixels) - top, 0) : len(pixels) - bottom, max(left, 0) : right]
     rim = _rim(part.astype(np.int16))
     return bool((np.abs(rim - np.median(rim, axis=0)).max(axis=1) > 30).mean() > 0.3)
@@ -229,7 +229,7 @@ def _stroke_width(ink: Marks) -> float:
 
 
 def _ink(phrase: Row, picture: Picture) -> _Ink:
-    box = around(word.box for word in phrase.words).padded(4, 4)
+    box = around(word.box for word in phrase.words).pad(4, 4)
     pixels = picture.pixels[picture.area(box)].astype(np.int16)
     paper = np.median(_rim(pixels), axis=0)
     distance = np.abs(pixels - paper).sum(axis=2)
@@ -274,15 +274,13 @@ def _spans(phrase: Row, pen: Pen, paper: Colour, picture: Picture) -> Iterator[S
     underlined = _is_underlined(whole, baseline, em, picture)
     y = picture.box.bottom + baseline / picture.scale
     for word, following in zip(words, [*words[1:], None], strict=True):
-        cover = word.box.padded(0.08 * em, 0.08 * em)
+        cover = word.box.pad(0.08 * em, 0.08 * em)
         if following and following.box.left - word.box.right < em:
             cover = cover._replace(right=max(following.box.left, cover.right))
         if underlined:
-            cover = cover._replace(bottom=min(cover.bottom, baseline - 0.35 * em)).padded(
-                0.3 * em, 0
-            )
+            cover = cover._replace(bottom=min(cover.bottom, baseline - 0.35 * em)).pad(0.3 * em, 0)
         # A letter's ink is narrower than its place.
-        box = picture.in_points(word.box.padded(0.04 * em, 0))
+        box = picture.in_points(word.box.pad(0.04 * em, 0))
         text = "•" if word is words[0] and _is_bullet(word, baseline, em) else word.text
         span = Span(text, box.left, box.right, y, pen, spaced=True)
         span.unsure = word.confidence < _SURE and any(map(str.isalnum, text))
@@ -303,9 +301,11 @@ def _is_bullet(word: Word, baseline: float, em: float) -> bool:
 def _is_underlined(box: Box, baseline: float, em: float, picture: Picture) -> bool:
     """Return whether a rule runs just below the words, and ends where they do."""
 
-    def ruled(left: float, right: float) -> float:
+    def rule_share(left: float, right: float) -> float:
         part = picture.rules[picture.area(Box(left, baseline - 0.3 * em, right, baseline))]
         return float(part.any(axis=0).mean()) if part.size else 0.0
 
-    beyond = ruled(box.left - em, box.left - 0.6 * em) + ruled(box.right + 0.6 * em, box.right + em)
-    return ruled(box.left, box.right) > 0.6 and not beyond
+    beyond = rule_share(box.left - em, box.left - 0.6 * em) + rule_share(
+        box.right + 0.6 * em, box.right + em
+    )
+    return rule_share(box.left, box.right) > 0.6 and not beyond

@@ -76,8 +76,8 @@ class Line:
 
     def read(self) -> None:
         self.spans[0].starts_word = True
-        self.text = "".join(" " * s.starts_word + s.text for s in self.spans)[1:]
-        prose = "".join(" " if s.fixed else " " * s.starts_word + s.text for s in self.spans)
+        self.text = "".join(s.text_with_space for s in self.spans)[1:]
+        prose = "".join(" " if s.fixed else s.text_with_space for s in self.spans)
         words = _WORD.findall(prose)
         fixed = sum(len(s.glyphs) for s in self.spans if s.fixed and not _is_leader(s.text))
         letters = sum(map(len, words))
@@ -163,11 +163,7 @@ def _mend_justified(lines: list[Line], surface: Surface) -> list[Line]:
         pieces, em = [line], line.size
         while line in whole and not pieces[-1].leader and (after := rows.next_to(pieces[-1])):
             gap = line.core._replace(left=pieces[-1].right, right=after.left)
-            if (
-                gap.width > 1.5 * em
-                or _is_box(after.spans[0])
-                or surface.has_ink(gap.padded(-1, 0))
-            ):
+            if gap.width > 1.5 * em or _is_box(after.spans[0]) or surface.has_ink(gap.pad(-1, 0)):
                 break
             pieces.append(after)
             near = rows.between(line.y - 1.8 * em, line.y + 1.8 * em)
@@ -238,7 +234,8 @@ class _Gaps:
     def is_space(self, before: Line | None, one: Line, other: Line, after: Line | None) -> bool:
         em, last, first = max(one.size, other.size), one.spans[-1], other.spans[0]
         width = other.left - one.right
-        gap = width / em - _TYPEWRITER_EXTRA * (last.pen.face.code or first.pen.face.code)
+        typed = last.pen.face.code or first.pen.face.code
+        gap = width / em - (_TYPEWRITER_EXTRA if typed else 0)
         if gap > _WIDEST_SPACE or min(one.size, other.size) < (0.6 if gap > 0.2 else 0.4) * em:
             return False
         if gap < 0.1 and width < 0.2 * em:
@@ -322,7 +319,7 @@ def _tracking(spans: Sequence[Span]) -> float:
 
 
 def _is_leader(text: str) -> bool:
-    return len(text) >= 3 + (text[:1] == ".") and not text.strip(_LEADER_SIGNS)
+    return len(text) >= (4 if text[:1] == "." else 3) and not text.strip(_LEADER_SIGNS)
 
 
 def _split_at_amounts(spans: list[Span]) -> list[list[Span]]:
@@ -415,7 +412,7 @@ def _is_marker(word: Sequence[Span], first: Span, line: Line) -> bool:
         return len(word[0].glyphs) <= 1
     if _NUMBER.fullmatch(text):
         return True
-    apart = first.left - word[-1].right > 0.45 * line.size * (1 + first.pen.face.code)
+    apart = first.left - word[-1].right > 0.45 * line.size * (2 if first.pen.face.code else 1)
     counted = text.isdigit() and len(text) < 3 and word[0].pen.face.bold
     return apart and bool(counted or (_LOOSE_MARKER.fullmatch(text) and text not in "$€£"))
 

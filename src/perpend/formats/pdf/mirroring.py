@@ -61,8 +61,8 @@ def _bands(column: Column, shapes: Sequence[list[Bar]]) -> Iterator[_Band]:
     for shape in shapes:
         box = around(bar.box for bar in shape)
         behind = box.left < text.left - _OVERHANG and box.right > text.right + _OVERHANG
-        if box.meets(text.padded(_OVERHANG, _OVERHANG)) and not behind:
-            parts.append(_Band(box.padded(0, 0.5), [], shape))
+        if box.meets(text.pad(_OVERHANG, _OVERHANG)) and not behind:
+            parts.append(_Band(box.pad(0, 0.5), [], shape))
     band = None
     for part in sorted(parts, key=lambda each: -each.box.top):
         if band and part.box.top > band.box.bottom:

@@ -31,13 +31,13 @@ class Note(NamedTuple):
     """What it is called, if it shows words of its own."""
 
 
-def listed_on(page: pikepdf.Page) -> list[Any]:
+def list_notes(page: pikepdf.Page) -> list[Any]:
     notes = page.obj.get("/Annots")
     return list(notes.as_list()) if isinstance(notes, pikepdf.Array) else []
 
 
 def notes_of(page: pikepdf.Page, upright: Matrix) -> Iterator[Note]:
-    for number, note in enumerate(listed_on(page)):
+    for number, note in enumerate(list_notes(page)):
         if not isinstance(note, pikepdf.Dictionary) or len(note.get("/Rect", ())) != 4:
             continue
         kind = str(note.get("/Subtype"))
@@ -46,7 +46,7 @@ def notes_of(page: pikepdf.Page, upright: Matrix) -> Iterator[Note]:
         boxes = [box.through(upright) for box in _boxes(note)]
         goal: Any = note.get("/A", note.get("/Dest"))
         target = goal.unparse(resolved=True) if isinstance(goal, pikepdf.Object) else b""
-        yield Note(number, kind, boxes, target, _untranslated(note, kind))
+        yield Note(number, kind, boxes, target, _name_own_text(note, kind))
 
 
 def _boxes(note: Any) -> list[Box]:
@@ -56,7 +56,7 @@ def _boxes(note: Any) -> list[Box]:
     return boxes or [box_of(note.Rect)]
 
 
-def _untranslated(note: Any, kind: str) -> str:
+def _name_own_text(note: Any, kind: str) -> str:
     if kind == "/Widget":
         field = note if "/FT" in note else note.get("/Parent", note)
         texts = (
@@ -88,10 +88,7 @@ def notes_on_words(
         for box in note.boxes:
             inside = (x > box.left) & (x < box.right) & (y > box.bottom) & (y < box.top)
             own = [level[at] for at in np.flatnonzero(inside)]
-            if (
-                own
-                and around(box_of_glyph(g, -0.3, 1) for g in own).padded(2, 2).area > box.area / 2
-            ):
+            if own and around(box_of_glyph(g, -0.3, 1) for g in own).pad(2, 2).area > box.area / 2:
                 found |= dict.fromkeys(own, note.number)
     return found
 
@@ -125,7 +122,7 @@ class NoteMover:
             # Not every viewer knows a link of several lines, so each line gets its own.
             for group in [[box] for box in own] if model.get("/Subtype") == "/Link" else [own]:
                 note = spare[id].pop() if spare[id] else self._copy(model)
-                notes.append(_placed(note, group))
+                notes.append(_place(note, group))
         notes += (
             note for left in spare.values() for note in left if note.get("/Subtype") != "/Link"
         )
@@ -133,7 +130,7 @@ class NoteMover:
 
     def _on(self, page: int) -> list[Any]:
         if page not in self._listed:
-            self._listed[page] = listed_on(self._pdf.pages[page])
+            self._listed[page] = list_notes(self._pdf.pages[page])
         return self._listed[page]
 
     def _copy(self, model: Any) -> Any:
@@ -143,7 +140,7 @@ class NoteMover:
         return self._pdf.make_indirect(note)
 
 
-def _placed(note: Any, boxes: Sequence[Box]) -> Any:
+def _place(note: Any, boxes: Sequence[Box]) -> Any:
     note.Rect = list(around(boxes))
     for key in {"/AP", "/QuadPoints"} & note.keys():
         del note[key]

@@ -120,7 +120,7 @@ class _Reader:
                 surface.add_ink(box_of_glyph(glyph))
         linked = notes_on_words(notes, seen, secret)
         for box in obstacles(notes):
-            surface.add_ink(box.padded(-1, -1))
+            surface.add_ink(box.pad(-1, -1))
         bars = _without_covers(drawing.bars, secret)
         self._read_glyphs(
             laid_out, seen, self._tags.pop(page.obj.objgen, {}), linked, bars, surface
@@ -146,7 +146,7 @@ class _Reader:
             by_angle[glyph.stroke.pen.angle].append(glyph)
         found, upright = [], None
         for angle, own in sorted(by_angle.items(), key=lambda pair: -len(pair[1])):
-            spans, turned = spans_of(own, tags, linked), surface.turned(angle)
+            spans, turned = spans_of(own, tags, linked), surface.turn(angle)
             self.directions.update(is_right_to_left(s) for s in spans if not s.text.isdigit())
             laid_out.left_out.update(filter(None, map(doubts.why_unreadable, spans)))
             if angle % 90 and len(own) < 5:
@@ -193,7 +193,7 @@ def _occupy(lines: Sequence[Line], surface: Surface) -> None:
     for line in lines:
         # The large signs of a formula reach well past its line.
         tall = not line.is_prose and any(span.pen.face.math for span in line.spans)
-        surface.take(line.box.padded(0, 0.4 * line.size) if tall else line.box)
+        surface.take(line.box.pad(0, 0.4 * line.size) if tall else line.box)
         if line.leader:
             line.has_field = surface.has_ink(line.box._replace(left=line.leader[0].left))
         line.ticked = (

@@ -45,7 +45,7 @@ class Path:
         if self._curved or not all(map(_is_level, parts)):
             return []
         ends = (pair for part in parts for pair in pairwise(part) if pair[0] != pair[1])
-        return [_box(pair).padded(width / 2, width / 2) for pair in ends]
+        return [_box(pair).pad(width / 2, width / 2) for pair in ends]
 
     def has_hole(self, rectangles: Sequence[Box]) -> bool:
         pairs = combinations(rectangles[:_MOST_COMPARED], 2)

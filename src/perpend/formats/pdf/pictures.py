@@ -12,7 +12,7 @@ from PIL import Image, ImageOps
 from perpend.errors import InputError
 from perpend.formats.base import Document, Reading, Texts
 from perpend.formats.pdf.document import read_pdf
-from perpend.formats.pdf.erasing import compressed
+from perpend.formats.pdf.erasing import make_stream
 from perpend.formats.pdf.rendering import Pixels, Renderer
 
 MAX_PIXELS = 50_000_000
@@ -77,7 +77,7 @@ def wrap_in_pdf(image: Image.Image) -> bytes:
     dpi = max(_SCREEN_DPI, max(image.size) / _SHEET_INCHES)
     width, height = (max(72 * side / dpi, 3) for side in image.size)
     pdf = pikepdf.new()
-    page, picture = pdf.add_blank_page(), compressed(pdf, flatten(image).tobytes())
+    page, picture = pdf.add_blank_page(), make_stream(pdf, flatten(image).tobytes())
     picture.Subtype, picture.ColorSpace = pikepdf.Name.Image, pikepdf.Name.DeviceRGB
     picture.Width, picture.Height, picture.BitsPerComponent = *image.size, 8
     page.MediaBox, page.Resources = [0, 0, width, height], {"/XObject": {"/Picture": picture}}

@@ -72,7 +72,7 @@ class Renderer:
         """Return its pages, or 0 if PDFium cannot open it."""
         with _LOCK:
             try:
-                return len(self._opened())
+                return len(self._open())
             except pypdfium2.PdfiumError:
                 return 0
 
@@ -82,7 +82,7 @@ class Renderer:
         with _LOCK:
             if self._views % _PAGES_PER_OPENING == 0:
                 self.close()
-            page = self._opened()[number]
+            page = self._open()[number]
             box = box or Box(0, 0, *page.get_size())
         try:
             yield View(page, box)
@@ -96,7 +96,7 @@ class Renderer:
                 self._file.close()
             self._file = None
 
-    def _opened(self) -> Any:
+    def _open(self) -> Any:
         if self._file is None:
             self._file = pypdfium2.PdfDocument(self._data, self._password)
         return self._file

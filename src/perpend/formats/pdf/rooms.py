@@ -260,6 +260,4 @@ def _flows(before: Block, block: Block, rooms: dict[Block, Room], surface: Surfa
     right = max(rooms[before].right, rooms[block].right)
     gap = before.box.bottom - block.box.top
     both = Box(left, min(block.box.bottom, rooms[block].floor), right, before.box.top)
-    return -0.3 < gap / block.size < _WIDEST_FLOWING_GAP and not surface.has_ink(
-        both.padded(-1, -1)
-    )
+    return -0.3 < gap / block.size < _WIDEST_FLOWING_GAP and not surface.has_ink(both.pad(-1, -1))

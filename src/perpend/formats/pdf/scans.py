@@ -40,7 +40,7 @@ class Scan(NamedTuple):
 
 
 def is_scan(drawing: Drawing, seen: Sequence[Glyph], behind: Pixels, surface: Surface) -> bool:
-    if len(seen) > _STAMP or not surface.has_ink(drawing.box.padded(-2, -2)):
+    if len(seen) > _STAMP or not surface.has_ink(drawing.box.pad(-2, -2)):
         return False
     if not any(glyph.text.strip() for glyph in seen):
         return bool(drawing.images or drawing.outlines)
@@ -128,7 +128,7 @@ class _Attempt:
     def _blank(self, phrases: Sequence[Row]) -> None:
         height = len(self._grey)
         for word in (word for phrase in phrases for word in phrase.words):
-            left, bottom, right, top = (max(int(side), 0) for side in word.box.padded(3, 3))
+            left, bottom, right, top = (max(int(side), 0) for side in word.box.pad(3, 3))
             self._grey[max(height - top, 0) : height - bottom, left:right] = 255
 
 

@@ -68,6 +68,10 @@ class Span:
     """What paints over it, if it is part of a picture."""
 
     @property
+    def text_with_space(self) -> str:
+        return f" {self.text}" if self.starts_word else self.text
+
+    @property
     def size(self) -> float:
         return self.pen.size
 

@@ -32,7 +32,7 @@ class Surface:
         self._taken = np.zeros_like(ink) if taken is None else taken
         self._scale = ink.shape[1] / box.width
 
-    def turned(self, angle: float) -> Self:
+    def turn(self, angle: float) -> Self:
         """Return the same map as text at this angle sees it. Askew, it shows nothing."""
         box = self.box.through(rotation(-angle))
         if angle % 90:
@@ -58,12 +58,12 @@ class Surface:
         own = self.ink[self._area(box)].any(axis=0)
         if not own.any():
             return False
-        tall = self.ink[self._area(box.padded(0, above_and_below))]
+        tall = self.ink[self._area(box.pad(0, above_and_below))]
         return bool((own & (tall.mean(axis=0) < _MOST)).sum() > 1)
 
     def erase(self, box: Box) -> None:
         """Forget ink that is taken off the page."""
-        self.ink[self._area(box.padded(1.6 / self._scale, 1.6 / self._scale))] = False
+        self.ink[self._area(box.pad(1.6 / self._scale, 1.6 / self._scale))] = False
 
     def erase_outline(self, box: Box) -> None:
         """Forget the edges of a rectangle, but not what is drawn on it."""

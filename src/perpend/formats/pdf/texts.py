@@ -133,7 +133,7 @@ class Wording:
                 yield Part("space", 0, 0, " ", name if part and part.name == name else "")
             if span.fixed:
                 self.fixed.append(Fixed.of(group, line.y, notes))
-                text = "".join(" " * each.starts_word + each.text for each in group).strip()
+                text = "".join(each.text_with_space for each in group).strip()
                 yield Part("single", 0, 0, str(len(self.fixed) - 1), kind="code", label=text or "□")
                 part = last = None
             else:

@@ -68,7 +68,7 @@ def _from_the_left(
         for word in row.words:
             pieces += [word.space, *word.pieces] if word.space and pieces else word.pieces
         spread = align == "justify" and (goes_on or not last)
-        fit = _relaxed(setting.fit, pieces, row) if spread else setting.fit
+        fit = _widen_letters(setting.fit, pieces, row) if spread else setting.fit
         width = sum([width_of(piece, fit) for piece in pieces])
         spare, spaces = row.right - row.left - width, sum([piece.space for piece in pieces])
         gap = spare / spaces if spread and 0 < spare < spaces * _WIDEST_GAP * frame.size else 0
@@ -91,7 +91,7 @@ def _from_the_left(
             yield from ((*each, row) for each in _leader(frame.leader, end, y))
 
 
-def _relaxed(fit: Fit, pieces: Sequence[Piece], row: Row) -> Fit:
+def _widen_letters(fit: Fit, pieces: Sequence[Piece], row: Row) -> Fit:
     """Return the fit with slightly wider letters, which spares a loose line some of its gaps."""
     width = sum([width_of(piece, fit) for piece in pieces]) or 1
     wider = min(max((row.right - row.left) / width - 0.03, 1), 1.06)

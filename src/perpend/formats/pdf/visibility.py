@@ -71,7 +71,7 @@ def seen_and_hidden(
                 hidden |= under
             else:
                 unsure |= under
-                hidden |= _typed_over(glyphs, under, layer > number, x, y, size)
+                hidden |= _find_typed_over(glyphs, under, layer > number, x, y, size)
     if asked := [at for at in np.flatnonzero(unsure & ~hidden) if not glyphs[at].text.isspace()]:
         bare = view.pixels(scale, text=False, notes=True) if notes else behind
         full = view.pixels(scale, notes=bool(notes))
@@ -100,7 +100,7 @@ def _on_own_colour(
     return same
 
 
-def _typed_over(
+def _find_typed_over(
     glyphs: Sequence[Glyph],
     under: NDArray[np.bool_],
     later: NDArray[np.bool_],

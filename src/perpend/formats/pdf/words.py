@@ -70,7 +70,7 @@ def words_of(runs: Sequence[Run], fonts: Fonts) -> list[Word]:
 def _pieces_and_breaks(runs: Iterable[Run], fonts: Fonts, rtl: bool) -> Iterator[Piece | None]:
     for run in runs:
         if isinstance(run, Fixed):
-            yield from _fixed_pieces(run)
+            yield from _split_fixed(run)
             continue
         look, text = run
         for number, chunk in enumerate(text.split(" ")):
@@ -79,7 +79,7 @@ def _pieces_and_breaks(runs: Iterable[Run], fonts: Fonts, rtl: bool) -> Iterator
             yield from _chunk(chunk, look, fonts, rtl)
 
 
-def _fixed_pieces(fixed: Fixed) -> Iterator[Piece | None]:
+def _split_fixed(fixed: Fixed) -> Iterator[Piece | None]:
     """A long address or name in a font for code may break every few letters."""
     glyphs, look = fixed.glyphs, fixed.look
     if fixed.width < 1.5 * _LONGEST_FIXED * look.size or look.family != "mono" or fixed.bars:
@@ -140,7 +140,7 @@ def _shape(text: str, look: Look, fonts: Fonts, rtl: bool) -> Iterator[Piece]:
             part = "".join(sign for _, sign in group)
             if font is None:
                 raise fonts.missing(part[0])
-            glyphs = font.shaped(part, language, rtl=backwards)
+            glyphs = font.shape(part, language, rtl=backwards)
             width = look.size * sum([glyph.advance for glyph in glyphs])
             yield Piece(look, width, font, glyphs, None, backwards, part == " ")
 

@@ -37,7 +37,7 @@ class Embedder:
 
     def finish(self) -> None:
         for font, holder in self._objects.items():
-            for key, value in font.embedded(self.pdf, self._texts[font]).items():
+            for key, value in font.embed(self.pdf, self._texts[font]).items():
                 holder[key] = value
 
     def _codes(self, font: Font, glyphs: Sequence[Shaped], size: float) -> str:
@@ -69,7 +69,9 @@ class PageWriter:
         x, y, fit = placed.x, placed.y, placed.fit
         for (look, font, fixed), group in groupby(placed.pieces, _style):
             pieces = list(group)
-            width = sum([width_of(piece, fit) + placed.gap * piece.space for piece in pieces])
+            width = sum(
+                [width_of(piece, fit) + (placed.gap if piece.space else 0) for piece in pieces]
+            )
             if font:
                 self._texts[angle].append(self._new(pieces, font, look, x, placed))
             elif fixed:
@@ -83,17 +85,17 @@ class PageWriter:
 
     def content(self) -> bytes:
         """Return all fills, then all text."""
-        parts = [self._turned(angle, lines) for angle, lines in self._fills.items()]
-        parts += (self._turned(angle, ["BT", *lines, "ET"]) for angle, lines in self._texts.items())
+        parts = [self._turn(angle, lines) for angle, lines in self._fills.items()]
+        parts += (self._turn(angle, ["BT", *lines, "ET"]) for angle, lines in self._texts.items())
         return "".join(parts).encode("latin-1")
 
-    def _turned(self, angle: float, lines: Iterable[str]) -> str:
+    def _turn(self, angle: float, lines: Iterable[str]) -> str:
         matrix = " ".join(f"{value:.6f}" for value in product(rotation(angle), self._back))
         return "\n".join([f"\nq {matrix} cm", *lines, "Q"])
 
     def _note(self, id: NoteId, box: Box) -> None:
         boxes = self.notes[id]
-        if boxes and boxes[-1].padded(2 * box.height, -box.height / 3).meets(box):
+        if boxes and boxes[-1].pad(2 * box.height, -box.height / 3).meets(box):
             box = around((boxes.pop(), box))
         boxes.append(box)
 
@@ -104,7 +106,7 @@ class PageWriter:
         size, narrowing = look.size * placed.fit.scale, placed.fit.narrowing
         extra = f"{-1000 * placed.gap / size / narrowing:.0f} " if placed.gap else ""
         codes = self._embedder.codes
-        items = "".join([codes(font, p.glyphs, size) + extra * p.space for p in pieces])
+        items = "".join([codes(font, p.glyphs, size) + (extra if p.space else "") for p in pieces])
         thick = look.bold and not font.bold
         weight = f"2 Tr {size / 30:.2f} w {self._ink(look.colour, line=True)}" if thick else "0 Tr"
         slant = _SLANT if look.italic and not font.italic else 0
