@@ -137,6 +137,8 @@ def test_a_field_within_a_sentence_flags_it_and_one_at_its_end_does_not():
     def add_fields(file):
         boxes = ([78, 697, 133, 709], [78, 597, 133, 609])
         file.pages[0].Annots = [Dictionary(Subtype=Name.Widget, Rect=box) for box in boxes]
+        fields = file.pages[0].Annots = list(map(file.make_indirect, file.pages[0].Annots))
+        file.Root.AcroForm = Dictionary(Fields=fields)
 
     page = text(50, 700, "I, Mr. __________, own the boat.") + text(50, 600, "Name __________")
     segments = read("pdf", pdf_of(page, change=add_fields)).segments

@@ -1,6 +1,7 @@
 """Makes the new file, a page at a time: takes the old text out and draws the new."""
 
 import io
+import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
@@ -102,10 +103,12 @@ def put_beside(pdf: pikepdf.Pdf, source: pikepdf.Pdf, sheets: Sequence[Sheet]) -
 def save(pdf: pikepdf.Pdf) -> bytes:
     """Return the file, locked as its source is."""
     locked = pdf.is_encrypted
-    pdf.save(
-        out := io.BytesIO(),
-        deterministic_id=not locked,
-        encryption=locked or None,
-        min_version="1.6",
-    )
+    # It warns of faults that the source has too, such as a field that no form lists.
+    with warnings.catch_warnings(action="ignore"):
+        pdf.save(
+            out := io.BytesIO(),
+            deterministic_id=not locked,
+            encryption=locked or None,
+            min_version="1.6",
+        )
     return out.getvalue()
