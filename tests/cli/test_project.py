@@ -217,6 +217,7 @@ def test_the_prompts_that_are_shown_are_those_that_are_sent(perpend, chat):
         "--to",
         "de",
         "--show-prompts",
+        "--effort=low",  # A review's prompt holds the drafts, which a dry run does not know.
         *chat.flags,
     )
     assert perpend(*command).status == 2

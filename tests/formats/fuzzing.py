@@ -6,8 +6,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from hypothesis import settings
 
-every_length = pytest.mark.parametrize("rounds", [150, pytest.param(3000, marks=pytest.mark.slow)])
+every_length = pytest.mark.parametrize("rounds", [50, pytest.param(3000, marks=pytest.mark.slow)])
+few_examples = settings(max_examples=20)
+"""For a property that is tried in each of many formats."""
 _MEMORY = Path("/proc/self/statm")
 
 

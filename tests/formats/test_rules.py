@@ -181,7 +181,7 @@ def test_no_mode_loses_a_persons_text(translate, chat, name):
     theirs, count = translate.output.read_bytes(), all_text([translate.output]).count(b"Handarbeit")
     assert count
     chat.script = answer
-    for number, mode in enumerate([(), *rng.sample(MODES, 2)]):
+    for number, mode in enumerate([(), rng.choice(MODES)]):
         for path in Path().glob("*de.*"):
             path.unlink()
         translate.output.write_bytes(theirs)

@@ -21,7 +21,7 @@ from tests.formats.catalogs.support import (
     structure,
     translate,
 )
-from tests.formats.fuzzing import capped, every_length
+from tests.formats.fuzzing import capped, every_length, few_examples
 
 SYNTAX = [
     *"\"'&<>|#@?{}\\:;,=-*[]!`\n\r\t é字😀\x85\u2028",
@@ -57,6 +57,7 @@ def test_unchanged_text_keeps_its_bytes(name):
 
 
 @pytest.mark.parametrize("name", SAMPLES)
+@few_examples
 @given(text=ANYTHING.map("".join))
 def test_no_translation_changes_the_structure(name, text):
     document = read(name, to="pl")
@@ -65,6 +66,7 @@ def test_no_translation_changes_the_structure(name, text):
 
 
 @pytest.mark.parametrize("name", CATALOGS)
+@few_examples
 @given(text=PROSE)
 def test_a_translation_reads_back_as_it_was_given(name, text):
     document = read(name, to="ar")

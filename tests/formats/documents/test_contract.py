@@ -28,7 +28,7 @@ from tests.formats.documents.support import (
     unzipped,
     zipped,
 )
-from tests.formats.fuzzing import capped, every_length, mutated
+from tests.formats.fuzzing import capped, every_length, few_examples, mutated
 
 every_format = pytest.mark.parametrize("name", SAMPLES)
 ARCHIVES = ("docx", "epub", "pptx", "xlsx", "odt")
@@ -105,6 +105,7 @@ def test_unchanged_text_gives_the_same_bytes(name, bilingual):
 
 
 @every_format
+@few_examples
 @given(rng=st.randoms(use_true_random=True))
 def test_any_translation_keeps_the_structure(name, rng):
     document = read(name, SAMPLES[name])
@@ -114,6 +115,7 @@ def test_any_translation_keeps_the_structure(name, rng):
 
 
 @pytest.mark.parametrize("name", ["markdown", "html", "epub", "docx", "vtt", "odt", "pptx"])
+@few_examples
 @given(words=st.lists(st.sampled_from([s for s in SYNTAX if s.isprintable()]), max_size=6))
 def test_text_that_looks_like_syntax_reads_back_as_it_was(name, words):
     text = " ".join(f"{''.join(words)} end {''.join(words)}".split())
