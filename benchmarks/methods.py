@@ -28,15 +28,19 @@ ROWS = {
     "small-starter": None,
     "small-stories": None,
     "small-dtg": 40,
+    "small-summaries": 20,
 }
-# On a CPU, the two summary tasks would take the chat model longer than these four together.
-SHORT_INPUTS = ("asset", "yelp", "qqp", "commongen")
+# The summaries' inputs are long, so a CPU gets fewer of them.
+DTG_SETS = {
+    "small-dtg": ("asset", "yelp", "qqp", "commongen"),
+    "small-summaries": ("dialogsum", "scitldr"),
+}
 
 
 def experiment(name):
     changes = Overrides(DATA, rows=ROWS[name])
-    if name == "small-dtg":
-        changes = replace(changes, data=SHORT_INPUTS, models=["smollm3"])
+    if name in DTG_SETS:
+        name, changes = "small-dtg", replace(changes, data=DTG_SETS[name], models=["smollm3"])
     return load_experiment(shipped_experiments()[name], changes)
 
 

@@ -92,4 +92,5 @@ def error_finding(error_type: str = "", quote: str = "", why: str = "") -> Findi
 def _changed_words(draft: str, rewrite: str) -> str:
     """The longest run of the draft's words that the rewrite drops."""
     removed = (text.strip() for kind, text in word_diff(draft, rewrite) if kind == "removed")
-    return max(removed, key=len, default="")[:_LONGEST_QUOTE]
+    words = (text for text in removed if any(map(str.isalpha, text)))
+    return max(words, key=len, default="")[:_LONGEST_QUOTE]
