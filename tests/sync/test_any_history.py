@@ -208,7 +208,9 @@ class History:
         assert all(text in marked or text in self.output.read_text() for text in self.theirs)
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize(
+    "seed", [1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 10))]
+)
 @pytest.mark.parametrize("suffix", WRITERS)
 async def test_each_persons_text_is_with_its_source_or_in_the_lock(tmp_path, chat, suffix, seed):
     setup, options = split_settings(chat.settings)

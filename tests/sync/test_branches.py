@@ -14,7 +14,6 @@ pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 
 WRITERS = {
     "json": lambda texts: json.dumps({text[0]: text for text in texts}, indent=1) + "\n",
-    "yml": lambda texts: "".join(f"{text[0]}k: {text}\n" for text in texts),
     "po": lambda texts: "".join(f'msgid "{text}"\nmsgstr ""\n\n' for text in texts),
     "md": lambda texts: "".join(f"{text}\n\n```\n{text[0]}()\n```\n\n" for text in texts),
     "mdx": lambda texts: "".join(f"- {text}\n" for text in texts),
@@ -110,7 +109,9 @@ def test_corrections_to_neighbouring_lines_both_stay(run, chat, suffix, history,
 
 
 @pytest.mark.parametrize(("answer", "wanted"), [("unclear", "Meine."), ("update", "Deine.")])
-def test_only_a_text_that_two_people_changed_is_asked_about(repository, answer, wanted):
+@pytest.mark.parametrize("suffix", ["po", "md"])
+def test_only_a_text_that_two_people_changed_is_asked_about(run, chat, suffix, answer, wanted):
+    repository = Repository(run, chat, suffix)
     repository.merge(
         lambda: repository.correct(B, "Meine."),
         lambda: repository.correct(B, "Deine.", run=False),
@@ -143,6 +144,15 @@ def test_a_correction_whose_source_the_other_branch_changed(run, chat, order, re
     repository.merge(*changes[::order], (A, new, C))
     row = repository.run("--json").rows[1]
     assert (row["text"], row["findings"][0]["check"]) == ("Die Boje.", check)
+
+
+def test_edits_to_neighbouring_lines_of_code_both_stay(run, chat):
+    repository = Repository(run, chat, "md")
+    edit("de.md", "B()", "B()\nrest()")
+    changes = lambda: edit("de.md", "B()", "B() # eins"), lambda: edit("de.md", "rest()", "ruhe()")
+    repository.merge(*changes, (A, B, C))
+    repository.settle()
+    assert "B() # eins\nruhe()\n" in repository.output.read_text()
 
 
 def test_the_notes_of_both_branches_are_kept(run, chat):

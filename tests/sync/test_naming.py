@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 
 from perpend import InputError, translate_file
+from perpend.settings import Options
+from perpend.sync.naming import refuse_conversion
 
 
 @pytest.mark.parametrize(
@@ -24,3 +26,17 @@ def test_both_refuse_alike(perpend, source, output, cause):
     outcome = perpend("translate", source, "-o", output, "--to", "de", "--model", "pseudo")
     assert (outcome.status, refusal.value.message in outcome.err) == (2, True)
     assert not Path(output).exists()
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "options"),
+    [
+        ("a.md", "b.txt", {}),
+        ("a.txt", "b.md", {}),
+        ("a.pdf", "b.md", {}),
+        ("a.json", "b.xml", {"format": "json"}),
+        ("a.docx", "b.md", {"task": "summarize"}),
+    ],
+)
+def test_a_name_that_the_output_can_bear_is_allowed(source, output, options):
+    assert refuse_conversion(Path(source), Path(output), Options(**options)) is None

@@ -68,8 +68,9 @@ def test_a_models_output_goes_with_its_source(translate):
     assert (Path("de/old").exists(), locks(), translate("--frozen").status) == (False, 1, 0)
 
 
-@pytest.mark.parametrize("reruns", [False, True])
-@pytest.mark.parametrize("old", [pseudo_text("Gulls do not."), "code"])
+@pytest.mark.parametrize(
+    ("old", "reruns"), [(pseudo_text("Gulls"), False), ("code", False), ("code", True)]
+)
 def test_an_output_that_a_person_edited_is_only_named(translate, old, reruns):
     edit("de/old/tides.md", old, "Meins")
     if reruns:

@@ -4,15 +4,17 @@ import hashlib
 from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from perpend import __version__
-from perpend.api.files import Report
 from perpend.calls.cache import Cache
 from perpend.calls.forecast import forecast
 from perpend.cli.targets import Target
 from perpend.sync.freshness import STATES, digest_on_disk, states
 from perpend.types import Usage
+
+if TYPE_CHECKING:
+    from perpend.api.files import Report
 
 _RERUN = ("redo", "overwrite", "accept", "draft", "segments", "chapters")
 
@@ -50,13 +52,15 @@ class Record:
         if self._cache and files:
             self._cache.put(self._key, found | {"files": files})
 
-    def idle_run(self) -> tuple[Report, list[str]] | None:
+    def idle_run(self) -> "tuple[Report, list[str]] | None":
         """Return the report and notices of a run, if it is known to have nothing to do."""
+        from perpend.api.files import Report  # `status` starts sooner without the engine.
+
         if not (run := (self.read() or {}).get("run")):
             return None
         return Report(run["source_lang"], run["lang"], Counter(run["counts"])), run["notices"]
 
-    def note_run(self, report: Report) -> None:
+    def note_run(self, report: "Report") -> None:
         if done := report.finished:
             run = {"source_lang": report.source_lang, "lang": report.lang}
             rerun = {"counts": done.statuses, "notices": done.notices}

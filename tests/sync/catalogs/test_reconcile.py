@@ -87,6 +87,9 @@ def test_peoples_findings_are_listed_once_and_fail_only_when_the_string_changes(
     assert "{name} is missing" in pseudo("en.json", "de.json").err
     assert "{name} is missing" not in pseudo("en.json", "de.json").err
     assert check() == pseudo("en.json", "de.json", "--frozen").status == 0
+    edit("en.json", "Hello", "Hi")
+    pseudo("en.json", "de.json", "--accept", "outdated")
+    assert check() == 1
     edit("de.json", "Hallo", "Moin")
     assert check() == 1
     pseudo("en.json", "de.json", "--accept", "placeholders")

@@ -96,3 +96,32 @@ def test_peoples_code_titles_and_links_outlast_changes_to_the_source(adopt, pseu
         "Hilfe.\n", f"Hilfe.\n\n{pseudo_text(NEW)}\n"
     )
     assert not read_lock(Path(".de.md.perpend-lock")).retired
+
+
+def test_an_old_translation_of_a_rewritten_item_is_flagged_and_not_doubled(adopt):
+    item = (
+        "- Write a translation of the charts, like [`marta`](m.md) did for [pier 56](p.md) in 2019"
+    )
+    texts = [
+        "# Steg 12",
+        "- Karten 2019",
+        "## Dock 34",
+        "`marta` [56](p.md)",
+    ]
+    rows = adopt(["# Pier 12", item, "## Dock 34", texts[-1]], texts)
+    assert (rows[item[2:]]["status"], Path("de.md").read_text()) == ("flagged", page(texts))
+
+
+def test_two_paragraphs_that_a_translator_joined_are_not_translated_again(adopt):
+    sources = ["The ferry leaves pier 12 at dawn each day.", "It comes back to dock 34 after dark."]
+    joined = "Die Fähre legt früh an Steg 12 ab. Nach Dunkelheit kehrt sie zu Dock 34 zurück."
+    same = [f"Boat {n}0 waits at the long berth number {n}1." for n in range(5, 10)]
+    texts = [f"Boot {n}0 wartet am langen Platz Nummer {n}1." for n in range(5, 10)]
+    adopt([*same, *sources], [*texts, joined])
+    assert Path("de.md").read_text() == page([*texts, joined])
+
+
+def test_a_new_paragraph_brings_the_link_that_it_needs(adopt):
+    sources, texts = map(list, zip(*PAIRS, strict=True))
+    adopt([sources[0], "Read [the rules][r].", *sources[1:], "[r]: rules.md"], texts)
+    assert Path("de.md").read_text().endswith("[r]: rules.md\n")
