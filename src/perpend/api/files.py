@@ -204,10 +204,10 @@ async def deliver(plan: Plan, report: Report, services: Services, stream: Binary
             if r.candidates and r.origin not in (PERSON, FOUND, UPDATE)
         }
         await asyncio.to_thread(journal.save, plan.segments)
-        report.finished = _finished(plan, saved, services) if saved else None
+        report.finished = _note_if_finished(plan, saved, services) if saved else None
 
 
-def _finished(plan: Plan, saved: writer.Outcome, services: Services) -> Finished | None:
+def _note_if_finished(plan: Plan, saved: writer.Outcome, services: Services) -> Finished | None:
     """Return None unless the output holds all that was planned, and no model has work left."""
     pair, pseudo = plan.pair, PSEUDO in _models(services)
     offers = not pseudo and any(isinstance(each, Propose) for each in plan.decisions)

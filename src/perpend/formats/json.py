@@ -88,7 +88,9 @@ def read(data: bytes, reading: Reading) -> Document:
 
 def _top(root: Node) -> Node:
     """Return the node that holds the entries, which may lie under a language's name."""
-    return root.children[0] if nested.root_language(root) and not _described(root) else root
+    return (
+        root.children[0] if nested.root_language(root) and not _messages_with_notes(root) else root
+    )
 
 
 def _catalog(
@@ -100,7 +102,7 @@ def _catalog(
     def header(target: Language | None, _: Catalog | None) -> list[Edit]:
         return [(top.key.start, top.key.end, f'"{target}"')] if target and top.key else []
 
-    if described := _described(top):
+    if described := _messages_with_notes(top):
         entries = [dialect.entry(key, node, text, note) for key, node, note in described]
         return Catalog(text, decoded.encode, entries, language, header)
     found = nested.entries(top, lambda key, node: dialect.entry(key, node, text), text, plural_keys)
@@ -120,7 +122,7 @@ def _dialect(strings: str) -> Dialect:
     return Dialect(messages=typed or simple, quoting=typed or (simple and "''" in strings))
 
 
-def _described(root: Node) -> list[tuple[str, Node, str]]:
+def _messages_with_notes(root: Node) -> list[tuple[str, Node, str]]:
     """Key, message and description, where every value is `{"message": ..., "description": ...}`."""
     found = []
     for child in root.children:

@@ -56,10 +56,10 @@ def parse(text: str, start: int = 0, end: int | None = None) -> Node:
 def quote(text: str) -> str:
     # U+2028 and its kin are escaped because some readers take them for line ends.
     quoted = json.dumps(well_formed(text), ensure_ascii=False)
-    return re.sub("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]", _escaped, quoted)
+    return re.sub("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]", _escape, quoted)
 
 
-def _escaped(found: re.Match[str]) -> str:
+def _escape(found: re.Match[str]) -> str:
     return f"\\u{ord(found[0]):04x}"
 
 

@@ -35,17 +35,17 @@ def entries(
     groups = {
         stem: forms
         for stem, forms in _forms_by_stem(node).items()
-        if _joined(path, stem) in plural_keys
+        if _join(path, stem) in plural_keys
         or _COUNT.search(forms["other"].text)
         or (len(forms) > 1 and (stem or len(forms) == len(node.children)))
     }
     grouped = {child: stem for stem, forms in groups.items() for child in forms.values()}
     for index, child in enumerate(node.children):
-        key = _joined(path, child.name if child.key else str(index))
+        key = _join(path, child.name if child.key else str(index))
         if child in grouped:
             stem = grouped[child]
             if forms := groups.pop(stem, None):
-                key = _joined(path, stem)
+                key = _join(path, stem)
                 items = {name: _item(entry(key, n), n, name, text) for name, n in forms.items()}
                 comma = text.startswith("{", node.start)
                 yield Plural(key, items, comma, ordinal=stem.endswith("_ordinal"))
@@ -55,7 +55,7 @@ def entries(
             yield entry(key, child)
 
 
-def _joined(path: str, name: str) -> str:
+def _join(path: str, name: str) -> str:
     return f"{path}.{name}" if path and name else path or name
 
 

@@ -60,7 +60,7 @@ class Outline:
         return dict(walk(self.blocks, "")) | {block.key: block.start for block in self.blocks}
 
 
-def patched(
+def apply_changes(
     old: Outline,
     new: Outline,
     stale: Container[str] = (),
@@ -148,14 +148,14 @@ class _Patch:
         same = old.value == new.value and old.key not in self._stale
         if inner is not None or (same and not (old.children or new.children)):
             return inner or []
-        return [(old.start, old.end, self._copied(new.start, new.end))]
+        return [(old.start, old.end, self._copy(new.start, new.end))]
 
     def _insertion(self, block: Block, previous: Block | None, first: Block) -> Edit:
         """It goes after the entry that it follows in the source, and never above a header."""
         previous = previous or (first if first.lead == 0 != first.start else None)
         model = previous or first
         ours, theirs = _lead(self._old, model.first), _lead(self._new, block.first)
-        text = self._copied(block.first, block.end)
+        text = self._copy(block.first, block.end)
         if self._comma and "\n" not in ours and "\r" not in ours:
             gap = ours or " "
         else:
@@ -181,7 +181,7 @@ class _Patch:
         found = _TRAILING_COMMENT.match(self._old, block.end)
         return found.end() if found else block.end
 
-    def _copied(self, start: int, end: int) -> str:
+    def _copy(self, start: int, end: int) -> str:
         return self._newline.join(re.split(LINE_END, self._new[start:end]))
 
 

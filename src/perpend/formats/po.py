@@ -89,7 +89,7 @@ class _Catalog:
         newline = newline_of(text)
         edits: list[Edit] = []
         for own, entry, segments in self._pairs:
-            new = entry and self._filled(entry, segments, texts)
+            new = entry and self._fill(entry, segments, texts)
             if new is None:
                 edits.append((_end_of_text_before(text, own.start), own.end, ""))
             elif new is not own and new.lines() != own.lines():
@@ -101,7 +101,7 @@ class _Catalog:
             edits.insert(0, (0, 0, newline.join([*header, "", ""])))
         elif header != own_header.lines():
             edits.append((own_header.start, own_header.end, newline.join(header)))
-        if retired := [newline * 2 + newline.join(e.lines()) for e in self._retired()]:
+        if retired := [newline * 2 + newline.join(e.lines()) for e in self._obsolete_entries()]:
             end = self._source.entries[-1].end if self._source.entries else len(text)
             edits.append((end, end, "".join(retired)))
         # gettext reads neither UTF-16 nor a byte order mark.
@@ -147,7 +147,7 @@ class _Catalog:
         if ":" not in self._shown_comments:
             entry = replace(entry, comments=entry.marked(" .,|"))
         if old and (old.is_translated or not entry.is_translated):
-            entry = _updated(old, own, self._shown_comments)
+            entry = _follow_template(old, own, self._shown_comments)
         fuzzy = "fuzzy" in entry.flags
         if own.is_plural and self._target:
             keywords = (f"msgstr[{index}]" for index in range(len(self._rule.forms)))
@@ -166,20 +166,20 @@ class _Catalog:
         flags = own.flags
 
         def translation(keyword: str) -> Masked:
-            text = _masked(entry.text(keyword), flags)
+            text = _mask(entry.text(keyword), flags)
             if fuzzy:
                 return Guess(text.text, text.masks, entry.earlier_source)
             return as_marked(text, "fuzzy" not in entry.flags)
 
         notes = [f"Context: {context}" if (context := own.text("msgctxt")) else ""]
         notes.append(" ".join(line[2:] for line in own.marked(".")))
-        singular = _masked(own.text("msgid"), flags)
+        singular = _mask(own.text("msgid"), flags)
         if not own.is_plural:
             if singular.has_words:
                 existing = translation("msgstr")
                 yield "msgstr", segment(self._ids(name), singular, notes, existing)
             return
-        plural = _masked(own.text("msgid_plural"), flags)
+        plural = _mask(own.text("msgid_plural"), flags)
         if not (singular.has_words or plural.has_words):
             return
         for index, (form, counts) in enumerate(self._rule.forms):
@@ -189,14 +189,14 @@ class _Catalog:
             existing = translation(keyword)
             yield keyword, segment(id, singular if one else plural, [*notes, note], existing, form)
 
-    def _filled(self, entry: PoEntry, segments: dict[str, Segment], texts: Texts) -> PoEntry:
+    def _fill(self, entry: PoEntry, segments: dict[str, Segment], texts: Texts) -> PoEntry:
         given = {keyword: texts[s.id] for keyword, s in segments.items() if s.id in texts}
         if not given:
             return entry
         strings = entry.translations
         for keyword, source in segments.items():
             old = strings.setdefault(keyword, String.written(keyword, ""))
-            text = _rendered(given[keyword], source, entry) if keyword in given else old.text
+            text = _render(given[keyword], source, entry) if keyword in given else old.text
             if text != old.text:
                 width = 0 if "no-wrap" in entry.flags else self._width
                 printf = any(map(_PRINTF_FLAG.fullmatch, entry.flags))
@@ -234,7 +234,7 @@ class _Catalog:
                 fields[name] = self._source.field(name)
         return pofile.with_fields(header, fields, self._width) if fields else header
 
-    def _retired(self) -> Iterator[PoEntry]:
+    def _obsolete_entries(self) -> Iterator[PoEntry]:
         """The translations whose source is gone, as obsolete entries."""
         for entry in self._unused.values():
             if entry.obsolete:
@@ -269,7 +269,7 @@ def _blank(entry: PoEntry) -> PoEntry:
     return replace(entry, comments=entry.marked(".:,")).with_translations(empty).with_fuzzy(False)
 
 
-def _updated(old: PoEntry, own: PoEntry, marks: str) -> PoEntry:
+def _follow_template(old: PoEntry, own: PoEntry, marks: str) -> PoEntry:
     """The translator's part of an entry, with the developer's part as the source has it now."""
     flags = [flag for flag in old.flags if not flag.endswith("-format")]
     flags += [flag for flag in own.flags if flag != "fuzzy"]
@@ -286,7 +286,7 @@ def _is_java_message(text: str, flags: list[str]) -> bool:
     return "java-format" in flags and "{" in text
 
 
-def _masked(text: str, flags: list[str]) -> Masked:
+def _mask(text: str, flags: list[str]) -> Masked:
     if _is_java_message(text, flags):
         return read_message(text)
     if any(map(_PRINTF_FLAG.fullmatch, flags)):
@@ -294,7 +294,7 @@ def _masked(text: str, flags: list[str]) -> Masked:
     return protect_also(text, _BRACE) if _BRACE_FLAGS.intersection(flags) else protect(text)
 
 
-def _rendered(new: Masked, source: Masked, entry: PoEntry) -> str:
+def _render(new: Masked, source: Masked, entry: PoEntry) -> str:
     flags, msgid = entry.flags, entry.text("msgid")
     if any(map(_PRINTF_FLAG.fullmatch, flags)) and "%" not in source.text:
         new = replace(new, text=new.text.replace("%", "%%"))

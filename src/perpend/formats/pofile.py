@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from perpend.formats.base import malformed
-from perpend.formats.powrap import USUAL_WIDTH, wrapped
+from perpend.formats.powrap import USUAL_WIDTH, wrap_string
 from perpend.formats.spans import LINE
 from perpend.languages import Language, find_language
 from perpend.storage import Decoded, decode
@@ -37,7 +37,7 @@ class String:
     @classmethod
     def written(cls, keyword: str, text: str, width: int = 0, *, printf: bool = False) -> "String":
         parts = [part.translate(_ESCAPES) for part in re.findall(r".*\n|.+", text)]
-        return cls(text, wrapped(keyword, parts, width, printf=printf))
+        return cls(text, wrap_string(keyword, parts, width, printf=printf))
 
 
 @dataclass(slots=True)
@@ -97,14 +97,16 @@ class PoEntry:
         return replace(self, comments=[*self.marked(" .:"), *line, *self.marked("|")])
 
     def with_fuzzy(self, fuzzy: bool) -> "PoEntry":
-        return self.with_flags(["fuzzy"] * fuzzy + [f for f in self.flags if f != "fuzzy"])
+        return self.with_flags(
+            (["fuzzy"] if fuzzy else []) + [f for f in self.flags if f != "fuzzy"]
+        )
 
     def with_translations(self, translations: Mapping[str, String]) -> "PoEntry":
         sources = {name: string for name, string in self.strings.items() if name[:6] != "msgstr"}
         return replace(self, strings={**sources, **translations})
 
     def lines(self) -> list[str]:
-        prefix = "#~ " * self.obsolete
+        prefix = "#~ " if self.obsolete else ""
         return [*self.comments, *(prefix + line for s in self.strings.values() for line in s.lines)]
 
 
@@ -152,7 +154,7 @@ def with_fields(header: PoEntry, fields: Mapping[str, str], width: int) -> PoEnt
         if found := _field(name).search(text):
             text = f"{text[: found.start(1)]} {value}{text[found.end(1) :]}"
         else:
-            text += "\n" * (text[-1:] not in "\n") + f"{name}: {value}\n"
+            text += ("" if text[-1:] in "\n" else "\n") + f"{name}: {value}\n"
     if text == header.text("msgstr"):
         return header
     return header.with_translations({"msgstr": String.written("msgstr", text, width)})

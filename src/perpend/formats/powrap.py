@@ -13,7 +13,7 @@ _ESCAPE = re.compile(r"\\.")
 _DIRECTIVE = re.compile(r"%(?:\([^()]*\))?(?:\d+\$)?[-+#0 ']?[\d.*]*[hlzjtL]*[A-Za-z%]")
 
 
-def wrapped(keyword: str, parts: list[str], width: int, *, printf: bool = False) -> list[str]:
+def wrap_string(keyword: str, parts: list[str], width: int, *, printf: bool = False) -> list[str]:
     """Return the lines for a string whose escaped `parts` each end at a line feed of its text.
 
     A `width` of 0 breaks only there. A `printf` directive is never broken.

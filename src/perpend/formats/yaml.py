@@ -242,13 +242,13 @@ def _outline_of(decoded: Decoded, root: Node) -> Outline:
     def splits(node: Node) -> bool:
         return node.kind in ("object", "array") and text[node.start] not in "{["
 
-    def placed(block: Block, parent: Node) -> None:
+    def place(block: Block, parent: Node) -> None:
         if parent.kind == "array":
             block.start = _dash_before(text, block.start)
         block.lead = (_comment_above(text, block.start) or (None,))[0]
 
     whole = top.setting == _DOCUMENTS or not (top.children and splits(top))
-    return Outline(text, [] if whole else tree_blocks(top, text, splits, placed), decoded.encode)
+    return Outline(text, [] if whole else tree_blocks(top, text, splits, place), decoded.encode)
 
 
 def _dash_before(text: str, at: int) -> int:

@@ -60,6 +60,7 @@ def translations(source: Path, target: Path | None, options: Options) -> Transla
             theirs = replace(how, previous=translated, recorded=record)
             document = format.read(data, theirs) if target else document
         unwanted = left_out(document.segments, options)
+        unwanted |= {entry.id for entry in lock.entries if entry.omitted} if lock else set()
         pairs = [(each, each.existing) for each in document.segments if each.id not in unwanted]
         if target is None and not any(each.existing for each in document.segments):
             raise InputError(f"{source} holds no translations.", "Name the translated file too.")

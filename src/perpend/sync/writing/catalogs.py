@@ -7,7 +7,7 @@ from contextlib import suppress
 from perpend.errors import InputError
 from perpend.formats.base import Approved, Document
 from perpend.formats.keyed import KeyedDocument
-from perpend.formats.patching import patched
+from perpend.formats.patching import apply_changes
 from perpend.storage import decode, reading
 from perpend.sync.catalogs.reconcile import array_record
 from perpend.sync.decisions import Retire, retired_entry
@@ -83,7 +83,7 @@ def _patch(plan: Plan, whole: bytes) -> tuple[bytes, Document] | None:
     own = {id: source.orphans[id] for id in plan.own_ids}
     with suppress(InputError):
         old = aligned() if aligned else outline(pair.present)
-        data = patched(old, outline(whole), stale, own, _omitted_ids(plan))
+        data = apply_changes(old, outline(whole), stale, own, _omitted_ids(plan))
         if data is None or data == whole:
             return None
         if data == pair.present:
