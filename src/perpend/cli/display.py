@@ -37,7 +37,7 @@ class Display:
         self._quiet, self._explain_id = quiet, explain_id
         self._reused_calls = self._marked = 0
         self._review: Counter[str] = Counter()
-        self._places: dict[str, None] = {}
+        self._places: dict[str | None, list[str]] = {}
         self._to_explain: Result | None = None
         self._bar: Progress | None = None
         self._label, self._done = "", 0
@@ -89,7 +89,7 @@ class Display:
             self._review["reviewed" if result.reviewed else "unreviewed"] += 1
             self._review["mended"] += result.reviewed and result.origin in _REWRITES
         if result.segment.place and result.status in ("flagged", "failed"):
-            self._places[result.segment.place] = None
+            self._places.setdefault(result.file, []).append(result.segment.place)
         self._done, self._total = self._done + 1, total
         if self._is_more_telling(result):
             self._to_explain = result
@@ -216,8 +216,8 @@ class Display:
             )
         if self.counts["flagged"]:
             lines.append("Flagged segments need a look: see `perpend review OUTPUT`, or --json.")
-        if self._places:
-            lines.append(f"Look at {list_places(self._places)}.")
+        for file, places in self._places.items():
+            lines.append(f"Look at {list_places(places)}{f' of {file}' if file else ''}.")
         return "\n".join(lines)
 
     def _about_review(self) -> Iterator[str]:

@@ -150,5 +150,5 @@ def test_what_does_not_fit_is_asked_for_shorter_and_else_its_page_is_named(
     outcome = perpend("translate", "a.pdf", "--from", "en", "--to", "de", "--json", *chat.flags)
     (row,) = outcome.rows
     assert chat.asked("condense") and row["status"] == status
-    assert ("Look at page 2." in outcome.err) == (status == "flagged")
+    assert ("Look at page 2 of a.pdf." in outcome.err) == (status == "flagged")
     assert text_of(Path("a.de.pdf").read_bytes(), 45, 690, 113, 712) == (shorter or long)
