@@ -16,17 +16,3 @@ def model():
 def client(model):
     with serving(model.settings) as client:
         yield client
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from tests.server.browser import launched
-
-    yield from launched()
-
-
-@pytest.fixture
-def page(browser):
-    from tests.server.browser import watched
-
-    yield from watched(browser)

@@ -4,7 +4,7 @@ import re
 
 from perpend import translate_file
 from perpend.models.pseudo import pseudo_text
-from tests.server.browser import (
+from tests.server.page.browser import (
     detail,
     edit,
     editor,
@@ -16,8 +16,8 @@ from tests.server.browser import (
     status,
     target,
 )
+from tests.server.page.test_saving import LATE, translated
 from tests.server.support import serving
-from tests.server.test_page_saving import LATE, translated
 from tests.tooling.chat import answer
 
 

@@ -1,5 +1,6 @@
 """Chromium for the page's tests, and what a person does in it."""
 
+import re
 import shutil
 
 import pytest
@@ -11,25 +12,43 @@ expect = playwright.expect
 expect.set_options(timeout=8_000)
 
 
-def launched():
+def open_window():
+    """A new window costs several times as much as a new tab, so a blank tab keeps this one open."""
     path = shutil.which("chromium") or shutil.which("chromium-browser")
     if not path:
         pytest.skip("needs chromium on PATH")
     with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=path)
+        browser = driver.chromium.launch(executable_path=path, args=["--disable-gpu"])
+        with browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as window:
+            window.set_default_timeout(8_000)
+            window.new_page()
+            yield window
 
 
-def watched(browser):
+def open_watched_tab(window):
     """It must throw no error, break no policy, and load nothing from elsewhere."""
-    faults = []
-    with browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as context:
-        context.set_default_timeout(8_000)
-        context.on("weberror", lambda failure: faults.append(failure.error))
-        context.on("console", lambda x: "Security Policy" in x.text and faults.append(x.text))
-        context.on("request", lambda sent: "//127.0.0.1:" in sent.url or faults.append(sent.url))
-        page = context.new_page()
-        yield page
+    faults, origins = [], set()
+    listeners = {
+        "weberror": lambda failure: faults.append(failure.error),
+        "console": lambda said: "Security Policy" in said.text and faults.append(said.text),
+        "request": lambda sent: origins.add(re.match(r"(?:blob:)?(\w+:/*[^/]*)", sent.url)[1]),
+    }
+    for event, listener in listeners.items():
+        window.on(event, listener)
+    yield window.new_page()
+    blank, *tabs = window.pages
+    for tab in tabs:
+        tab.close()
+    for event, listener in listeners.items():
+        window.remove_listener(event, listener)
+    session = window.new_cdp_session(blank)
+    for origin in origins:  # A later test's server may get the same port.
+        session.send(
+            "Storage.clearDataForOrigin", {"origin": origin, "storageTypes": "local_storage"}
+        )
+    session.detach()
     assert not faults
+    assert all("//127.0.0.1:" in origin for origin in origins), origins
 
 
 def open_review(page, url):

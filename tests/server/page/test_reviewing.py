@@ -11,7 +11,7 @@ from perpend.models.pseudo import pseudo_text
 from perpend.sync.lockfiles import lock_path
 from tests.formats.documents.support import SAMPLES
 from tests.formats.documents.test_pdf import needs_a_font, pdf
-from tests.server.browser import (
+from tests.server.page.browser import (
     detail,
     download,
     edit,
@@ -23,8 +23,8 @@ from tests.server.browser import (
     status,
     target,
 )
+from tests.server.page.test_saving import HEADER, LATE, translated
 from tests.server.support import CUES, command, serving
-from tests.server.test_page_saving import HEADER, LATE, translated
 from tests.tooling.chat import answer, kind_of
 
 

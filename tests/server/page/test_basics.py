@@ -7,12 +7,13 @@ import pytest
 from perpend import translate_file
 from perpend.formats.base import Reading
 from perpend.formats.registry import load_format
-from tests.server.browser import download, expect, open_job
+from tests.server.page.browser import download, expect, open_job
 from tests.server.support import CUES, command, serving
 from tests.tooling.chat import answer, kind_of, source_of
 from tests.tooling.server import error
 
 
+@pytest.mark.slow
 def test_a_cue_edited_after_a_starter_run_outlasts_a_restart(page, tmp_path):
     (cues := tmp_path / "ferry.srt").write_text(CUES)
     edit = "Wir warten am <i>uralten</i> Hafen."

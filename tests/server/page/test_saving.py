@@ -9,7 +9,7 @@ import pytest
 from perpend import translate_file
 from perpend.models.pseudo import pseudo_text
 from perpend.sync.journal import exclusive
-from tests.server.browser import (
+from tests.server.page.browser import (
     detail,
     download,
     edit,
