@@ -63,6 +63,7 @@ def test_the_reviews_finding_question_and_rewrite_are_shown(page, model, tmp_pat
         expect(detail(page)).to_contain_text("not reviewed by a model")
 
 
+@pytest.mark.slow
 def test_undo_and_history_outlast_a_restart(page, tmp_path):
     output = translated(tmp_path)
     first = output.read_text()
@@ -133,7 +134,9 @@ def test_a_cue_is_found_as_its_file_and_the_command_name_it(page, client):
         expect(detail(page).get_by_role("heading", level=2)).to_have_text(f"Cue {number}")
 
 
-@pytest.mark.parametrize("name", [pytest.param("a.pdf", marks=needs_a_font), "a.pptx"])
+@pytest.mark.parametrize(
+    "name", [pytest.param("a.pdf", marks=[needs_a_font, pytest.mark.slow]), "a.pptx"]
+)
 def test_a_page_or_slide_is_shown_twice_and_drawn_again_after_an_edit(page, name):
     with serving() as client:
         open_job(page, client, pdf() if name == "a.pdf" else SAMPLES["pptx"], name, source="en")
@@ -157,6 +160,7 @@ def test_links_may_swap_and_added_markdown_is_markdown(page, client):
     assert download(page).path().read_text().endswith(f"\n{typed}\n")
 
 
+@pytest.mark.slow
 def test_a_project_opens_whole_with_the_riskiest_first(page, model, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     model.script = lambda seen: answer(seen).replace("12", "21")

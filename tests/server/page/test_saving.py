@@ -60,6 +60,7 @@ def test_an_edit_made_while_the_server_is_down_outlasts_reloads_and_reaches_only
         expect(editor(page)).to_have_value("Wir war")
 
 
+@pytest.mark.slow
 def test_an_edit_that_a_killed_server_had_taken_is_sent_again(page, tmp_path):
     output = translated(tmp_path)
     source, text = tmp_path / "a.txt", (tmp_path / "a.txt").read_text()

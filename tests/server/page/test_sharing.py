@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from perpend import translate_file
 from perpend.models.pseudo import pseudo_text
 from tests.server.page.browser import (
@@ -113,6 +115,7 @@ def test_a_changed_source_holds_up_only_its_own_file(page, tmp_path):
     assert other.read_text().startswith(LATE)
 
 
+@pytest.mark.slow
 def test_a_changed_term_is_offered_for_all_files_and_undone_in_all(page, model, tmp_path):
     def script(seen):
         word = "Barke" if "= Barke" in seen.prompt and "full" not in seen.prompt[-40:] else "Fähre"
