@@ -61,3 +61,11 @@ def test_a_persons_times_stay_while_the_sources_arrive(pseudo):
     assert pseudo("a.srt", "de.srt").status == 0
     wanted = ((5 if at == 4 else at, pseudo_text(text)) for at, text in new)
     assert Path("de.srt").read_text() == cues(*wanted)
+
+
+def test_a_page_without_text_follows_its_source(pseudo):
+    for text in (CODE, CODE, CODE.replace("sail", "row"), f"Boats wait.\n\n{CODE}", CODE):
+        Path("a.md").write_text(text)
+        pseudo("a.md", "de.md")
+        assert Path("de.md").read_text() == text.replace("Boats wait.", pseudo_text("Boats wait."))
+        assert pseudo("a.md", "de.md", "--frozen").status == 0
