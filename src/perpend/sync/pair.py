@@ -130,7 +130,7 @@ class FilePair:
         return None
 
     def layout(self, document: Document, data: bytes) -> Layout:
-        text = decode_in(data, self._reading.source).text if document.spans else ""
+        text = decode_in(data, self._reading.source).text if document.spans is not None else ""
         return Layout(document, text, self.format.kind)
 
     @cached_property
