@@ -90,7 +90,8 @@ async def planted(services):
 
 
 async def sound(services):
-    chosen = [chat.shortened(each) for each in samples.by_people()]
+    small = services.judge.model.small
+    chosen = samples.by_people_for_small_models() if small else samples.by_people()
     done = await asyncio.gather(*(review_drafts(services, s, s.references) for s in chosen))
     report("sound", [result for some in done for result in some])
 

@@ -108,3 +108,11 @@ def by_people():
         catalog("excalidraw-sound", *EXCALIDRAW, slice(2, None, 8)),
         wmt22()[1],
     ]
+
+
+def by_people_for_small_models():
+    """The rule for a small model's labels was chosen on `by_people`, so these are others."""
+    return [
+        catalog("excalidraw-labels", *EXCALIDRAW, slice(6, None, 16)),
+        wmt22_runs(520, 1300, 1900, count=10),
+    ]

@@ -11,7 +11,7 @@ from perpend.prompts.verdicts import read_odds, read_refinement
 from tests.tooling.chat import answer, kind_of
 from tests.tooling.server import Answer
 
-SOURCES = ["Do not anchor here.", "The pier is open."]
+SOURCES = ["Please do not anchor here.", "The pier is open."]
 TEXTS = ["Hier ankern.", "Der Steg ist geöffnet."]
 FIXED = "Ankern ist hier verboten."
 PAIR = ("--from", "en", "--to", "de")
@@ -150,3 +150,10 @@ def test_a_verdict_is_read(reply, rivals, odds):
 @pytest.mark.parametrize("reply", ['{"error": "ugly", "fix": 7}', '{"error": "omis', ""])
 def test_a_broken_refinement_is_left_out(reply):
     assert read_refinement(reply) == ("", "")
+
+
+def test_a_small_models_rewrite_of_a_label_is_only_offered(perpend, chat, files):
+    chat.script = lambda seen: TEXTS[0] if kind_of(seen) == "draft" else judge(seen)
+    (row,) = perpend("translate", "--text", "No anchoring", *PAIR, "--json", *chat.small).rows
+    assert (row["status"], row["text"]) == ("flagged", TEXTS[0])
+    assert row["candidates"][-1]["text"] == FIXED

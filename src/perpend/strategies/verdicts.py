@@ -16,6 +16,7 @@ from perpend.prompts.verdicts import (
     verdict_query,
 )
 from perpend.quality.checker import with_accepted
+from perpend.quality.text import size
 from perpend.strategies.again import readdress
 from perpend.strategies.passage import Line, PassageRun
 from perpend.types import Candidate, Finding
@@ -25,6 +26,8 @@ DOUBTED_BELOW = 0.0
 
 _CLEARED = 1.0
 _LONGEST_QUOTE = 60
+_LONGEST_LABEL = 24
+"""Characters."""
 
 
 async def detect(
@@ -55,7 +58,13 @@ async def detect(
 async def compare(
     run: PassageRun, pairs: dict[Line, tuple[Candidate, Candidate]]
 ) -> dict[Line, tuple[bool, bool]]:
-    """Whether each draft and its rewrite are sound. The draft's verdict stands."""
+    """Return whether each draft and its rewrite are sound. The draft's verdict stands.
+
+    Such a model takes any literal wording of a label for right, so a person must choose there.
+    """
+    pairs = {
+        line: pair for line, pair in pairs.items() if not _is_short(line) or _only_form(pair[0])
+    }
     odds = await gather(*(meaning_odds(x, run, rewrite.text) for x, (_, rewrite) in pairs.items()))
     return {
         line: (False, each is not None and each >= DOUBTED_BELOW)
@@ -66,9 +75,10 @@ async def compare(
 async def meaning_odds(line: Line, run: PassageRun, text: str, free: bool = False) -> float | None:
     """Return the log-odds that `text` means what the line does, or None without a verdict.
 
-    A `free` text may leave words out, as a rewrite always may.
+    A `free` text may leave words out. So may a rewrite, and a label is rarely word for word.
     """
-    ask = strict_verdict_query if run.options.translates and not free else verdict_query
+    strict = run.options.translates and not (free or _is_short(line))
+    ask = strict_verdict_query if strict else verdict_query
     query = ask(run.source, run.target, line.segment.shown, text)
     (answer,) = await run.judge([line], lambda _: query)
     return read_odds(answer.text, answer.rivals) if answer else None
@@ -87,6 +97,14 @@ def error_finding(error_type: str = "", quote: str = "", why: str = "") -> Findi
     where = f" at “{quote}”" if quote else ""
     what = error_type[:1].upper() + error_type[1:].rstrip(".") or "The meaning may differ"
     return Finding("meaning", "major", f"{what}{where}{f': {why}' if why else '.'}", quote)
+
+
+def _only_form(draft: Candidate) -> bool:
+    return "meaning" not in draft.checks("major")
+
+
+def _is_short(line: Line) -> bool:
+    return size(line.segment.prose) <= _LONGEST_LABEL
 
 
 def _changed_words(draft: str, rewrite: str) -> str:
