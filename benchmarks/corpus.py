@@ -12,7 +12,7 @@ from pathlib import Path
 from benchmarks.overhead import PEAK, PERPEND
 from benchmarks.terms import DATA
 from perpend.evaluation.metrics import score
-from perpend.storage import read_text, split_lines
+from perpend.system.storage import read_text, split_lines
 
 
 def run(strategy, folder):

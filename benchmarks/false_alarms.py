@@ -22,8 +22,8 @@ from perpend.quality.base import Pair
 from perpend.quality.checker import Checker
 from perpend.quality.checks.address import prevailing_formality
 from perpend.settings import Options
-from perpend.storage import read_text, split_lines
 from perpend.sync.comparing import translations
+from perpend.system.storage import read_text, split_lines
 from perpend.terms.learning import Evidence, ProjectWords
 
 DIRECTIONS = ("en-de", "de-en", "en-zh", "zh-en")

@@ -12,7 +12,7 @@ from pathlib import Path
 from rapidfuzz import fuzz, process
 
 from perpend.masks import Masked
-from perpend.storage import read_text, split_lines
+from perpend.system.storage import read_text, split_lines
 from perpend.terms.entries import MemoryEntry
 from perpend.terms.glossary import Glossary
 from perpend.terms.memory import Memory

@@ -7,7 +7,7 @@ thresholds were set on the first two sets. Needs ../shared/data.
 import random
 
 from benchmarks import samples
-from perpend.formats.lines import segment
+from perpend.formats.documents.lines import segment
 from perpend.languages import language
 from perpend.masks import protect
 from perpend.quality.placement import find_misplaced

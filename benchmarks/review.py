@@ -27,7 +27,7 @@ from benchmarks.pools import rows
 from perpend.api.checking import check_pairs
 from perpend.engine.job import Item, make_job
 from perpend.engine.pipeline import results
-from perpend.formats.lines import segment
+from perpend.formats.documents.lines import segment
 from perpend.languages import language
 from perpend.masks import protect
 from perpend.prompts.verdicts import read_odds

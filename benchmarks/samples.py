@@ -6,7 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from perpend.formats.base import Reading
-from perpend.formats.lines import segment
+from perpend.formats.documents.lines import segment
 from perpend.formats.registry import format_of
 from perpend.languages import language
 

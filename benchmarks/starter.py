@@ -11,7 +11,7 @@ from sentencepiece import SentencePieceProcessor
 from perpend import Engine
 from perpend.models.local import cores
 from perpend.models.seq2seq import TRANSLATOR, t5_folder
-from perpend.storage import read_text, split_lines
+from perpend.system.storage import read_text, split_lines
 
 SOURCE = Path("../shared/data/mt/wmt22/en-de.src")
 

@@ -13,7 +13,7 @@ from statistics import fmean
 
 import perpend
 from perpend.evaluation.metrics import score
-from perpend.storage import read_text, split_lines
+from perpend.system.storage import read_text, split_lines
 from tests.tooling.chat import ChatServer, kind_of
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "mt" / "wmt22"

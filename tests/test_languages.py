@@ -3,7 +3,7 @@ import pytest
 from perpend.errors import InputError
 from perpend.languages import language
 from perpend.masks import Masked
-from perpend.resolving import guess_language
+from perpend.settings.resolving import guess_language
 
 
 @pytest.mark.parametrize(

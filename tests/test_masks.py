@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from perpend.masks import Masked, protect
-from perpend.remask import intact, place, portable, remask
+from perpend.text.remask import intact, place, portable, remask
 
 PIECES = ["Open ", "the door", ". ", "{n}", "%s", "<b>", "</b>", "<i>", "</i>", "<x1/>", "<g2>",
           "</g2>", "< X 1 />", "https://a.example/x ", "门", " "]  # fmt: skip

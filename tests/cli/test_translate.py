@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.formats.documents.test_pdf import needs_a_font
+from tests.formats.pdf.test_pdf import needs_a_font
 from tests.tooling.chat import answer
 
 PSEUDO = ("--model", "pseudo")

@@ -14,7 +14,7 @@ from perpend.calls.budget import BudgetSpent
 from perpend.cluster.coordinator import Allowance, Coordinator
 from perpend.cluster.worker import Worker
 from perpend.models.pseudo import pseudo_text
-from perpend.storage import home
+from perpend.system.storage import home
 from perpend.types import Usage
 from tests.tooling.calls import request
 from tests.tooling.chat import answer

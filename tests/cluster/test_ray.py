@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from perpend.storage import home
+from perpend.system.storage import home
 from tests.tooling.chat import answer
 from tests.tooling.command import finish, start
 from tests.tooling.server import Answer

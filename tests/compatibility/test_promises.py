@@ -23,9 +23,9 @@ from perpend.languages import language
 from perpend.models.base import Connection
 from perpend.models.registry import open_models
 from perpend.settings import Options, Setup
-from perpend.storage import home
 from perpend.sync.journal import Journal
 from perpend.sync.lock import read_lock
+from perpend.system.storage import home
 from perpend.terms.glossary import Glossary
 from perpend.terms.memory import Memory
 from perpend.types import Segment, Term, Usage

@@ -15,7 +15,7 @@ import pytest
 from perpend.models.base import Model
 from perpend.models.pseudo import pseudo_text
 from perpend.models.remote import RemoteModel
-from perpend.storage import home
+from perpend.system.storage import home
 from tests.server.support import finished, serving
 from tests.tooling.chat import kind_of
 

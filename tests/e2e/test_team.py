@@ -72,7 +72,7 @@ def test_from_init_to_ci(perpend, data, files, source, output, corrected, edits)
     commit()
 
     assert perpend("init", "--to", "de,pl", "--yes").status == 0
-    edit("perpend.toml", '# model = "openai:gpt-4o-mini"', 'model = "pseudo"')
+    edit("perpend.toml", '# model = "openai:gpt-6-luna"', 'model = "pseudo"')
     assert sum(row["missing"] for row in perpend("status", "--json").rows) > 20
     assert perpend("translate").status == 0
     assert git("diff", "--", "*.po") == ""

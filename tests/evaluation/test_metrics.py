@@ -12,7 +12,7 @@ from rouge_score.rouge_scorer import RougeScorer
 from perpend.errors import InputError
 from perpend.evaluation.metrics import score
 from perpend.evaluation.metrics.porter import stem
-from perpend.storage import read_text, split_lines
+from perpend.system.storage import read_text, split_lines
 
 OUTPUTS = ["The ferry is late today.", "We sail at noon.", "Yes."]
 REFERENCES = [

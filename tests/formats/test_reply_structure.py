@@ -12,7 +12,7 @@ from perpend.languages import language
 from perpend.masks import Masked, protect
 from perpend.quality.base import Pair
 from perpend.quality.checks import markup
-from perpend.remask import intact, place, remask, reply_faults
+from perpend.text.remask import intact, place, remask, reply_faults
 from tests.formats.catalogs import support as catalogs
 from tests.formats.documents import support as documents
 

@@ -11,13 +11,13 @@ from pathlib import Path
 
 import pytest
 
-from perpend import plugins
 from perpend.formats.base import Reading
 from perpend.formats.registry import detect_format, load_format
 from perpend.languages import language
 from perpend.masks import TOKEN, Masked
 from perpend.models.pseudo import pseudo_text
-from perpend.remask import remask, reply_faults
+from perpend.system import plugins
+from perpend.text.remask import remask, reply_faults
 from tests.formats.catalogs.support import SAMPLES as CATALOGS
 from tests.formats.documents.support import SAMPLES as DOCUMENTS
 from tests.formats.documents.support import unzipped

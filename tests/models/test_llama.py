@@ -303,7 +303,7 @@ async def test_a_preset_warns_of_a_language_outside_its_list():
 
 def test_a_default_that_cannot_be_fetched_names_the_other_presets(perpend, tmp_path, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
-    monkeypatch.setattr("perpend.downloads.find_in_cache", lambda *names: None)
+    monkeypatch.setattr("perpend.system.downloads.find_in_cache", lambda *names: None)
     outcome = perpend("translate", "--text", "Hello.", "--to", "de")
     assert outcome.status == 2
     assert "--model smollm3" in outcome.err and "--model starter" in outcome.err

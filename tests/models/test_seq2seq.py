@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from perpend import Engine
-from perpend.downloads import NotOnHub, fetch
 from perpend.errors import InputError, SetupError
 from perpend.languages import language
 from perpend.masks import TOKEN, protect
@@ -20,6 +19,7 @@ from perpend.models.families import Frame
 from perpend.models.seq2seq import TRANSLATOR, ct2, t5_folder
 from perpend.models.standins import Disguise, term_matches
 from perpend.prompts.mined import read_knowledge
+from perpend.system.downloads import NotOnHub, fetch
 from perpend.types import Example, Knowledge, Segment, Term
 
 pytestmark = pytest.mark.anyio
@@ -221,7 +221,7 @@ def test_conversion_needs_no_torch_and_gives_the_same_model(tmp_path):
 import sys
 sys.modules["torch"] = sys.modules["transformers"] = None
 from pathlib import Path
-from perpend.downloads import fetch
+from perpend.system.downloads import fetch
 from perpend.models.t5 import convert
 convert(lambda name: fetch({TRANSLATOR!r}, name), Path({str(tmp_path)!r}))
 """

@@ -5,7 +5,7 @@ from perpend.errors import InputError
 from perpend.languages import language
 from perpend.prompts.shots import built_in_shots
 from perpend.prompts.task import load_task, task_names
-from perpend.resolving import load_examples
+from perpend.settings.resolving import load_examples
 from perpend.types import Example, Term
 
 LANGUAGES = "en de fr zh zh-TW ja ru uk cs hr is ha es pt it ko ar"

@@ -5,12 +5,12 @@ import threading
 import pytest
 from sacrebleu import sentence_chrf
 
-from perpend import plugins
 from perpend.errors import InputError, SetupError
 from perpend.languages import language
 from perpend.masks import protect
 from perpend.quality.base import Estimator, Pool
 from perpend.quality.selector import Selector
+from perpend.system import plugins
 from perpend.types import Finding
 
 pytestmark = pytest.mark.anyio

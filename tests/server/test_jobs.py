@@ -16,8 +16,8 @@ from perpend import translate_file
 from perpend.cli import main
 from perpend.models.pseudo import pseudo_text
 from perpend.server import jobs
-from perpend.storage import home
-from tests.formats.documents.test_pdf import needs_a_font, pdf
+from perpend.system.storage import home
+from tests.formats.pdf.test_pdf import needs_a_font, pdf
 from tests.server.support import CUES, command, events, finished, serving, upload
 from tests.tooling.chat import answer, source_of
 from tests.tooling.command import finish, start

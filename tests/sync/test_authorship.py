@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from perpend.models.pseudo import pseudo_text
-from perpend.storage import home
 from perpend.sync.lock import read_lock
+from perpend.system.storage import home
 from tests.sync.support import PAGE, authors, drafted, edit, german
 from tests.tooling.chat import answer, kind_of
 

@@ -6,12 +6,12 @@ import pytest
 from perpend import Engine, InputError, Term
 from perpend.models.pseudo import pseudo_text
 from perpend.settings import split_settings
-from perpend.storage import home
 from perpend.sync.journal import exclusive
 from perpend.sync.locating import locate
+from perpend.system.storage import home
 from tests.formats.catalogs.support import SAMPLES as CATALOGS
 from tests.formats.documents.support import SAMPLES
-from tests.formats.documents.test_pdf import needs_a_font, pdf
+from tests.formats.pdf.test_pdf import needs_a_font, pdf
 from tests.server.support import CUES
 from tests.tooling.chat import ChatServer, answer, kind_of, source_of
 

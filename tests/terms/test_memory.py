@@ -3,8 +3,8 @@ from xml.etree import ElementTree
 import pytest
 
 from perpend.errors import InputError
-from perpend.formats import po, xliff
 from perpend.formats.base import Reading
+from perpend.formats.catalogs import po, xliff
 from perpend.languages import language
 from perpend.masks import MaskBuilder, protect
 from perpend.terms.memory import Memory, remember, unremember

@@ -6,8 +6,8 @@ from functools import partial
 import gguf
 import numpy as np
 
-from perpend.downloads import convert_once, fetch
 from perpend.models.smollm import write_gguf
+from perpend.system.downloads import convert_once, fetch
 
 SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
 

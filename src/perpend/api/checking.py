@@ -19,13 +19,13 @@ from perpend.quality.base import Pair
 from perpend.quality.checker import Checker, with_accepted
 from perpend.quality.checks.address import prevailing_formality
 from perpend.quality.risk import risk
-from perpend.remask import remask
-from perpend.resolving import load_glossary
 from perpend.settings import Options
+from perpend.settings.resolving import load_glossary
 from perpend.strategies.review import detect
 from perpend.sync.comparing import translations
 from perpend.sync.lock import PSEUDO, read_lock
 from perpend.sync.lockfiles import lock_path
+from perpend.text.remask import remask
 from perpend.types import Candidate, Finding, Segment
 
 _MISSING = Finding("missing", "major", "This entry is not translated yet.")

@@ -11,7 +11,6 @@ from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Self
 
-from perpend import plugins
 from perpend.api.checking import Verdict, check_files, check_pairs, choose
 from perpend.api.evidence import ProjectFiles, TranslatedFile
 from perpend.api.files import Progress, Report, deliver, plan_for, redo, work_on
@@ -21,16 +20,17 @@ from perpend.engine.job import Item, make_job
 from perpend.engine.pipeline import results
 from perpend.engine.services import DryRun, Services
 from perpend.errors import InputError
-from perpend.formats.lines import segment
+from perpend.formats.documents.lines import segment
 from perpend.languages import language
 from perpend.masks import Masked
 from perpend.quality.checker import Checker
 from perpend.quality.checks.subtitles import CUE_CHECKS
-from perpend.resolving import guess_language, source_language
 from perpend.settings import Options, Rerun, Setup, build
-from perpend.storage import require_writable
+from perpend.settings.resolving import guess_language, source_language
 from perpend.sync.journal import exclusive
 from perpend.sync.naming import refuse_conversion
+from perpend.system import plugins
+from perpend.system.storage import require_writable
 from perpend.types import Result, Segment, Usage
 
 if TYPE_CHECKING:

@@ -18,11 +18,8 @@ from perpend.engine.survey import with_brief
 from perpend.engine.upgrade import resume_old_run
 from perpend.formats.base import LeftOut
 from perpend.languages import find_language, language_odds
-from perpend.places import list_places
 from perpend.quality.checker import MASK_CHECKS
-from perpend.remask import intact
 from perpend.settings import Options, Rerun
-from perpend.storage import reading
 from perpend.sync import writer
 from perpend.sync.branches import make_plan
 from perpend.sync.comparing import translations
@@ -33,6 +30,9 @@ from perpend.sync.journal import Journal
 from perpend.sync.lock import FOUND, PERSON, PSEUDO, SOURCE, UPDATE
 from perpend.sync.pair import FilePair
 from perpend.sync.plan import OUTDATED, UNCLEAR, Plan
+from perpend.system.storage import reading
+from perpend.text.places import list_places
+from perpend.text.remask import intact
 from perpend.types import Example, Finding, Result, Segment, Term
 
 Progress = Callable[[Result, int], None]

@@ -18,10 +18,10 @@ from perpend.engine.services import Services
 from perpend.engine.survey import with_brief
 from perpend.engine.upgrade import resume_old_run
 from perpend.errors import InputError
-from perpend.formats.lines import one_line, segment
-from perpend.resolving import source_language
+from perpend.formats.documents.lines import one_line, segment
 from perpend.settings import Options, Rerun
-from perpend.storage import reading, sniff_encoding
+from perpend.settings.resolving import source_language
+from perpend.system.storage import reading, sniff_encoding
 from perpend.types import Segment
 
 _SAMPLE_BYTES = 2**20

@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import BinaryIO
 
 from perpend.errors import InputError
-from perpend.storage import home, replacing, write_bytes
 from perpend.sync.lock import digest
 from perpend.sync.lockfiles import lock_path
 from perpend.sync.pair import OVERWRITE_HINT
+from perpend.system.storage import home, replacing, write_bytes
 
 
 def require_replaceable(output: Path, *, overwrite: bool) -> None:

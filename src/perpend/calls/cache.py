@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from perpend.errors import SetupError
-from perpend.storage import home
+from perpend.system.storage import home
 
 VERSION = 1
 _LOCK_SECONDS = 30

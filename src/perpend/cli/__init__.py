@@ -53,7 +53,7 @@ def perpend() -> None:
     """
     at_terminal = sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()
     if at_terminal and click.get_current_context().invoked_subcommand != "serve":
-        from perpend.formats.pdf import passwords
+        from perpend.formats.pdf.reading import passwords
 
         passwords.ASK.set(lambda: click.prompt("Password of the PDF", hide_input=True, err=True))
 

@@ -12,8 +12,8 @@ from urllib.parse import unquote
 from perpend.cli.messages import count
 from perpend.errors import InputError
 from perpend.formats.registry import is_asset
-from perpend.storage import read_text
 from perpend.sync.sources import TRANSLATION, Source
+from perpend.system.storage import read_text
 
 _NAMED = 5
 _PAGES = (".md", ".markdown", ".mdx", ".html", ".htm", ".xhtml", ".rst", ".ipynb")

@@ -117,7 +117,7 @@ def select(path: str, **values: Any) -> None:
     from perpend.api.engine import Engine
     from perpend.cli.messages import say
     from perpend.settings import split_settings
-    from perpend.storage import decode, json_rows, read_text, reading
+    from perpend.system.storage import decode, json_rows, read_text, reading
 
     setup, options = split_settings(flags.given(values))
     text = decode(sys.stdin.buffer.read()).text if path == "-" else read_text(Path(path))

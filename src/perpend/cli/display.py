@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from perpend.cli.messages import count, printable, say
-from perpend.places import list_places
+from perpend.text.places import list_places
 from perpend.types import Result, Usage
 
 if TYPE_CHECKING:

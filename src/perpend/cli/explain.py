@@ -5,8 +5,8 @@ from rich.table import Table
 from rich.text import Text
 
 from perpend.cli.messages import printable
-from perpend.diffs import word_diff
 from perpend.prompts.render import knowledge_lines
+from perpend.text.diffs import word_diff
 from perpend.types import Candidate, Result
 
 _MARKS = {"same": ("{}", ""), "removed": ("[-{}-]", "red"), "added": ("{{+{}+}}", "green")}

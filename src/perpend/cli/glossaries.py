@@ -8,7 +8,7 @@ from typing import Any
 
 from perpend.errors import InputError
 from perpend.languages import Language, language
-from perpend.storage import read_bytes
+from perpend.system.storage import read_bytes
 from perpend.terms.glossary import serves_one_language
 
 

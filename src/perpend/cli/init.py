@@ -25,7 +25,7 @@ def init(to: tuple[str, ...], source: str | None, yes: bool | None) -> None:
     from perpend.cli.project import NAME, load_project
     from perpend.cli.targets import languages
     from perpend.languages import language
-    from perpend.storage import write_bytes
+    from perpend.system.storage import write_bytes
 
     if os.path.lexists(NAME):
         raise InputError(f"{NAME} is already here.", "Edit it, or delete it to start again.")
@@ -57,9 +57,9 @@ def _gather_locks() -> None:
     """A folder of this name holds the locks of all that lies below it."""
     from perpend.cli.project import NAME
     from perpend.cli.trust import Fence
-    from perpend.storage import write_bytes
     from perpend.sync.lockfiles import FOLDER, locks_near, path_in_folder
     from perpend.sync.sources import walk
+    from perpend.system.storage import write_bytes
 
     Fence.around(Path(NAME)).require_inside(
         "folder of locks", note := Path(FOLDER, ".gitattributes")

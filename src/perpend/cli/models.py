@@ -36,7 +36,7 @@ def models(context: click.Context) -> None:
 @models.command("list")
 def listing() -> None:
     """List what --model can name. A,B is a fallback chain."""
-    from perpend import plugins
+    from perpend.system import plugins
 
     others = set(plugins.names("models")) - {spec.partition(":")[0] for spec in _KNOWN}
     for spec, text in (_KNOWN | dict.fromkeys(sorted(others), "")).items():

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from perpend.cli.targets import Gathered
-from perpend.storage import relative_path
 from perpend.sync.orphans import Orphan, Wanted, find_orphans, match_renamed
+from perpend.system.storage import relative_path
 
 
 class Moves:

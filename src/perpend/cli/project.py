@@ -17,8 +17,8 @@ from perpend.errors import InputError
 from perpend.languages import Language, find_language, language
 from perpend.models.addresses import from_project
 from perpend.settings import Options, Setup, build, name_of, split_settings
-from perpend.storage import read_text, reading
 from perpend.sync.sources import UNKNOWN, Found, find_sources
+from perpend.system.storage import read_text, reading
 
 NAME = "perpend.toml"
 REVIEW_GLOSSARY = "glossary.{}.csv"

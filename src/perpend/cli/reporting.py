@@ -22,7 +22,7 @@ class Problem:
 
     @property
     def file(self) -> str:
-        from perpend.storage import relative_path
+        from perpend.system.storage import relative_path
 
         return relative_path(self.path)
 

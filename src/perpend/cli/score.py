@@ -118,7 +118,7 @@ def _judge(
 
 def _read_side_by_side(paths: list[Path]) -> list[tuple[str, ...]]:
     """The files side by side, without the lines that are blank in all of them."""
-    from perpend.storage import read_text, split_lines
+    from perpend.system.storage import read_text, split_lines
 
     files = [split_lines(read_text(path)) for path in paths]
     # Surplus blank lines at the end of a file are not rows.

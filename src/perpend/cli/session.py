@@ -30,7 +30,7 @@ from perpend.cli.targets import Gathered, Target, gather, text_targets
 from perpend.errors import InputError, Stopped
 from perpend.languages import language
 from perpend.settings import Rerun, split_settings
-from perpend.storage import read_text, require_writable
+from perpend.system.storage import read_text, require_writable
 from perpend.terms.glossary import Glossary, add_term
 from perpend.types import Result
 

@@ -51,7 +51,7 @@ def terms(paths: tuple[str, ...], as_json: bool, config: str | None, **values: A
 def _rows(targets: Sequence["Target"]) -> Iterator[dict[str, Any]]:
     """Yield the terms of one language's files, as `--json` prints them."""
     from perpend.api.evidence import evidence_in_memory, evidence_in_plan
-    from perpend.resolving import load_glossary
+    from perpend.settings.resolving import load_glossary
     from perpend.sync.pair import FilePair
     from perpend.sync.plan import Plan
     from perpend.terms.glossary import Glossary

@@ -15,8 +15,8 @@ from typing import Any
 from perpend.errors import InputError
 from perpend.models.registry import model_arguments
 from perpend.settings import Options
-from perpend.storage import home
 from perpend.sync.lockfiles import FOLDER
+from perpend.system.storage import home
 
 VARIABLE = "PERPEND_TRUSTED"
 FILE_SETTINGS = tuple(each.name for each in fields(Options) if "Path" in str(each.type))

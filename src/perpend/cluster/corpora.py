@@ -12,10 +12,12 @@ from typing import Any, BinaryIO
 from perpend.api.lines import encoding_of, read_lines
 from perpend.cluster.base import SAMPLED_ROWS, Corpus, Merge, Rows, Write
 from perpend.errors import InputError
-from perpend.formats import columns, jsonl, jsontree, lines
 from perpend.formats.base import Reading, malformed
+from perpend.formats.core import jsontree
+from perpend.formats.documents import lines
 from perpend.formats.registry import detect_format, load_format
-from perpend.storage import reading
+from perpend.formats.tables import columns, jsonl
+from perpend.system.storage import reading
 from perpend.types import Result, Segment
 
 _BOM = "\ufeff"

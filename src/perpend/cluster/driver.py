@@ -18,10 +18,10 @@ from perpend.cluster.parts import Checkpoint, Folder, cut_into_parts, mark_reuse
 from perpend.cluster.spec import JobSpec, named_files
 from perpend.errors import InputError, PerpendError
 from perpend.formats.base import Reading
-from perpend.resolving import source_language, target_language
 from perpend.settings import Rerun
-from perpend.storage import home
+from perpend.settings.resolving import source_language, target_language
 from perpend.sync.journal import exclusive
+from perpend.system.storage import home
 from perpend.types import Usage
 
 

@@ -11,11 +11,11 @@ import pyarrow.parquet as pq
 
 from perpend.cluster.base import SAMPLED_ROWS, Merge, Rows, Write
 from perpend.errors import InputError
-from perpend.formats import columns
 from perpend.formats.base import Reading
-from perpend.formats.catalog import segment, well_formed
+from perpend.formats.core.catalog import segment, well_formed
+from perpend.formats.tables import columns
 from perpend.masks import protect
-from perpend.storage import reading
+from perpend.system.storage import reading
 from perpend.types import Result, Segment
 
 _BATCH_ROWS = 8192

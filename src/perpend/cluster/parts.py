@@ -17,7 +17,7 @@ from typing import Any, Self
 from perpend.cluster.base import Corpus, Rows
 from perpend.errors import SetupError
 from perpend.masks import Mask, Masked
-from perpend.storage import write_bytes
+from perpend.system.storage import write_bytes
 from perpend.types import Candidate, Example, Finding, Knowledge, Result, Segment, Term, Usage
 
 VERSION = 1

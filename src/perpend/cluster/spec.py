@@ -15,7 +15,7 @@ from perpend.engine.upgrade import resume_old_run
 from perpend.languages import Language
 from perpend.models.addresses import without_mark
 from perpend.settings import Options, Rerun, Setup
-from perpend.storage import read_bytes, reading
+from perpend.system.storage import read_bytes, reading
 from perpend.types import Result, Segment
 
 _FILES = ("task", "examples", "glossary", "memory")

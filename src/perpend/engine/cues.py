@@ -9,8 +9,8 @@ from math import inf
 
 from perpend.engine.job import Item, Job
 from perpend.masks import TOKEN, Masked
-from perpend.remask import portable, remask
-from perpend.subtitling import limits, room
+from perpend.text.remask import portable, remask
+from perpend.text.subtitling import limits, room
 from perpend.types import Segment
 
 CUT = "‖"

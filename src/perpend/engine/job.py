@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from perpend import plugins
 from perpend.engine.services import Services
 from perpend.errors import InputError, SetupError
 from perpend.languages import Language, language
@@ -18,12 +17,13 @@ from perpend.prompts.task import Task, load_task
 from perpend.quality.checker import Checker
 from perpend.quality.checks.subtitles import CUE_CHECKS
 from perpend.quality.selector import Selector
-from perpend.resolving import load_examples, load_glossary, target_language
 from perpend.settings import Options
+from perpend.settings.resolving import load_examples, load_glossary, target_language
 from perpend.strategies.base import Strategy, as_method, strategy_name
 from perpend.strategies.needs import Needs, needs_of
 from perpend.strategies.passage import Method
 from perpend.strategies.review import with_audit
+from perpend.system import plugins
 from perpend.terms.glossary import Glossary
 from perpend.terms.learning import ProjectWords
 from perpend.terms.memory import Memory

@@ -17,7 +17,7 @@ from perpend.engine.recover import translate
 from perpend.errors import InputError
 from perpend.masks import Masked
 from perpend.quality.placement import repeats
-from perpend.remask import portable, remask
+from perpend.text.remask import portable, remask
 from perpend.types import Finding, Result, Usage
 
 _MOST_REMEMBERED = 2000

@@ -10,8 +10,8 @@ from perpend.masks import Masked
 from perpend.quality.base import Pair
 from perpend.quality.checker import with_accepted
 from perpend.quality.risk import chance, combine, risk
-from perpend.remask import without_masks
 from perpend.strategies.passage import Choice, Line
+from perpend.text.remask import without_masks
 from perpend.types import Finding, Result, Segment, status_of
 
 

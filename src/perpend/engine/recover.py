@@ -17,8 +17,8 @@ from perpend.engine.upgrade import old_drafts
 from perpend.masks import Masked
 from perpend.models.base import estimate_tokens
 from perpend.quality.checker import MASK_CHECKS
-from perpend.remask import intact, place
 from perpend.strategies.passage import Choice, Line, Method, Passage
+from perpend.text.remask import intact, place
 from perpend.types import Candidate, Finding, Result, Segment, Usage
 
 _LONGEST_SEGMENT = 2000

@@ -16,9 +16,9 @@ from perpend.prompts.replies import read_choice, without_reasoning
 from perpend.prompts.shots import Shot
 from perpend.quality.base import Answer, Pair, Pool
 from perpend.quality.checker import MASK_CHECKS, with_accepted
-from perpend.remask import remask, reply_faults, without_doubled_brackets
 from perpend.strategies.passage import Choice, Line, Passage, PassageRun
 from perpend.strategies.verdicts import meaning_odds
+from perpend.text.remask import remask, reply_faults, without_doubled_brackets
 from perpend.types import Candidate, Example, Finding, Knowledge, Segment
 
 MISPLACED = Finding("misplaced", "critical", "Its piece of the reply is missing, or is another's.")

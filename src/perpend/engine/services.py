@@ -17,7 +17,7 @@ from perpend.models.local import file_identity
 from perpend.models.registry import open_models
 from perpend.quality.selector import Selector
 from perpend.settings import Setup
-from perpend.storage import reading
+from perpend.system.storage import reading
 from perpend.terms.memory import Memory
 
 _MOST_MEMORIES = 8

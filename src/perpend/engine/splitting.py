@@ -9,7 +9,7 @@ from sentencex import get_sentence_boundaries
 from perpend.languages import Language
 from perpend.masks import TOKEN, Masked
 from perpend.models.base import estimate_tokens
-from perpend.remask import portable, remask
+from perpend.text.remask import portable, remask
 from perpend.types import Segment
 
 _WORD = re.compile(rf"(?:{TOKEN.pattern}|\S){{1,40}}\s*|\s+")

@@ -12,7 +12,7 @@ from functools import partial
 from itertools import groupby
 
 from perpend.masks import TOKEN, Mask, Masked
-from perpend.remask import portable, remask
+from perpend.text.remask import portable, remask
 from perpend.types import Segment
 
 _Step = tuple[Segment, Callable[[str], str]]

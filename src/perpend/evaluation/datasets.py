@@ -12,8 +12,8 @@ from perpend.formats.base import malformed
 from perpend.languages import Language, language
 from perpend.masks import Masked
 from perpend.prompts.task import Task, load_task
-from perpend.resolving import guess_language
-from perpend.storage import read_text, reading, split_lines
+from perpend.settings.resolving import guess_language
+from perpend.system.storage import read_text, reading, split_lines
 from perpend.types import Example
 
 _WMT = re.compile(r"(wmt\d\d[\w/-]*)\.([a-z]{2,3})-([a-z]{2,3})")

@@ -13,7 +13,7 @@ from perpend.evaluation.datasets import DataSetSpec, wmt_spec
 from perpend.evaluation.human import HUMAN
 from perpend.evaluation.scoring import metric_name
 from perpend.evaluation.systems import System, read_systems
-from perpend.storage import read_text, reading
+from perpend.system.storage import read_text, reading
 
 VERSION = 1
 _SHIPPED = Path(__file__).with_name("experiments")

@@ -11,7 +11,7 @@ from perpend.evaluation.records import Record, read_records
 from perpend.evaluation.results import Cell, Plot, Table, interval_text
 from perpend.evaluation.significance import paired_bootstrap, paired_t_test
 from perpend.formats.base import malformed
-from perpend.storage import reading
+from perpend.system.storage import reading
 
 # The weights of Freitag et al. (arXiv:2104.14478), which MAPS follows.
 _SEVERITIES = {"critical": 25.0, "major": 5.0, "minor": 1.0, "neutral": 0.0, "no-error": 0.0}

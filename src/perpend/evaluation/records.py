@@ -7,9 +7,9 @@ from typing import Any
 
 from perpend.errors import InputError
 from perpend.formats.base import malformed
-from perpend.formats.delimited import read_table
+from perpend.formats.core.delimited import read_table
 from perpend.models.replay import unpack
-from perpend.storage import decode, json_rows, read_bytes, reading
+from perpend.system.storage import decode, json_rows, read_bytes, reading
 
 Record = dict[str, Any]
 

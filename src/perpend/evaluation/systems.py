@@ -10,9 +10,9 @@ from typing import Any
 from perpend.errors import InputError
 from perpend.evaluation.ablations import ABLATIONS, TAKE_CALLS, TAKE_RUNS
 from perpend.evaluation.metrics import check_metric
-from perpend.plugins import names as plugin_names
 from perpend.settings import Options, build
 from perpend.strategies.base import Strategy
+from perpend.system.plugins import names as plugin_names
 
 SystemSpec = str | Strategy | Mapping[str, Any]
 

@@ -17,7 +17,7 @@ from perpend.evaluation.records import Record, read_records
 from perpend.evaluation.results import Cost
 from perpend.evaluation.scoring import Scorer, metric_name
 from perpend.evaluation.systems import OPTIONS, RECORDED, System
-from perpend.formats.lines import segment
+from perpend.formats.documents.lines import segment
 from perpend.settings import Options, build
 from perpend.types import Candidate, Result, Usage
 

@@ -3,15 +3,13 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from perpend.errors import InputError
+from perpend.formats.outline import Outline
 from perpend.languages import Language
 from perpend.masks import Masked
 from perpend.types import Segment
-
-if TYPE_CHECKING:
-    from perpend.formats.patching import Outline
 
 MAX_NESTING = 100
 
@@ -111,7 +109,7 @@ class Format:
     """Its files are no text, so they are not printed unasked."""
     as_markdown: Callable[[bytes], bytes] | None = None
     """Its text as a Markdown page, which is translated when the output is named so."""
-    outline: "Callable[[bytes], Outline] | None" = None
+    outline: Callable[[bytes], Outline] | None = None
     """A catalog's entries and their places, so that only those that change are written."""
     mark: str = ""
     """What a catalog calls an entry that awaits review, if it can say so."""

@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import cache, partial
 from pathlib import PurePath
 
-from perpend import plugins
 from perpend.errors import InputError
-from perpend.formats.attributes import with_attributes
 from perpend.formats.base import Format
+from perpend.formats.catalogs.common.attributes import with_attributes
+from perpend.system import plugins
 
 
 def load_format(name: str) -> tuple[str, Format]:

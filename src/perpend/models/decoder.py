@@ -9,10 +9,10 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
-from perpend.batching import Batcher
 from perpend.errors import SetupError
 from perpend.models.local import cores
 from perpend.models.vocabularies import vocabulary_in
+from perpend.system.batching import Batcher
 
 _MOST_JOBS = 4096
 # Padding included. Memory grows with the batch, and only a small model gains from twice as many.

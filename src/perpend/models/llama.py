@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from perpend.downloads import fetch
 from perpend.errors import InputError, SetupError
 from perpend.languages import Language
 from perpend.models.base import (
@@ -23,6 +22,7 @@ from perpend.models.chat import EmptyReply, read_completion
 from perpend.models.llama_server import NO_DATE, LlamaServer, json_grammar
 from perpend.models.llama_slots import SharedSlots
 from perpend.models.local import DOWNLOAD_HINT, Lazy, cores, file_identity
+from perpend.system.downloads import fetch
 from perpend.types import Usage
 
 DEFAULT_CONTEXT = 4096

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from perpend.downloads import convert_once, fetch
 from perpend.errors import InputError
 from perpend.models.base import Connection, Model
 from perpend.models.llama import Llama, download
+from perpend.system.downloads import convert_once, fetch
 
 GEMMA = "unsloth/gemma-4-E2B-it-GGUF/gemma-4-E2B-it-Q4_K_M.gguf"
 SMOLLM3 = "HuggingFaceTB/SmolLM3-3B"

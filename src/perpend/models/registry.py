@@ -3,9 +3,9 @@
 import re
 from dataclasses import replace
 
-from perpend import plugins
 from perpend.errors import InputError
 from perpend.models.base import Connection, Model
+from perpend.system import plugins
 
 _PROVIDERS = {"openai", "azure", "anthropic", "gemini", "openrouter", "ollama"}
 _GUESSES = (

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from perpend.errors import InputError
 from perpend.models.base import CallFailed, Connection, Model, Reply, Request
-from perpend.storage import MAX_FILE_BYTES, decode, read_bytes, reading, split_lines
+from perpend.system.storage import MAX_FILE_BYTES, decode, read_bytes, reading, split_lines
 
 _SHAPE = "Each line is a JSON object with `source`, `candidates` and optionally `id`, `knowledge`."
 

@@ -8,7 +8,6 @@ from dataclasses import astuple
 from functools import cached_property, partial
 from pathlib import Path
 
-from perpend.downloads import NotOnHub, convert_once, fetch, find_in_cache
 from perpend.errors import InputError, SetupError
 from perpend.languages import Language
 from perpend.models import families
@@ -19,6 +18,7 @@ from perpend.models.local import DOWNLOAD_HINT, Lazy, file_identity
 from perpend.models.sentences import SENTENCE_TOKENS, Writer, Written, split
 from perpend.models.standins import term_matches
 from perpend.models.vocabularies import TOKENIZERS
+from perpend.system.downloads import NotOnHub, convert_once, fetch, find_in_cache
 from perpend.types import Term
 
 TRANSLATOR = "google-t5/t5-small"

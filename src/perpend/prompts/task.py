@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from perpend.errors import InputError
-from perpend.storage import read_text, reading
+from perpend.system.storage import read_text, reading
 from perpend.types import Example
 
 _BUILT_IN = Path(__file__).with_name("tasks")

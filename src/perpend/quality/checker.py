@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
-from perpend import plugins
 from perpend.quality.base import Check, Pair
+from perpend.system import plugins
 from perpend.types import Finding
 
 MASK_CHECKS = frozenset({"placeholders", "tags", "urls", "emails", "markup"})

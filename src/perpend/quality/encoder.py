@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
-from perpend.downloads import convert_once, fetch
+from perpend.system.downloads import convert_once, fetch
 
 REPO = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # The model was trained on 128 tokens, two of which mark the start and the end.

@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import pstdev
 
-from perpend import plugins
-from perpend.batching import Batcher
 from perpend.errors import InputError
 from perpend.quality.base import Estimator, Pool, Scorer, Store
+from perpend.system import plugins
+from perpend.system.batching import Batcher
 from perpend.types import Finding
 
 # What a finding costs, in typical deviations of the score among drafts.

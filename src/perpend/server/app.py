@@ -12,7 +12,6 @@ from fastapi.responses import FileResponse
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 
-from perpend import plugins
 from perpend.errors import InputError
 from perpend.prompts.task import load_task, task_names
 from perpend.server import (
@@ -33,6 +32,7 @@ from perpend.server.opened import Reviews, of_file, of_job
 from perpend.server.refusals import handle_errors
 from perpend.server.reviewing import describe_language
 from perpend.server.service import Served, Service
+from perpend.system import plugins
 
 _VERSION = version("perpend")
 _STATIC = Path(__file__).with_name("static")

@@ -13,10 +13,10 @@ from fastapi import Depends, Request
 from perpend.errors import InputError
 from perpend.languages import Language, language
 from perpend.masks import Masked
-from perpend.resolving import guess_language
 from perpend.server.fragments import Fragment, with_note
 from perpend.server.refusals import Refusal
 from perpend.server.service import Served, Service
+from perpend.settings.resolving import guess_language
 from perpend.types import Result, Term
 
 _TELLING = 60

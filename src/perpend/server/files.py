@@ -12,8 +12,8 @@ from starlette.datastructures import UploadFile
 
 from perpend.errors import InputError
 from perpend.formats.base import Reading
-from perpend.formats.columns import NoSuchColumn
 from perpend.formats.registry import load_format
+from perpend.formats.tables.columns import NoSuchColumn
 from perpend.server.config import MAX_BODY_BYTES
 from perpend.server.job import Job
 from perpend.server.jobs import Jobs

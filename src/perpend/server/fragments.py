@@ -5,13 +5,13 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from perpend.errors import InputError
-from perpend.formats import xml
 from perpend.formats.base import Reading, splice
-from perpend.formats.html import read_page
-from perpend.formats.lines import segment
+from perpend.formats.core import xml
+from perpend.formats.documents.html import read_page
+from perpend.formats.documents.lines import segment
 from perpend.languages import Language
 from perpend.masks import MaskBuilder, Masked
-from perpend.storage import Decoded
+from perpend.system.storage import Decoded
 from perpend.types import Segment
 
 _PARAGRAPH_END = re.compile(r"(\n[^\S\n]*\n\s*)")

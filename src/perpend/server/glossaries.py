@@ -19,7 +19,7 @@ from perpend.languages import language
 from perpend.server.compatible import Fields
 from perpend.server.refusals import Refusal
 from perpend.server.schemas import Text
-from perpend.storage import home, split_lines, write_bytes
+from perpend.system.storage import home, split_lines, write_bytes
 from perpend.types import Term
 
 router = APIRouter(include_in_schema=False)

@@ -20,11 +20,11 @@ from perpend.formats.registry import load_format
 from perpend.languages import language
 from perpend.prompts.task import load_task
 from perpend.server.pasting import unwrap
-from perpend.storage import decode, home, read_bytes, write_bytes
 from perpend.sync.lock import PERSON, read_lock
 from perpend.sync.lockfiles import SUFFIX
 from perpend.sync.naming import output_path
 from perpend.sync.sources import Source
+from perpend.system.storage import decode, home, read_bytes, write_bytes
 
 
 class Job(BaseModel):

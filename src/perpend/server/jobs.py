@@ -15,7 +15,7 @@ from typing import Any
 from perpend.calls.meter import Meter
 from perpend.calls.slots import hurried
 from perpend.errors import InputError, PerpendError, Stopped
-from perpend.formats.pdf.passwords import use_password
+from perpend.formats.pdf.reading.passwords import use_password
 from perpend.languages import Language, language
 from perpend.server.job import Job, root
 from perpend.server.refusals import Refusal, reword_for_client
@@ -23,11 +23,11 @@ from perpend.server.schemas import NewJob
 from perpend.server.service import Service
 from perpend.server.uploads import Upload
 from perpend.settings import Options, build
-from perpend.storage import read_bytes
 from perpend.sync.journal import forget
 from perpend.sync.pair import FilePair
 from perpend.sync.review.session import Review
 from perpend.sync.review.snapshot import describe_left_out
+from perpend.system.storage import read_bytes
 from perpend.terms.glossary import Glossary, serves_one_language, write_terms
 
 MAX_JOBS = 200
@@ -152,7 +152,7 @@ class Jobs:
         """Hold a password that opens the job's PDF, and go on with a job that has stopped."""
         if not job.locked:
             raise InputError(f"{job.name} needs no password.", "Open the job as it is.")
-        from perpend.formats.pdf.opening import Source
+        from perpend.formats.pdf.reading.opening import Source
 
         with job.hide_paths(), use_password(password):
             await asyncio.to_thread(lambda: Source.unlock(read_bytes(job.source)))

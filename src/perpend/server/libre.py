@@ -9,11 +9,11 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from perpend.languages import Language, language, language_odds
 from perpend.masks import protect
-from perpend.resolving import guess_language
 from perpend.server.compatible import Fields, translate_texts
 from perpend.server.fragments import read_html, read_text
 from perpend.server.schemas import Text, Texts
 from perpend.server.service import Served
+from perpend.settings.resolving import guess_language
 
 router = APIRouter(include_in_schema=False)
 

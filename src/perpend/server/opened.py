@@ -10,15 +10,15 @@ from typing import Annotated, Any, Self
 from fastapi import BackgroundTasks, Depends, Query, Request
 
 from perpend.errors import InputError, PerpendError
-from perpend.formats.pdf import passwords
+from perpend.formats.pdf.reading import passwords
 from perpend.server.files import AllJobs
 from perpend.server.refusals import Refusal, reword_for_client
 from perpend.server.service import Served, Service
 from perpend.settings import split_settings
-from perpend.storage import relative_path
 from perpend.sync.lock import digest
 from perpend.sync.review.history import Sender
 from perpend.sync.review.session import Review
+from perpend.system.storage import relative_path
 
 
 @dataclass(frozen=True)

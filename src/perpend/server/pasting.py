@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from perpend.formats.passages import UNSPACED
-from perpend.storage import split_lines
-from perpend.widths import width
+from perpend.formats.core.passages import UNSPACED
+from perpend.system.storage import split_lines
+from perpend.text.widths import width
 
 _WRAP_COLUMNS = range(30, 141)
 _PROSE_COLUMNS = 55

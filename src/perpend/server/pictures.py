@@ -7,7 +7,7 @@ from fastapi import APIRouter, Response
 
 from perpend.server.opened import Reading
 from perpend.server.refusals import Refusal
-from perpend.storage import read_bytes
+from perpend.system.storage import read_bytes
 
 router = APIRouter(tags=["review"])
 
@@ -29,7 +29,7 @@ async def draw_page(at: int, side: Literal["source", "target"], opened: Reading)
 
         image = await asyncio.to_thread(page_image, data, page["number"])
         return Response(image, media_type="image/png")
-    from perpend.formats.pptx.sketch import sketch_slide
+    from perpend.formats.office.pptx.sketch import sketch_slide
 
     sketch = await asyncio.to_thread(sketch_slide, data, page["number"], text)
     return Response(sketch, media_type="image/svg+xml")

@@ -12,7 +12,7 @@ from starlette.requests import ClientDisconnect
 
 from perpend.calls.budget import BudgetSpent
 from perpend.errors import InputError, PerpendError, SetupError, Stopped
-from perpend.formats.pdf.passwords import Locked
+from perpend.formats.pdf.reading.passwords import Locked
 
 _LIBRE = ("/translate", "/detect", "/languages")
 _DEEPL = ("/v2/", "/v3/")

@@ -12,8 +12,8 @@ from perpend.server import schemas, sheets
 from perpend.server.files import attachment
 from perpend.server.opened import Changing, From, OpenReview, Reading, Reviews
 from perpend.server.refusals import Refusal
-from perpend.storage import read_bytes
 from perpend.sync.lock import digest
+from perpend.system.storage import read_bytes
 
 _T = TypeVar("_T")
 

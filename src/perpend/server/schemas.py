@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
-from perpend import plugins
 from perpend.prompts.task import task_names
 from perpend.server.config import MAX_TEXTS
+from perpend.system import plugins
 from perpend.types import Finding, Knowledge, Status, Term, Usage
 
 if TYPE_CHECKING:

@@ -17,11 +17,11 @@ from perpend.engine.job import make_job
 from perpend.errors import InputError, SetupError
 from perpend.languages import Language, language
 from perpend.masks import Masked
-from perpend.resolving import source_language
 from perpend.server.admission import Admission
 from perpend.server.config import Config
 from perpend.server.refusals import Refusal
 from perpend.settings import Options, build
+from perpend.settings.resolving import source_language
 from perpend.terms.glossary import Glossary
 from perpend.terms.memory import Memory
 from perpend.terms.pairs import NoEntries

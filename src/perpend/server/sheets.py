@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from perpend.diffs import Change
 from perpend.server.schemas import Candidate, Named, Verdict
+from perpend.text.diffs import Change
 from perpend.types import Area, Example, Knowledge, Term
 
 

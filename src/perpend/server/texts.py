@@ -4,14 +4,14 @@ from typing import Any
 
 from fastapi import APIRouter, Request
 
-from perpend.formats.lines import segment
+from perpend.formats.documents.lines import segment
 from perpend.languages import language
 from perpend.masks import protect
-from perpend.resolving import source_language
 from perpend.server import schemas
 from perpend.server.fragments import with_note
 from perpend.server.service import Served, Service
 from perpend.settings import Options
+from perpend.settings.resolving import source_language
 
 router = APIRouter(tags=["text"])
 

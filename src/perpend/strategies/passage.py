@@ -8,7 +8,7 @@ from perpend.languages import Language
 from perpend.prompts.render import NO_GUIDE, Guide, Prompts, Query
 from perpend.prompts.shots import Shot
 from perpend.quality.base import Answer
-from perpend.remask import portable, remask
+from perpend.text.remask import portable, remask
 from perpend.types import Candidate, Example, Knowledge, Segment, Usage
 
 Aspect = Literal["keywords", "topics", "demonstration"]

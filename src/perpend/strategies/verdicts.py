@@ -7,7 +7,6 @@ import math
 from asyncio import gather
 from dataclasses import replace
 
-from perpend.diffs import word_diff
 from perpend.prompts.verdicts import (
     read_odds,
     read_refinement,
@@ -19,6 +18,7 @@ from perpend.quality.checker import with_accepted
 from perpend.quality.text import size
 from perpend.strategies.again import readdress
 from perpend.strategies.passage import Line, PassageRun
+from perpend.text.diffs import word_diff
 from perpend.types import Candidate, Finding
 
 DOUBTED_BELOW = 0.0

@@ -11,13 +11,13 @@ from dataclasses import replace
 from perpend.errors import InputError
 from perpend.formats.base import Approved
 from perpend.masks import Masked
-from perpend.remask import intact, remask
 from perpend.sync.authorship import seen
 from perpend.sync.catalogs.values import place_of
 from perpend.sync.decisions import Keep, Placed, Retire, Translate, retired_entry
 from perpend.sync.lock import FOUND, PERSON, LockEntry
 from perpend.sync.pair import FilePair
 from perpend.sync.plan import Plan
+from perpend.text.remask import intact, remask
 
 _DISPUTED = "Two branches changed this text. The other one has: "
 _OVERTAKEN = "It was corrected on one branch, while its source may have changed on another."

@@ -9,8 +9,8 @@ from itertools import count
 from pathlib import Path
 
 from perpend.errors import SetupError
-from perpend.storage import read_bytes, remove_drafts, write_bytes
 from perpend.sync.lock import content_digest, read_lock
+from perpend.system.storage import read_bytes, remove_drafts, write_bytes
 
 
 def current_lock_path(path: Path, output: Path) -> Path:

@@ -6,14 +6,13 @@ from pathlib import Path
 
 from perpend.errors import InputError
 from perpend.formats.base import Document, Reading
-from perpend.formats.codepages import decode_in
-from perpend.formats.passages import Excerpt
+from perpend.formats.core.codepages import decode_in
+from perpend.formats.core.passages import Excerpt
 from perpend.formats.registry import claims, format_of
 from perpend.languages import Language, language
 from perpend.masks import Masked
-from perpend.resolving import guess_language, named_source
 from perpend.settings import Options
-from perpend.storage import read_bytes, reading
+from perpend.settings.resolving import guess_language, named_source
 from perpend.sync.authorship import seen
 from perpend.sync.catalogs.keys import left_out
 from perpend.sync.catalogs.reconcile import array_record
@@ -22,6 +21,7 @@ from perpend.sync.documents.layout import Layout
 from perpend.sync.documents.reconcile import Text, Unaligned, reconcile, segments_of
 from perpend.sync.lock import Lock, read_lock
 from perpend.sync.lockfiles import lock_path
+from perpend.system.storage import read_bytes, reading
 from perpend.types import Segment
 
 

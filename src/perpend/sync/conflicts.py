@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from perpend.formats.aligning import equal_items, holes
+from perpend.formats.core.aligning import equal_items, holes
 
 _HUNK = re.compile(
     rb"^(?P<start><{7} [^\r\n]*)\r?\n(?P<body>(?:(?!<{7} ).*\n)*?)"

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 
-from perpend import plugins
 from perpend.quality.base import Pair
 from perpend.quality.checker import Checker
 from perpend.sync.comparing import level_markup
 from perpend.sync.decisions import Keep, Placed
 from perpend.sync.plan import Plan
+from perpend.system import plugins
 from perpend.types import Finding
 
 

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from perpend.errors import InputError
 from perpend.settings import Options
-from perpend.storage import read_bytes
 from perpend.sync.branches import make_plan
 from perpend.sync.committing import current_lock_path
 from perpend.sync.decisions import Placed, Translate
@@ -16,6 +15,7 @@ from perpend.sync.lockfiles import lock_path
 from perpend.sync.pair import FilePair
 from perpend.sync.plan import OUTDATED, UNCLEAR, Plan
 from perpend.sync.writer import render
+from perpend.system.storage import read_bytes
 from perpend.types import Segment
 
 STATES = ("person", "model", "flagged", "outdated", "missing")

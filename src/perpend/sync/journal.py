@@ -14,9 +14,9 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from perpend.errors import InputError, SetupError
-from perpend.storage import home, remove_drafts, write_bytes
 from perpend.sync.lock import LockEntry, digest
 from perpend.sync.lockfiles import lock_path
+from perpend.system.storage import home, remove_drafts, write_bytes
 from perpend.types import Segment
 
 VERSION = 1

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from perpend.errors import InputError
 from perpend.formats.base import Reading
+from perpend.formats.core.spans import LINE_END
 from perpend.formats.registry import claims, format_of
-from perpend.formats.spans import LINE_END
 from perpend.settings import Options
-from perpend.storage import decode, read_bytes
+from perpend.system.storage import decode, read_bytes
 
 
 def line_finder(path: Path, options: Options) -> Callable[[str], int | None]:

@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from perpend.errors import InputError
-from perpend.storage import decode, read_bytes, reading, split_lines
 from perpend.sync.conflicts import read_conflict
+from perpend.system.storage import decode, read_bytes, reading, split_lines
 from perpend.types import Finding, Term
 
 VERSION = 3

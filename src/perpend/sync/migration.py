@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from perpend.formats.base import Document
-from perpend.formats.spans import stretch
+from perpend.formats.core.spans import stretch
 from perpend.masks import Masked
 from perpend.sync.documents.layout import TEXT, Layout, lines_of
 from perpend.sync.lock import Lock, content_digest, digest, fingerprint

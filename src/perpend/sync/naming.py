@@ -14,10 +14,10 @@ from perpend.formats.registry import (
     to_markdown,
 )
 from perpend.languages import Language, find_language
-from perpend.resolving import task_of
 from perpend.settings import Options
-from perpend.storage import read_text
+from perpend.settings.resolving import task_of
 from perpend.sync.sources import Source
+from perpend.system.storage import read_text
 
 FIELDS = ("lang", "locale", "android", "name", "stem", "base", "ext", "dir")
 _FIELD = re.compile(r"\{(\w*)\}")
@@ -26,7 +26,7 @@ _ANDROID_CODES = {"he": "iw", "id": "in", "yi": "ji"}
 
 def linked_headings(paths: Iterable[Path]) -> dict[Path, list[str]]:
     """The slugs that Markdown files among `paths` link to, by the resolved path of their page."""
-    from perpend.formats.markdown.anchors import links_out
+    from perpend.formats.documents.markdown.anchors import links_out
 
     found: dict[Path, list[str]] = {}
     for path in paths:

@@ -6,15 +6,13 @@ from functools import cached_property
 from pathlib import Path
 
 from perpend.errors import InputError
-from perpend.formats.arrays import Recorded
 from perpend.formats.base import Approved, Document, Reading
-from perpend.formats.codepages import decode_in
+from perpend.formats.catalogs.common.arrays import Recorded
+from perpend.formats.core.codepages import decode_in
 from perpend.formats.registry import format_of, load_format, to_markdown
 from perpend.languages import find_language
-from perpend.remask import without_masks
-from perpend.resolving import named_source, source_language, target_language, task_of
 from perpend.settings import Options
-from perpend.storage import Decoded, decode, read_bytes, reading, relative_path, split_lines
+from perpend.settings.resolving import named_source, source_language, target_language, task_of
 from perpend.sync.authorship import seen
 from perpend.sync.catalogs.reconcile import array_record
 from perpend.sync.committing import current_lock_path
@@ -22,6 +20,8 @@ from perpend.sync.conflicts import read_conflict, unresolved_line
 from perpend.sync.documents.layout import Layout
 from perpend.sync.lock import Header, Lock, content_digest, digest, fingerprint, read_lock_versions
 from perpend.sync.lockfiles import lock_path
+from perpend.system.storage import Decoded, decode, read_bytes, reading, relative_path, split_lines
+from perpend.text.remask import without_masks
 from perpend.types import Segment
 
 OVERWRITE_HINT = "or add --overwrite, which keeps a .bak copy."

@@ -6,11 +6,10 @@ from dataclasses import replace
 from functools import partial
 
 from perpend.formats.base import Approved, Unmarked
-from perpend.formats.catalog import Guess
+from perpend.formats.core.catalog import Guess
 from perpend.masks import Masked
 from perpend.prompts.cast import is_member
-from perpend.remask import portable, remask
-from perpend.resolving import load_glossary
+from perpend.settings.resolving import load_glossary
 from perpend.sync.authorship import Standing
 from perpend.sync.catalogs import reconcile as catalogs
 from perpend.sync.catalogs.keys import left_out
@@ -23,6 +22,7 @@ from perpend.sync.journal import Journal
 from perpend.sync.lock import PERSON, PSEUDO, SOURCE, UPDATE, LockEntry, digest, fingerprint
 from perpend.sync.migration import upgrade_lock
 from perpend.sync.pair import FilePair
+from perpend.text.remask import portable, remask
 from perpend.types import REVIEW_CHECKS, Candidate, Finding, Knowledge, Result, Segment, Term
 
 OUTDATED, UNCLEAR = "outdated", "unclear"

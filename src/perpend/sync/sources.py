@@ -11,9 +11,9 @@ from pathspec import GitIgnoreSpec
 from perpend.errors import InputError
 from perpend.formats.registry import claims, detect_format, load_format
 from perpend.languages import find_language
-from perpend.storage import read_text, reading, split_lines
 from perpend.sync.lock import read_lock
 from perpend.sync.lockfiles import lock_path
+from perpend.system.storage import read_text, reading, split_lines
 
 UNKNOWN, EXCLUDED, IGNORED = "of no known format", "excluded", "ignored by git"
 SETTINGS, TRANSLATION = "a tool's settings or data", "a translation"

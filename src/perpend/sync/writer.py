@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from perpend.errors import InputError
-from perpend.storage import write_bytes
 from perpend.sync.committing import back_up, commit
 from perpend.sync.lock import Lock
 from perpend.sync.pair import OVERWRITE_HINT
@@ -14,6 +13,7 @@ from perpend.sync.writing.archives import update_archive
 from perpend.sync.writing.catalogs import make_catalog
 from perpend.sync.writing.locks import make_lock
 from perpend.sync.writing.pages import make_whole_page, merge_page
+from perpend.system.storage import write_bytes
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from perpend.diffs import word_diff
 from perpend.languages import Language
 from perpend.terms.evidence import Evidence, Origin, as_masked
 from perpend.terms.stems import SHORTEST_PART, Stems, spans, stems_of, word_count
+from perpend.text.diffs import word_diff
 
 _LONGEST_TERM = 3
 """Words. A longer change is a rewording."""

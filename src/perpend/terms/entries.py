@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from perpend.formats import po, pofile, xliffunits
 from perpend.formats.base import Reading
-from perpend.formats.catalog import Key
+from perpend.formats.catalogs import po
+from perpend.formats.catalogs.po import syntax as pofile
+from perpend.formats.catalogs.xliff import units as xliffunits
+from perpend.formats.core.catalog import Key
 from perpend.languages import Language
 from perpend.masks import Masked
 from perpend.terms.pairs import closeness, no_entries

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from perpend.errors import InputError
 from perpend.languages import Language
-from perpend.storage import read_bytes, reading, write_bytes
+from perpend.system.storage import read_bytes, reading, write_bytes
 from perpend.terms.pairs import no_entries
 from perpend.terms.sheet import (
     SEPARATORS,

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from perpend.errors import InputError
 from perpend.languages import Language
 from perpend.masks import Masked, protect
-from perpend.storage import read_bytes, reading, write_bytes
+from perpend.system.storage import read_bytes, reading, write_bytes
 from perpend.terms.codes import transplant
 from perpend.terms.entries import MemoryEntry, read_po, read_xliff
 from perpend.terms.evidence import Evidence

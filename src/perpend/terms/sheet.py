@@ -8,7 +8,7 @@ from pathlib import Path
 
 from perpend.errors import InputError
 from perpend.formats.base import splice
-from perpend.formats.delimited import (
+from perpend.formats.core.delimited import (
     Table,
     TableRow,
     guard_formula,
@@ -16,7 +16,7 @@ from perpend.formats.delimited import (
     read_table,
     unguard_formula,
 )
-from perpend.formats.spans import Edit, newline_of
+from perpend.formats.core.spans import Edit, newline_of
 from perpend.languages import Language, find_language
 from perpend.terms.pairs import NoEntries, best_names, closeness, no_entries
 

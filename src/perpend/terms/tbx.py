@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from perpend.errors import InputError
-from perpend.formats.xml import Element, parse
+from perpend.formats.core.xml import Element, parse
 from perpend.languages import Language
 from perpend.terms.pairs import best_names, no_entries
 from perpend.types import Term

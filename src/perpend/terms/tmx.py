@@ -5,7 +5,7 @@ from importlib.metadata import version
 
 from perpend.errors import InputError
 from perpend.formats.base import splice
-from perpend.formats.xml import Element, Xml, escape, parse
+from perpend.formats.core.xml import Element, Xml, escape, parse
 from perpend.languages import Language
 from perpend.masks import MaskBuilder, Masked
 from perpend.terms.pairs import best_names, no_entries

@@ -7,8 +7,8 @@ import pytest
 import yaml
 
 from perpend.errors import InputError
-from perpend.formats.android import recognises
 from perpend.formats.base import Approved
+from perpend.formats.catalogs.android import recognises
 from tests.formats.catalogs.support import (
     SAMPLES,
     existing,

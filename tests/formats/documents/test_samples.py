@@ -16,8 +16,8 @@ from mdit_py_plugins.deflist import deflist_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 from mdit_py_plugins.front_matter import front_matter_plugin
 
-from perpend.storage import decode
-from perpend.widths import width
+from perpend.system.storage import decode
+from perpend.text.widths import width
 from tests.formats.documents.support import latin_words, read, skeleton, translate, unzipped
 
 CODE = ("code", "pre", "script", "style", "kbd", "samp", "var", "tt", "textarea", "math")

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from perpend.downloads import NotOnHub
 from perpend.errors import InputError, SetupError
 from perpend.evaluation.metrics import score
 from perpend.quality import neural
 from perpend.quality.neural import LearnedMetric, MetricInput, comet_qe, metricx
+from perpend.system.downloads import NotOnHub
 
 torch = pytest.importorskip("torch")
 sentencepiece = pytest.importorskip("sentencepiece")

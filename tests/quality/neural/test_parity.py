@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 from platformdirs import user_cache_path
 
-from perpend.downloads import fetch
 from perpend.quality.neural import LearnedMetric, MetricInput
+from perpend.system.downloads import fetch
 
 torch = pytest.importorskip("torch")
 pytest.importorskip("transformers")

@@ -10,7 +10,7 @@ from perpend import translate_file
 from perpend.models.pseudo import pseudo_text
 from perpend.sync.lockfiles import lock_path
 from tests.formats.documents.support import SAMPLES
-from tests.formats.documents.test_pdf import needs_a_font, pdf
+from tests.formats.pdf.test_pdf import needs_a_font, pdf
 from tests.server.page.browser import (
     detail,
     download,

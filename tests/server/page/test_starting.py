@@ -5,8 +5,8 @@ import threading
 import pikepdf
 
 from perpend.models.pseudo import pseudo_text
-from perpend.storage import home
-from tests.formats.documents.test_pdf import needs_a_font, pdf
+from perpend.system.storage import home
+from tests.formats.pdf.test_pdf import needs_a_font, pdf
 from tests.server.page.browser import detail, download, edit, expect, go_to, target
 from tests.server.support import CUES, finished, serving, upload
 from tests.tooling.chat import answer

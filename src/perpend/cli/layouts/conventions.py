@@ -11,7 +11,7 @@ from perpend.cli.layouts.codes import SLOT, in_full, named_language, readings
 from perpend.cli.layouts.entries import Entry, pages_in
 from perpend.cli.layouts.repository import MIXED_USE, PAGES, Repository
 from perpend.languages import Language
-from perpend.storage import read_text
+from perpend.system.storage import read_text
 
 _BUNDLE = re.compile(r"(?i).*(?:messages?|labels|strings|bundle|texts|i18n|resources)")
 _ANDROID_TEXTS = re.compile(r"(?<!donottranslate_)(?:strings|plurals)(?!.*(?:not|un).?trans)")

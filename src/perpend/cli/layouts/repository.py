@@ -10,8 +10,8 @@ from perpend.errors import InputError
 from perpend.formats.base import Document, Reading
 from perpend.formats.registry import is_asset, load_format
 from perpend.languages import Language, language_odds
-from perpend.storage import read_bytes
 from perpend.sync.sources import known_format, walk
+from perpend.system.storage import read_bytes
 
 PAGES = ("markdown", "mdx", "rst")
 BILINGUAL = ("po", "qt", "xliff")

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from perpend.diffs import Change, word_diff
 from perpend.evaluation.report import plots, tables
 from perpend.evaluation.results import ComparedRow, ComparisonData, ExperimentResult
-from perpend.storage import write_bytes
+from perpend.system.storage import write_bytes
+from perpend.text.diffs import Change, word_diff
 
 FORMAT = 1
 MOST_SEGMENTS = 100

@@ -12,23 +12,31 @@ import pikepdf
 
 from perpend.errors import InputError
 from perpend.formats.base import Document, LeftOut, Reading, Texts
-from perpend.formats.page import writable
-from perpend.formats.passages import JOINER, UNSPACED, Excerpt, Part, Style, passages, render_pieces
-from perpend.formats.pdf import editing
-from perpend.formats.pdf.blocks import Block
-from perpend.formats.pdf.editing import Change, Sheet
-from perpend.formats.pdf.erasing import Cuts
-from perpend.formats.pdf.fitting import capacity, is_readable, share_out
-from perpend.formats.pdf.fonts import Fonts
-from perpend.formats.pdf.frames import Frame, frame_of
+from perpend.formats.core.page import writable
+from perpend.formats.core.passages import (
+    JOINER,
+    UNSPACED,
+    Excerpt,
+    Part,
+    Style,
+    passages,
+    render_pieces,
+)
 from perpend.formats.pdf.geometry import rotation
-from perpend.formats.pdf.notes import list_notes
-from perpend.formats.pdf.ocr import NotInstalled
-from perpend.formats.pdf.opening import Source
-from perpend.formats.pdf.pages import LaidOut, pages_of, refuse_without_text
-from perpend.formats.pdf.paragraphs import Paragraph, Placement, paragraphs_of
-from perpend.formats.pdf.texts import RUNS, Fixed, Look, Run, Wording
-from perpend.formats.pdf.words import words_of
+from perpend.formats.pdf.layout.blocks import Block
+from perpend.formats.pdf.layout.ocr import NotInstalled
+from perpend.formats.pdf.layout.pages import LaidOut, pages_of, refuse_without_text
+from perpend.formats.pdf.layout.paragraphs import Paragraph, Placement, paragraphs_of
+from perpend.formats.pdf.layout.texts import RUNS, Fixed, Look, Run, Wording
+from perpend.formats.pdf.reading.notes import list_notes
+from perpend.formats.pdf.reading.opening import Source
+from perpend.formats.pdf.writing import editing
+from perpend.formats.pdf.writing.editing import Change, Sheet
+from perpend.formats.pdf.writing.erasing import Cuts
+from perpend.formats.pdf.writing.fitting import capacity, is_readable, share_out
+from perpend.formats.pdf.writing.fonts import Fonts
+from perpend.formats.pdf.writing.frames import Frame, frame_of
+from perpend.formats.pdf.writing.words import words_of
 from perpend.masks import Masked
 from perpend.types import Area, Finding
 

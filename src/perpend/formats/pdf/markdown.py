@@ -7,13 +7,13 @@ from itertools import groupby
 from typing import NamedTuple
 
 from perpend.formats.base import Reading
-from perpend.formats.markdown import writer
-from perpend.formats.passages import Part, Style, passages
-from perpend.formats.pdf.ocr import NotInstalled
-from perpend.formats.pdf.opening import Source
-from perpend.formats.pdf.pages import LaidOut, pages_of, refuse_without_text
-from perpend.formats.pdf.paragraphs import Paragraph, paragraphs_of
-from perpend.formats.pdf.texts import Wording
+from perpend.formats.core.passages import Part, Style, passages
+from perpend.formats.documents.markdown import writer
+from perpend.formats.pdf.layout.ocr import NotInstalled
+from perpend.formats.pdf.layout.pages import LaidOut, pages_of, refuse_without_text
+from perpend.formats.pdf.layout.paragraphs import Paragraph, paragraphs_of
+from perpend.formats.pdf.layout.texts import Wording
+from perpend.formats.pdf.reading.opening import Source
 
 _LARGER = 1.1
 """A heading's type, against that of the body."""

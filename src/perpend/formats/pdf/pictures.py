@@ -12,8 +12,8 @@ from PIL import Image, ImageOps
 from perpend.errors import InputError
 from perpend.formats.base import Document, Reading, Texts
 from perpend.formats.pdf.document import read_pdf
-from perpend.formats.pdf.erasing import make_stream
-from perpend.formats.pdf.rendering import Pixels, Renderer
+from perpend.formats.pdf.reading.rendering import Pixels, Renderer
+from perpend.formats.pdf.writing.erasing import make_stream
 
 MAX_PIXELS = 50_000_000
 _SCREEN_DPI, _SHEET_INCHES = 96, 11.7

@@ -6,7 +6,7 @@ from PIL import Image
 
 from perpend.errors import InputError
 from perpend.formats.pdf import pictures
-from perpend.formats.pdf.opening import Source
+from perpend.formats.pdf.reading.opening import Source
 
 _MOST_PIXELS = 4000
 """On either side."""

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from perpend.masks import PRINTF, Kind, Mask, Masked, printf_arguments
 from perpend.quality.base import Pair
-from perpend.remask import carries_html, is_element, unmasked_tags
-from perpend.subtitling import screen_of
+from perpend.text.remask import carries_html, is_element, unmasked_tags
+from perpend.text.subtitling import screen_of
 from perpend.types import Finding, Segment
 
 _COUNT = re.compile(r"^#$|^%.*[diuf]$|count|num|total|amount|quantity|\bn\b", re.IGNORECASE)

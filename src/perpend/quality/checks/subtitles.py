@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from perpend.quality.base import Pair
-from perpend.subtitling import MOST_LINES, fastest, limits, screen_of, size
+from perpend.text.subtitling import MOST_LINES, fastest, limits, screen_of, size
 from perpend.types import Finding
 
 CUE_CHECKS = ("reading-speed", "line-length")

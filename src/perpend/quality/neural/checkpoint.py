@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from perpend.downloads import NotOnHub, fetch
 from perpend.errors import PerpendError, SetupError
+from perpend.system.downloads import NotOnHub, fetch
 
 _HINT = "Name a hub repository, or a folder that holds the same files."
 

@@ -6,15 +6,15 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from perpend.formats.base import Approved, Document
-from perpend.formats.catalog import Guess
-from perpend.formats.keyed import KeyedDocument
+from perpend.formats.catalogs.common.keyed import KeyedDocument
+from perpend.formats.core.catalog import Guess
 from perpend.masks import Masked
-from perpend.remask import intact, remask
 from perpend.sync.authorship import Standing, adopt_text, attribute_text, seen
 from perpend.sync.catalogs.shapes import key_of
 from perpend.sync.catalogs.values import place_of
 from perpend.sync.decisions import Decision, Propose, Retire, Rules, Translate, decide
 from perpend.sync.lock import FOUND, Lock, LockEntry, digest
+from perpend.text.remask import intact, remask
 from perpend.types import Segment
 
 _ITEM = re.compile(r".*(?<![^.])\d+\.")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from perpend.formats.base import Document
-from perpend.formats.keyed import KeyedDocument, Taken
+from perpend.formats.catalogs.common.keyed import KeyedDocument, Taken
 from perpend.sync.lock import Lock, digest
 
 _INDEX = re.compile(r"(?<![^.\[])\d+(?![^.\]])")

@@ -2,8 +2,8 @@
 
 import re
 
-from perpend.formats.aligning import equal_items
-from perpend.formats.spans import LINE, LINE_END
+from perpend.formats.core.aligning import equal_items
+from perpend.formats.core.spans import LINE, LINE_END
 from perpend.sync.documents.layout import line_keys
 
 

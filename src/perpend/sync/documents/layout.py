@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from perpend.formats.base import Document
-from perpend.formats.passages import Excerpt, Piece
-from perpend.formats.spans import Span
+from perpend.formats.core.passages import Excerpt, Piece
+from perpend.formats.core.spans import Span
 from perpend.sync.lock import digest
 from perpend.types import Segment
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from perpend.formats.html.tags import TOKEN
+from perpend.formats.documents.html.tags import TOKEN
 from perpend.sync.documents.layout import Layout
 
 _DEFINITION = re.compile(

@@ -10,8 +10,8 @@ from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from perpend.formats.aligning import in_order
-from perpend.formats.spans import LINE_END, Edit, line_at, newline_of, stretch
+from perpend.formats.core.aligning import in_order
+from perpend.formats.core.spans import LINE_END, Edit, line_at, newline_of, stretch
 from perpend.sync.documents.code_blocks import merge_lines
 from perpend.sync.documents.layout import NUMBER, TEXT, Layout, edges
 from perpend.sync.documents.merge_base import Base, Links

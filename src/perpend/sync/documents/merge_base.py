@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Indel
 
-from perpend.formats.aligning import best_pairs, equal_items, holes, in_order
+from perpend.formats.core.aligning import best_pairs, equal_items, holes, in_order
 from perpend.sync.documents.layout import SAME_BLOCK, TEXT, Layout
 from perpend.sync.documents.markup import definitions_for, is_closed, is_defined
 from perpend.sync.lock import Lock

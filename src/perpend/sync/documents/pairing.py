@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from math import log, sqrt
 
-from perpend.formats.aligning import Pair, best_pairs, holes, in_order
-from perpend.formats.passages import UNSPACED
+from perpend.formats.core.aligning import Pair, best_pairs, holes, in_order
+from perpend.formats.core.passages import UNSPACED
 from perpend.sync.documents.layout import Layout, lines_of
 from perpend.types import Segment
 

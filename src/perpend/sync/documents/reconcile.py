@@ -9,16 +9,16 @@ from dataclasses import replace
 
 from rapidfuzz import fuzz
 
-from perpend.formats.aligning import best_pairs, holes, in_order
 from perpend.formats.base import Approved
+from perpend.formats.core.aligning import best_pairs, holes, in_order
 from perpend.masks import Masked
-from perpend.remask import intact, remask
 from perpend.sync.authorship import Standing, adopt_text, attribute_text, seen
 from perpend.sync.decisions import Decision, Placed, Retire, Rules, Translate, decide, omit
 from perpend.sync.documents.layout import TEXT, Layout, edges
 from perpend.sync.documents.pairing import Bitext, Pairing
 from perpend.sync.lock import PERSON, Lock, LockEntry
 from perpend.sync.matching import Matching
+from perpend.text.remask import intact, remask
 from perpend.types import Segment
 
 Text = Layout | Sequence[Segment]

@@ -14,11 +14,11 @@ from typing import Any, Self
 
 from perpend.formats.base import Approved, Unmarked
 from perpend.masks import Masked
-from perpend.remask import portable, remask
 from perpend.sync.decisions import Placed
 from perpend.sync.lock import LockEntry
 from perpend.sync.review.rows import ReviewRow
 from perpend.sync.review.spelling import Spelling
+from perpend.text.remask import portable, remask
 from perpend.types import Finding, Segment, Term
 
 VERSION = 1

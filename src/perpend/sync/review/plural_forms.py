@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
-from perpend.formats import pofile
+from perpend.formats.catalogs.po import syntax as pofile
 from perpend.masks import Mask
 from perpend.sync.pair import FilePair
 from perpend.types import Segment

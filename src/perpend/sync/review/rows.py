@@ -4,21 +4,21 @@ from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from perpend.diffs import word_diff
 from perpend.errors import InputError
 from perpend.formats.base import Approved
-from perpend.formats.passages import Excerpt
+from perpend.formats.core.passages import Excerpt
 from perpend.languages import Language
 from perpend.masks import Masked
 from perpend.quality.base import Pair
 from perpend.quality.checker import MASK_CHECKS, Checker, with_accepted
 from perpend.quality.risk import risk
-from perpend.remask import intact
-from perpend.subtitling import fastest, limits, screen_of, size
 from perpend.sync.lock import FOUND, PERSON
 from perpend.sync.review.plural_forms import Forms
 from perpend.sync.review.typed_text import as_typed, between_edges_of
 from perpend.terms.glossary import Glossary
+from perpend.text.diffs import word_diff
+from perpend.text.remask import intact
+from perpend.text.subtitling import fastest, limits, screen_of, size
 from perpend.types import REVIEW_CHECKS, Finding, Segment
 
 Notes = Mapping[str, Any]

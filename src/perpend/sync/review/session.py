@@ -14,7 +14,6 @@ from typing import Any, Self
 
 from perpend.errors import InputError, PerpendError
 from perpend.settings import Options, build, split_settings
-from perpend.storage import write_bytes
 from perpend.sync.decisions import Placed
 from perpend.sync.journal import Journal, exclusive
 from perpend.sync.locating import Translated, locate
@@ -25,6 +24,7 @@ from perpend.sync.review.rows import Notes, ReviewRow
 from perpend.sync.review.snapshot import Snapshot, stamp_of, terms_in, write
 from perpend.sync.review.spelling import Spelling
 from perpend.sync.review.typed_text import as_typed
+from perpend.system.storage import write_bytes
 from perpend.terms.glossary import Glossary, add_term, remove_term
 from perpend.terms.memory import remember, unremember
 from perpend.types import Example, Finding, Result, Segment, Term

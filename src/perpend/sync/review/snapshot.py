@@ -9,14 +9,12 @@ from pathlib import Path
 
 from perpend.errors import InputError
 from perpend.formats.base import Approved, LeftOut
-from perpend.formats.passages import Excerpt
+from perpend.formats.core.passages import Excerpt
 from perpend.languages import Language, find_language, language, language_odds
 from perpend.masks import Masked
 from perpend.quality.checker import Checker
-from perpend.remask import intact, remask
-from perpend.resolving import task_of
 from perpend.settings import Options
-from perpend.subtitling import screen_of
+from perpend.settings.resolving import task_of
 from perpend.sync.decisions import Keep, Placed
 from perpend.sync.journal import Journal
 from perpend.sync.locating import Translated
@@ -31,6 +29,8 @@ from perpend.sync.review.typed_text import between_edges_of
 from perpend.sync.writer import save
 from perpend.terms.glossary import Glossary
 from perpend.terms.pairs import NoEntries
+from perpend.text.remask import intact, remask
+from perpend.text.subtitling import screen_of
 from perpend.types import Finding, Segment
 
 Stamp = list[tuple[int, int] | None]

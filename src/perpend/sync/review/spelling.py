@@ -12,8 +12,8 @@ from rapidfuzz.distance import Levenshtein
 
 from perpend.errors import InputError
 from perpend.formats.base import splice
-from perpend.formats.codepages import decode_in
-from perpend.formats.spans import Edit
+from perpend.formats.core.codepages import decode_in
+from perpend.formats.core.spans import Edit
 from perpend.sync.documents.layout import Layout
 from perpend.sync.plan import Plan
 from perpend.sync.review.rows import ReviewRow

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from rapidfuzz.distance import Indel
 
 from perpend.formats.base import Approved, splice
-from perpend.formats.passages import Excerpt, Piece, closes, opens
+from perpend.formats.core.passages import Excerpt, Piece, closes, opens
 from perpend.masks import Mask, Masked
-from perpend.remask import intact, place, remask
+from perpend.text.remask import intact, place, remask
 from perpend.types import Segment
 
 _LINE_BREAK = r"[ \t]*\r?\n\s*"

@@ -11,11 +11,10 @@ from contextlib import suppress
 from dataclasses import replace
 
 from perpend.errors import InputError
-from perpend.formats.aligning import in_order
 from perpend.formats.base import Approved, Document
-from perpend.formats.spans import Edit
+from perpend.formats.core.aligning import in_order
+from perpend.formats.core.spans import Edit
 from perpend.masks import Masked
-from perpend.remask import intact, remask
 from perpend.sync.decisions import Placed, Retire
 from perpend.sync.pair import OVERWRITE_HINT
 from perpend.sync.plan import Plan
@@ -28,6 +27,7 @@ from perpend.sync.writing.pages import (
     read_back,
 )
 from perpend.sync.writing.paragraphs import Misfit, Paragraphs, Spot, apply_edits, refers_to_parts
+from perpend.text.remask import intact, remask
 from perpend.types import Segment
 
 _LINKED = (".rels", ".opf")

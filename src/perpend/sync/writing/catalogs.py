@@ -6,14 +6,14 @@ from contextlib import suppress
 
 from perpend.errors import InputError
 from perpend.formats.base import Approved, Document
-from perpend.formats.keyed import KeyedDocument
-from perpend.formats.patching import apply_changes
-from perpend.storage import decode, reading
+from perpend.formats.catalogs.common.keyed import KeyedDocument
+from perpend.formats.core.patching import apply_changes
 from perpend.sync.catalogs.reconcile import array_record
 from perpend.sync.decisions import Retire, retired_entry
 from perpend.sync.plan import Plan
 from perpend.sync.writing.locks import make_lock
 from perpend.sync.writing.pages import Page, read_back
+from perpend.system.storage import decode, reading
 
 _WORD = re.compile(r"\w+")
 

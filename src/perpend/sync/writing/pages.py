@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from perpend.errors import InputError
 from perpend.formats.base import Document
 from perpend.masks import Masked
-from perpend.storage import reading
 from perpend.sync.authorship import seen
 from perpend.sync.decisions import Decision, Placed, Retire, omit, retired_entry
 from perpend.sync.documents.layout import Layout
@@ -17,6 +16,7 @@ from perpend.sync.documents.merge_base import Base, Links, assumed_base, recorde
 from perpend.sync.lock import FOUND, LockEntry, fingerprint
 from perpend.sync.migration import with_shapes
 from perpend.sync.plan import Plan
+from perpend.system.storage import reading
 
 _CHARSET = re.compile(r"""(<meta\s[^<>]*charset=["']?)[\w-]+""", re.IGNORECASE)
 _UNWRITTEN = "Its source has changed, but the new translation did not fit the markup around it."

@@ -7,10 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from perpend.errors import InputError
-from perpend.formats import xml
-from perpend.formats.archive import Archive
 from perpend.formats.base import Document, splice
-from perpend.formats.spans import Edit, space_before
+from perpend.formats.core import xml
+from perpend.formats.core.archive import Archive
+from perpend.formats.core.spans import Edit, space_before
 from perpend.masks import Masked
 from perpend.sync.lock import digest
 

@@ -1,0 +1,1 @@
+"""Programs' strings, by key. Each module or folder is one format."""

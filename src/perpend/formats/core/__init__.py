@@ -1,0 +1,1 @@
+"""What formats of several kinds share: parsers that keep places, passages, and splicing."""

@@ -1,0 +1,1 @@
+"""Running text. Each module or folder is one format."""

@@ -1,0 +1,1 @@
+"""Word, PowerPoint, Excel and OpenDocument files, and the charts and shapes that they share."""

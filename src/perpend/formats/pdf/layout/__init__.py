@@ -1,0 +1,1 @@
+"""From glyphs, or from a scan, to paragraphs in reading order."""

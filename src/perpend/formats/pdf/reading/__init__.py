@@ -1,0 +1,1 @@
+"""What a PDF draws: its glyphs, rules, fonts and annotations."""

@@ -1,0 +1,1 @@
+"""Takes the old text out of a page, and sets the new."""

@@ -1,0 +1,1 @@
+"""SubRip, WebVTT and ASS, and the cues that they share."""

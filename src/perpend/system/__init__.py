@@ -1,0 +1,1 @@
+"""Files, downloads, plug-ins and the event loop."""

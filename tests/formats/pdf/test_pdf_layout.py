@@ -1,0 +1,156 @@
+"""A page is read as a person reads it."""
+
+import pytest
+from pikepdf import Dictionary, Name
+
+from tests.formats.documents.support import read, sources
+from tests.formats.pdf.pdfs import pdf_of, text
+
+LINES = (
+    "The ferry leaves the northern pier at noon and it",
+    "comes back with the evening tide, unless the wind",
+    "keeps it in the harbour on the far side of the sound",
+    "until morning.",
+)
+WHOLE = " ".join(LINES)
+FIGURES = "".join(text(x, 676, "12", "34", "56") for x in (250, 330))
+
+CASES = {
+    "rows between rules": (
+        text(50, 700, "Tickets for the night", "ferry and cabins", step=14) + "48 695 100 .6 re f",
+        ["Tickets for the night", "ferry and cabins"],
+    ),
+    "cells beside a rule": (
+        text(50, 700, "Pier") + text(71, 700, "north") + "69 690 .5 24 re f",
+        ["Pier", "north"],
+    ),
+    "checkboxes": (
+        "50 699 8 8 re S 82 699 8 8 re S"
+        + text(61, 700, "Yes")
+        + text(93, 700, "No")
+        + text(118, 700, "Was the boat late?"),
+        ["Yes", "No", "Was the boat late?"],
+    ),
+    "a list": (
+        text(50, 700, "1. take the oars from the shed by the pier", "2. row to the buoy"),
+        ["take the oars from the shed by the pier", "row to the buoy"],
+    ),
+    "an item that was broken early": (
+        text(50, 700, "1.") + text(65, 700, "Boats For Hire", "Northern Pier"),
+        ["Boats For Hire Northern Pier"],
+    ),
+    "contents": (
+        text(50, 700, f"Tides of the sound {'.' * 40} 3", f"Boats for hire {'.' * 46} 9"),
+        ["Tides of the sound", "Boats for hire"],
+    ),
+    "an address": (
+        text(50, 700, "Harbour Office", "Quay Street 4", "Dover"),
+        ["Harbour Office", "Quay Street 4", "Dover"],
+    ),
+    "double spacing": (text(50, 700, *LINES, step=24), [WHOLE]),
+    "lines drawn from the bottom": (
+        "".join(text(50, 664 + 12 * at, line) for at, line in enumerate(LINES[::-1])),
+        [WHOLE],
+    ),
+    "columns drawn from the right": (
+        text(320, 700, *LINES[2:]) + text(50, 700, *LINES[:2]),
+        [WHOLE],
+    ),
+    "a heading": (text(50, 712, "Times and fares", font="B") + text(50, 700, *LINES), ["Times and fares", WHOLE]),
+    "headers over figures": (
+        text(245, 700, "Adult", "Fare") + text(325, 700, "Child", "Fare") + FIGURES,
+        ["Adult Fare", "Child Fare"],
+    ),
+    "a subhead over rows": (
+        text(50, 688, "Crossings in summer and in the early autumn")
+        + text(58, 676, "Morning", "Noon", "Night")
+        + FIGURES,
+        ["Crossings in summer and in the early autumn", "Morning", "Noon", "Night"],
+    ),
+    "amounts that stand close": (text(50, 700, "Fares 1,200 1,350 1,480"), ["Fares"]),
+    "small capitals": (
+        "BT /T 10 Tf 50 700 Td (By the H) Tj /T 8 Tf (ARBOUR) Tj /T 10 Tf ( at noon.) Tj ET",
+        ["By the <g1>Harbour</g1> at noon."],
+    ),
+    "a formula with both scripts": (
+        "BT /T 10 Tf 50 700 Td (The depth ) Tj /S 10 Tf (d) Tj /T 7 Tf 4 Ts [(2) 500] TJ -2 Ts (1) Tj"
+        " 0 Ts /T 10 Tf ( is known.) Tj ET",
+        ["The depth <x1/> is known."],
+    ),
+    "an accent drawn apart": (r"BT /T 10 Tf 50 700 Td [(Da) (\306) 400 (g lies east)] TJ ET", ["Dağ lies east"]),
+    "thin spaces": ("BT /R 10 Tf 50 700 Td [(Boats) -110 (for) -110 (summer) -110 (hire)] TJ ET", ["Boats for summer hire"]),
+    "a blank within a label": (text(50, 700, f"Date: {'_' * 20}, 20__"), ["Date: <x1/>, 20__"]),
+    "checkboxes after their labels": (
+        "BT /R 10 Tf 50 700 Td (Late? Yes ) Tj /Z 10 Tf (o) Tj /R 10 Tf ( No ) Tj /Z 10 Tf (o) Tj ET",
+        ["Late? Yes <x1/> No <x2/>"],
+    ),
+    "a font of one sign": (
+        "BT /R 10 Tf 50 700 Td (Winds of ) Tj /T 10 Tf (C) Tj /R 10 Tf (20 knots) Tj ET",
+        ["Winds of <x1/>20 knots"],
+    ),
+    "rows beside code": (
+        text(50, 700, "Long open boat for the rough outer sound", "Small skiff for the calm inner harbour", "Raft")
+        + text(250, 700, "boat()", "skiff()", "raft()", font="C"),
+        ["Long open boat for the rough outer sound", "Small skiff for the calm inner harbour", "Raft"],
+    ),
+    "turned text": ("0 1 -1 0 600 0 cm" + text(50, 500, *LINES), [WHOLE]),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_segments_are_what_a_reader_takes_together(case):
+    content, expected = CASES[case]
+    assert sources("pdf", pdf_of(content)) == expected
+
+
+def test_a_sentence_runs_on_past_a_page_break_and_its_running_heads():
+    head = text(50, 770, "Harbour news", size=8)
+    first = head + text(50, 120, *LINES[:2]) + text(290, 30, "Page one", size=8)
+    _, sentence, *rest = read("pdf", pdf_of(first, head + text(50, 700, *LINES[2:]))).segments
+    assert (sentence.text, sentence.place) == (WHOLE, "page 1")
+    assert [(area.page, round(area.top, 2)) for area in sentence.areas] == [(1, 0.84), (2, 0.12)]
+    assert [(s.role, s.place) for s in rest] == [("running head", f"page {n}") for n in (1, 2)]
+
+
+def test_tags_give_the_order_and_the_roles():
+    def tag(file):
+        page = file.pages[0].obj
+        kids = [Dictionary(S=Name.H1, K=1, Pg=page), Dictionary(S=Name.TD, K=0, Pg=page)]
+        file.Root.StructTreeRoot = Dictionary(K=kids)
+
+    content = f"/P <</MCID 0>> BDC {text(50, 600, 'Pier')} EMC /P <</MCID 1>> BDC {text(50, 400, 'Tides')} EMC"
+    segments = read("pdf", pdf_of(content, change=tag)).segments
+    assert [(s.text, s.role) for s in segments] == [("Tides", "heading"), ("Pier", "table cell")]
+
+
+def test_what_cannot_follow_the_new_text_is_reported():
+    icon = "150 689 m 158 689 l 154 695 l f"
+    page = text(50, 700, *LINES) + icon + text(50, 500, "total = fare(seats)", font="C")
+    document = read("pdf", pdf_of(text(50, 700, *LINES), page))
+    assert [[f.check for f in s.findings] for s in document.segments] == [[], ["layout"]]
+    assert [(e.place, e.reason) for e in document.left_out] == [
+        ("page 2", "words in a font for code")
+    ]
+
+
+def test_a_field_within_a_sentence_flags_it_and_one_at_its_end_does_not():
+    def add_fields(file):
+        boxes = ([78, 697, 133, 709], [78, 597, 133, 609])
+        file.pages[0].Annots = [Dictionary(Subtype=Name.Widget, Rect=box) for box in boxes]
+        fields = file.pages[0].Annots = list(map(file.make_indirect, file.pages[0].Annots))
+        file.Root.AcroForm = Dictionary(Fields=fields)
+
+    page = text(50, 700, "I, Mr. __________, own the boat.") + text(50, 600, "Name __________")
+    segments = read("pdf", pdf_of(page, change=add_fields)).segments
+    assert [[f.check for f in s.findings] for s in segments] == [["layout"], []]
+
+
+def test_a_font_for_the_rupee_gives_its_sign():
+    def rename(file):
+        font = file.pages[0].Resources.Font.C
+        font.BaseFont, font.Encoding = Name("/ITFRupee"), Name.WinAnsiEncoding
+        font.FirstChar, font.Widths = 96, [500]
+
+    content = "BT /R 10 Tf 50 700 Td (The fare is ) Tj /C 10 Tf (`) Tj /R 10 Tf (40 a head.) Tj ET"
+    (segment,) = read("pdf", pdf_of(content, change=rename)).segments
+    assert segment.shown == "The fare is ₹40 a head."
