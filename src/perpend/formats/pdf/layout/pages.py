@@ -9,9 +9,8 @@ import pikepdf
 
 from perpend.errors import InputError
 from perpend.formats.base import Reading
-from perpend.formats.pdf import doubts
 from perpend.formats.pdf.geometry import Box, Matrix, rotation
-from perpend.formats.pdf.layout import scans
+from perpend.formats.pdf.layout import doubts, scans
 from perpend.formats.pdf.layout.blocks import Block, blocks_of
 from perpend.formats.pdf.layout.columns import Column, columns_of, in_reading_order
 from perpend.formats.pdf.layout.decorations import attach_bars
