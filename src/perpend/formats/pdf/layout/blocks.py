@@ -78,6 +78,11 @@ def starts_lower(line: Line) -> bool:
     return line.text.lstrip("(“‘\"'[")[:1].islower()
 
 
+def reads_on(line: Line) -> bool:
+    """Return whether it ends in a sign or a word that no phrase ends in."""
+    return bool(_GOES_ON.search(line.text))
+
+
 def usual_size(lines: Sequence[Line]) -> float:
     sizes: Counter[float] = Counter()
     for line in lines:
@@ -205,7 +210,7 @@ class _Joiner:
         if _starts_note(line) and (not unfinished or _starts_note(own[0])):
             return False
         lower = starts_lower(line)
-        runs_on = unfinished and (lower or bool(_GOES_ON.search(last.text)))
+        runs_on = unfinished and (lower or reads_on(last))
         tags = last.spans[-1].tag, line.spans[0].tag
         one_tag = tags[0] is not None and tags[0] == tags[1]
         if not self._is_spaced(own, line, near, runs_on or one_tag, unfinished):
@@ -311,7 +316,7 @@ class _Joiner:
         if line.right - line.left < _NARROW * em and own[-1].right - own[-1].left < _NARROW * em:
             if starts_lower(own[0]) and len(own[0].text.split()) < 3:
                 return True
-        elif (len(own) > 1 and starts_lower(line)) or _GOES_ON.search(own[-1].text):
+        elif (len(own) > 1 and starts_lower(line)) or reads_on(own[-1]):
             return False
         figures = [[each for each in row if _is_value(each)] for row in mates]
         return any(
@@ -410,7 +415,7 @@ def _changes_look(last: Line, line: Line) -> bool:
     if end.note is not None or start.note is not None:
         return False
     new = all(_look(span) != _look(start) for span in last.spans if not span.fixed)
-    return ends_sentence(last) or (new and not _GOES_ON.search(last.text))
+    return ends_sentence(last) or (new and not reads_on(last))
 
 
 def _look(span: Span) -> object:

@@ -11,6 +11,8 @@ from perpend.formats.pdf.reading.glyphs import Bar
 _THICKEST_LINE = 0.16
 _TALLEST = 40
 """Points. No highlight is taller."""
+_WIDEST_SHADE = 22
+"""In ems. A line cannot break within shaded code."""
 
 
 def attach_bars(lines: Sequence[Line], bars: Sequence[Bar], surface: Surface) -> list[Bar]:
@@ -42,6 +44,40 @@ def attach_bars(lines: Sequence[Line], bars: Sequence[Bar], surface: Surface) ->
                 span.marks = (*span.marks, Mark(low, high, bar.colour))
         surface.erase(box)
     return free
+
+
+def attach_shades(
+    spans: Sequence[Span], bars: Sequence[Bar], surface: Surface
+) -> tuple[list[Span], list[Bar]]:
+    """Return the spans, with each piece of code and the shade behind it as one, and the other bars.
+
+    It is done before lines are joined, since a shade's edges would end them as a cell's do.
+    """
+    code = [span for span in spans if span.fixed and span.pen.face.code]
+    merged, free = set[Span](), list[Bar]()
+    for bar in bars:
+        box = bar.box
+        near = code if bar.siblings == 1 and 4 < box.height < _TALLEST else []
+        own = [s for s in near if not s.bars and box.holds((s.left + s.right) / 2, s.y)]
+        if not own or not _is_shade(box, own) or _is_tile(box, surface):
+            free.append(bar)
+            continue
+        first, *rest = own
+        first.text = "".join(s.text + (" " if s.spaced else "") for s in own).strip()
+        first.glyphs = [glyph for span in own for glyph in span.glyphs]
+        first.spare = [glyph for span in own for glyph in span.spare]
+        first.left, first.right, first.spaced = box.left, box.right, own[-1].spaced
+        first.bars = (bar,)
+        merged.update(rest)
+        surface.erase(box)
+    return [span for span in spans if span not in merged], free
+
+
+def _is_shade(box: Box, spans: Sequence[Span]) -> bool:
+    em = spans[0].size
+    margins = spans[0].left - box.left, box.right - spans[-1].right
+    snug = all(-0.1 * em < margin < 0.7 * em for margin in margins)
+    return snug and 0.7 * em < box.height < 1.9 * em and box.width < _WIDEST_SHADE * em
 
 
 def _is_tile(box: Box, surface: Surface) -> bool:

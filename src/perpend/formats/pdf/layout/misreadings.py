@@ -1,0 +1,127 @@
+"""Looks at a page's finished blocks for signs that they are not what a reader takes together.
+
+Lines and blocks are joined on what is near them. These checks see the outcome, and the whole page.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from perpend.formats.pdf.layout.blocks import Block, ends_sentence, reads_on, starts_lower
+from perpend.formats.pdf.geometry import Box
+from perpend.formats.pdf.layout.lines import Line, Rows
+from perpend.formats.pdf.layout.surface import Surface
+
+_CUT = "It may be only a part of a sentence."
+_JOINED = "It may hold the words of several cells or labels."
+_ENTANGLED = "Other text stands among its lines."
+
+
+def find_misread(blocks: Sequence[Block], surface: Surface) -> dict[Block, str]:
+    """Return the doubtful ones, each with the reason."""
+    page = _Page(blocks, surface)
+    checks = (
+        (page.is_entangled, _ENTANGLED),
+        (page.is_cut_from_the_left, _CUT + "L"),
+        (page.is_cut_from_above, _CUT + "A"),
+        (page.joins_rows, _JOINED + "R"),
+        (_joins_cells, _JOINED + "C"),
+    )
+    prose = (block for block in blocks if block.is_prose)
+    reasons = ((b, next((why for check, why in checks if check(b)), "")) for b in prose)
+    return {block: why for block, why in reasons if why}
+
+
+class _Page:
+    def __init__(self, blocks: Sequence[Block], surface: Surface) -> None:
+        self._owners = {line: block for block in blocks for line in block.lines}
+        self._rows, self._surface = Rows(list(self._owners)), surface
+
+    def is_entangled(self, block: Block) -> bool:
+        """Return whether other words lie on its own, or go on from a line within its box."""
+        for line in block.lines:
+            for other in self._rows.beside(line, 0.5):
+                if self._owners[other] is block or not other.is_prose:
+                    continue
+                if other.core.pad(-0.5 * line.size, 0).meets(line.core):
+                    return True
+                gap = max(other.start - line.right, line.start - other.right)
+                inside = block.box.pad(1, 0)
+                within = inside.left < other.start and other.right < inside.right
+                apart = other.marker or other.ticked or line.leader or other.leader
+                if block.is_body and within and gap < 3 * line.size and not apart:
+                    return True
+        return False
+
+    def is_cut_from_the_left(self, block: Block) -> bool:
+        """Return whether it starts in the middle of a sentence, right after other words."""
+        line, em = block.lines[0], block.size
+        if line.marker or not _starts_midway(line):
+            return False
+        for other in self._rows.between(line.y - 4 * em, line.y + 0.5 * em):
+            gap = line.core._replace(left=other.right, right=line.left)
+            if other is line or not -0.5 * em < gap.width < 1.5 * em:
+                continue
+            if other.size > 1.5 * em and len(other.text) < 3 and other.box.top > line.y:
+                return True  # A large initial.
+            if abs(other.y - line.y) > 0.5 * em or other.leader or ends_sentence(other):
+                continue
+            if other.is_prose and not (block.is_body and self._owners[other].is_body):
+                walled = self._surface.has_ink(gap) and not self._surface.has_mark(gap, 0.55 * em)
+                if not walled and len(line.text.split()) > 2:
+                    return True
+        return False
+
+    def is_cut_from_above(self, block: Block) -> bool:
+        """Return whether it goes on with a sentence that the line above leaves open."""
+        line, em = block.lines[0], block.size
+        if line.marker:
+            return False
+        for upper in self._rows.between(line.y + 0.7 * em, line.y + 1.6 * em):
+            left, right = max(upper.left, line.left), min(upper.right, line.right)
+            if right <= left or not upper.is_prose or abs(upper.size - line.size) > 0.15 * em:
+                continue
+            if upper.leader or ends_sentence(upper) or len(upper.text.split()) < 3:
+                continue
+            if line.ticked and self._owners[upper].lines[0].ticked:
+                continue
+            if starts_lower(self._owners[upper].lines[0]) and not self._owners[upper].is_body:
+                continue  # A list in lower case.
+            between = Box(left, line.y + 0.62 * em, right, upper.y - 0.05 * em)
+            if (_starts_midway(line) or reads_on(upper)) and not self._surface.is_ruled(between):
+                return True
+        return False
+
+    def joins_rows(self, block: Block) -> bool:
+        """Return whether a later line looks like a new entry, and cells start level with it."""
+        for last, line in pairwise(block.lines):
+            if starts_lower(line) or reads_on(last) or (line.main.tag and line.main.tag == last.main.tag):
+                continue
+            firsts = [self._list_starts_beside(each) for each in (block.lines[0], line)]
+            stacked = sum(
+                any(a.left < b.right and b.left < a.right for a in firsts[0]) for b in firsts[1]
+            )
+            if stacked and block.in_row:
+                return True
+        return False
+
+    def _list_starts_beside(self, line: Line) -> list[Line]:
+        return [e for e in self._rows.beside(line, 0.2) if self._owners[e].lines[0] is e]
+
+
+def _starts_midway(line: Line) -> bool:
+    word = line.text.partition(" ")[0].rstrip(",.;")
+    return word.isalpha() and word.islower() and not line.spans[0].fixed
+
+
+def _joins_cells(block: Block) -> bool:
+    """Return whether a line has a gap that is far wider than its spaces, and no stop before it."""
+    for line in block.lines:
+        pairs = [(a, b) for a, b in pairwise(line.spans) if b.starts_word]
+        gaps = [(b.left - a.right) / line.size for a, b in pairs]
+        for (before, after), gap in zip(pairs, gaps, strict=True):
+            if gap < max(0.8, 2.5 * min(gaps)) or after.fixed or not after.text[:1].isupper():
+                continue
+            runs_in = before.pen.face != after.pen.face and not before.fixed
+            if not runs_in and before.text[-1:] not in (".", ":", "?", "!", ",", ";"):
+                return True
+    return False
