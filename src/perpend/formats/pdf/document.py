@@ -223,8 +223,8 @@ def _findings(paragraph: Paragraph) -> Iterator[Finding]:
     if words := [span.text for span in spans if span.unsure]:
         listed = ", ".join(f"“{word}”" for word in words[:6])
         yield Finding("ocr", "major", f"The scan may have been misread at {listed}.", words[0])
-    if any(block in page.crossed for page, block in paragraph):
-        yield Finding("layout", "major", "Something among its words cannot move with them.")
+    if reasons := [page.doubtful[block] for page, block in paragraph if block in page.doubtful]:
+        yield Finding("layout", "major", reasons[0])
 
 
 def _strings(pdf: pikepdf.Pdf) -> Iterator[tuple[Any, str, str, str]]:

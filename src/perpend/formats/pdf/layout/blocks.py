@@ -23,6 +23,8 @@ _NARROW = 14
 _ENDS_SENTENCE = re.compile(r"[.!?:。！？][\"'”’)\]]*$")
 _LINKING_WORD = re.compile(r" (?:of|and|or|the|for|in|to|on|by|with|de|des|du|und|y)$")
 _GOES_ON = re.compile(rf"[,&/(\-–\xad]$|{_LINKING_WORD.pattern}")
+_ADDRESS = re.compile(r"https?:|www\.|\S+@\w")
+_LABEL = re.compile(r"[A-Z][\w-]*(?: [\w-]+){0,2}: ")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
@@ -209,14 +211,14 @@ class _Joiner:
         unfinished = not ends_sentence(last)
         if _starts_note(line) and (not unfinished or _starts_note(own[0])):
             return False
-        lower = starts_lower(line)
+        wide = last.right - last.left > _NARROW * em
+        lower = starts_lower(line) and (wide or not _ADDRESS.match(line.text))
         runs_on = unfinished and (lower or reads_on(last))
         tags = last.spans[-1].tag, line.spans[0].tag
         one_tag = tags[0] is not None and tags[0] == tags[1]
         if not self._is_spaced(own, line, near, runs_on or one_tag, unfinished):
             return False
         full = self._is_full(last, line, near, trusted=runs_on or one_tag)
-        wide = last.right - last.left > _NARROW * em
         if tags[0] and tags[1] and not one_tag:
             cell = "table cell" in (tags[0].role, tags[1].role)
             long = min(each.right - each.left for each in (last, line)) > _NARROW * em
@@ -228,13 +230,7 @@ class _Joiner:
             return False
         if not one_tag and self._are_rows(own, line, lower and wide):
             return False
-        if not (one_tag or runs_on) and self._starts_rows(line, near):
-            return False
-        if (
-            not (one_tag or runs_on)
-            and self._has_figures(line)
-            and any(map(self._has_figures, own))
-        ):
+        if not (one_tag or runs_on) and self._is_new_entry(own, line, near):
             return False
         flush = abs(line.start - last.left) < 0.6 * em
         if not line.is_prose and not (
@@ -326,6 +322,20 @@ class _Joiner:
             for b in figures[1]
         )
 
+    def _is_new_entry(self, own: Sequence[Line], line: Line, near: Sequence[Line]) -> bool:
+        """Return whether it starts a row of a table without rules, or the next of some names."""
+        last = own[-1]
+        if self._starts_rows(line, near) or (len(own) == 1 and _are_parallel(last, line)):
+            return True
+        if self._has_figures(line) and any(map(self._has_figures, own)):
+            return True
+        return len(own) == 1 and (self._spans_cells(last, line) or self._spans_cells(line, last))
+
+    def _spans_cells(self, line: Line, other: Line) -> bool:
+        """Return whether it reaches over `other` and over a neighbour of that, as a header does."""
+        mates = (each for each in self._rows.beside(other, 0.2) if each.is_prose)
+        return any(_overlap(line, each) > 0.5 * line.size for each in mates)
+
     def _starts_rows(self, line: Line, near: Sequence[Line]) -> bool:
         """Return whether it and the next line have figures to their right, as below a subhead."""
         at = near.index(line)
@@ -381,6 +391,16 @@ def _asks_for_more(own: Sequence[Line], line: Line) -> bool:
         return True
     hangs = bool(own[0].marker) and abs(line.start - own[0].left) < 0.2 * line.size
     return hangs or bool(_LINKING_WORD.search(text))
+
+
+def _are_parallel(upper: Line, line: Line) -> bool:
+    """Return whether both start or end alike, as entries do and a sentence's lines seldom do."""
+    if _LABEL.match(upper.text) and _LABEL.match(line.text):
+        return True
+    one, other = upper.text.split(), line.text.split()
+    if min(len(one), len(other)) < 2 or ends_sentence(upper):
+        return False
+    return any(one[at] == other[at] and len(one[at]) > 3 for at in (0, -1))
 
 
 def _is_figure(line: Line) -> bool:

@@ -9,11 +9,11 @@ import numpy as np
 
 from perpend.formats.pdf.geometry import Box
 from perpend.formats.pdf.layout.blocks import Block
-from perpend.formats.pdf.layout.lines import Rows
 from perpend.formats.pdf.layout.spans import Span, is_right_to_left
 from perpend.formats.pdf.layout.surface import Surface
 from perpend.formats.pdf.reading.glyphs import Drawing, Glyph
 
+CROSSED = "Something among its words cannot move with them."
 _SMALLEST_PICTURE = 2500
 """Square points. A smaller one is an icon."""
 _MANY_OUTLINES = 12
@@ -51,19 +51,6 @@ def is_garbled(glyphs: Sequence[Glyph]) -> bool:
     letters = re.findall("[a-z]", text)
     vowels = len(re.findall("[aeiouy]", text))
     return len(letters) > max(300, len(glyphs) / 2) and vowels < 0.2 * len(letters)
-
-
-def find_torn(blocks: Sequence[Block]) -> Iterator[Block]:
-    """Yield the paragraphs that have lost a part of a line to another block."""
-    level = [block for block in blocks if not block.lines[0].main.pen.angle % 90]
-    rows = Rows([line for block in level for line in block.lines])
-    for block in (each for each in level if each.is_body):
-        for line in block.lines[:-1]:
-            after = rows.next_to(line)
-            if after and after.is_prose and not (after.marker or after.ticked):
-                near = after.left - line.right < 3 * line.size
-                if near and after.right < block.box.right + 1 and after.size == line.size:
-                    yield block
 
 
 def is_code_with_words(block: Block) -> bool:

@@ -29,6 +29,7 @@ _BULLET = re.compile(rf"[{BOXES}{BULLETS}·∙*†‡–—\-−>»]?")
 _LOOSE_MARKER = re.compile(r"o|[A-Z]\.|\W")
 _WORD = re.compile(rf"[^\W\d_]{{2,}}|[{UNSPACED}\uac00-\ud7af]")
 _AMOUNT = re.compile(r"[($€£−-]*\d+(?:[.,]\d+)+[%)–]*")
+_INITIAL = re.compile('[“‘"]?[A-ZÀ-ÞΑ-ΩА-Я]')
 _LEADER_SIGNS = "._…·"
 
 
@@ -131,7 +132,8 @@ class Rows:
 
 
 def lines_of(spans: Sequence[Span], bars: Sequence[Bar], surface: Surface) -> list[Line]:
-    pieces = list(map(Line, _in_drawing_order(spans, bars)))
+    initials = _find_initials(spans)
+    pieces = list(map(Line, _in_drawing_order([s for s in spans if s not in initials], bars)))
     rows, gaps = Rows(pieces), _Gaps(pieces, surface)
     following = {piece: after for piece in pieces if (after := rows.next_to(piece))}
     preceding = {
@@ -150,7 +152,9 @@ def lines_of(spans: Sequence[Span], bars: Sequence[Bar], surface: Surface) -> li
             piece = joined[piece]
             own += piece.spans
         lines += (line for cell in _split_at_amounts(own) for line in _split(cell))
-    lines = _with_initials(_with_markers(_mend_justified(lines, surface), surface))
+    lines = _with_markers(_mend_justified(lines, surface), surface)
+    for initial, beside in initials.items():
+        _join_initial(initial, [line for line in lines if line.spans[0] in beside], lines)
     for line in lines:
         line.busy = surface.is_busy(line.core)
     return lines
@@ -250,6 +254,8 @@ class _Gaps:
             return False
         if gap < _CERTAIN_SPACE or (last.text in _LEADER_SIGNS and first.text == last.text != ""):
             return True
+        if gap > 0.7 and _is_name(one) and _is_name(other):
+            return False
         others = [b.left - a.right for a, b in ((before, one), (other, after)) if a and b]
         even = any(abs(each - width) < 0.06 * width for each in others)
         one_tag = last.tag is not None and last.tag == first.tag
@@ -298,6 +304,13 @@ def _is_cell(upper: Line, lower: Line) -> bool:
     narrow = all(2 * em < each.right - each.left < 14 * em for each in (upper, lower))
     overlap = upper.left < lower.right and lower.left < upper.right
     return narrow and overlap and 0.9 * em < upper.y - lower.y < 1.6 * em
+
+
+def _is_name(piece: Line) -> bool:
+    """Return whether it is a few words with capitals, as each in a row of authors is."""
+    words = [span.text for span in piece.spans if span.y == piece.y and not span.fixed]
+    capitals = all(word[:1].isupper() for word in words)
+    return 1 < len(words) < 5 and capitals and words[-1][-1].isalpha()
 
 
 def _is_spread(*pieces: Line | None) -> bool:
@@ -417,26 +430,31 @@ def _is_marker(word: Sequence[Span], first: Span, line: Line) -> bool:
     return apart and bool(counted or (_LOOSE_MARKER.fullmatch(text) and text not in "$€£"))
 
 
-def _with_initials(lines: list[Line]) -> list[Line]:
-    """Return the lines, with a large initial as the first letter of its word."""
-    for initial in [each for each in lines if len(each.text) == 1 and each.text.isupper()]:
-        box = initial.box
+def _find_initials(spans: Sequence[Span]) -> dict[Span, list[Span]]:
+    """Return each large letter that several lines make way for, with their first words."""
+    found = {}
+    for letter in (each for each in spans if _INITIAL.fullmatch(each.text) and not each.cover):
         beside = [
-            line
-            for line in lines
-            if box.bottom < line.y < box.top
-            and -0.3 < (line.left - box.right) / line.size < 1.2
-            and line.size < initial.size / 1.8
+            span
+            for span in spans
+            if span.size < letter.size / 1.8
+            and letter.y - 0.5 * span.size < span.y < letter.y + 0.8 * letter.size
+            and -0.6 < (span.left - letter.right) / span.size < 1.2
         ]
-        if len(beside) > 1:
-            top = max(beside, key=lambda line: line.y)
-            first, letter = top.spans[0], initial.spans[0]
-            if letter.cover:
-                continue
-            first.text = letter.text + first.text
-            first.spare += letter.glyphs + letter.spare
-            top.read()
-            for line in beside:
-                line.left = initial.left
-            lines.remove(initial)
-    return lines
+        if len({round(span.y / span.size) for span in beside}) > 1:
+            found[letter] = beside
+    return found
+
+
+def _join_initial(letter: Span, beside: Sequence[Line], lines: list[Line]) -> None:
+    """Make it the start of its paragraph, or a line of its own if no paragraph starts there."""
+    if len(beside) < 2:
+        lines.append(_line([letter]))
+        return
+    top = max(beside, key=lambda line: line.y)
+    first = top.spans[0]
+    first.text = f"{letter.text} {first.text}" if letter.spaced else letter.text + first.text
+    first.spare += letter.glyphs + letter.spare
+    top.read()
+    for line in beside:
+        line.left = letter.left

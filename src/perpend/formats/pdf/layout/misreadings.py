@@ -3,14 +3,16 @@
 Lines and blocks are joined on what is near them. These checks see the outcome, and the whole page.
 """
 
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from perpend.formats.pdf.layout.blocks import Block, ends_sentence, reads_on, starts_lower
 from perpend.formats.pdf.geometry import Box
+from perpend.formats.pdf.layout.blocks import Block, ends_sentence, reads_on, starts_lower
 from perpend.formats.pdf.layout.lines import Line, Rows
 from perpend.formats.pdf.layout.surface import Surface
 
+_ITEM_END = re.compile(r"[,;](?: and| or)?$")
 _CUT = "It may be only a part of a sentence."
 _JOINED = "It may hold the words of several cells or labels."
 _ENTANGLED = "Other text stands among its lines."
@@ -47,7 +49,9 @@ class _Page:
                 gap = max(other.start - line.right, line.start - other.right)
                 inside = block.box.pad(1, 0)
                 within = inside.left < other.start and other.right < inside.right
+                between = line.core._replace(left=line.right, right=other.start)
                 apart = other.marker or other.ticked or line.leader or other.leader
+                apart = apart or self._surface.has_ink(between)
                 if block.is_body and within and gap < 3 * line.size and not apart:
                     return True
         return False
@@ -76,25 +80,32 @@ class _Page:
         line, em = block.lines[0], block.size
         if line.marker:
             return False
-        for upper in self._rows.between(line.y + 0.7 * em, line.y + 1.6 * em):
+        for upper in self._rows.between(
+            line.y + 0.7 * em, line.y + (2.6 if block.is_body else 1.6) * em
+        ):
             left, right = max(upper.left, line.left), min(upper.right, line.right)
             if right <= left or not upper.is_prose or abs(upper.size - line.size) > 0.15 * em:
                 continue
-            if upper.leader or ends_sentence(upper) or len(upper.text.split()) < 3:
+            if upper.leader or ends_sentence(upper) or upper is not self._owners[upper].lines[-1]:
                 continue
             if line.ticked and self._owners[upper].lines[0].ticked:
                 continue
-            if starts_lower(self._owners[upper].lines[0]) and not self._owners[upper].is_body:
-                continue  # A list in lower case.
+            words, midway = len(upper.text.split()), _starts_midway(line)
+            listed = starts_lower(self._owners[upper].lines[0]) and not self._owners[upper].is_body
+            if reads_on(upper):  # So do an address's lines, and a list's items.
+                cut = midway or (words > 5 and not _ITEM_END.search(upper.text))
+            else:
+                cut = midway and words > 2 and not listed
             between = Box(left, line.y + 0.62 * em, right, upper.y - 0.05 * em)
-            if (_starts_midway(line) or reads_on(upper)) and not self._surface.is_ruled(between):
+            if cut and not self._surface.is_ruled(between):
                 return True
         return False
 
     def joins_rows(self, block: Block) -> bool:
         """Return whether a later line looks like a new entry, and cells start level with it."""
         for last, line in pairwise(block.lines):
-            if starts_lower(line) or reads_on(last) or (line.main.tag and line.main.tag == last.main.tag):
+            one_tag = line.main.tag and line.main.tag == last.main.tag
+            if starts_lower(line) or line.text.startswith("(") or reads_on(last) or one_tag:
                 continue
             firsts = [self._list_starts_beside(each) for each in (block.lines[0], line)]
             stacked = sum(
@@ -105,7 +116,9 @@ class _Page:
         return False
 
     def _list_starts_beside(self, line: Line) -> list[Line]:
-        return [e for e in self._rows.beside(line, 0.2) if self._owners[e].lines[0] is e]
+        """Return the first lines of the blocks beside it, less the numbers of a page's lines."""
+        cells = (e for e in self._rows.beside(line, 0.2) if e.is_prose or e.left > line.left)
+        return [each for each in cells if self._owners[each].lines[0] is each]
 
 
 def _starts_midway(line: Line) -> bool:
@@ -121,7 +134,7 @@ def _joins_cells(block: Block) -> bool:
         for (before, after), gap in zip(pairs, gaps, strict=True):
             if gap < max(0.8, 2.5 * min(gaps)) or after.fixed or not after.text[:1].isupper():
                 continue
-            runs_in = before.pen.face != after.pen.face and not before.fixed
+            runs_in = before.pen.face != after.pen.face and before.y == after.y
             if not runs_in and before.text[-1:] not in (".", ":", "?", "!", ",", ";"):
                 return True
     return False

@@ -13,9 +13,10 @@ from perpend.formats.pdf.geometry import Box, Matrix, rotation
 from perpend.formats.pdf.layout import doubts, scans
 from perpend.formats.pdf.layout.blocks import Block, blocks_of
 from perpend.formats.pdf.layout.columns import Column, columns_of, in_reading_order
-from perpend.formats.pdf.layout.decorations import attach_bars
+from perpend.formats.pdf.layout.decorations import attach_bars, attach_shades
 from perpend.formats.pdf.layout.lines import Line, lines_of
 from perpend.formats.pdf.layout.mirroring import mirror
+from perpend.formats.pdf.layout.misreadings import find_misread
 from perpend.formats.pdf.layout.ocr import Engine, NotInstalled
 from perpend.formats.pdf.layout.rooms import Room, rooms_of
 from perpend.formats.pdf.layout.spans import BOXES, BULLETS, is_right_to_left, spans_of
@@ -51,8 +52,8 @@ class LaidOut:
     moved_bars: list[tuple[Bar, Box]] = field(default_factory=list)
     text_layer: list[Glyph] = field(default_factory=list)
     """The words that lie unseen on or under a scan."""
-    crossed: set[Block] = field(default_factory=set)
-    """Blocks with something among their words that cannot move with them."""
+    doubtful: dict[Block, str] = field(default_factory=dict)
+    """Blocks that may have been misread or may be set badly, each with the reason."""
     left_out: Counter[str] = field(default_factory=Counter)
     unread: NotInstalled | None = None
 
@@ -126,8 +127,8 @@ class _Reader:
             laid_out, seen, self._tags.pop(page.obj.objgen, {}), linked, bars, surface
         )
         prose = [block for block in laid_out.blocks if block.is_prose]
-        laid_out.crossed = {*doubts.find_crossed(prose, drawing, surface), *doubts.find_torn(prose)}
-        laid_out.crossed.update(doubts.find_fields(prose, fields))
+        crossed = *doubts.find_crossed(prose, drawing, surface), *doubts.find_fields(prose, fields)
+        laid_out.doubtful |= dict.fromkeys(crossed, doubts.CROSSED)
         if any(map(doubts.is_code_with_words, laid_out.blocks)):
             laid_out.left_out["words in a font for code"] = 1
         return laid_out
@@ -157,6 +158,7 @@ class _Reader:
                     if angle
                     else bars
                 )
+                spans, own_bars = attach_shades(spans, own_bars, turned)
                 lines = lines_of(spans, own_bars, turned)
                 free = attach_bars(lines, own_bars, turned) if not angle % 90 else []
                 _occupy(lines, turned)
@@ -205,6 +207,7 @@ def _arrange(
     laid_out: LaidOut, lines: Sequence[Line], surface: Surface, *, grow: bool
 ) -> list[Column]:
     columns = columns_of(blocks_of(lines, surface), surface.box)
+    laid_out.doubtful |= find_misread([b for each in columns for b in each.blocks], surface)
     laid_out.rooms |= rooms_of(columns, surface, grow=grow)
     laid_out.above |= {b: a for column in columns for a, b in pairwise(column.blocks)}
     laid_out.columns = laid_out.columns or columns

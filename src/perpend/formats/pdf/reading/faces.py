@@ -38,6 +38,7 @@ _UNKNOWN = re.compile(
     "[\0-\x08\x0e-\x1f\ud800-\uf8ff\ufffd\U0001f000-\U0001faff\U000f0000-\U0010ffff]"
 )
 """Control codes, private codes and emoji, which only the file's own font can show."""
+_LIGATURE = re.compile(rb"/(?:[A-Za-z](?:_[a-z])+|ff?[il]|ff)")
 _DEPTH = 8
 _SERIF_FLAG, _ITALIC_FLAG, _BOLD_FLAG = 1 << 1, 1 << 6, 1 << 18
 _USUAL_WIDTH = 0.52
@@ -62,6 +63,8 @@ class Face(NamedTuple):
         name = re.sub(r"^/(?:[A-Z]{6}\+)?|\s|-Identity-H$", "", name).lower()
         flags = int(about.get("/Flags", 0))
         heavy = flags & _BOLD_FLAG or float(about.get("/FontWeight", 0)) >= 600
+        # Only a Type 1 font's stems are measured. For others, programs write any number.
+        heavy = heavy or (font.get("/Subtype") == "/Type1" and 150 < about.get("/StemV", 0) < 250)
         return cls(
             re.split("[-,]|ps(?=-|mt|$)|mt$", name)[0],
             bool(_BOLD.search(name) or heavy),
@@ -85,6 +88,7 @@ class Decoder:
         self._font = PDFResourceManager().get_font(None, _for_pdfminer(font, _DEPTH))
         self.vertical = self._font.is_vertical()
         self._code_size = 2 if self._font.is_multibyte() else 1
+        self._ligatures = _find_ligatures(font)
         self._known: dict[int, Sign] = {}
         self._simple = self._code_size == 1 or "Identity" in repr(font.get("/Encoding"))
         if not (_SERIF.search(self.face.family) or _SANS.search(self.face.family)):
@@ -119,7 +123,7 @@ class Decoder:
 
     def _sign(self, id: int) -> Sign:
         try:
-            text = self._font.to_unichr(id)
+            text = self._ligatures.get(id) or self._font.to_unichr(id)
         except PDFUnicodeNotDefined:
             text = ""
         text = re.sub("[\ufb00-\ufb06]", lambda f: unicodedata.normalize("NFKC", f[0]), text)
@@ -135,6 +139,21 @@ class Decoder:
             self._font.char_width(id),
         )
         return self._known[id]
+
+
+def _find_ligatures(font: Any) -> dict[int, str]:
+    """Return the letters of each by its code. A font's own table may give only the last one."""
+    encoding, found, id = font.get("/Encoding"), {}, 0
+    for each in (
+        encoding.get("/Differences", ()) if isinstance(encoding, pikepdf.Dictionary) else ()
+    ):
+        if isinstance(each, int):
+            id = each
+            continue
+        if isinstance(each, pikepdf.Name) and _LIGATURE.fullmatch(each.unparse()):
+            found[id] = str(each)[1:].replace("_", "")
+        id += 1
+    return found
 
 
 def _for_pdfminer(value: Any, depth: int) -> Any:
