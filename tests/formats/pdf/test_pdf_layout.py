@@ -13,6 +13,11 @@ LINES = (
     "until morning.",
 )
 WHOLE = " ".join(LINES)
+RULES = (
+    "Open to all of the boats that draw under six feet",
+    "and have paid the harbour dues for a whole year",
+    "Closed in winter",
+)
 FIGURES = "".join(text(x, 676, "12", "34", "56") for x in (250, 330))
 
 CASES = {
@@ -67,6 +72,30 @@ CASES = {
         + FIGURES,
         ["Crossings in summer and in the early autumn", "Morning", "Noon", "Night"],
     ),
+    "rows that start alike": (
+        text(50, 700, "Sails between the pier and the northern island", "Sails between Dover and the southern sands too"),
+        ["Sails between the pier and the northern island", "Sails between Dover and the southern sands too"],
+    ),
+    "numbered rows of a form": (
+        text(21, 700, "7a", "b", font="B") + text(50, 700, f"Fares paid{' for the boat' * 9}", "Tick here"),
+        [f"Fares paid{' for the boat' * 9}", "Tick here"],
+    ),
+    "a header over two columns": (
+        text(250, 700, "Summer tickets") + text(250, 688, "Adult") + text(300, 688, "Child") + text(50, 688, "Pier") + text(250, 676, "12") + text(300, 676, "6"),
+        ["Summer tickets", "Pier", "Adult", "Child"],
+    ),
+    "a row of names": (
+        text(50, 700, "Harbour Office") + text(125, 700, "Ferry Company") + text(203, 700, "Pilot Service") + text(50, 688, LINES[0].replace("The", "Our")),
+        ["Harbour Office", "Ferry Company", "Pilot Service", LINES[0].replace("The", "Our")],
+    ),
+    "a large initial": (
+        text(50, 676, "T", size=40) + text(76, 700, LINES[0][1:], *LINES[1:3]) + text(50, 664, LINES[3]),
+        [WHOLE],
+    ),
+    "rows with labels and no rules": (
+        text(50, 700, "Pier", "Quay", step=24) + text(150, 700, *RULES),
+        ["Pier", " ".join(RULES[:2]), "Quay", RULES[2]],
+    ),
     "amounts that stand close": (text(50, 700, "Fares 1,200 1,350 1,480"), ["Fares"]),
     "small capitals": (
         "BT /T 10 Tf 50 700 Td (By the H) Tj /T 8 Tf (ARBOUR) Tj /T 10 Tf ( at noon.) Tj ET",
@@ -101,6 +130,7 @@ CASES = {
 def test_segments_are_what_a_reader_takes_together(case):
     content, expected = CASES[case]
     assert sources("pdf", pdf_of(content)) == expected
+    assert not any(segment.findings for segment in read("pdf", pdf_of(content)).segments)
 
 
 def test_a_sentence_runs_on_past_a_page_break_and_its_running_heads():
@@ -143,6 +173,49 @@ def test_a_field_within_a_sentence_flags_it_and_one_at_its_end_does_not():
     page = text(50, 700, "I, Mr. __________, own the boat.") + text(50, 600, "Name __________")
     segments = read("pdf", pdf_of(page, change=add_fields)).segments
     assert [[f.check for f in s.findings] for s in segments] == [["layout"], []]
+
+
+def test_shaded_code_stays_in_its_sentence():
+    shade = "q .8 g 86 696 30 13 re f Q"
+    line = (
+        text(50, 700, "Call the") + text(89, 700, "fare", font="C") + text(119, 700, "once a day.")
+    )
+    (segment,) = read("pdf", pdf_of(shade + line)).segments
+    assert (segment.shown, segment.findings) == ("Call the fare once a day.", ())
+
+
+DOUBTS = {
+    "a sentence round a checkbox": (
+        text(50, 700, "Tick here") + "94 699 7 7 re S" + text(104, 700, "if you own a boat."),
+        "part of a sentence",
+    ),
+    "a sentence over an uneven step": (
+        text(50, 700, *LINES[:2]) + text(50, 666, *LINES[2:]),
+        "part of a sentence",
+    ),
+    "rows without rules": (
+        text(50, 700, *RULES) + text(350, 700, "Free", "Paid", step=24),
+        "several cells",
+    ),
+    "text on text": (text(50, 700, *LINES) + text(120, 689, "Cancelled", font="B"), "among its lines"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("case", DOUBTS)
+def test_a_doubtful_reading_is_flagged(case):
+    content, reason = DOUBTS[case]
+    findings = [f for s in read("pdf", pdf_of(content)).segments for f in s.findings]
+    assert findings
+    assert all(f.check == "layout" and reason in f.message for f in findings)
+
+
+def test_a_ligature_is_read_by_its_name():
+    def add_ligature(file):
+        font = file.pages[0].Resources.Font.R
+        font.Encoding = Dictionary(Differences=[35, Name.T_h])
+        font.ToUnicode = file.make_stream(b"1 beginbfchar <23> <0068> endbfchar")
+
+    assert sources("pdf", pdf_of(text(50, 700, "#e tide"), change=add_ligature)) == ["The tide"]
 
 
 def test_a_font_for_the_rupee_gives_its_sign():

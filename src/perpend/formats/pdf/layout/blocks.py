@@ -24,6 +24,7 @@ _ENDS_SENTENCE = re.compile(r"[.!?:。！？][\"'”’)\]]*$")
 _LINKING_WORD = re.compile(r" (?:of|and|or|the|for|in|to|on|by|with|de|des|du|und|y)$")
 _GOES_ON = re.compile(rf"[,&/(\-–\xad]$|{_LINKING_WORD.pattern}")
 _ADDRESS = re.compile(r"https?:|www\.|\S+@\w")
+_ROW_NUMBER = re.compile(r"\d{1,2}[a-z]?|[a-z]")
 _LABEL = re.compile(r"[A-Z][\w-]*(?: [\w-]+){0,2}: ")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 
@@ -327,9 +328,25 @@ class _Joiner:
         last = own[-1]
         if self._starts_rows(line, near) or (len(own) == 1 and _are_parallel(last, line)):
             return True
+        if self._has_number(line) or self._has_stub(own, line):
+            return True
         if self._has_figures(line) and any(map(self._has_figures, own)):
             return True
         return len(own) == 1 and (self._spans_cells(last, line) or self._spans_cells(line, last))
+
+    def _has_number(self, line: Line) -> bool:
+        """Return whether a row's number stands in front of it, as "7a" does on a form."""
+        near = (e for e in self._rows.beside(line, 0.2) if 0 < line.left - e.right < 3 * line.size)
+        return any(_ROW_NUMBER.fullmatch(e.text) and e.main.pen.face.bold for e in near)
+
+    def _has_stub(self, own: Sequence[Line], line: Line) -> bool:
+        """Return whether only the first of `own` and `line` have a label to their left."""
+        first, *between, last = (
+            [e for e in self._rows.beside(each, 0.2) if e.is_prose and e.right < each.start]
+            for each in (*own, line)
+        )
+        stacked = any(abs(a.start - b.start) < 0.2 * line.size for a in first for b in last)
+        return stacked and bool(between) and not any(between)
 
     def _spans_cells(self, line: Line, other: Line) -> bool:
         """Return whether it reaches over `other` and over a neighbour of that, as a header does."""

@@ -23,10 +23,10 @@ def find_misread(blocks: Sequence[Block], surface: Surface) -> dict[Block, str]:
     page = _Page(blocks, surface)
     checks = (
         (page.is_entangled, _ENTANGLED),
-        (page.is_cut_from_the_left, _CUT + "L"),
-        (page.is_cut_from_above, _CUT + "A"),
-        (page.joins_rows, _JOINED + "R"),
-        (_joins_cells, _JOINED + "C"),
+        (page.is_cut_from_the_left, _CUT),
+        (page.is_cut_from_above, _CUT),
+        (page.joins_rows, _JOINED),
+        (_joins_cells, _JOINED),
     )
     prose = (block for block in blocks if block.is_prose)
     reasons = ((b, next((why for check, why in checks if check(b)), "")) for b in prose)
@@ -50,8 +50,8 @@ class _Page:
                 inside = block.box.pad(1, 0)
                 within = inside.left < other.start and other.right < inside.right
                 between = line.core._replace(left=line.right, right=other.start)
-                apart = other.marker or other.ticked or line.leader or other.leader
-                apart = apart or self._surface.has_ink(between)
+                item = other.marker or other.ticked or line.leader or other.leader
+                apart = item or self._surface.has_ink(between)
                 if block.is_body and within and gap < 3 * line.size and not apart:
                     return True
         return False
@@ -76,30 +76,28 @@ class _Page:
         return False
 
     def is_cut_from_above(self, block: Block) -> bool:
-        """Return whether it goes on with a sentence that the line above leaves open."""
+        """Return whether it goes on with a sentence that the block above leaves open."""
         line, em = block.lines[0], block.size
-        if line.marker:
+        near = [] if line.marker else self._rows.between(line.y + 0.7 * em, line.y + 2.6 * em)
+        return any(
+            self._stands_under(block, self._owners[upper])
+            and _leaves_open(self._owners[upper], line)
+            for upper in near
+            if upper is self._owners[upper].lines[-1]
+        )
+
+    def _stands_under(self, block: Block, above: Block) -> bool:
+        """Return whether it could be the next line of `above`, and is no row or item of its own."""
+        upper, line, em = above.lines[-1], block.lines[0], block.size
+        left, right = max(upper.left, line.left), min(upper.right, line.right)
+        if right <= left or abs(upper.size - line.size) > 0.15 * em:
             return False
-        for upper in self._rows.between(
-            line.y + 0.7 * em, line.y + (2.6 if block.is_body else 1.6) * em
-        ):
-            left, right = max(upper.left, line.left), min(upper.right, line.right)
-            if right <= left or not upper.is_prose or abs(upper.size - line.size) > 0.15 * em:
-                continue
-            if upper.leader or ends_sentence(upper) or upper is not self._owners[upper].lines[-1]:
-                continue
-            if line.ticked and self._owners[upper].lines[0].ticked:
-                continue
-            words, midway = len(upper.text.split()), _starts_midway(line)
-            listed = starts_lower(self._owners[upper].lines[0]) and not self._owners[upper].is_body
-            if reads_on(upper):  # So do an address's lines, and a list's items.
-                cut = midway or (words > 5 and not _ITEM_END.search(upper.text))
-            else:
-                cut = midway and words > 2 and not listed
-            between = Box(left, line.y + 0.62 * em, right, upper.y - 0.05 * em)
-            if cut and not self._surface.is_ruled(between):
-                return True
-        return False
+        if upper.y - line.y > 1.6 * em and not (above.is_body and block.is_body):
+            return False
+        rows = self._list_starts_beside(upper) and self._list_starts_beside(line)
+        if rows or (line.ticked and above.lines[0].ticked):
+            return False
+        return not self._surface.is_ruled(Box(left, line.y + 0.62 * em, right, upper.y - 0.05 * em))
 
     def joins_rows(self, block: Block) -> bool:
         """Return whether a later line looks like a new entry, and cells start level with it."""
@@ -117,13 +115,27 @@ class _Page:
 
     def _list_starts_beside(self, line: Line) -> list[Line]:
         """Return the first lines of the blocks beside it, less the numbers of a page's lines."""
-        cells = (e for e in self._rows.beside(line, 0.2) if e.is_prose or e.left > line.left)
+        cells = (
+            e for e in self._rows.beside(line, 0.2) if not e.text.isdigit() or e.left > line.left
+        )
         return [each for each in cells if self._owners[each].lines[0] is each]
 
 
 def _starts_midway(line: Line) -> bool:
-    word = line.text.partition(" ")[0].rstrip(",.;")
+    word = line.text.partition(" ")[0].rstrip(",;")
     return word.isalpha() and word.islower() and not line.spans[0].fixed
+
+
+def _leaves_open(above: Block, line: Line) -> bool:
+    """Return whether the end of `above` and the start of `line` read as one sentence."""
+    upper = above.lines[-1]
+    if not upper.is_prose or upper.leader or ends_sentence(upper):
+        return False
+    words, midway = len(upper.text.split()), _starts_midway(line)
+    if reads_on(upper):  # So do the lines of an address, and the items of a list.
+        return midway or (words > 5 and not _ITEM_END.search(upper.text))
+    listed = starts_lower(above.lines[0]) and not above.is_body
+    return midway and words > 2 and not listed
 
 
 def _joins_cells(block: Block) -> bool:

@@ -63,8 +63,6 @@ class Face(NamedTuple):
         name = re.sub(r"^/(?:[A-Z]{6}\+)?|\s|-Identity-H$", "", name).lower()
         flags = int(about.get("/Flags", 0))
         heavy = flags & _BOLD_FLAG or float(about.get("/FontWeight", 0)) >= 600
-        # Only a Type 1 font's stems are measured. For others, programs write any number.
-        heavy = heavy or (font.get("/Subtype") == "/Type1" and 150 < about.get("/StemV", 0) < 250)
         return cls(
             re.split("[-,]|ps(?=-|mt|$)|mt$", name)[0],
             bool(_BOLD.search(name) or heavy),
