@@ -9,7 +9,7 @@ INSTALL := $(BIN)/python -m pip install --quiet $(addprefix --constraint ,$(LOCK
 EXTRAS := .venv-extras
 NEWEST := .venv-newest
 # `make bench BENCH=selection` runs one.
-BENCH ?= selection false_alarms escalation hallucinations corpus terms memory file_size overhead http_calls starter placement matching folder status bare review llama subtitles cast load methods moving
+BENCH ?= selection false_alarms escalation hallucinations corpus terms memory file_size overhead http_calls starter placement matching folder status bare review llama subtitles cast load methods moving learning pdf
 
 .PHONY: install install-extras demo lint test test-optional test-slow test-newest lock bench
 
