@@ -77,3 +77,14 @@ def test_japanese_goes_on_in_the_style_of_its_file(perpend, chat, theirs, style)
     perpend("translate", "en.json", "-o", "ja.json", "--from", "en", "--to", "ja", *chat.flags)
     assert len(chat.requests) == 2
     assert all(style in seen.body["messages"][0]["content"] for seen in chat.requests)
+
+
+@pytest.mark.parametrize(
+    ("draft", "status"), [("Warteschlange", "ok"), ("Wiedergabeliste", "flagged")]
+)
+def test_a_string_that_people_have_translated_is_said_their_way(project, chat, draft, status):
+    catalog = Path("en.json")
+    catalog.write_text(catalog.read_text().replace("}", ', "menu": "Play queue"}'))
+    chat.script = lambda seen: answer(seen, lambda text: draft)
+    assert project("en.json", "-o", "de.json").rows[-1]["status"] == status
+    assert "exactly: Play queue=Warteschlange" in chat.requests[0].prompt

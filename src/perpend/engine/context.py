@@ -145,8 +145,17 @@ def _terms(job: Job, segment: Segment) -> Guide:
     theirs = [term for term in learnt if term.by_person]
     return Guide(
         required=required,
-        labels=take(job.words.labels(segment, capitalised=False) if job.words else ()),
+        labels=take(_labels(job, segment)),
         settled=take(term for term in theirs if term.firm),
         preferred=take(theirs) + take(job.mined_terms.find(segment.prose)),
         terms_so_far=take(learnt),
     )
+
+
+def _labels(job: Job, segment: Segment) -> list[Term]:
+    """Return the labels that a text quotes. A string that a catalog repeats is one as a whole."""
+    if not job.words:
+        return []
+    repeatable = job.kind == "catalog" and not (segment.plural or segment.note)
+    whole = job.words.whole_text(segment) if repeatable else None
+    return [whole] if whole else job.words.labels(segment, capitalised=False)

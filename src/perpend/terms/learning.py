@@ -57,6 +57,13 @@ class ProjectWords:
         chosen = sorted(_without_overlaps(found), key=lambda match: match[0].start)
         return list(dict.fromkeys(label for _, label in chosen))
 
+    def whole_text(self, text: Masked) -> Term | None:
+        """Return how people translate this very text, if they agree. One word may be two things."""
+        found = self._by_source.get(text.text.strip(), ())
+        if len(found) != 1 or text.masks or len(text.text.split()) < 2:
+            return None
+        return Term(text.text.strip(), *found)
+
     def examples(self, texts: Iterable[Masked | str], most: int) -> list[Example]:
         """Return up to `most` of people's pairs that together show most of the texts' words."""
         return covering_examples(self._lexicons[0], [as_masked(text).text for text in texts], most)
@@ -83,6 +90,13 @@ class ProjectWords:
         rows = (row for lexicon in self._lexicons for row in lexicon.corpus.rows)
         found = _distinct(term for row in rows for term in self.terms(row.source))
         return sorted(found, key=lambda term: (-term.uses, term.source.lower()))
+
+    @cached_property
+    def _by_source(self) -> dict[str, set[str]]:
+        found: dict[str, set[str]] = {}
+        for row in self._lexicons[0].corpus.rows:
+            found.setdefault(row.source.text.strip(), set()).add(row.target.shown.strip())
+        return found
 
     @cached_property
     def _lexicons(self) -> tuple[Lexicon, Lexicon]:
