@@ -52,7 +52,8 @@ class _Page:
                 between = line.core._replace(left=line.right, right=other.start)
                 item = other.marker or other.ticked or line.leader or other.leader
                 apart = item or self._surface.has_ink(between)
-                if block.is_body and within and gap < 3 * line.size and not apart:
+                alike = abs(other.size - line.size) < 0.1 * line.size
+                if block.is_body and within and alike and gap < 3 * line.size and not apart:
                     return True
         return False
 
@@ -134,6 +135,8 @@ def _leaves_open(above: Block, line: Line) -> bool:
     words, midway = len(upper.text.split()), _starts_midway(line)
     if reads_on(upper):  # So do the lines of an address, and the items of a list.
         return midway or (words > 5 and not _ITEM_END.search(upper.text))
+    if words > 9 and " ".join([*upper.text.split()[-3:], line.text]).isupper():
+        return True  # Capitals do not show where a sentence starts.
     listed = starts_lower(above.lines[0]) and not above.is_body
     return midway and words > 2 and not listed
 
