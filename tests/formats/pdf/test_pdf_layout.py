@@ -96,6 +96,14 @@ CASES = {
         text(50, 700, "Pier", "Quay", step=24) + text(150, 700, *RULES),
         ["Pier", " ".join(RULES[:2]), "Quay", RULES[2]],
     ),
+    "a name below a centred heading": (
+        text(255, 700, "THE FERRY", font="B") + text(256.5, 688, "Summer list", font="B"),
+        ["THE FERRY", "Summer list"],
+    ),
+    "another font within a sentence": (
+        text(50, 700, *LINES[:2]) + text(50, 676, "Dover Star keeps in the harbour.", font="T"),
+        [f"{LINES[0]} {LINES[1]} <g1>Dover Star keeps in the harbour.</g1>"],
+    ),
     "amounts that stand close": (text(50, 700, "Fares 1,200 1,350 1,480"), ["Fares"]),
     "small capitals": (
         "BT /T 10 Tf 50 700 Td (By the H) Tj /T 8 Tf (ARBOUR) Tj /T 10 Tf ( at noon.) Tj ET",
@@ -173,6 +181,16 @@ def test_a_field_within_a_sentence_flags_it_and_one_at_its_end_does_not():
     page = text(50, 700, "I, Mr. __________, own the boat.") + text(50, 600, "Name __________")
     segments = read("pdf", pdf_of(page, change=add_fields)).segments
     assert [[f.check for f in s.findings] for s in segments] == [["layout"], []]
+
+
+def test_a_legend_under_one_tag_keeps_its_rows():
+    def tag(file):
+        kids = [Dictionary(S=Name.P, K=0, Pg=file.pages[0].obj)]
+        file.Root.StructTreeRoot = Dictionary(K=kids)
+
+    names = f"/P <</MCID 0>> BDC {text(90, 700, 'Ferries', 'Yachts')} EMC"
+    content = text(50, 700, "60%", "40%") + names
+    assert sources("pdf", pdf_of(content, change=tag)) == ["Ferries", "Yachts"]
 
 
 def test_shaded_code_stays_in_its_sentence():

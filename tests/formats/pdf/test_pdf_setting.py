@@ -152,3 +152,12 @@ def test_what_does_not_fit_is_asked_for_shorter_and_else_its_page_is_named(
     assert chat.asked("condense") and row["status"] == status
     assert ("Look at page 2 of a.pdf." in outcome.err) == (status == "flagged")
     assert text_of(Path("a.de.pdf").read_bytes(), 45, 690, 113, 712) == (shorter or long)
+
+
+def test_text_beside_a_chart_stays_out_of_its_gaps():
+    wide = f"{LINES[0].lower()} {LINES[1]}"
+    chart = "320 698 100 10 re f 320 674 100 10 re f"
+    source = pdf_of(text(50, 700, *LINES[:3], wide, "until morning.") + chart)
+    result = translate("pdf", source, lambda old: f"{old} Then it sails again.")
+    assert "sails again" in text_of(result)
+    assert text_of(result, 300, 674, 600, 720) == ""

@@ -11,6 +11,7 @@ from PIL import Image
 
 from perpend.errors import InputError
 from perpend.formats.pdf import pictures
+from perpend.formats.pdf.geometry import Box
 from perpend.formats.pdf.layout import ocr
 from perpend.formats.pdf.preview import page_image
 from perpend.text.places import list_places
@@ -146,3 +147,17 @@ def test_a_page_or_a_picture_is_shown_at_the_width_asked_for():
     assert Image.open(io.BytesIO(page_image(encoded(page, "JPEG"), width=26))).size == (26, 11)
     with pytest.raises(InputError, match="no page 3"):
         page_image(data, 3)
+
+
+def test_a_word_with_too_wide_a_box_stays_in_its_line(monkeypatch):
+    def recognise(self, image, dpi, *, sparse):
+        edges = {"Ferries": (200, 520), "sail": (380, 460), "daily": (480, 590)}
+        words = [ocr.Word(w, Box(a, 415, b, 450), 95, 415) for w, (a, b) in edges.items()]
+        return [] if sparse else [ocr.Row(words, 45, 0)]
+
+    monkeypatch.setattr(ocr.Engine, "require", lambda self: None)
+    monkeypatch.setattr(ocr.Engine, "turn_of", lambda *_: 0)
+    monkeypatch.setattr(ocr.Engine, "read", recognise)
+    page = pdf_of(text(48, 100, "Ferries sail daily", size=12), size=(200, 200))
+    image_of(page, 3).save(scan := io.BytesIO(), "PDF", resolution=216)
+    assert sources("pdf", scan.getvalue()) == ["Ferries sail daily"]

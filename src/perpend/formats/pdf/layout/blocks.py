@@ -229,7 +229,8 @@ class _Joiner:
             full and wide and unfinished and _marker_is_text(own, line, lower)
         ):
             return False
-        if not one_tag and self._are_rows(own, line, lower and wide):
+        # A chart's legend often has one tag for all its rows.
+        if not (one_tag and (runs_on or wide)) and self._are_rows(own, line, lower and wide):
             return False
         if not (one_tag or runs_on) and self._is_new_entry(own, line, near):
             return False
@@ -238,10 +239,12 @@ class _Joiner:
             full and unfinished and (flush or one_tag) and (wide or runs_on or one_tag)
         ):
             return False
-        if not (lower or one_tag) and _changes_look(last, line):
+        midway = len(own) > 1 and full and wide and unfinished and not _changes_weight(last, line)
+        if not (lower or one_tag or midway) and _changes_look(last, line):
             return False
         if not flush and self._is_centred(own, line):
-            large = em > 1.15 * self._usual or last.main.pen.face.bold
+            large = em > 1.25 * self._usual or last.main.pen.face.bold
+            large = large and last.text.isupper() == line.text.isupper()
             return (unfinished and (runs_on or one_tag or full or large)) or (full and wide)
         if not flush and not self._may_be_indented(own, line, runs_on or one_tag, unfinished):
             return False
@@ -453,6 +456,10 @@ def _changes_look(last: Line, line: Line) -> bool:
         return False
     new = all(_look(span) != _look(start) for span in last.spans if not span.fixed)
     return ends_sentence(last) or (new and not reads_on(last))
+
+
+def _changes_weight(last: Line, line: Line) -> bool:
+    return last.spans[-1].pen.face.bold != line.spans[0].pen.face.bold
 
 
 def _look(span: Span) -> object:

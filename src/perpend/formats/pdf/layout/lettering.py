@@ -231,7 +231,9 @@ def _stroke_width(ink: Marks) -> float:
 def _ink(phrase: Row, picture: Picture) -> _Ink:
     box = around(word.box for word in phrase.words).pad(4, 4)
     pixels = picture.pixels[picture.area(box)].astype(np.int16)
-    paper = np.median(_rim(pixels), axis=0)
+    # In a tight cell, rules make up most of the rim.
+    rim, ruled = _rim(pixels), _rim(picture.rules[picture.area(box)].astype(np.int16)) > 0
+    paper = np.median(rim if ruled.all() else rim[~ruled], axis=0)
     distance = np.abs(pixels - paper).sum(axis=2)
     distance[picture.rules[picture.area(box)]] = 0
     darkest = np.percentile(distance, 97)
@@ -281,6 +283,9 @@ def _spans(phrase: Row, pen: Pen, paper: Colour, picture: Picture) -> Iterator[S
             cover = cover._replace(bottom=min(cover.bottom, baseline - 0.35 * em)).pad(0.3 * em, 0)
         # A letter's ink is narrower than its place.
         box = picture.in_points(word.box.pad(0.04 * em, 0))
+        if following:  # Tesseract may give a word the width of the next one, too.
+            start = picture.in_points(following.box).left
+            box = box._replace(right=min(box.right, max(start - 0.2 * pen.size, box.left)))
         text = "•" if word is words[0] and _is_bullet(word, baseline, em) else word.text
         span = Span(text, box.left, box.right, y, pen, spaced=True)
         span.unsure = word.confidence < _SURE and any(map(str.isalnum, text))

@@ -147,7 +147,9 @@ def _joins_cells(block: Block) -> bool:
         pairs = [(a, b) for a, b in pairwise(line.spans) if b.starts_word]
         gaps = [(b.left - a.right) / line.size for a, b in pairs]
         for (before, after), gap in zip(pairs, gaps, strict=True):
-            if gap < max(0.8, 2.5 * min(gaps)) or after.fixed or not after.text[:1].isupper():
+            uneven = gap > max(0.8, 2.5 * min(gaps)) and after.text[:1].isupper()
+            in_cell = gap > 1.2 and block.in_row and not block.is_body and after.text.isalpha()
+            if after.fixed or not (uneven or in_cell):
                 continue
             runs_in = before.pen.face != after.pen.face and before.y == after.y
             if not runs_in and before.text[-1:] not in (".", ":", "?", "!", ",", ";"):

@@ -200,8 +200,20 @@ def _notches(block: Block, room: Room, surface: Surface) -> tuple[Notch, ...]:
         end = surface.reach(own, "right", box.right, ink=not any(e.busy for e in block.lines))
         right = box.right if end > box.right - 0.3 * em else max(end - 0.4 * em, line.right)
         notches.append(Notch(line.left, right))
+    if any(each.right < box.right for each in notches):
+        notches = _close_gaps(block, notches)
     ragged_left = max(e.left for e in block.lines[1:]) - min(e.left for e in block.lines[1:]) > em
     return tuple(notches) if ragged_left or any(e.right < box.right for e in notches) else ()
+
+
+def _close_gaps(block: Block, notches: Sequence[Notch]) -> list[Notch]:
+    """Return them with each short line kept short. It must not run into a gap within a chart."""
+    short = [line for line in block.lines[:-1] if line.right < block.box.right - 8 * block.size]
+    edge = max((line.right for line in short), default=0)
+    return [
+        notch._replace(right=min(notch.right, edge)) if line in short else notch
+        for line, notch in zip(block.lines, notches, strict=True)
+    ]
 
 
 def _widen(block: Block, room: Room, column: Column, surface: Surface, share: float) -> None:

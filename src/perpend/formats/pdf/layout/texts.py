@@ -101,9 +101,9 @@ class Wording:
         if last and last.role == own[0].role == "text":
             end, start = last.value.rpartition(" ")[2], own[0].value.partition(" ")[0]
             if _ADDRESS.search(end):
-                if (end.endswith(tuple("/-_:=")) and not start.istitle()) or _REST_OF_ADDRESS.match(
-                    start
-                ):
+                if (
+                    end.endswith(tuple("/-_:=?&")) and not start.istitle()
+                ) or _REST_OF_ADDRESS.match(start):
                     last = None
             elif end[1:].endswith(_HYPHENS):
                 whole = re.sub(r"^\W+|\W+$", "", end + start).lower()
