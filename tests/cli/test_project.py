@@ -276,3 +276,9 @@ def test_a_glossary_that_names_no_language_is_refused_for_several(perpend):
     Path("perpend.toml").write_text(project.format("own.{lang}.csv"))
     said = perpend("translate", "--model", "pseudo", "--json").out.splitlines()
     assert [("Barke" in line, "bac" in line) for line in said] == [(True, False), (False, True)]
+
+
+def test_checks_that_a_project_skips_in_one_string_are_skipped_for_a_text(perpend, chat):
+    Path("perpend.toml").write_text('skip-check = "language,script"\n')
+    outcome = perpend("translate", "--text", "The ferry is late again.", "--to", "de", *chat.model)
+    assert (outcome.status, outcome.out) == (0, answer(chat.requests[0]) + "\n")

@@ -11,6 +11,7 @@ from perpend.errors import SetupError
 from perpend.models.addresses import from_project
 from perpend.models.base import Connection
 from perpend.models.registry import open_models
+from perpend.settings import Setup
 from tests.cli.test_init import JSON, PAGE, write
 from tests.tooling.server import error
 
@@ -108,11 +109,11 @@ def test_a_review_has_the_projects_settings_and_no_more_trust(
         monkeypatch.setenv("PERPEND_HOME", str(tmp_path / "other home"))
     opened = []
     serve = import_module("perpend.cli.serve")
-    monkeypatch.setattr(serve, "_run", lambda values, *rest, **more: opened.append(values))
+    monkeypatch.setattr(serve, "_run", lambda config, *rest, **more: opened.append(config))
     assert perpend("review", *arguments).status == 0
-    wanted = {"model": "openai:de", "base_url": from_project(chat.url), "budget": "9k", "rpm": 900}
-    assert wanted.items() <= opened[0].items()
-    assert opened[0]["keep"] in ("One", ["One"])
+    url = from_project(chat.url)
+    assert opened[0].setup == Setup(model="openai:de", base_url=url, budget="9k", rpm=900)
+    assert list(opened[0].options["keep"]) == ["One"]
 
 
 @pytest.mark.parametrize("table", ["", "[languages.de]\n", FILES])

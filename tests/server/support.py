@@ -12,7 +12,7 @@ import httpx
 from perpend.server.config import Config
 from perpend.server.opened import Wanted
 from perpend.server.running import listen, url_of
-from perpend.settings import split_settings
+from perpend.settings import Setup, split_settings
 from tests.tooling.command import start
 
 CUES = """\
@@ -35,9 +35,10 @@ We wait at the <i>old</i> harbour.
 def serving(settings=None, reviewed=None, port=0, **config):
     """A client of a server on a free loopback port. `client.said` is the server's log."""
     settings = settings or {"model": "pseudo"}
-    setup, options = split_settings(settings)
+    models, options = split_settings(settings)
+    setup = Setup(**models)
     outputs = reviewed if isinstance(reviewed, list) else [reviewed]
-    wanted = reviewed and Wanted([(each, settings) for each in outputs])
+    wanted = reviewed and Wanted([(each, setup, options) for each in outputs])
     started, said = Future(), []
 
     async def serve():

@@ -12,6 +12,7 @@ from perpend import InputError
 from perpend.models.pseudo import pseudo_text
 from perpend.server.config import Config
 from perpend.server.guard import Guard
+from perpend.settings import Setup
 from tests.server.support import serving
 from tests.tooling.chat import answer, source_of
 from tests.tooling.server import Answer, error
@@ -88,9 +89,9 @@ def test_an_allowed_model_can_be_named(model):
 
 
 def test_the_base_url_stays_with_its_provider():
-    config = Config(setup={"model": "openai:a", "base_url": "here"})
-    assert config.setup_of("openai:b")["base_url"] == "here"
-    assert config.setup_of("anthropic:c")["base_url"] is None
+    config = Config(setup=Setup(model="openai:a", base_url="here"))
+    assert config.setup_of("openai:b").base_url == "here"
+    assert config.setup_of("anthropic:c").base_url is None
 
 
 def test_the_operators_glossary_serves_only_its_own_pair(model, tmp_path):

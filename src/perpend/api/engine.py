@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import AsyncGenerator, Callable, Iterable, Mapping, Sequence, Sized
+from collections.abc import AsyncGenerator, Callable, Iterable, Sequence, Sized
 from contextlib import ExitStack, aclosing
 from copy import copy
 from dataclasses import replace
@@ -25,7 +25,7 @@ from perpend.languages import language
 from perpend.masks import Masked
 from perpend.quality.checker import Checker
 from perpend.quality.checks.subtitles import CUE_CHECKS
-from perpend.settings import Options, Rerun, Setup, build
+from perpend.settings import Options, Rerun, Setup, build, split_settings, updated
 from perpend.settings.resolving import guess_language, source_language
 from perpend.sync.journal import exclusive
 from perpend.sync.naming import refuse_conversion
@@ -39,12 +39,14 @@ if TYPE_CHECKING:
 PathName = str | os.PathLike[str]
 
 _DETECTION_SAMPLE = 200
+_SETUP, _OPTIONS, _RERUN = Setup(), Options(), Rerun()
 
 
 class Engine:
     """Models, cache and budget, shared by any number of concurrent calls.
 
-    `setup` takes the fields of `Setup`, and the `options` of each method those of `Options`.
+    Its keywords are the fields of `Setup`, and those of each method the fields of `Options`.
+    They change the `setup` or `options` of a caller that has these objects already.
     With `dry_run`, calls are estimated into `usage` and `cost`, and no file is written.
     """
 
@@ -54,11 +56,12 @@ class Engine:
         *,
         notify: Callable[[str], None] = lambda message: None,
         dry_run: bool = False,
-        **setup: Any,
+        setup: Setup = _SETUP,
+        **changes: Any,
     ) -> None:
         self._dry_run = dry_run
         kind = DryRun if dry_run else Services
-        self._services = kind(build(Setup, {"model": model, **setup}), notify)
+        self._services = kind(updated(setup, {"model": model, **changes}), notify)
         self.meter = self._services.meter
         self._project = ProjectFiles()
 
@@ -86,28 +89,15 @@ class Engine:
         """Have the translations of these files settle the words of every file from now on."""
         self._project = ProjectFiles(files)
 
-    def with_models(
-        self,
-        model: str | None = None,
-        *,
-        miner: str | None = None,
-        judge: str | None = None,
-        base_url: str | None = None,
-    ) -> Self:
-        """An engine for other models, on this one's cache and budget. It closes with this one."""
-        if not (model or miner or judge or base_url):
+    def with_models(self, setup: Setup) -> Self:
+        """Return an engine for the models of `setup`, on this one's cache and budget.
+
+        It closes with this one.
+        """
+        if setup == self._services.setup:
             return self
-        setup, other = self._services.setup, copy(self)
-        same = (model or setup.model).partition(":")[0] == setup.model.partition(":")[0]
-        other._services = self._services.with_setup(
-            replace(
-                setup,
-                model=model or setup.model,
-                miner=miner or setup.miner,
-                judge=judge or setup.judge,
-                base_url=base_url or (setup.base_url if same else None),
-            )
-        )
+        other = copy(self)
+        other._services = self._services.with_setup(setup)
         return other
 
     async def translate(self, text: str, **options: Any) -> Result:
@@ -124,7 +114,8 @@ class Engine:
         *,
         drafts: Iterable[str] | None = None,
         references: Iterable[str] | None = None,
-        **options: Any,
+        options: Options = _OPTIONS,
+        **changes: Any,
     ) -> AsyncGenerator[Result, None]:
         """One result for each text, in order and in flat memory.
 
@@ -138,7 +129,7 @@ class Engine:
             items = (replace(i, reference=r) for i, r in _beside(items, references, "references"))
         items = iter(items)
         head = list(islice(items, _DETECTION_SAMPLE))
-        chosen = self._options(options, drafts is not None)
+        chosen = self._options(updated(options, changes), drafts is not None)
         job = make_job(self._services, chosen, source_language(chosen, (i.segment for i in head)))
         async with aclosing(results(job, chain(head, items), total)) as done:
             async for result in done:
@@ -150,35 +141,19 @@ class Engine:
         output: PathName | BinaryIO | None,
         *,
         progress: Progress | None = None,
-        **options: Any,
+        options: Options = _OPTIONS,
+        rerun: Rerun = _RERUN,
+        **changes: Any,
     ) -> Report:
         """Translate a file, or with `task=`, rewrite it. None as `output` writes nothing.
 
         A path as `output` gets a lock beside it, so that a later call does only what changed.
         It also takes `redo`, `overwrite`, `accept`, `draft`, `segments` and `chapters`.
         """
-        rerun, rest = Rerun.split(options)
-        source, chosen = Path(path), self._options(rest, rerun.draft is not None)
-        if source.suffix.lower() == ".parquet":
-            raise InputError(f"{source}: Parquet is read only on Ray.", "Add --ray local.")
-        target = Path(output) if isinstance(output, str | os.PathLike) else None
-        stream = None if isinstance(output, str | os.PathLike) or self._dry_run else output
-        with ExitStack() as stack:
-            if target:
-                refuse_conversion(source, target, chosen)
-                require_writable(target)
-                stack.enter_context(exclusive(target))
-            if (chosen.format or "").lower() == "lines":
-                if target and not self._dry_run:
-                    notify = self._services.notify
-                    guarded = rewriting(target, overwrite=rerun.overwrite, notify=notify)
-                    stream = stack.enter_context(guarded)
-                return await work_on_lines(source, stream, self._services, chosen, rerun, progress)
-            plan = await asyncio.to_thread(plan_for, source, target, chosen, rerun, self._services)
-            report = await work_on(plan, self._services, rerun, self._project, progress)
-            if not self._dry_run:
-                await deliver(plan, report, self._services, stream)
-            return report
+        of_rerun, of_options = split_settings(changes, Rerun)
+        rerun = updated(rerun, of_rerun)
+        options = self._options(updated(options, of_options), rerun.draft is not None)
+        return await self._run_file(Path(path), output, options, rerun, progress)
 
     async def review(self, path: PathName, **options: Any) -> "Review":
         """Open a translated file for correction, with the settings that it was made with."""
@@ -223,11 +198,12 @@ class Engine:
         translated: PathName | None,
         *,
         qe: str | None = None,
-        **options: Any,
+        options: Options = _OPTIONS,
+        **changes: Any,
     ) -> list[Verdict]:
         """Check a translated file against its source. A bilingual catalog is enough alone."""
         target = Path(translated) if translated else None
-        return await check_files(self._services, Path(path), target, build(Options, options), qe)
+        return await check_files(self._services, Path(path), target, updated(options, changes), qe)
 
     async def select(
         self,
@@ -259,8 +235,36 @@ class Engine:
     async def __aexit__(self, *error: object) -> None:
         await self.aclose()
 
-    def _options(self, values: Mapping[str, Any], has_drafts: bool) -> Options:
-        options = build(Options, values)
+    async def _run_file(
+        self,
+        source: Path,
+        output: PathName | BinaryIO | None,
+        options: Options,
+        rerun: Rerun,
+        progress: Progress | None,
+    ) -> Report:
+        if source.suffix.lower() == ".parquet":
+            raise InputError(f"{source}: Parquet is read only on Ray.", "Add --ray local.")
+        target = Path(output) if isinstance(output, str | os.PathLike) else None
+        stream = None if isinstance(output, str | os.PathLike) or self._dry_run else output
+        with ExitStack() as stack:
+            if target:
+                refuse_conversion(source, target, options)
+                require_writable(target)
+                stack.enter_context(exclusive(target))
+            if (options.format or "").lower() == "lines":
+                if target and not self._dry_run:
+                    notify = self._services.notify
+                    guarded = rewriting(target, overwrite=rerun.overwrite, notify=notify)
+                    stream = stack.enter_context(guarded)
+                return await work_on_lines(source, stream, self._services, options, rerun, progress)
+            plan = await asyncio.to_thread(plan_for, source, target, options, rerun, self._services)
+            report = await work_on(plan, self._services, rerun, self._project, progress)
+            if not self._dry_run:
+                await deliver(plan, report, self._services, stream)
+            return report
+
+    def _options(self, options: Options, has_drafts: bool) -> Options:
         if has_drafts and options.strategy is None:
             options = replace(options, strategy="refine")
         if not self._dry_run:

@@ -47,24 +47,24 @@ def check(
     from perpend.cli.messages import count, printable, say
     from perpend.cli.project import load_project
     from perpend.cli.targets import files_to_check
-    from perpend.settings import split_settings
+    from perpend.settings import Setup, split_settings
 
     annotations, summary = values.pop("annotations"), values.pop("summary")
     qe, project = values.pop("qe") or "", load_project(config)
-    setup, options = split_settings(flags.given(values))
+    models, options = split_settings(flags.given(values))
     files = files_to_check(path, translated, project, options)
     judged = "meaning" in qe.lower()
     if judged:
-        project.fence.require_runnable({n: v for n, v in project.setup.items() if n not in setup})
-    setup = project.setup | setup if judged else {"model": "pseudo", "cache": bool(qe)}
+        project.only_setup().require_runnable(models)
+    setup = project.setup(models) if judged else Setup(model="pseudo", cache=bool(qe))
 
     async def work() -> list[tuple["Target", "Verdict"]]:
-        async with Engine(notify=say, **setup) as engine:
+        async with Engine(setup=setup, notify=say) as engine:
             return [
                 (file, verdict)
                 for file in files
                 for verdict in await engine.check_file(
-                    file.source, file.output, qe=qe, **file.options
+                    file.source, file.output, qe=qe, options=file.options
                 )
             ]
 
@@ -96,7 +96,7 @@ def _problems(verdicts: "list[tuple[Target, Verdict]]") -> Iterator[Problem]:
     for file, verdict in (each for each in verdicts if each[1].findings):
         for path in filter(None, (file.output, file.source)):
             if path not in finders:
-                finders[path] = line_finder(path, file.settings)
+                finders[path] = line_finder(path, file.options)
             if (line := finders[path](verdict.id)) or verdict.text:
                 break
         for each in verdict.findings:

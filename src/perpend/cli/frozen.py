@@ -1,7 +1,6 @@
 """`translate --frozen`: whether every output is current."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from perpend.cli.messages import complain, count, say
 from perpend.cli.moves import Moves
@@ -13,9 +12,7 @@ from perpend.sync.line_numbers import line_finder
 from perpend.sync.plan import OUTDATED, Plan
 
 
-def frozen(
-    found: Gathered, setup: dict[str, Any], *, annotations: bool, summary: str | None
-) -> int:
+def frozen(found: Gathered, *, annotations: bool, summary: str | None) -> int:
     status, stale, problems = 0, 0, list[Problem]()
     targets = found.targets
     for due in Moves(found).due():
@@ -25,7 +22,7 @@ def frozen(
         if target.output is None:
             raise InputError("--frozen compares a source with its output.", "Name that with -o.")
         try:
-            reasons = out_of_date(plan := target.plan(setup))
+            reasons = out_of_date(plan := target.plan())
         except InputError as error:
             complain(error)
             problems.append(Problem(target.source, None, "error", "unreadable", error.message))
@@ -49,7 +46,7 @@ def _problems(target: Target, plan: Plan, reasons: list[str]) -> Iterator[Proble
     if not waiting:
         place = target.output if plan.pair.on_disk else target.source
         yield Problem(place, 1, "error", f"{target.label} is out of date", "; ".join(reasons))
-    lines = {path: line_finder(path, target.settings) for path in (target.source, target.output)}
+    lines = {path: line_finder(path, target.options) for path in (target.source, target.output)}
     for segment, need in waiting:
         path = target.output if need else target.source
         why = "Its source has changed" if need == OUTDATED else "It may be no translation of"

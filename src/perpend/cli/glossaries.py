@@ -4,20 +4,20 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from perpend.errors import InputError
 from perpend.languages import Language, language
+from perpend.settings import Options
 from perpend.system.storage import read_bytes
 from perpend.terms.glossary import serves_one_language
 
 
-def refuse_shared_glossary(uses: Iterable[tuple[Language | None, Mapping[str, Any]]]) -> None:
+def refuse_shared_glossary(uses: Iterable[Options]) -> None:
     """Refuse a glossary that names no language, if the settings of several languages name it."""
     users: dict[Path, dict[Language, str]] = defaultdict(dict)
-    for target, values in uses:
-        if target and values.get("glossary"):
-            users[Path(values["glossary"])][target] = values.get("source") or "en"
+    for options in uses:
+        if options.to and options.glossary:
+            users[Path(str(options.glossary))][language(options.to)] = options.source or "en"
     for path, sources in users.items():
         if len(sources) > 1 and (pair := _find_unnamed_pair(path, sources)):
             raise InputError(

@@ -13,9 +13,9 @@ class Moves:
     def __init__(self, found: Gathered) -> None:
         targets = [(each, each.output) for each in found.targets if each.output]
         orphans = find_orphans((output for _, output in targets), found.output_folders)
-        wanted = [Wanted(each.source, output, each.settings) for each, output in targets if orphans]
+        wanted = [Wanted(each.source, output, each.options) for each, output in targets if orphans]
         self._renamed = match_renamed(orphans, wanted)
-        languages = {each.options["to"] for each, _ in targets}
+        languages = {each.options.to for each, _ in targets}
         rest = [o for o in orphans if o not in self._renamed and o.header.target_lang in languages]
         # A run on a part of the sources cannot tell a deleted page from one that moved elsewhere.
         self._deleted = [

@@ -16,7 +16,7 @@ from perpend.cli.trust import FILE_SETTINGS, Fence, names_a_file
 from perpend.errors import InputError
 from perpend.languages import Language, find_language, language
 from perpend.models.addresses import from_project
-from perpend.settings import Options, Setup, build, name_of, split_settings
+from perpend.settings import Options, Rerun, Setup, build, name_of, split_settings
 from perpend.sync.sources import UNKNOWN, Found, find_sources
 from perpend.system.storage import read_text, reading
 
@@ -25,7 +25,7 @@ REVIEW_GLOSSARY = "glossary.{}.csv"
 """Where a review puts a language's new terms, in a project that names no glossary."""
 MODEL_KEYS = ("model", "miner", "judge", "base_url")
 """Those that a language may have of its own."""
-OWN_KEYS = ("to", "path", "output", "save_terms", "exclude", "copy_assets", "name", "names")
+_OWN_KEYS = ("to", "path", "output", "save_terms", "exclude", "copy_assets", "name", "names")
 """Those that concern the command, and not the engine."""
 
 _PATHS = ("path", "output", "save_terms", *FILE_SETTINGS)
@@ -33,16 +33,60 @@ _NAME_ON_DISK = re.compile(r"(?!\.)[^/\\:\0]*")
 
 
 @dataclass(frozen=True)
+class Settings:
+    """What the flags and the project file together ask for one language."""
+
+    setup: Setup
+    options: Options
+    rerun: Rerun
+    output: str | None
+    """The pattern of the outputs' paths."""
+    name: str
+    """The language's name in those paths, where that is not its tag."""
+    save_terms: str | None
+    copy_assets: bool
+
+
+@dataclass(frozen=True)
 class Project:
+    """The file's tables hold only the keys that it sets, so that one can lie over another."""
+
     settings: dict[str, Any] = field(default_factory=dict)
     files: list[dict[str, Any]] = field(default_factory=list)
     """Each has a `path`, and any settings of its own."""
     languages: dict[Language, dict[str, Any]] = field(default_factory=dict)
     fence: Fence = field(default_factory=Fence)
 
-    @property
-    def setup(self) -> dict[str, Any]:
-        return split_settings(self.settings)[0]
+    def setup(self, given: Mapping[str, Any]) -> Setup:
+        """Return the project's set-up under the flags."""
+        return build(Setup, split_settings({**self.settings, **given})[0])
+
+    def models_for(self, lang: Language | None, given: Mapping[str, Any]) -> dict[str, str]:
+        """Return the models that a language has of its own, unless the flags replace them."""
+        own = split_settings(self.languages.get(lang, {}) if lang else {})[0]
+        return {} if "model" in given else {n: v for n, v in own.items() if n not in given}
+
+    def resolve(
+        self, entry: Mapping[str, Any], lang: Language | None, given: Mapping[str, Any]
+    ) -> Settings:
+        """Flags win over an entry of files, that over its language, and that over the top."""
+        of_language = self.languages.get(lang, {}) if lang else {}
+        values = self.with_flags({**self.settings, **of_language, **entry}, given, lang)
+        declared = {n: v for n, v in split_settings(values)[1].items() if n not in _OWN_KEYS}
+        rerun, options = split_settings(declared, Rerun)
+        return Settings(
+            self.setup(given).with_models(self.models_for(lang, given)),
+            build(Options, options | {"to": lang.tag if lang else None}),
+            build(Rerun, rerun),
+            values.get("output"),
+            values.get("names", {}).get(lang) or values.get("name", ""),
+            values.get("save_terms"),
+            values.get("copy_assets", False),
+        )
+
+    def only_setup(self) -> "Project":
+        """Return the project without its files, languages and options."""
+        return Project(split_settings(self.settings)[0], fence=self.fence)
 
     def require_runnable(self, given: Mapping[str, Any]) -> None:
         """Call this before a model is used. What the flags replace does not count."""
@@ -145,7 +189,7 @@ def _read(table: dict[str, Any], folder: Path) -> dict[str, Any]:
         values["names"] = {language(tag): name for tag, name in on_disk.items()}
     if not isinstance(values.get("copy_assets", False), bool):
         raise InputError("copy-assets is a switch.", "Give true or false.")
-    setup, options = split_settings({n: v for n, v in values.items() if n not in OWN_KEYS})
+    setup, options = split_settings({n: v for n, v in values.items() if n not in _OWN_KEYS})
     build(Setup, setup)
     build(Options, options)
     return values

@@ -1,7 +1,7 @@
 """`perpend serve` and `perpend review`."""
 
 import sys
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,9 +10,11 @@ import click
 from perpend.cli import flags
 from perpend.cli.flags import flag, together
 from perpend.errors import InputError
+from perpend.settings import FIELDS, Options, Setup, split_settings, updated
 
 if TYPE_CHECKING:
     from perpend.cli.project import Project
+    from perpend.server.config import Config
     from perpend.server.opened import Wanted
     from perpend.sync.locating import Translated
 
@@ -73,10 +75,13 @@ def _port(default: str) -> flags.Flag[Any]:
 def serve(port: int | None, config: str | None, **values: Any) -> None:
     """Serve the page, a JSON API, and the APIs of DeepL and LibreTranslate."""
     from perpend.cli.project import load_project
+    from perpend.server.config import Config
 
     project, given = load_project(config), flags.given(values)
-    project.fence.require_runnable({n: v for n, v in project.setup.items() if n not in given})
-    _run(project.setup | given, _PORT if port is None else port)
+    served = _served(given)
+    project.only_setup().require_runnable(given)
+    chosen = Config(setup=project.setup(given), options=split_settings(given)[1], **served)
+    _run(chosen, _PORT if port is None else port)
 
 
 @click.command()
@@ -94,37 +99,40 @@ def review(
     go to the files and to the memory, and later runs keep them.
     """
     from perpend.cli.project import REVIEW_GLOSSARY, load_project
+    from perpend.server.config import Config
     from perpend.server.opened import Wanted
 
     project, given = load_project(config), flags.given(values)
     served = _served(given)
     project.require_runnable(given)
     found, notices = ([_named(path, project, given)], []) if path else _outputs(project, given)
-    outputs = [(each.output, _settings(each, standing, given)) for each, standing in found]
-    for _, settings in outputs if config else ():
-        beside = Path(config or "").with_name(REVIEW_GLOSSARY.format(settings["to"]))
-        settings.setdefault("glossary", str(beside))
-    browse = not no_browser and sys.stderr.isatty()
-    _run(outputs[0][1] | served, port, Wanted(outputs, notices), browse=browse)
+    outputs = [
+        (each.output, _setup(each, project, given), _options(each, standing, given))
+        for each, standing in found
+    ]
+    for _, _, options in outputs if config else ():
+        beside = Path(config or "").with_name(REVIEW_GLOSSARY.format(options["to"]))
+        options.setdefault("glossary", str(beside))
+    _, setup, options = outputs[0]
+    chosen = Config(setup=setup, options=options, **served)
+    _run(chosen, port, Wanted(outputs, notices), browse=not no_browser and sys.stderr.isatty())
 
 
-def _named(
-    path: Path, project: "Project", given: dict[str, Any]
-) -> tuple["Translated", dict[str, Any]]:
+def _named(path: Path, project: "Project", given: dict[str, Any]) -> tuple["Translated", Options]:
     """Return the translation at `path`, with what the project sets for its file and language."""
-    from perpend.cli.targets import settings_of
+    from perpend.cli.targets import options_for
     from perpend.sync.locating import locate
 
     found = locate(path, given.get("to"))
-    return found, settings_of(found.source, found.header.target_lang, project, given)
+    return found, options_for(found.source, found.header.target_lang, project, given)
 
 
 def _outputs(
     project: "Project", given: dict[str, Any]
-) -> tuple[list[tuple["Translated", dict[str, Any]]], list[str]]:
-    """The project's translations, each with its settings, and why others are left out."""
+) -> tuple[list[tuple["Translated", Options]], list[str]]:
+    """Return the project's translations, each with its options, and why others are left out."""
     from perpend.cli.project import NAME
-    from perpend.cli.targets import find_targets, models_for
+    from perpend.cli.targets import find_targets
     from perpend.sync.locating import locate
 
     if not project.files:
@@ -136,9 +144,9 @@ def _outputs(
             missing.append(str(target.output or target.source))
             continue
         try:
-            located = locate(target.output, target.options["to"])
+            located = locate(target.output, target.options.to)
             project.fence.require_inside("source", located.source)  # Its lock names that.
-            found.append((located, models_for(project, target.setup) | target.options))
+            found.append((located, target.options))
         except InputError as error:
             notices.append(error.message)
     if missing:
@@ -149,19 +157,25 @@ def _outputs(
     return found, notices
 
 
-def _settings(
-    found: "Translated", standing: dict[str, Any], given: dict[str, Any]
-) -> dict[str, Any]:
-    """Flags win over the settings of the last run, and those over the project's."""
-    from perpend.settings import split_settings
+def _setup(found: "Translated", project: "Project", given: dict[str, Any]) -> Setup:
+    """Flags win over the model of the last run, and that over the project's."""
+    from perpend.languages import language
 
-    earlier, settings = found.journal.settings, split_settings(standing)[0]
-    for values in (standing, earlier):
-        settings |= {name: values[name] for name in _REVIEW_SETTINGS if values.get(name)}
+    models = project.models_for(language(found.header.target_lang), given)
+    setup, earlier = project.setup({}).with_models(models), found.journal.settings
     if "model" in earlier and given.get("model", earlier["model"]) == earlier["model"]:
-        own_url = settings.get("base_url") if settings.get("model") == earlier["model"] else None
-        settings |= {"model": earlier["model"], "base_url": earlier.get("base_url") or own_url}
-    return settings | given | {"to": found.header.target_lang}
+        own_url = setup.base_url if setup.model == earlier["model"] else None
+        setup = replace(setup, model=earlier["model"], base_url=earlier.get("base_url") or own_url)
+    return updated(setup, split_settings(given)[0])
+
+
+def _options(found: "Translated", standing: Options, given: dict[str, Any]) -> dict[str, Any]:
+    """Return what a review sets over its lock: the project's, the last run's, then the flags."""
+    changed = {n: v for n, v in vars(standing).items() if v != FIELDS[n].default}
+    options: dict[str, Any] = {}
+    for values in (changed, found.journal.settings):
+        options |= {name: values[name] for name in _REVIEW_SETTINGS if values.get(name)}
+    return options | split_settings(given)[1] | {"to": found.header.target_lang}
 
 
 def _served(values: dict[str, Any]) -> dict[str, Any]:
@@ -172,7 +186,7 @@ def _served(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def _run(
-    values: dict[str, Any],
+    config: "Config",
     port: int | None,
     reviewed: "Wanted | None" = None,
     *,
@@ -182,19 +196,14 @@ def _run(
 
     from perpend.cli.messages import say
     from perpend.server import running
-    from perpend.server.config import Config
-    from perpend.settings import split_settings
 
     def ready(url: str) -> None:
         what = "Serving"
         if reviewed:
-            (first, _), *others = reviewed.outputs
+            (first, _, _), *others = reviewed.outputs
             what = f"Reviewing {'the project' if others else first.name}"
         say(f"{what} at {url} (Ctrl+C stops)")
         if browse:
             click.launch(url)
 
-    own = _served(values)
-    setup, options = split_settings(values)
-    config = Config(setup=setup, options=options, **own)
     asyncio.run(running.serve(config, port, say, ready, reviewed))

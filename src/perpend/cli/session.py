@@ -29,7 +29,7 @@ from perpend.cli.tallies import Record
 from perpend.cli.targets import Gathered, Target, gather, text_targets
 from perpend.errors import InputError, Stopped
 from perpend.languages import language
-from perpend.settings import Rerun, split_settings
+from perpend.settings import Setup
 from perpend.system.storage import read_text, require_writable
 from perpend.terms.glossary import Glossary, add_term
 from perpend.types import Result
@@ -55,21 +55,19 @@ class _Call:
     workers: int | None = None
 
 
-def run(values: dict[str, Any]) -> int:
-    call = _Call(**{f.name: values.pop(f.name) for f in fields(_Call) if f.name in values})
+def run(given: dict[str, Any]) -> int:
+    call = _Call(**{f.name: given.pop(f.name) for f in fields(_Call) if f.name in given})
     if call.workers and call.ray is None:
         raise InputError("--workers is for a job on Ray.", "Add --ray local, or use --concurrency.")
-    if call.ray is not None and (call.text is not None or call.frozen or values.get("batch")):
+    if call.ray is not None and (call.text is not None or call.frozen or given.get("batch")):
         message = "--ray takes a corpus, and no --text, --frozen or --batch."
         raise InputError(message, "Leave one out.")
     project = load_project(call.config)
     if not call.frozen:
-        project.require_runnable(values)
-    setup, given = split_settings(values)
-    setup, flagged = project.setup | setup, setup
-    # A project's files and methods are about translating it.
-    rest = {} if "task" in given else split_settings(project.settings)[1]
-    project = Project() if "task" in given else replace(project, settings=rest)
+        project.require_runnable(given)
+    if "task" in given:  # A project's files and methods are about translating it.
+        project = project.only_setup()
+    setup = project.setup(given)
     if (call.annotations or call.summary) and not call.frozen:
         raise InputError("--annotations and --summary report on --frozen.", "Add that flag.")
     if call.show_prompts and not (call.dry_run or call.explain or call.explain_id):
@@ -77,10 +75,10 @@ def run(values: dict[str, Any]) -> int:
     if call.text is not None:
         if call.paths or call.frozen:
             raise InputError("--text takes no files and no --frozen.", "Give one or the other.")
-        return _Session(call, setup).run(Gathered(), text_targets(project, given | flagged))
+        return _Session(call, setup).run(Gathered(), text_targets(project, given))
     if call.paths == ("-",) or not (call.paths or project.files or sys.stdin.isatty()):
-        return _from_standard_input(call, setup, replace(project, files=[]), given | flagged)
-    found = gather(call.paths, project, given | flagged)
+        return _from_standard_input(call, setup, replace(project, files=[]), given)
+    found = gather(call.paths, project, given)
     return _on_files(call, setup, found, others=_project_targets(project) if call.paths else ())
 
 
@@ -90,24 +88,22 @@ def _project_targets(project: Project) -> Iterator[Target]:
 
 
 def _as_translated(target: Target) -> TranslatedFile:
-    return TranslatedFile(target.source, target.output, target.settings)
+    return TranslatedFile(target.source, target.output, target.options)
 
 
 def _on_files(
     call: _Call,
-    setup: dict[str, Any],
+    setup: Setup,
     found: Gathered,
     spool: Path | None = None,
     others: Iterable[Target] = (),
 ) -> int:
     if call.frozen:
-        return frozen(found, setup, annotations=call.annotations, summary=call.summary)
+        return frozen(found, annotations=call.annotations, summary=call.summary)
     return _Session(call, setup, spool, others).run(found)
 
 
-def _from_standard_input(
-    call: _Call, setup: dict[str, Any], project: Project, given: dict[str, Any]
-) -> int:
+def _from_standard_input(call: _Call, setup: Setup, project: Project, given: dict[str, Any]) -> int:
     with tempfile.TemporaryDirectory() as folder:
         spool = Path(folder, "stdin")
         with spool.open("wb") as file:
@@ -127,7 +123,7 @@ class _Session:
     def __init__(
         self,
         call: _Call,
-        setup: dict[str, Any],
+        setup: Setup,
         spool: Path | None = None,
         others: Iterable[Target] = (),
     ) -> None:
@@ -163,7 +159,7 @@ class _Session:
                     self._tallies = stack.enter_context(closing(Cache(cache_path(), say)))
                 engine = block(work)
         except Stopped as stop:
-            if self._setup.get("cache") is False and not self._call.ray:
+            if not self._setup.cache and not self._call.ray:
                 stop.hint = "With --no-cache, the replies for the unfinished file are not kept."
             raise
         if self._call.dry_run:
@@ -182,30 +178,29 @@ class _Session:
         call = self._call
         shows_results = call.as_json or call.explain or call.explain_id or call.dry_run
         linked = any(target.save_terms for target in targets)  # They may be another's glossary.
-        cached = self._setup.get("cache", True) and call.ray is None
+        cached = self._setup.cache and call.ray is None
         return len(targets) > 1 and cached and not (shows_results or linked)
 
     def _engine(self) -> Engine:
-        call, setup = self._call, dict(self._setup)
-        setup.update(notify=self._display.notify, dry_run=call.dry_run)
+        call, setup, notify = self._call, self._setup, self._display.notify
         if call.ray is None:
-            return Engine(**setup)
+            return Engine(setup=setup, notify=notify, dry_run=call.dry_run)
         from perpend.cluster.driver import Cluster
 
-        return Cluster(call.ray, call.workers, **setup)
+        return Cluster(call.ray, call.workers, setup=setup, notify=notify, dry_run=call.dry_run)
 
     async def _text(self, engine: Engine, targets: Sequence[Target]) -> None:
         lines, output = [], targets[0].output
-        overwrite = Rerun.split(targets[0].options)[0].overwrite
+        overwrite = targets[0].rerun.overwrite
         if output and not self._call.dry_run:
             require_writable(output)
             require_replaceable(output, overwrite=overwrite)
         for target in targets:
-            rerun, options = Rerun.split(target.options)
-            options["skip_checks"] = (*options.get("skip_checks", ()), *rerun.accept)
+            rerun, options = target.rerun, target.options
+            options = replace(options, skip_checks=(*options.skip_checks, *rerun.accept))
             drafts = [read_text(Path(rerun.draft)).strip()] if rerun.draft else None
-            own = engine.with_models(**target.setup)
-            result = await own.translate(self._call.text or "", drafts=drafts, **options)
+            own = engine.with_models(target.setup)
+            result = await own.translate(self._call.text or "", drafts=drafts, options=options)
             self._hear(result, 1)
             if result.status != "failed":
                 label = f"{result.lang}: " if len(targets) > 1 else ""
@@ -227,22 +222,23 @@ class _Session:
                 output: Path | BinaryIO | None = target.output
                 if output is None and not self._call.as_json:
                     output = self._display.stdout(streaming=lines)
-                options, saved = dict(target.options), target.save_terms
-                if saved and not saved.exists() and Path(options.get("glossary", "")) == saved:
-                    del options["glossary"]  # The first episode starts it.
-                if saved:
-                    options.setdefault("document_terms", True)
-                own = engine.with_models(**target.setup)
-                return own.translate_file(target.source, output, progress=progress, **options)
+                options, saved = target.options, target.save_terms
+                if saved and not saved.exists() and Path(str(options.glossary)) == saved:
+                    options = replace(options, glossary=None)  # The first episode starts it.
+                if saved and options.document_terms is None:
+                    options = replace(options, document_terms=True)
+                return engine.with_models(target.setup).translate_file(
+                    target.source, output, progress=progress, options=options, rerun=target.rerun
+                )
 
-            lines = str(target.options.get("format")).lower() == "lines"
+            lines = str(target.options.format).lower() == "lines"
             # Saved terms may be the next file's glossary.
             alone = (
                 lines or not target.output or bool(target.save_terms) or self._call.ray is not None
             )
             return Work(start, target.source, target.output, alone)
 
-        records = [Record(target, self._setup, self._tallies) for target in targets]
+        records = [Record(target, self._tallies) for target in targets]
         idle = [record.idle_run() for record in records]
         busy = [work(target) for target, run in zip(targets, idle, strict=True) if not run]
         turns = side_by_side(busy, self._hear)
@@ -261,7 +257,7 @@ class _Session:
                     self._status = 2
                 elif not self._call.dry_run:
                     self._display.finished(
-                        name, target.output, report, "source" not in target.options
+                        name, target.output, report, target.options.source is None
                     )
                     self._save_terms(target, report)
                     record.note_run(report)

@@ -31,17 +31,16 @@ def status(as_json: bool, config: str | None, **values: Any) -> int:
     from perpend.cli.project import NAME, load_project
     from perpend.cli.tallies import tally
     from perpend.cli.targets import find_targets
-    from perpend.settings import split_settings
 
     project = load_project(config)
     if not project.files:
         raise InputError(f"There is no {NAME} with files here.", "Run `perpend init`.")
-    setup, rows, faults = project.setup | split_settings(flags.given(values))[0], [], 0
+    rows, faults = [], 0
     with closing(Cache(cache_path(), say)) as cache:
         for target in find_targets((), project, flags.given(values)):
             try:
-                counted = tally(target, setup, cache if setup.get("cache", True) else None)
-                rows.append(_row(target, setup, counted))
+                counted = tally(target, cache if target.setup.cache else None)
+                rows.append(_row(target, counted))
             except InputError as error:
                 complain(error)
                 faults += 1
@@ -52,13 +51,13 @@ def status(as_json: bool, config: str | None, **values: Any) -> int:
     return 2 if faults else 0
 
 
-def _row(target: "Target", setup: dict[str, Any], counted: dict[str, Any]) -> dict[str, Any]:
+def _row(target: "Target", counted: dict[str, Any]) -> dict[str, Any]:
     from perpend.calls.prices import Price, price_of
     from perpend.types import Usage
 
     counts, usage = counted["counts"], Usage(**counted["usage"])
-    given = Price.parse(setup["price"]) if "price" in setup else None
-    price = price_of(target.models(setup)[0], given) if usage.calls else Price(0, 0, 0)
+    given = None if target.setup.price is None else Price.parse(target.setup.price)
+    price = price_of(target.setup.chain[0], given) if usage.calls else Price(0, 0, 0)
     return {
         "file": str(target.source),
         "output": str(target.output),

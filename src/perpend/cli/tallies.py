@@ -10,21 +10,20 @@ from perpend import __version__
 from perpend.calls.cache import Cache
 from perpend.calls.forecast import forecast
 from perpend.cli.targets import Target
+from perpend.settings import Rerun
 from perpend.sync.freshness import STATES, digest_on_disk, states
 from perpend.types import Usage
 
 if TYPE_CHECKING:
     from perpend.api.files import Report
 
-_RERUN = ("redo", "overwrite", "accept", "draft", "segments", "chapters")
 
-
-def tally(target: Target, setup: dict[str, Any], cache: Cache | None) -> dict[str, Any]:
+def tally(target: Target, cache: Cache | None) -> dict[str, Any]:
     """Return an output's `counts` by state, the `usage` that finishing takes, and any `problem`."""
-    record = Record(target, setup, cache)
+    record = Record(target, cache)
     if known := record.read():
         return known
-    plan = target.plan(setup)
+    plan = target.plan()
     problem = f"It cannot be paired with its source: {plan.unaligned}." if plan.unaligned else None
     found = _tally(states(plan), forecast(plan.pending), problem)
     if record.files_before == digest_on_disk(target.source, target.output, target.label):
@@ -35,12 +34,12 @@ def tally(target: Target, setup: dict[str, Any], cache: Cache | None) -> dict[st
 class Record:
     """What the cache has on one output under its present settings."""
 
-    def __init__(self, target: Target, setup: dict[str, Any], cache: Cache | None) -> None:
-        plain = target.output and not any(map(target.options.get, _RERUN))
+    def __init__(self, target: Target, cache: Cache | None) -> None:
+        plain = target.output and target.rerun == Rerun()
         self._target, self._cache = target, cache if plain else None
         self._key, self.files_before = "", ""
         if self._cache:
-            self._key = _key(target, setup)
+            self._key = _key(target)
             self.files_before = digest_on_disk(target.source, target.output, target.label)
 
     def read(self) -> dict[str, Any] | None:
@@ -72,13 +71,14 @@ def _tally(counts: Counter[str], usage: Usage, problem: str | None) -> dict[str,
     return {"counts": by_state, "usage": asdict(usage), "problem": problem}
 
 
-def _key(target: Target, setup: dict[str, Any]) -> str:
+def _key(target: Target) -> str:
     """Return a digest of all that a tally depends on, but for source, output and lock."""
     assert target.output
-    settings = __version__, target.output.resolve(), target, target.models(setup)
-    digest = hashlib.sha256(ascii(settings).encode())
-    for name in ("glossary", "task", "font"):
-        if (path := Path(target.options.get(name) or "")).is_file():
+    options = target.options
+    paths = target.source, target.output.resolve(), target.save_terms
+    digest = hashlib.sha256(ascii((__version__, paths, options, target.setup.chain)).encode())
+    for named in (options.glossary, options.task, options.font):
+        if isinstance(named, str | Path) and (path := Path(named)).is_file():
             with path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
     return f"tally:{digest.hexdigest()}"

@@ -11,12 +11,12 @@ from typing import Any
 
 from perpend.cli.assets import linked_assets
 from perpend.cli.glossaries import refuse_shared_glossary
-from perpend.cli.project import NAME, OWN_KEYS, Project
+from perpend.cli.project import NAME, Project, Settings
 from perpend.errors import InputError
 from perpend.formats.registry import detect_format, load_format
 from perpend.languages import Language, language
-from perpend.prompts.task import load_task
-from perpend.settings import Options, Rerun, build, split_settings
+from perpend.settings import Options, Rerun, Setup, build
+from perpend.settings.resolving import task_of
 from perpend.sync.freshness import open_plan
 from perpend.sync.lock import PSEUDO
 from perpend.sync.naming import (
@@ -33,6 +33,8 @@ from perpend.sync.sources import (
     find_sources,
     is_sibling_translation,
 )
+
+_ByLanguage = dict[Language | None, Settings]
 
 _CHECK_SETTINGS = {
     "source",
@@ -52,27 +54,19 @@ class Target:
     source: Path
     output: Path | None
     """None is standard output."""
-    options: dict[str, Any]
+    setup: Setup
+    options: Options
+    rerun: Rerun = field(default_factory=Rerun)
     save_terms: Path | None = None
-    setup: dict[str, Any] = field(default_factory=dict)
-    """The models that its language has of its own."""
-
-    @property
-    def settings(self) -> Options:
-        return build(Options, Rerun.split(self.options)[1])
 
     @property
     def label(self) -> str:
-        return str(self.options["to"] or self.options["task"])
+        return str(self.options.to or self.options.task)
 
-    def models(self, setup: dict[str, Any]) -> list[str]:
-        chain = (setup | self.setup).get("model", "default")
-        return [name.strip() for name in chain.split(",")]
-
-    def plan(self, setup: dict[str, Any]) -> Plan:
+    def plan(self) -> Plan:
         assert self.output
-        pseudo = PSEUDO in map(str.lower, self.models(setup))
-        return open_plan(self.source, self.output, self.settings, pseudo=pseudo)
+        pseudo = PSEUDO in map(str.lower, self.setup.chain)
+        return open_plan(self.source, self.output, self.options, pseudo=pseudo)
 
 
 @dataclass
@@ -102,7 +96,7 @@ def find_targets(paths: tuple[str, ...], project: Project, given: dict[str, Any]
 
 
 def gather(paths: tuple[str, ...], project: Project, given: dict[str, Any]) -> Gathered:
-    """Flags win over a file's own settings, those over its language's, and those over the top."""
+    """Return the files to make of `paths`, or without any, of the project's sources."""
     groups = _groups(paths, project, given)
     _check_glossaries(project, [entry for _, entry in groups], given)
     every = [source for found, _ in groups for source in found.sources]
@@ -115,23 +109,21 @@ def gather(paths: tuple[str, ...], project: Project, given: dict[str, Any]) -> G
         result.skipped += found.skipped
         assets = _assets(found, wanted)
         for source in found.sources:
-            for lang, values in wanted.items():
-                values = values | {"anchors": anchors.get(source.path.resolve())}
-                target = _target(source, lang, values, alone and not source.folder)
-                if target.output and _chose_output(values, given, bool(paths)):
+            for lang, settings in wanted.items():
+                target = _target(source, lang, settings, alone and not source.folder)
+                if target.output and _chose_output(settings, given, bool(paths)):
                     project.fence.require_output(target.output)
                 if target.save_terms and "save_terms" not in given:
                     project.fence.require_inside("save-terms", target.save_terms)
-                if target.output and values.get("copy_assets") and not source.folder:
+                if target.output and settings.copy_assets and not source.folder:
                     assets += linked_assets(source.path, target.output)
-                targets[source.path, lang] = replace(
-                    target, setup=_own_models(project, lang, given)
-                )
+                options = replace(target.options, anchors=anchors.get(source.path.resolve(), ()))
+                targets[source.path, lang] = replace(target, options=options)
         result.output_folders += _output_folders(found, wanted, project, given, bool(paths))
         for asset, copy in assets:
             if not paths:
                 project.fence.require_inside("file", asset)
-            if any(_chose_output(values, given, bool(paths)) for values in wanted.values()):
+            if any(_chose_output(each, given, bool(paths)) for each in wanted.values()):
                 project.fence.require_inside("copy", copy)
         result.assets += assets
     if not (paths and project.files):
@@ -155,29 +147,29 @@ def gather(paths: tuple[str, ...], project: Project, given: dict[str, Any]) -> G
     _refuse_clashes(result.targets)
     for target in result.targets:  # The engine would refuse only when other files are paid for.
         if target.output:
-            refuse_conversion(target.source, target.output, target.settings)
+            refuse_conversion(target.source, target.output, target.options)
     return result
 
 
 def _output_folders(
     found: Found,
-    wanted: dict[Language | None, dict[str, Any]],
+    wanted: _ByLanguage,
     project: Project,
     given: dict[str, Any],
     named: bool,
 ) -> Iterator[Path]:
     for folder in {source.folder for source in found.sources if source.folder}:
-        for lang, values in wanted.items():
-            root = _copy_of(Source(folder / "x.md", folder), lang, values).parent
+        for lang, settings in wanted.items():
+            root = _output_of(Source(folder / "x.md", folder), lang, settings).parent
             with suppress(InputError):
-                if _chose_output(values, given, named):
+                if _chose_output(settings, given, named):
                     project.fence.require_inside("output", root)
                 yield root
 
 
-def _chose_output(values: dict[str, Any], given: dict[str, Any], named: bool) -> bool:
+def _chose_output(settings: Settings, given: dict[str, Any], named: bool) -> bool:
     """Whether the project decides where an output goes. `named` is true of the user's sources."""
-    return "output" not in given and ("output" in values or not named)
+    return "output" not in given and (settings.output is not None or not named)
 
 
 def _groups(
@@ -212,21 +204,12 @@ def _expand_wildcards(paths: tuple[str, ...]) -> Iterator[Path]:
 
 def _settings_by_language(
     project: Project, entry: dict[str, Any], given: dict[str, Any]
-) -> dict[Language | None, dict[str, Any]]:
-    """The settings for each of an entry's languages."""
+) -> _ByLanguage:
+    """Return the settings for each of an entry's languages."""
     wanted = languages(project.settings | entry | given)
     if "to" in entry and "output" not in given and None not in wanted:  # --to picks among its own.
         wanted = [lang for lang in wanted if lang in languages(entry)]
-    layers = {lang: project.languages.get(lang, {}) if lang else {} for lang in wanted}
-    merged = {
-        lang: project.with_flags(project.settings | own | entry, given, lang)
-        for lang, own in layers.items()
-    }
-    return {
-        lang: split_settings(values)[1]
-        | {"name": values.get("names", {}).get(lang) or values.get("name", "")}
-        for lang, values in merged.items()
-    }
+    return {lang: project.resolve(entry, lang, given) for lang in wanted}
 
 
 def _check_glossaries(
@@ -235,47 +218,33 @@ def _check_glossaries(
     """A project's glossary is shared by all its languages, also when --to picks one of them."""
     uses = [use for each in entries for use in _settings_by_language(project, each, given).items()]
     if "to" in given and "glossary" not in given:
-        picked = {values.get("glossary") for lang, values in uses if lang}
+        picked = [settings.options.glossary for lang, settings in uses if lang]
         for entry in entries:
             with suppress(InputError):  # The project may name no languages.
                 every = _settings_by_language(project, entry, {}).items()
-                uses += [use for use in every if use[1].get("glossary") in picked]
-    refuse_shared_glossary(uses)
+                uses += [use for use in every if use[1].options.glossary in picked]
+    refuse_shared_glossary(settings.options for _, settings in uses)
 
 
-def _own_models(project: Project, lang: Language | None, given: dict[str, Any]) -> dict[str, Any]:
-    own = split_settings(project.languages.get(lang, {}) if lang else {})[0]
-    return {} if "model" in given else {n: v for n, v in own.items() if n not in given}
-
-
-def models_for(project: Project, own: dict[str, Any]) -> dict[str, Any]:
-    """Return the project's set-up under a language's `own`. Its server is for one provider."""
-    setup = project.setup
-    providers = {str(each.get("model")).partition(":")[0] for each in (setup, setup | own)}
-    return {n: v for n, v in setup.items() if n != "base_url" or len(providers) == 1} | own
-
-
-def settings_of(source: Path, to: str, project: Project, given: dict[str, Any]) -> dict[str, Any]:
-    """Return the models and options for one source and language."""
+def options_for(source: Path, to: str, project: Project, given: dict[str, Any]) -> Options:
+    """Return the options for one source and language."""
     lang, place = language(to), source.resolve()
     entries = (
         entry
         for found, entry in _known(project)
         if any(each.path.resolve() == place for each in found.sources)
     )
-    own = project.settings | project.languages.get(lang, {}) | next(entries, {})
-    options = split_settings(project.with_flags(own, given, lang))[1]
-    return models_for(project, _own_models(project, lang, given)) | options
+    return project.resolve(next(entries, {}), lang, given).options
 
 
-def _without_translations(found: Found, wanted: dict[Language | None, dict[str, Any]]) -> Found:
+def _without_translations(found: Found, wanted: _ByLanguage) -> Found:
     """A folder may hold its own output trees, and other languages' files beside the source's."""
     folder = next((source.folder for source in found.sources if source.folder), None)
     if folder is None or None in wanted or not wanted:
         return found
-    roots = {_copy_of(Source(folder / "x.md", folder), *each).parent for each in wanted.items()}
+    roots = {_output_of(Source(folder / "x.md", folder), *each).parent for each in wanted.items()}
     inner = [root for root in roots if root != folder and root.is_relative_to(folder)]
-    source_lang = next(iter(wanted.values())).get("source") or "en"
+    source_lang = next(iter(wanted.values())).options.source or "en"
 
     def ours(source: Source) -> bool:
         return any(map(source.path.is_relative_to, inner))
@@ -290,65 +259,63 @@ def _without_translations(found: Found, wanted: dict[Language | None, dict[str, 
     )
 
 
-def _assets(found: Found, wanted: dict[Language | None, dict[str, Any]]) -> list[tuple[Path, Path]]:
+def _assets(found: Found, wanted: _ByLanguage) -> list[tuple[Path, Path]]:
     copies = (
-        (source.path, _copy_of(source, lang, values))
-        for lang, values in wanted.items()
-        for source, why in (found.skipped if values.get("copy_assets") else ())
+        (source.path, _output_of(source, lang, settings))
+        for lang, settings in wanted.items()
+        for source, why in (found.skipped if settings.copy_assets else ())
         if why == UNKNOWN and not source.path.is_symlink()
     )
     return [(path, copy) for path, copy in copies if copy.name == path.name and copy != path]
 
 
-def _copy_of(source: Source, lang: Language | None, values: dict[str, Any]) -> Path:
-    label = lang.tag if lang else Path(values["task"]).stem.lower()
-    pattern, name = values.get("output"), values["name"]
-    return output_path(source, pattern, lang, label, values.get("source"), name)
+def _output_of(source: Source, lang: Language | None, settings: Settings) -> Path:
+    label, source_lang = _label(settings.options), settings.options.source
+    return output_path(source, settings.output, lang, label, source_lang, settings.name)
+
+
+def _label(options: Options) -> str:
+    """Return what stands for {lang} in a path: the language's tag, or the task's name."""
+    return options.to or Path(options.task).stem.lower()
 
 
 def text_targets(project: Project, given: dict[str, Any]) -> list[Target]:
-    """The settings for --text, which has no source file."""
+    """Return a target for each language of --text, which has no source file."""
     _check_glossaries(project, [{}], given)
     output = Path(given["output"]) if given.get("output", "-") != "-" else None
     return [
-        Target(Path(), output, options_of(values, lang), setup=_own_models(project, lang, given))
-        for lang, values in _settings_by_language(project, {}, given).items()
+        Target(Path(), output, each.setup, each.options, each.rerun)
+        for each in _settings_by_language(project, {}, given).values()
     ]
 
 
 def files_to_check(
     source: str | None, translated: str | None, project: Project, given: dict[str, Any]
 ) -> list[Target]:
-    """The named pair of files, or every output of the project."""
+    """Return the named pair of files, or every output of the project."""
     if source:
         shared = {
             name: project.settings[name] for name in _CHECK_SETTINGS & project.settings.keys()
         }
         output = Path(translated) if translated else None
         lang = language(given["to"]) if "to" in given else None
-        return [Target(Path(source), output, project.with_flags(shared, given, lang))]
+        options = build(Options, project.with_flags(shared, given, lang))
+        return [Target(Path(source), output, project.setup({}), options)]
     if not project.files:
         raise InputError("There is nothing to check.", f"Name a SOURCE and TARGET, or a {NAME}.")
     wanted = given | ({"to": (given["to"],)} if "to" in given else {})
     kept = {*_CHECK_SETTINGS, "to", "format", "columns", "formality"}
     return [
-        replace(target, options={n: v for n, v in target.options.items() if n in kept})
+        replace(target, options=build(Options, {n: getattr(target.options, n) for n in kept}))
         for target in find_targets((), project, wanted)
     ]
 
 
-def options_of(values: dict[str, Any], lang: Language | None) -> dict[str, Any]:
-    """The values that the engine takes."""
-    options = {name: value for name, value in values.items() if name not in OWN_KEYS}
-    return options | {"to": lang.tag if lang else None}
-
-
-def _target(source: Source, lang: Language | None, values: dict[str, Any], alone: bool) -> Target:
-    name = values.get("format") or detect_format(source.path, b"")
+def _target(source: Source, lang: Language | None, settings: Settings, alone: bool) -> Target:
+    options, pattern, label = settings.options, settings.output, _label(settings.options)
+    name = options.format or detect_format(source.path, b"")
     name, format = load_format(name) if name else (None, None)
-    pattern = values.get("output")
-    label = lang.tag if lang else Path(values["task"]).stem.lower()
-    summary = not lang and load_task(values["task"], values.get("style", "")).whole
+    summary = not lang and task_of(options).whole
     if summary and format and format.kind in ("document", "subtitles") and name != "markdown":
         named_as = replace(source, path=source.path.with_suffix(".txt"))
     else:
@@ -360,7 +327,7 @@ def _target(source: Source, lang: Language | None, values: dict[str, Any], alone
     elif pattern in ("-", "/dev/stdout") or (pattern is None and alone and not binary):
         output = None
     else:
-        output = _copy_of(named_as, lang, values)
+        output = _output_of(named_as, lang, settings)
         named = pattern and "{" not in pattern and Path(pattern) == output
         if output.resolve() == source.path.resolve() and not (
             named or (format and format.multilingual)
@@ -369,9 +336,8 @@ def _target(source: Source, lang: Language | None, values: dict[str, Any], alone
                 f"The output for {label} would replace its source, {source.path}.",
                 hint="Put {lang} in -o. To replace the source, name that very file with -o.",
             )
-    terms = values.get("save_terms")
-    terms_path = Path(terms.replace("{lang}", label)) if terms else None
-    return Target(source.path, output, options_of(values, lang), terms_path)
+    terms = Path(settings.save_terms.replace("{lang}", label)) if settings.save_terms else None
+    return Target(source.path, output, settings.setup, options, settings.rerun, terms)
 
 
 def _known(project: Project) -> list[tuple[Found, dict[str, Any]]]:
@@ -392,11 +358,11 @@ def _in_place(target: Target) -> bool:
 
 def _refuse_clashes(targets: list[Target]) -> None:
     def shared(target: Target) -> bool:
-        name = target.options.get("format") or detect_format(target.source, b"")
+        name = target.options.format or detect_format(target.source, b"")
         return bool(name and load_format(name)[1].multilingual)
 
     places = Counter(
-        (t.output.resolve(), t.options["to"] if shared(t) else None) for t in targets if t.output
+        (t.output.resolve(), t.options.to if shared(t) else None) for t in targets if t.output
     )
     for (output, _), count in places.items():
         if count > 1:

@@ -59,7 +59,7 @@ def _rows(targets: Sequence["Target"]) -> Iterator[dict[str, Any]]:
 
     if any(target.output is None for target in targets):
         raise InputError("The translations are not named.", "Name their file or pattern with -o.")
-    pairs = [FilePair(target.source, target.output, target.settings) for target in targets]
+    pairs = [FilePair(target.source, target.output, target.options) for target in targets]
     for source in dict.fromkeys(pair.source_lang for pair in pairs):
         own = [pair for pair in pairs if pair.source_lang == source]
         language = own[0].target_lang

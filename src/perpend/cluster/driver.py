@@ -4,7 +4,7 @@ import os
 import shutil
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import ExitStack, aclosing, contextmanager
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -18,7 +18,7 @@ from perpend.cluster.parts import Checkpoint, Folder, cut_into_parts, mark_reuse
 from perpend.cluster.spec import JobSpec, named_files
 from perpend.errors import InputError, PerpendError
 from perpend.formats.base import Reading
-from perpend.settings import Rerun
+from perpend.settings import Options, Rerun
 from perpend.settings.resolving import source_language, target_language
 from perpend.sync.journal import exclusive
 from perpend.system.storage import home
@@ -45,17 +45,16 @@ class Cluster(Engine):
         costs = [super().cost, *(cost for _, cost in self._spent.values())]
         return None if None in costs else sum(cost or 0.0 for cost in costs)
 
-    async def translate_file(
+    async def _run_file(
         self,
-        path: PathName,
+        source: Path,
         output: PathName | BinaryIO | None,
-        *,
-        progress: Progress | None = None,
-        **options: Any,
+        options: Options,
+        rerun: Rerun,
+        progress: Progress | None,
     ) -> Report:
         """Translate or rewrite lines, JSON Lines or Parquet. A stopped job resumes."""
-        source = Path(path)
-        spec = self._spec(source, options)
+        spec = self._spec(source, options, rerun)
         job = spec.job(self._services)
         report = Report(job.source.tag, job.target.tag)
         if self._dry_run:
@@ -89,9 +88,7 @@ class Cluster(Engine):
             self._ray.close()
         await super().aclose()
 
-    def _spec(self, source: Path, values: dict[str, Any]) -> JobSpec:
-        rerun = Rerun(**{f.name: v for f in fields(Rerun) if (v := values.pop(f.name, None))})
-        options = self._options(values, rerun.draft is not None)
+    def _spec(self, source: Path, options: Options, rerun: Rerun) -> JobSpec:
         for flag, value in (
             ("--neighbours", options.neighbours),
             ("--document-terms", options.document_terms),

@@ -1,10 +1,11 @@
 """What the operator decides. No request can change any of it."""
 
 import ipaddress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from perpend.errors import InputError
+from perpend.settings import Setup
 
 MAX_BODY_BYTES = 2**20
 MAX_TEXTS = 1000
@@ -12,8 +13,7 @@ MAX_TEXTS = 1000
 
 @dataclass(frozen=True, kw_only=True)
 class Config:
-    setup: dict[str, Any] = field(default_factory=dict)
-    """The fields of `Setup`."""
+    setup: Setup = field(default_factory=Setup)
     options: dict[str, Any] = field(default_factory=dict)
     """Fields of `Options`, for whatever a request leaves open."""
     allow_models: tuple[str, ...] = ()
@@ -39,15 +39,13 @@ class Config:
     @property
     def models(self) -> tuple[str, ...]:
         """The default comes first."""
-        return tuple(dict.fromkeys((self.setup.get("model", "default"), *self.allow_models)))
+        return tuple(dict.fromkeys((self.setup.model, *self.allow_models)))
 
-    def setup_of(self, model: str) -> dict[str, Any]:
+    def setup_of(self, model: str) -> Setup:
         """The base URL and the price are the default model's: no other's key may go there."""
         if model == self.models[0]:
             return self.setup
-        same_provider = model.partition(":")[0] == self.models[0].partition(":")[0]
-        own = {"model": model, "price": None} | ({} if same_provider else {"base_url": None})
-        return self.setup | own
+        return replace(self.setup, price=None).with_models({"model": model})
 
 
 def address(name: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:

@@ -14,7 +14,7 @@ from perpend.formats.pdf.reading import passwords
 from perpend.server.files import AllJobs
 from perpend.server.refusals import Refusal, reword_for_client
 from perpend.server.service import Served, Service
-from perpend.settings import split_settings
+from perpend.settings import Setup
 from perpend.sync.lock import digest
 from perpend.sync.review.history import Sender
 from perpend.sync.review.session import Review
@@ -95,8 +95,8 @@ class OpenReview:
 class Wanted:
     """What `perpend review` is to open."""
 
-    outputs: Sequence[tuple[Path, dict[str, Any]]]
-    """Each with its settings."""
+    outputs: Sequence[tuple[Path, Setup, dict[str, Any]]]
+    """Each with its models, and the options that it sets over its lock."""
     notices: Sequence[str] = ()
     """Why others are left out."""
 
@@ -140,8 +140,7 @@ class Reviews:
         for opened in self.files.values():
             await opened.review.save()
 
-    async def _open_file(self, path: Path, settings: dict[str, Any]) -> None:
-        setup, options = split_settings(settings)
+    async def _open_file(self, path: Path, setup: Setup, options: dict[str, Any]) -> None:
         review = await self._service.engine_with(setup).review(path, **options)
         file = digest(f"{review.output}\n{review.target_lang.tag}")
         name = relative_path(path) if len(self._wanted.outputs) > 1 else path.name

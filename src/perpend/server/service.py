@@ -20,7 +20,7 @@ from perpend.masks import Masked
 from perpend.server.admission import Admission
 from perpend.server.config import Config
 from perpend.server.refusals import Refusal
-from perpend.settings import Options, build
+from perpend.settings import Options, Setup, build
 from perpend.settings.resolving import source_language
 from perpend.terms.glossary import Glossary
 from perpend.terms.memory import Memory
@@ -83,14 +83,13 @@ class Service:
         self.characters = 0
         """Translated for DeepL's and LibreTranslate's clients since the start."""
         self.closing: Callable[[], bool] = lambda: False
-        self._by_setup: dict[frozenset[tuple[str, Any]], ServedEngine] = {}
+        self._by_setup: dict[Setup, ServedEngine] = {}
         self._engines = {model: self.engine_with(config.setup_of(model)) for model in config.models}
 
-    def engine_with(self, setup: dict[str, Any]) -> ServedEngine:
-        key = frozenset(setup.items())
-        if key not in self._by_setup:
-            self._by_setup[key] = ServedEngine(notify=self.notify, **setup)
-        return self._by_setup[key]
+    def engine_with(self, setup: Setup) -> ServedEngine:
+        if setup not in self._by_setup:
+            self._by_setup[setup] = ServedEngine(setup=setup, notify=self.notify)
+        return self._by_setup[setup]
 
     def engine(self, model: str | None = None) -> ServedEngine:
         if model is not None and model not in self._engines:

@@ -5,7 +5,7 @@ Each setting is declared once, here. Its keyword, its flag and its key in `perpe
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
@@ -85,6 +85,17 @@ class Setup(_Checked):
     batch: bool = _setting(
         False, "Use the provider's batch API: half the price, within a day a round."
     )
+
+    @property
+    def chain(self) -> list[str]:
+        """The names of the model and its fallbacks."""
+        return [name.strip() for name in self.model.split(",")]
+
+    def with_models(self, models: Mapping[str, str]) -> Self:
+        """Return this set-up with other models. Another provider does not get its base URL."""
+        provider = models.get("model", self.model).partition(":")[0]
+        same = provider == self.model.partition(":")[0]
+        return updated(self if same else replace(self, base_url=None), models)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -201,13 +212,6 @@ class Rerun:
     segments: str | int | None = _setting(None, "Only these segments or cues, such as 1-50.", "A-B")
     chapters: str | int | None = _setting(None, "Only these chapters, such as 2 or 2-4.", "A-B")
 
-    @classmethod
-    def split(cls, values: Mapping[str, Any]) -> tuple[Self, dict[str, Any]]:
-        """Return those of `values` that are its fields, and the rest."""
-        names = {each.name for each in fields(cls)}
-        own = {name: value for name, value in values.items() if name in names and value is not None}
-        return cls(**own), {name: value for name, value in values.items() if name not in names}
-
     def accepted(self, id: str) -> list[tuple[str, bool]]:
         """Return each check that is accepted for a segment, and whether it was named by its id."""
         named = (each.partition("@") for each in self.accept)
@@ -224,24 +228,32 @@ def name_of(key: str) -> str:
     return _BY_KEY.get(plain, plain) if plain else plain
 
 
-_T = TypeVar("_T", bound=_Checked)
+_T = TypeVar("_T", bound=Setup | Options | Rerun)
 
 
 def build(kind: type[_T], values: Mapping[str, Any]) -> _T:
-    """`kind` from `values`, where None means the default and a strange name is an error."""
-    names = [each.name for each in fields(kind)]
+    """Return `kind` with `values` in place of its defaults."""
+    return updated(kind(), values)
+
+
+def updated(settings: _T, values: Mapping[str, Any]) -> _T:
+    """Return `settings` with `values`. None changes nothing, and an unknown name is an error."""
+    names = [each.name for each in fields(settings)]
     for name in values.keys() - set(names):
         close = get_close_matches(name, names, n=1)
         hint = f"Did you mean {close[0]}?" if close else f"Choose from: {', '.join(names)}."
         raise InputError(f"{name!r} is not a setting here.", hint)
-    return kind(**{name: value for name, value in values.items() if value is not None})
+    changes = {name: value for name, value in values.items() if value is not None}
+    return replace(settings, **changes) if changes else settings
 
 
-def split_settings(values: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The values that belong to `Setup`, and the rest."""
-    names = {each.name for each in fields(Setup)}
-    setup = {name: value for name, value in values.items() if name in names}
-    return setup, {name: value for name, value in values.items() if name not in names}
+def split_settings(
+    values: Mapping[str, Any], kind: type[Setup | Rerun] = Setup
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Return the values that belong to `kind`, and the rest."""
+    names = {each.name for each in fields(kind)}
+    own = {name: value for name, value in values.items() if name in names}
+    return own, {name: value for name, value in values.items() if name not in names}
 
 
 def _patterns(value: Any) -> tuple[str, ...]:

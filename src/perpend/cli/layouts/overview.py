@@ -86,7 +86,7 @@ def _counts(targets: Sequence[Target], scale: float) -> tuple[Counter[str], list
     counts, faults = Counter[str](), []
     for target in targets:
         try:
-            counted = tally(target, {}, None)
+            counted = tally(target, None)
         except InputError as error:
             faults.append(error.message)
             continue
