@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.formats.pdf.test_pdf import needs_a_font
-from tests.tooling.chat import answer
+from tests.tooling.chat import answer, knowledge_of, source_of
 
 PSEUDO = ("--model", "pseudo")
 
@@ -59,14 +59,14 @@ def test_drafts_are_refined_line_by_line(perpend, chat):
     write(a="One\nTwo\n", drafts="Uno\nDos\n", short="Uno\n")
     command = ("translate", "a", "--format", "lines", "--to", "de", *chat.flags, "--draft")
     assert perpend(*command, "drafts").out == "Óñé\nŢŵó\n"
-    assert any("Two\nthe German translation is: Dos\n" in seen.prompt for seen in chat.requests)
+    assert [source_of(seen) for seen in chat.requests if ": Dos\n" in seen.prompt] == ["Two"]
     assert "1 lines" in perpend(*command, "short").err
 
 
 def test_explain_shows_knowledge_diffs_and_the_reason(perpend, chat, snapshot):
-    drafts = {"Topics": "Die Fähre hat [b]Verspätung\x1b."}
+    drafts = {"topics": "Die Fähre hat [b]Verspätung\x1b."}
     chat.script = lambda s: answer(
-        s, lambda _: drafts.get(s.prompt[:6], "Die Fähre ist spät dran.")
+        s, lambda _: drafts.get("".join(knowledge_of(s)), "Die Fähre ist spät dran.")
     )
     command = ("translate", "--text", "The ferry is late.", "--to", "de", "--strategy", "maps")
     err = perpend(*command, "--select", "consensus", "--explain", "-q", *chat.model).err

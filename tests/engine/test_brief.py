@@ -35,9 +35,9 @@ def test_a_page_gets_the_terms_and_labels_of_the_projects_catalog(project, chat,
     assert list(map(kind_of, chat.requests)) == ["draft", "review"]
     for seen in chat.requests:
         said = "\n".join(turn["content"] for turn in seen.body["messages"])
-        assert "Quote these labels exactly: Play queue=Warteschlange" in said
+        assert "Play queue=Warteschlange" in said
         assert "=Schlummerfunktion" in said
-        assert "It is about: Podcasts" in said
+        assert "Podcasts" in said
 
 
 def test_a_label_that_the_catalog_lacks_is_flagged(project, chat):
@@ -87,4 +87,4 @@ def test_a_string_that_people_have_translated_is_said_their_way(project, chat, d
     catalog.write_text(catalog.read_text().replace("}", ', "menu": "Play queue"}'))
     chat.script = lambda seen: answer(seen, lambda text: draft)
     assert project("en.json", "-o", "de.json").rows[-1]["status"] == status
-    assert "exactly: Play queue=Warteschlange" in chat.requests[0].prompt
+    assert "Play queue=Warteschlange" in chat.requests[0].prompt

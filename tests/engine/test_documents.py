@@ -28,7 +28,7 @@ def test_a_name_gets_one_rendering_kept_in_an_editable_glossary(perpend, chat):
     assert len(chat.asked("document")) == 1
     assert all(settled in prompt for prompt in prompts_about(chat, "Orvane"))
     assert not any(settled in prompt for prompt in prompts_about(chat, "day 00089"))
-    assert all("is about: Travel" in s.body["messages"][0]["content"] for s in chat.requests[1:])
+    assert all("Travel" in s.body["messages"][0]["content"] for s in chat.requests[1:])
 
     terms = Path("terms.csv")
     terms.write_text(terms.read_text().replace(pseudo_text("Orvane Tull"), "奥万"))
@@ -69,7 +69,8 @@ def test_only_the_terms_present_reach_the_prompt_and_are_verified(perpend, chat)
     chat.script = lambda seen: "Asche wusch den Aschenbecher."
     flags = ("--to", "de", "--strategy", "direct", "--glossary", "terms.csv", "--json", *chat.model)
     (row,) = perpend("translate", "--text", "Ash washed the ashtray.", *flags).rows
-    assert "Required terms:\n- Ash stays as it is\nTranslate" in chat.requests[0].prompt
+    listed = [line for line in chat.requests[0].prompt.split("\n") if line.startswith("- ")]
+    assert [line.split()[1] for line in listed] == ["Ash"]
     assert (row["status"], [f["check"] for f in row["findings"]]) == ("flagged", ["glossary"])
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from perpend.models.pseudo import pseudo_text
-from tests.tooling.chat import answer, kind_of, texts_of
+from tests.tooling.chat import answer, kind_of, source_of, texts_of
 from tests.tooling.server import error
 
 DIRECT = ("--from", "en", "--to", "de", "--strategy", "direct", "--json")
@@ -232,20 +232,20 @@ def test_neighbours_are_whole_sentences(perpend, chat):
     Path("a.txt").write_text(f"{long}\n\nThen they ate.")
     perpend("translate", "a.txt", "--pack", 1, *DIRECT, *chat.flags)
     (prompt,) = (seen.prompt for seen in chat.requests if texts_of(seen) == ["Then they ate."])
-    assert "for context only: The crew mended net number 13 on the pier. The" in prompt
+    assert ": The crew mended net number 13 on the pier. The" in prompt
 
 
 def test_the_prompt_says_what_the_text_is(perpend, chat):
     Path("a.csv").write_text("id,title\n1,A red kettle\n2,A blue cup\n")
     perpend("translate", "a.csv", *DIRECT, *chat.flags)
-    assert "cells of a table" in said(chat.requests[0])
-    assert "About 1,2: Column: title\n" in chat.requests[0].prompt
+    assert "table" in said(chat.requests[0])
+    assert " 1,2: Column: title\n" in chat.requests[0].prompt
 
 
 def test_a_key_is_shown_as_far_as_it_says_more_than_its_text(perpend, chat):
     Path("en.json").write_text('{"menu": {"openFile": "Open file", "bookVerb": "Book"}}')
     perpend("translate", "en.json", *DIRECT, *chat.flags)
-    assert "About 1: menu\nAbout 2: menu.bookVerb\n" in chat.requests[0].prompt
+    assert all(note in chat.requests[0].prompt for note in (" 1: menu\n", " 2: menu.bookVerb\n"))
 
 
 def test_the_forms_of_a_plural_share_a_request(perpend, chat):
@@ -278,9 +278,9 @@ def test_auto_puts_a_draft_into_the_files_form_of_address(perpend, chat, obeys):
     write_catalog(german)
 
     def script(seen):
-        if "close friend" not in seen.prompt:
+        if kind_of(seen) != "readdress":
             return answer(seen, lambda text: german[text.replace("<x1/>", "{cup}")])
-        return seen.prompt.splitlines()[-1].replace("Ihre", "deine" if obeys else "Ihre")
+        return source_of(seen).replace("Ihre", "deine" if obeys else "Ihre")
 
     chat.script = script
     _, row = perpend("translate", "en.json", *DIRECT[:4], "--json", *chat.small).rows

@@ -141,7 +141,8 @@ def test_a_long_text_is_summarized_in_stages(perpend, chat):
     flags = ("--task", "summarize", "--strategy", "direct", "--context-size", "1024", "--json")
     (row,) = perpend("rewrite", "--text", text, *flags, *chat.model).rows
     assert row["text"] == "On day 0 the crew mended nets."
-    assert all(any(f"day {day} " in asked for asked in chat.asked()) for day in range(1500))
+    asked = " ".join(chat.asked())
+    assert all(f"day {day} " in asked for day in range(1500))
 
 
 def test_lost_placeholders_are_placed_and_flagged(translate):

@@ -4,7 +4,6 @@ from pathlib import Path
 import pytest
 
 from perpend.models.pseudo import pseudo_text
-from tests.tooling.chat import answer
 
 SOURCES = [
     "The ferry is late today.",
@@ -18,9 +17,6 @@ SOURCES = [
 def bench(perpend, chat):
     """Runs an experiment on a set named `mine`, whose references the scripted model hits."""
 
-    def script(seen):
-        return "A" if "Two systems each wrote" in seen.prompt else answer(seen)
-
     def run(experiment, *flags, model=chat.model):
         table = '[sets.mine]\nfile = "mine.jsonl"\nfrom = "en"\nto = "de"\n'
         Path("test.toml").write_text(f"faithful = true\n{experiment}\n{table}", encoding="utf-8")
@@ -31,7 +27,6 @@ def bench(perpend, chat):
             outcome.systems = {each["name"]: each for each in outcome.comparison["systems"]}
         return outcome
 
-    chat.script = script
     rows = [{"source": text, "reference": pseudo_text(text)} for text in SOURCES]
     Path("mine.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     return run

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from perpend.models.pseudo import pseudo_text
-from tests.tooling.chat import answer, kind_of, source_of
+from tests.tooling.chat import answer, kind_of, knowledge_of, source_of
 from tests.tooling.server import Answer, error
 
 MAPS = 'systems = ["direct", { strategy = "maps", select = ["consensus", "oracle"] }]'
@@ -13,7 +13,7 @@ MAPS = 'systems = ["direct", { strategy = "maps", select = ["consensus", "oracle
 
 def only_topics_help(seen):
     """The drafts agree on half a translation, except the one with topics, which is whole."""
-    if kind_of(seen) != "draft" or "Topics:" in seen.prompt:
+    if kind_of(seen) != "draft" or "topics" in knowledge_of(seen):
         return answer(seen)
     return pseudo_text(source_of(seen))[:12]
 
@@ -114,8 +114,8 @@ def test_leaving_one_out_averages_runs_with_different_samples(bench, chat):
 def test_each_ablation_shows_its_own_kind_of_knowledge(bench, chat):
     bench('systems = ["rerank-topics", "keywords"]', "--rows", "1")
     drafts = [seen for seen in chat.requests if kind_of(seen) == "draft"]
-    shown = [(s.body["temperature"], "Topics:" in s.prompt, "Keyword" in s.prompt) for s in drafts]
-    assert shown == [(0.3, True, False)] * 4 + [(0, False, True)]
+    shown = [(s.body["temperature"], knowledge_of(s)) for s in drafts]
+    assert shown == [(0.3, ["topics"])] * 4 + [(0, ["keywords"])]
 
 
 def test_a_row_without_output_is_counted_and_scored_as_empty(bench, chat):

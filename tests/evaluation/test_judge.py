@@ -58,7 +58,7 @@ def test_a_judge_without_what_it_needs_is_refused(perpend, files, arguments, mes
 
 def test_bench_judges_each_system_against_its_opponent(bench, chat):
     def script(seen):
-        if "Two systems each wrote" in seen.prompt:
+        if kind_of(seen) == "pairwise":
             return prefers_good(seen)
         return answer(seen) + " gut" * (kind_of(seen) == "dtg")
 

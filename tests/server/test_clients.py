@@ -6,7 +6,7 @@ import pytest
 
 from perpend.models.pseudo import pseudo_text
 from tests.server.support import serving
-from tests.tooling.chat import answer, kind_of, source_of
+from tests.tooling.chat import answer, knowledge_of, source_of
 from tests.tooling.server import Answer
 
 deepl = pytest.importorskip("deepl")
@@ -159,9 +159,7 @@ def test_libretranslate_translates_detects_and_lists(libre, model):
 
 def test_libretranslate_lists_come_back_as_lists_with_alternatives(model):
     other = "Die Fähre ist heute Morgen wieder spät."
-    model.script = lambda seen: (
-        other if kind_of(seen) == "draft" and "Topics:" in seen.prompt else answer(seen)
-    )
+    model.script = lambda seen: other if "topics" in knowledge_of(seen) else answer(seen)
     with serving(model.settings | {"strategy": "maps"}) as client:
         asked = {"q": [FERRY, ""], "source": "auto", "target": "de", "alternatives": 3}
         reply = client.post("/translate", json=asked).json()

@@ -7,7 +7,7 @@ import pytest
 
 import perpend as library
 from perpend.prompts.review import read_reports
-from tests.tooling.chat import answer, kind_of, rows_of
+from tests.tooling.chat import answer, kind_of, knowledge_of, rows_of
 from tests.tooling.server import error
 
 DRAFTS = {"Do not anchor here.": "Hier bitte ankern.", "The pier is open.": "Der Steg ist offen."}
@@ -118,7 +118,7 @@ def test_the_judge_reviews_with_what_the_drafter_knew(run, chat):
 
 def test_high_effort_drafts_only_the_doubted_line_again(run, chat):
     script = reviewer(fix="")
-    chat.script = lambda seen: RIGHT if "Keyword pairs" in seen.prompt else script(seen)
+    chat.script = lambda seen: RIGHT if "keywords" in knowledge_of(seen) else script(seen)
     row = run("--json", "--effort", "high").rows[0]
     assert (row["text"], row["status"]) == (RIGHT, "ok")
     assert chat.asked() == [*DRAFTS, "Do not anchor here."]

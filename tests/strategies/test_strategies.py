@@ -6,7 +6,7 @@ from hashlib import sha256
 import pytest
 
 import perpend
-from tests.tooling.chat import answer, kind_of
+from tests.tooling.chat import answer, kind_of, knowledge_of
 from tests.tooling.server import error
 
 TEXT = "The ferry is late."
@@ -56,7 +56,7 @@ def test_dtg_reports_the_error_type(chat):
 
 def test_refine_shows_the_users_draft(chat):
     result = translate(chat, drafts=["Die Fähre ist früh."])
-    assert "the German translation is: Die Fähre ist früh.\n" in chat.requests[0].prompt
+    assert ": Die Fähre ist früh.\n" in chat.requests[0].prompt
     assert result.usage.calls == 1
 
 
@@ -75,10 +75,10 @@ def test_invalid_json_leaves_the_baseline(chat):
 
 
 def test_the_faithful_judge_is_asked_once(chat):
-    drafts = {"Keyword pairs": "Die Fähre ist verspätet.", "Topics": "Die Fähre kommt spät."}
+    drafts = {"keywords": "Die Fähre ist verspätet.", "topics": "Die Fähre kommt spät."}
 
     def script(seen):
-        draft = drafts.get(seen.prompt.split(":")[0], "Die Fähre hat Verspätung.")
+        draft = drafts.get("".join(knowledge_of(seen)), "Die Fähre hat Verspätung.")
         return answer(seen, lambda text: draft)
 
     chat.script = script

@@ -13,7 +13,7 @@ from tests.formats.catalogs.support import SAMPLES as CATALOGS
 from tests.formats.documents.support import SAMPLES
 from tests.formats.pdf.test_pdf import needs_a_font, pdf
 from tests.server.support import CUES
-from tests.tooling.chat import ChatServer, answer, kind_of, source_of
+from tests.tooling.chat import ChatServer, answer, kind_of, knowledge_of, source_of
 
 pytestmark = pytest.mark.anyio
 
@@ -225,7 +225,7 @@ async def test_approving_accepts_findings_for_good(work):
 
 
 async def test_another_candidate_can_be_picked(work):
-    work.says(lambda seen, text: "Die Fähre ist spät." if "Topics:" in seen.prompt else text)
+    work.says(lambda seen, text: "Die Fähre ist spät." if "topics" in knowledge_of(seen) else text)
     await work.translate("a.txt", "The ferry is late.\n", strategy="maps")
     review = await work.review()
     assert ("added", "Die Fähre ist spät") in review.rows[0].as_dict()["candidates"][2]["diff"]

@@ -21,7 +21,7 @@ from perpend.types import Example, Knowledge, Term
 
 Messages = tuple[Message, ...]
 
-_LABELS = {"keywords": "Keyword pairs", "topics": "Topics", "demonstration": "Related example"}
+LABELS = {"keywords": "Keyword pairs", "topics": "Topics", "demonstration": "Related example"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +79,7 @@ class Query:
 
 NO_GUIDE = Guide()
 _GATHERED = ("required", "labels", "settled", "preferred", "so_far", "terms_so_far")
-_UNLESS_GIVEN = {"labels": _LABELS, "knowledge": {}, "previous": "", "most": 0, "error": ""}
+_UNLESS_GIVEN = {"labels": LABELS, "knowledge": {}, "previous": "", "most": 0, "error": ""}
 
 
 def merge_guides(guides: Sequence[Guide]) -> tuple[Guide, dict[tuple[int, ...], list[str]]]:

@@ -9,7 +9,7 @@ from perpend.formats.base import Reading
 from perpend.formats.registry import load_format
 from tests.server.page.browser import download, expect, open_job
 from tests.server.support import CUES, command, serving
-from tests.tooling.chat import answer, kind_of, source_of
+from tests.tooling.chat import answer, kind_of, knowledge_of, source_of
 from tests.tooling.server import error
 
 
@@ -46,7 +46,7 @@ def test_a_review_works_from_the_keyboard(page, client, model):
     def script(seen):
         text = answer(seen).replace("12", "21")
         if kind_of(seen) == "draft" and "late" in source_of(seen):
-            text = "Die Fähre ist spät." if "Topics:" in seen.prompt else text
+            text = "Die Fähre ist spät." if "topics" in knowledge_of(seen) else text
         return "Wir harren am Kai." if "Poetic" in seen.prompt else text
 
     model.script = script

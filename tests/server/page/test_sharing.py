@@ -20,7 +20,7 @@ from tests.server.page.browser import (
 )
 from tests.server.page.test_saving import LATE, translated
 from tests.server.support import serving
-from tests.tooling.chat import answer
+from tests.tooling.chat import answer, knowledge_of
 
 
 def test_a_draft_outlasts_escape_and_a_reload_until_it_is_discarded(page, tmp_path):
@@ -69,7 +69,7 @@ def test_a_save_on_stale_text_shows_both_and_each_tab_undoes_its_own(page, tmp_p
 
 def test_no_key_waits_for_a_server_that_has_not_answered(page, client, model):
     model.script = lambda seen: (
-        f"Anders {text}" if (text := answer(seen)) and "Topics:" in seen.prompt else text
+        f"Anders {text}" if (text := answer(seen)) and "topics" in knowledge_of(seen) else text
     )
     lines = ["The ferry is late.", "We wait here.", "Tea is ready.", "Hello, {name}.", "It rains."]
     job = open_job(page, client, "\n\n".join(lines), "a.txt", strategy="maps")
