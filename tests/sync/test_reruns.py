@@ -252,3 +252,39 @@ def test_cues_that_are_made_again_as_one_sentence_are_all_written(run, chat):
     texts = [row["text"] for row in run("a.srt", "de.srt", "--json").rows]
     assert pseudo_text("wind") in texts[0]
     assert Path("de.srt").read_text() == timed.format(*texts)
+
+
+TABLES = {
+    "csv": "id,title\n1,A red kettle\n2,A blue pot\n",
+    "tsv": "1\tIt is a red kettle.\n2\tA blue pot\n",
+    "jsonl": '{"id": 1, "title": "A red kettle"}\n{"id": 2, "title": "A blue pot"}\n',
+}
+
+
+@pytest.mark.parametrize("suffix", TABLES)
+def test_a_bilingual_table_needs_no_named_column(pseudo, suffix):
+    source, output = Path(f"a.{suffix}"), Path(f"de.{suffix}")
+    source.write_text(TABLES[suffix])
+    named = pseudo(source, "-", "--bilingual", "--column", "2").out
+    assert pseudo(source, "-", "--bilingual").out == named
+    for flags in ((), (), ("--frozen",)):
+        assert pseudo(source, output, "--bilingual", *flags).status == 0
+        assert output.read_text() == named
+    edit(source, "blue", "green")
+    rows = pseudo(source, output, "--bilingual", "--json").rows
+    assert [row["status"] for row in rows] == ["kept", "ok"]
+    assert pseudo_text("A green pot") in output.read_text()
+
+
+@pytest.mark.parametrize(
+    "header, ending", [("id,title,note", ",Ask the shop about it"), ("Nummer,Titel", "")]
+)
+def test_a_table_is_kept_current_under_a_persons_columns(perpend, pseudo, header, ending):
+    Path("a.csv").write_text(TABLES["csv"])
+    pseudo("a.csv", "de.csv")
+    _, *rows = Path("de.csv").read_text().splitlines()
+    theirs = "\n".join([header, *(row + ending for row in rows), ""])
+    Path("de.csv").write_text(theirs)
+    assert pseudo("a.csv", "de.csv").status == 0
+    assert Path("de.csv").read_text() == theirs
+    assert perpend("check", "a.csv", "de.csv", "--from", "en", "--to", "de").status == 0

@@ -93,6 +93,8 @@ class Document:
     """The index of each chapter's first segment, where headings do not tell."""
     left_out: Sequence[LeftOut] = ()
     """What the file shows that no segment holds."""
+    columns: tuple[str, ...] = ()
+    """Tables: the columns that were read, as `Reading.columns` would name them."""
 
 
 @dataclass(frozen=True)

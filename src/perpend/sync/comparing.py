@@ -9,6 +9,7 @@ from perpend.formats.base import Document, Reading
 from perpend.formats.core.codepages import decode_in
 from perpend.formats.core.passages import Excerpt
 from perpend.formats.registry import claims, format_of
+from perpend.formats.tables.columns import read_translation
 from perpend.languages import Language, language
 from perpend.masks import Masked
 from perpend.settings import Options
@@ -68,7 +69,8 @@ def translations(source: Path, target: Path | None, options: Options) -> Transla
         raise InputError(f"{source} holds only one language.", "Name the translated file too.")
     else:
         with reading(target):
-            output = format.read(translated, replace(how, source=lang or how.source))
+            theirs = replace(how, source=lang or how.source)
+            output = read_translation(format, translated, theirs, document)
         try:
             if format.kind == "lines":
                 pairs = _pair_by_line(document.segments, output.segments)

@@ -10,6 +10,7 @@ from perpend.formats.base import Approved, Document, Reading
 from perpend.formats.catalogs.common.arrays import Recorded
 from perpend.formats.core.codepages import decode_in
 from perpend.formats.registry import format_of, load_format, to_markdown
+from perpend.formats.tables.columns import read_translation
 from perpend.languages import find_language
 from perpend.settings import Options
 from perpend.settings.resolving import named_source, source_language, target_language, task_of
@@ -120,7 +121,7 @@ class FilePair:
             return Document([], lambda texts: data)
         language = self._target or self._reading.source
         reading = replace(self._reading, source=language, bilingual=False, anchors=())
-        return self.format.read(data, reading)
+        return read_translation(self.format, data, reading, self.document)
 
     @cached_property
     def translation(self) -> Document | None:

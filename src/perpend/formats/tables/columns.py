@@ -3,9 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 
 from perpend.errors import InputError
-from perpend.formats.base import Reading
+from perpend.formats.base import Document, Format, Reading
 from perpend.masks import protect
 
 IDENTIFIER = re.compile(r"(?=.*[\d_])[\w.:/+-]+|true|false", re.ASCII | re.IGNORECASE)
@@ -52,6 +54,23 @@ def choose(
     if len(found) > 1:
         raise InputError("Several columns hold text.", hint)
     return found
+
+
+def selectors(names: Sequence[str], chosen: Iterable[int]) -> tuple[str, ...]:
+    """Return what finds these columns again: each one's name, or without its own, its number."""
+    counts = Counter(name.strip() for name in names)
+    return tuple(
+        names[index] if counts[name := names[index].strip()] == 1 and name else str(index + 1)
+        for index in chosen
+    )
+
+
+def read_translation(format: Format, data: bytes, reading: Reading, source: Document) -> Document:
+    """Read a translation of `source`. A table may have gained other columns of prose."""
+    if source.columns and not reading.columns:
+        with suppress(InputError):  # A person may have translated the header.
+            return format.read(data, replace(reading, columns=source.columns))
+    return format.read(data, reading)
 
 
 def result_name(name: str, taken: Collection[str], reading: Reading) -> str:

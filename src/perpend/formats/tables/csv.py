@@ -73,7 +73,8 @@ def read(usual: str, data: bytes, reading: Reading) -> Document:
         mark = "\ufeff" if table.decoded.legacy and text != table.decoded.text else ""
         return table.decoded.encode(mark + text)
 
-    return Document(list(segments.values()), merge, spans=spans)
+    taken = columns.selectors(names, chosen)
+    return Document(list(segments.values()), merge, spans=spans, columns=taken)
 
 
 CSV = Format(partial(read, ","), "table", (".csv",))

@@ -46,6 +46,7 @@ def read(data: bytes, reading: Reading) -> Document:
         list(segments.values()),
         lambda new: decoded.encode(splice(text, edits(new))),
         spans={each.id: (node.start, node.end) for node, each in segments.items()},
+        columns=columns.selectors(list(indexes), sorted(chosen)),
     )
 
 
