@@ -282,3 +282,29 @@ def test_checks_that_a_project_skips_in_one_string_are_skipped_for_a_text(perpen
     Path("perpend.toml").write_text('skip-check = "language,script"\n')
     outcome = perpend("translate", "--text", "The ferry is late again.", "--to", "de", *chat.model)
     assert (outcome.status, outcome.out) == (0, answer(chat.requests[0]) + "\n")
+
+
+PAGES = {
+    "perpend.toml": 'from = "en"\nto = "de"\nmodel = "pseudo"\n'
+    '[[files]]\npath = "docs/**/*.md"\noutput = "i18n/{lang}"\n',
+    "docs/sub/a.md": "Boats wait.\n",
+    "docs/b.md": "Gulls do not.\n",
+}
+
+
+@pytest.mark.parametrize(
+    "flags, output",
+    [
+        (("-o", "out.md"), "out.md"),
+        (("-o", "out.{lang}.md"), "out.de.md"),
+        (("-o", "docs/sub/a.md"), "docs/sub/a.md"),
+        (("-o", "out/"), "out/sub/a.md"),
+        (("-o", "out/{name}"), "out/sub/a.md"),
+        (("docs/b.md", "-o", "out"), "out/sub/a.md"),
+        ((), "i18n/de/sub/a.md"),
+    ],
+)
+def test_one_named_file_of_a_project_goes_to_the_named_output(perpend, flags, output):
+    write(PAGES)
+    assert perpend("translate", "docs/sub/a.md", *flags).status == 0
+    assert Path(output).read_text() == pseudo_text("Boats wait.\n")

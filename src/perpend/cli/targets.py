@@ -184,8 +184,12 @@ def _groups(
     exclude = (*project.settings.get("exclude", ()), *exclude)
     named = [find_sources(path, _any_suffix(given), exclude) for path in _expand_wildcards(paths)]
     places = {source.path.resolve() for found in named for source in found.sources}
+    lone = "output" in given and [s.folder for found in named for s in found.sources] == [None]
     own = [
-        (Found([source for source in found.sources if source.path.resolve() in places]), entry)
+        (
+            Found([replace(s, named=lone) for s in found.sources if s.path.resolve() in places]),
+            entry,
+        )
         for found, entry in _known(project)
     ]
     taken = {source.path.resolve() for found, _ in own for source in found.sources}
@@ -239,7 +243,7 @@ def options_for(source: Path, to: str, project: Project, given: dict[str, Any]) 
 
 def _without_translations(found: Found, wanted: _ByLanguage) -> Found:
     """A folder may hold its own output trees, and other languages' files beside the source's."""
-    folder = next((source.folder for source in found.sources if source.folder), None)
+    folder = next((s.folder for s in found.sources if s.folder and not s.named), None)
     if folder is None or None in wanted or not wanted:
         return found
     roots = {_output_of(Source(folder / "x.md", folder), *each).parent for each in wanted.items()}

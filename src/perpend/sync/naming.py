@@ -80,7 +80,8 @@ def output_path(
         known = ", ".join(f"{{{field}}}" for field in FIELDS)
         raise InputError(f"-o has no field {{{unknown}}}.", hint=f"Use {known}.")
     output = Path(_FIELD.sub(lambda field: values[field[1]], pattern))
-    a_folder = source.folder or pattern.endswith(("/", os.sep)) or output.is_dir()
+    one_of_many = source.folder and not source.named
+    a_folder = one_of_many or pattern.endswith(("/", os.sep)) or output.is_dir()
     output = output / inside if a_folder and not used & {"name", "stem", "base"} else output
     if "android" in used and lang and lang.code in _ANDROID_CODES and not (name or output.exists()):
         # A file under the language's modern code may hold people's work, and so stays in use.

@@ -39,6 +39,8 @@ class Source:
     path: Path
     folder: Path | None = None
     """The folder that the user named, if the file was found in one."""
+    named: bool = False
+    """The user named this one file, and its output. `folder` then only gives its place in there."""
 
 
 @dataclass
