@@ -27,6 +27,7 @@ from perpend.quality.checker import Checker
 from perpend.quality.checks.subtitles import CUE_CHECKS
 from perpend.settings import Options, Rerun, Setup, build, split_settings, updated
 from perpend.settings.resolving import guess_language, source_language
+from perpend.sync.accepting import matched_by, no_match
 from perpend.sync.journal import exclusive
 from perpend.sync.naming import refuse_conversion
 from perpend.system import plugins
@@ -153,7 +154,20 @@ class Engine:
         of_rerun, of_options = split_settings(changes, Rerun)
         rerun = updated(rerun, of_rerun)
         options = self._options(updated(options, of_options), rerun.draft is not None)
-        return await self._run_file(Path(path), output, options, rerun, progress)
+        accepted: set[str] = set()
+
+        def hear(result: Result, total: int) -> None:
+            accepted.update(matched_by(result, rerun.accept))
+            if progress:
+                progress(result, total)
+
+        listener = hear if rerun.accept else progress
+        report = await self._run_file(Path(path), output, options, rerun, listener)
+        report.accepted |= accepted
+        for value in () if self._dry_run else rerun.accept:  # An estimate has no real drafts.
+            if "@" in value and value not in report.accepted:
+                self._services.notify(f"{path} ({report.lang}): {no_match(value)}")
+        return report
 
     async def review(self, path: PathName, **options: Any) -> "Review":
         """Open a translated file for correction, with the settings that it was made with."""

@@ -21,6 +21,7 @@ from perpend.languages import find_language, language_odds
 from perpend.quality.checker import MASK_CHECKS
 from perpend.settings import Options, Rerun
 from perpend.sync import writer
+from perpend.sync.accepting import accept, hint
 from perpend.sync.branches import make_plan
 from perpend.sync.comparing import translations
 from perpend.sync.decisions import Keep, Propose, Translate
@@ -29,7 +30,7 @@ from perpend.sync.freshness import digest_of_files, states
 from perpend.sync.journal import Journal
 from perpend.sync.lock import FOUND, PERSON, PSEUDO, SOURCE, UPDATE
 from perpend.sync.pair import FilePair
-from perpend.sync.plan import OUTDATED, UNCLEAR, Plan
+from perpend.sync.plan import UNCLEAR, Plan
 from perpend.system.storage import reading
 from perpend.text.places import list_places
 from perpend.text.remask import intact
@@ -70,6 +71,8 @@ class Report:
     """New texts that a catalog marks for review."""
     left_out: Sequence[LeftOut] = ()
     """Text that the file shows and that was not translated."""
+    accepted: set[str] = field(default_factory=set)
+    """The values of `accept` that matched something."""
     finished: Finished | None = field(default=None, repr=False, compare=False)
 
 
@@ -79,26 +82,9 @@ def plan_for(
     pair = FilePair(source, output, options, overwrite=rerun.overwrite)
     redo = rerun.redo or options.faithful
     plan = make_plan(pair, redo=redo, pseudo=PSEUDO in _models(services))
-    ids = {segment.id for segment in plan.segments}
-    for wanted in rerun.accept:
-        if "@" in wanted and wanted.partition("@")[2] not in ids:
-            services.notify(f"{source} has no segment for --accept {wanted}.")
-    for segment in plan.segments if rerun.accept else ():
-        for check, named in rerun.accepted(segment.id):
-            if named or check in (OUTDATED, UNCLEAR, UPDATE):
-                plan.accept(segment, check)
-    _accept_everywhere(plan, {each.lower() for each in rerun.accept if "@" not in each})
+    accept(plan, rerun.accept)
     writer.require_alignment(plan)
     return plan
-
-
-def _accept_everywhere(plan: Plan, checks: set[str]) -> None:
-    """Accept these checks for the texts that stay, wherever they find something."""
-    if checks := checks - {OUTDATED, UNCLEAR, UPDATE}:
-        found = [(each, finding.check) for each, finding in findings(plan, plan.placed, checks)]
-        found += [(each, check) for each in plan.placed for check in checks & {*each.entry.flags}]
-        for each, check in found:
-            plan.accept(each.segment, check)
 
 
 async def work_on(
@@ -136,7 +122,7 @@ async def work_on(
     job = await with_brief(job, items, mined, project.evidence_for(pair))
     plan.survey, plan.surveyed = job.survey, plan.surveyed or bool(job.survey)
     report = Report(pair.source_lang.tag, pair.target_lang.tag, terms=plan.survey.keywords)
-    report.left_out = pair.document.left_out
+    report.left_out, report.accepted = pair.document.left_out, set(plan.accepted)
     for message in _what_is_left_out(pair):
         services.notify(message)
     async with aclosing(results(job, items)) as done:
@@ -338,13 +324,15 @@ def _what_is_on_offer(plan: Plan) -> Iterator[str]:
     if disputed := [each.segment.id for each in updated if each.entry.update_by == PERSON]:
         yield (
             f"{pair.output}: people on two branches changed {len(disputed)} translation(s): "
-            f"{_some(disputed)}. Choose in `perpend review`, keep the present text with --accept "
-            f"{UNCLEAR}@{disputed[0]}, or take the other with --accept {UPDATE}@{disputed[0]}."
+            f"{_some(disputed)}. Choose in `perpend review`, or keep the present text with "
+            f"{hint(plan, UNCLEAR, disputed[0])} and your other flags. {UPDATE!r} in place of "
+            f"{UNCLEAR!r} takes the other."
         )
     if offers := [each.segment.id for each in updated if each.entry.update_by != PERSON]:
         yield (
             f"{pair.output}: an update is on offer for {len(offers)} outdated translation(s). See "
-            f"`perpend review` or --json, and take one with --accept {UPDATE}@{offers[0]}."
+            f"`perpend review` or --json, and take one with {hint(plan, UPDATE, offers[0])} and "
+            "your other flags."
         )
 
 

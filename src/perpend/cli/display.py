@@ -212,7 +212,7 @@ class Display:
         if self.counts["failed"]:
             lines.append(
                 "Failed segments stay untranslated. Try --retry-failed or another model, or "
-                "--accept CHECK@ID if a finding is wrong."
+                "if a finding is wrong, name its file and add --accept CHECK@ID."
             )
         if self.counts["flagged"]:
             lines.append("Flagged segments need a look: see `perpend review OUTPUT`, or --json.")

@@ -15,6 +15,8 @@ from perpend.sync.plan import OUTDATED, Plan
 def frozen(found: Gathered, *, annotations: bool, summary: str | None) -> int:
     status, stale, problems = 0, 0, list[Problem]()
     targets = found.targets
+    if any(target.rerun.accept for target in targets):
+        say("--frozen changes nothing, so --accept has no effect. Run without it to accept.")
     for due in Moves(found).due():
         say(due)
         status = 1

@@ -18,6 +18,7 @@ from perpend.api.files import Progress, Report
 from perpend.api.folders import Work, side_by_side
 from perpend.api.outputs import require_replaceable, rewriting
 from perpend.calls.cache import Cache, cache_path
+from perpend.cli.accepting import aim_accepts, unmatched
 from perpend.cli.assets import copy_assets, skipped_notes
 from perpend.cli.display import Display
 from perpend.cli.frozen import frozen
@@ -30,6 +31,7 @@ from perpend.cli.targets import Gathered, Target, gather, text_targets
 from perpend.errors import InputError, Stopped
 from perpend.languages import language
 from perpend.settings import Setup
+from perpend.sync.accepting import no_match
 from perpend.system.storage import read_text, require_writable
 from perpend.terms.glossary import Glossary, add_term
 from perpend.types import Result
@@ -79,6 +81,10 @@ def run(given: dict[str, Any]) -> int:
     if call.paths == ("-",) or not (call.paths or project.files or sys.stdin.isatty()):
         return _from_standard_input(call, setup, replace(project, files=[]), given)
     found = gather(call.paths, project, given)
+    if not call.frozen:
+        found.targets = aim_accepts(
+            found.targets, call.paths, languages_named="to" in given, on_ray=call.ray is not None
+        )
     return _on_files(call, setup, found, others=_project_targets(project) if call.paths else ())
 
 
@@ -197,7 +203,11 @@ class _Session:
             require_replaceable(output, overwrite=overwrite)
         for target in targets:
             rerun, options = target.rerun, target.options
-            options = replace(options, skip_checks=(*options.skip_checks, *rerun.accept))
+            accepted = [check for check, _ in rerun.accepted("0")]
+            options = replace(options, skip_checks=(*options.skip_checks, *accepted))
+            for value in rerun.accept:
+                if "@" in value and value.partition("@")[2] != "0":
+                    self._display.notify(no_match(value))
             drafts = [read_text(Path(rerun.draft)).strip()] if rerun.draft else None
             own = engine.with_models(target.setup)
             result = await own.translate(self._call.text or "", drafts=drafts, options=options)
@@ -242,6 +252,7 @@ class _Session:
         idle = [record.idle_run() for record in records]
         busy = [work(target) for target, run in zip(targets, idle, strict=True) if not run]
         turns = side_by_side(busy, self._hear)
+        accepted: set[str] = set()
         async with aclosing(turns):
             for target, record, run in zip(targets, records, idle, strict=True):
                 name = "standard input" if self._spool else str(target.source)
@@ -261,6 +272,9 @@ class _Session:
                     )
                     self._save_terms(target, report)
                     record.note_run(report)
+                    accepted |= report.accepted
+        for message in () if self._call.dry_run else unmatched(targets, accepted):
+            self._display.notify(message)
 
     def _save_terms(self, target: Target, report: Report) -> None:
         if target.save_terms:

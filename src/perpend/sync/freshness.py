@@ -7,6 +7,7 @@ from pathlib import Path
 
 from perpend.errors import InputError
 from perpend.settings import Options
+from perpend.sync.accepting import hint
 from perpend.sync.branches import make_plan
 from perpend.sync.committing import current_lock_path
 from perpend.sync.decisions import Placed, Translate
@@ -87,7 +88,7 @@ def out_of_date(plan: Plan) -> list[str]:
     for segment, need in open_segments(plan):
         waiting.setdefault(need, []).append(segment.id)
     found = [
-        f"{len(ids)} {_NEEDS[need]} (edit, or run with --accept {need}@{ids[0]})"
+        f"{len(ids)} {_NEEDS[need]} (edit, or run {hint(plan, need, ids[0])} with your other flags)"
         if need
         else f"{len(ids)} to translate"
         for need, ids in sorted(waiting.items())

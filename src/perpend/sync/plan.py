@@ -83,6 +83,8 @@ class Plan:
         self.left_out |= {each.segment.id for each in self.placed if each.entry.omitted}
         self.rewritten: set[str] = set()
         """The ids that have been given a text since the files were read."""
+        self.accepted: set[str] = set()
+        """The values of `--accept` that have matched a text."""
         for each in self.placed if pair.format.mark and pair.options.mark else ():
             by_model = isinstance(each, Keep) and each.entry.by and not each.entry.protected
             if by_model and each.entry.unmarked != self._ships(each.entry):
