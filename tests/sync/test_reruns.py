@@ -288,3 +288,15 @@ def test_a_table_is_kept_current_under_a_persons_columns(perpend, pseudo, header
     assert pseudo("a.csv", "de.csv").status == 0
     assert Path("de.csv").read_text() == theirs
     assert perpend("check", "a.csv", "de.csv", "--from", "en", "--to", "de").status == 0
+
+
+@pytest.mark.parametrize("suffix", ["csv", "md", "srt"])
+def test_check_reads_only_the_translations_of_a_bilingual_file(perpend, pseudo, suffix):
+    cue = "1\n00:00:01,000 --> 00:00:05,000\nBoats wait for the tide.\n"
+    source, output = Path(f"a.{suffix}"), Path(f"de.{suffix}")
+    source.write_text({**TABLES, "md": PAGE, "srt": cue}[suffix])
+    pseudo(source, output, "--bilingual")
+    check = "check", source, output, "--from", "en", "--to", "de", "--json"
+    assert {len(row["findings"]) for row in perpend(*check).rows} == {0}
+    edit(output, "é", "e")
+    assert "bilingual and was edited" in perpend(*check).err

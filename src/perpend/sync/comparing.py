@@ -17,10 +17,10 @@ from perpend.settings.resolving import guess_language, named_source
 from perpend.sync.authorship import seen
 from perpend.sync.catalogs.keys import left_out
 from perpend.sync.catalogs.reconcile import array_record
-from perpend.sync.decisions import Retire, Rules
+from perpend.sync.decisions import Retire, Rules, Translate
 from perpend.sync.documents.layout import Layout
 from perpend.sync.documents.reconcile import Text, Unaligned, reconcile, segments_of
-from perpend.sync.lock import Lock, read_lock
+from perpend.sync.lock import Lock, fingerprint, read_lock
 from perpend.sync.lockfiles import lock_path
 from perpend.system.storage import read_bytes, reading
 from perpend.types import Segment
@@ -67,6 +67,13 @@ def translations(source: Path, target: Path | None, options: Options) -> Transla
             raise InputError(f"{source} holds no translations.", "Name the translated file too.")
     elif target is None or translated is None:
         raise InputError(f"{source} holds only one language.", "Name the translated file too.")
+    elif lock and lock.header.bilingual and lock.written:
+        if fingerprint(translated, format.binary) != lock.written:
+            raise InputError(
+                f"{target} is bilingual and was edited, so its two sides cannot be told apart.",
+                hint="Undo that change there, and correct it in `perpend review`.",
+            )
+        pairs = _pair_by_lock(_with_layout(document, data, how.source, format.kind), lock)
     else:
         with reading(target):
             theirs = replace(how, source=lang or how.source)
@@ -125,6 +132,23 @@ def _with_layout(document: Document, data: bytes, lang: Language | None, kind: s
     )
 
 
+def _places(source: Text) -> list[str]:
+    if isinstance(source, Layout) and source.kind != "document":
+        return source.places()
+    return [""] * len(segments_of(source))
+
+
+def _pair_by_lock(source: Text, lock: Lock) -> list[tuple[Segment, Masked | None]]:
+    """A bilingual file mixes its translations with their sources. Its lock has them apart."""
+    segments = segments_of(source)
+    decisions, _ = reconcile(lambda: source, segments, _places(source), None, lock, Rules())
+    return [
+        (each.segment, None if isinstance(each, Translate) else each.text)
+        for each in decisions
+        if not (isinstance(each, Retire) or each.entry.omitted)
+    ]
+
+
 def _pair_by_alignment(
     source: Text, output: Text, lock: Lock | None
 ) -> list[tuple[Segment, Masked | None]]:
@@ -134,9 +158,7 @@ def _pair_by_alignment(
         if len(segments) == len(texts):
             return list(zip(segments, texts, strict=True))
         lock = None
-    placed = isinstance(source, Layout) and source.kind != "document"
-    places = source.places() if isinstance(source, Layout) and placed else [""] * len(segments)
-    decisions, _ = reconcile(lambda: source, segments, places, output, lock, Rules())
+    decisions, _ = reconcile(lambda: source, segments, _places(source), output, lock, Rules())
     return [
         (each.segment, texts[each.was.at] if each.was and each.was.at is not None else None)
         for each in decisions
