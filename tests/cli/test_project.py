@@ -308,3 +308,9 @@ def test_one_named_file_of_a_project_goes_to_the_named_output(perpend, flags, ou
     write(PAGES)
     assert perpend("translate", "docs/sub/a.md", *flags).status == 0
     assert Path(output).read_text() == pseudo_text("Boats wait.\n")
+
+
+def test_a_named_page_of_a_project_takes_its_images_along(perpend):
+    write(PAGES | {"docs/b.md": "![A gull](gull.png)\n", "docs/gull.png": "x"})
+    perpend("translate", "docs/b.md", "--copy-assets")
+    assert Path("i18n/de/gull.png").is_file()

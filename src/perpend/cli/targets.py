@@ -101,6 +101,7 @@ def gather(paths: tuple[str, ...], project: Project, given: dict[str, Any]) -> G
     _check_glossaries(project, [entry for _, entry in groups], given)
     every = [source for found, _ in groups for source in found.sources]
     anchors = linked_headings(source.path for source in every) if len(every) > 1 else {}
+    named = {Path(path).resolve() for path in paths}
     result, targets = Gathered(), dict[tuple[Path, Language | None], Target]()
     for found, entry in groups:
         wanted = _settings_by_language(project, entry, given)
@@ -115,7 +116,8 @@ def gather(paths: tuple[str, ...], project: Project, given: dict[str, Any]) -> G
                     project.fence.require_output(target.output)
                 if target.save_terms and "save_terms" not in given:
                     project.fence.require_inside("save-terms", target.save_terms)
-                if target.output and settings.copy_assets and not source.folder:
+                by_itself = not source.folder or source.path.resolve() in named
+                if target.output and settings.copy_assets and by_itself:
                     assets += linked_assets(source.path, target.output)
                 options = replace(target.options, anchors=anchors.get(source.path.resolve(), ()))
                 targets[source.path, lang] = replace(target, options=options)
