@@ -300,3 +300,28 @@ def test_check_reads_only_the_translations_of_a_bilingual_file(perpend, pseudo, 
     assert {len(row["findings"]) for row in perpend(*check).rows} == {0}
     edit(output, "é", "e")
     assert "bilingual and was edited" in perpend(*check).err
+
+
+@pytest.mark.parametrize("flags", [(), ("--bilingual",)])
+@pytest.mark.parametrize("suffix", ["csv", "jsonl"])
+def test_a_rerun_with_other_columns_gives_what_a_first_run_would(pseudo, suffix, flags):
+    rows = [{"title": "Red pot", "body": "It holds water"}, {"title": "Cup", "body": "For tea"}]
+    lines = ["title,body", *(",".join(row.values()) for row in rows)]
+    source, output = Path(f"a.{suffix}"), Path(f"de.{suffix}")
+    source.write_text("\n".join(lines if suffix == "csv" else map(json.dumps, rows)) + "\n")
+    for names in ("title", "body", "title body", "title", "title body", "body"):
+        chosen = (*flags, *(f"--column={name}" for name in names.split()))
+        done = pseudo(source, output, *chosen, "-q")
+        assert (done.err, output.read_text()) == ("", pseudo(source, "-", *chosen).out), names
+        assert pseudo(source, output, *chosen, "--frozen").status == 0
+
+
+def test_a_persons_cell_returns_with_its_column(pseudo):
+    Path("a.csv").write_text("id,title,body\n1,Red pot,It holds water\n")
+    pseudo("a.csv", "de.csv", "--column", "title")
+    edit("de.csv", f"1,{pseudo_text('Red pot')}", "7,Roter Topf")
+    pseudo("a.csv", "de.csv", "--column", "body")
+    assert Path("de.csv").read_text().endswith(f"Red pot,{pseudo_text('It holds water')}\n")
+    assert "7,Roter Topf" in Path("de.csv.bak").read_text()
+    pseudo("a.csv", "de.csv", "--column", "title", "--column", "body")
+    assert Path("de.csv").read_text().endswith(f"Roter Topf,{pseudo_text('It holds water')}\n")

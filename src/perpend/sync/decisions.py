@@ -1,7 +1,7 @@
 """What a run does with each segment, and the rules that decide it for every kind of file."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from rapidfuzz import fuzz
@@ -65,6 +65,8 @@ class Rules:
     """Whether a model's text is to be made again although its source is the same."""
     recalled: Mapping[tuple[str, str], LockEntry] = field(default_factory=dict)
     """For an output that has lost its lock: see `authorship.adopt_text`."""
+    withdrawn: Collection[str] = ()
+    """Sources that the settings now leave out. Their texts are no other segment's."""
 
 
 TextFor = Callable[[Segment, Standing], Masked | None]
@@ -86,6 +88,12 @@ def decide(
     `standing` has the lock's lines, and `settled` the text that the lock does not know, by the
     index of its segment. A text with no segment comes after the segment that it followed.
     """
+    standing = [
+        replace(each, entry=replace(each.entry, retired=True, place=""))
+        if each.entry.source in rules.withdrawn
+        else each
+        for each in standing
+    ]
     lines = [at for at, each in enumerate(standing) if not (each.entry.retired or each.entry.note)]
     live = [*(standing[at] for at in lines), *settled.values()]
     matching = Matching(

@@ -127,8 +127,28 @@ class FilePair:
     def translation(self) -> Document | None:
         """A document's output, if it is there and can be read."""
         with suppress(InputError):
+            if self.present and (earlier := self.in_earlier_columns):
+                reading = Reading(source=self._target or self._reading.source)
+                return read_translation(self.format, self.present, reading, earlier)
             return self.read_output(self.present) if self.present else None
         return None
+
+    @cached_property
+    def in_earlier_columns(self) -> Document | None:
+        """A table in the last run's columns, if the output must be made anew for this run's.
+
+        That is when a column is left out, or returns with people's texts from the lock.
+        """
+        lock, now = self.lock, self.document
+        if not (lock and now.columns) or lock.header.columns == self._reading.columns:
+            return None
+        try:
+            was = self.format.read(self.data, replace(self._reading, columns=lock.header.columns))
+        except InputError:  # The source has lost that column.
+            return None
+        added = {each.shown for each in now.segments} - {each.shown for each in was.segments}
+        returns = any(entry.retired and entry.source in added for entry in lock.lines)
+        return was if returns or {*was.columns} - {*now.columns} else None
 
     def layout(self, document: Document, data: bytes) -> Layout:
         text = decode_in(data, self._reading.source).text if document.spans is not None else ""

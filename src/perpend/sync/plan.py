@@ -72,6 +72,9 @@ class Plan:
             rules = replace(
                 rules, recalled=Journal.of(pair.output, pair.target_lang.tag).recall(self.segments)
             )
+        if earlier := pair.in_earlier_columns:
+            was, now = ({each.shown for each in some} for some in (earlier.segments, self.segments))
+            rules = replace(rules, withdrawn=was - now)
         self.decisions, self.standing = self._reconcile(rules)
         self._at = self._index()
         if pair.format_name in _NESTED:

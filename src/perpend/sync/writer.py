@@ -35,6 +35,8 @@ def render(plan: Plan) -> Outcome:
     pair = plan.pair
     if pair.keyed:
         page = make_catalog(plan)
+    elif pair.in_earlier_columns:
+        page = make_whole_page(plan)
     elif plan.read_back and pair.output_layout and not pair.options.bilingual:
         page = merge_page(plan, pair.output_layout)
     elif pair.is_archive and pair.lock_path and not (pair.options.bilingual or plan.unaligned):
