@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Self
 
 from perpend.api.checking import Verdict, check_files, check_pairs, choose
 from perpend.api.evidence import ProjectFiles, TranslatedFile
-from perpend.api.files import Progress, Report, deliver, plan_for, redo, work_on
+from perpend.api.files import Progress, Report, deliver, plan_for, redo, translate_pending
 from perpend.api.lines import work_on_lines
 from perpend.api.outputs import rewriting
 from perpend.engine.job import Item, make_job
@@ -125,9 +125,11 @@ class Engine:
         total = len(texts) if isinstance(texts, Sized) else 0
         items: Iterable[Item] = map(Item, _segments(texts))
         if drafts is not None:
-            items = (replace(i, draft=d) for i, d in _beside(items, drafts, "drafts"))
+            items = (replace(i, draft=d) for i, d in _zip_evenly(items, drafts, "drafts"))
         if references is not None:
-            items = (replace(i, reference=r) for i, r in _beside(items, references, "references"))
+            items = (
+                replace(i, reference=r) for i, r in _zip_evenly(items, references, "references")
+            )
         items = iter(items)
         head = list(islice(items, _DETECTION_SAMPLE))
         chosen = self._options(updated(options, changes), drafts is not None)
@@ -236,7 +238,10 @@ class Engine:
         # No model wrote these, so none is excused.
         job = job if chosen.faithful else replace(job, checker=Checker(skip=chosen.skip_checks))
         return await asyncio.gather(
-            *(choose(job, i, [*map(_valid, row[1])]) for i, row in zip(items, rows, strict=True))
+            *(
+                choose(job, i, [*map(_without_surrogates, row[1])])
+                for i, row in zip(items, rows, strict=True)
+            )
         )
 
     async def aclose(self) -> None:
@@ -273,7 +278,7 @@ class Engine:
                     stream = stack.enter_context(guarded)
                 return await work_on_lines(source, stream, self._services, options, rerun, progress)
             plan = await asyncio.to_thread(plan_for, source, target, options, rerun, self._services)
-            report = await work_on(plan, self._services, rerun, self._project, progress)
+            report = await translate_pending(plan, self._services, rerun, self._project, progress)
             if not self._dry_run:
                 await deliver(plan, report, self._services, stream)
             return report
@@ -289,15 +294,17 @@ class Engine:
         return replace(options, skip_checks=skipped, select=select)
 
 
-def _beside(items: Iterable[Item], texts: Iterable[str], what: str) -> Iterable[tuple[Item, str]]:
+def _zip_evenly(
+    items: Iterable[Item], texts: Iterable[str], what: str
+) -> Iterable[tuple[Item, str]]:
     for item, text in zip_longest(items, texts):
         if item is None or text is None:
             raise InputError(f"The {what} and the texts differ in number.", "Give one for each.")
         yield item, text
 
 
-def _valid(text: str) -> str:
-    """A lone surrogate cannot be sent, scored or stored."""
+def _without_surrogates(text: str) -> str:
+    """Return the text without lone surrogates, which cannot be sent, scored or stored."""
     return text.encode(errors="replace").decode()
 
 
@@ -308,6 +315,6 @@ def _segments(texts: Iterable[str | Segment]) -> Iterable[Segment]:
         if isinstance(text, Segment):
             yield text
         elif isinstance(text, str):
-            yield segment(at, _valid(text))
+            yield segment(at, _without_surrogates(text))
         else:
             raise InputError(f"{text!r:.60} is not text.", "Give strings only.")

@@ -87,17 +87,17 @@ def plan_for(
     return plan
 
 
-async def work_on(
+async def translate_pending(
     plan: Plan,
     services: Services,
     rerun: Rerun,
     project: ProjectFiles,
     progress: Progress | None = None,
 ) -> Report:
-    """Fill `plan` with results for whatever is pending."""
+    """Fill `plan` with results for whatever is pending, and return the report."""
     pair = plan.pair
     job = make_job(services, pair.options, pair.source_lang, pair.format.kind)
-    for message in _what_is_kept(plan, services):
+    for message in _kept_notices(plan, services):
         services.notify(message)
     drafts = _drafts(rerun.draft, pair)
     with reading(pair.source):
@@ -113,7 +113,7 @@ async def work_on(
             draft=drafts.get(each.id),
             earlier=_fuzzy_guess(plan, each),
             accepted=_accepted_checks(each, plan, rerun),
-            kept=_source_as_result(job, each) if each.id in left else _context(plan, each),
+            kept=_source_as_result(job, each) if each.id in left else _as_context(plan, each),
         )
         for each in plan.segments
     ]
@@ -123,7 +123,7 @@ async def work_on(
     plan.survey, plan.surveyed = job.survey, plan.surveyed or bool(job.survey)
     report = Report(pair.source_lang.tag, pair.target_lang.tag, terms=plan.survey.keywords)
     report.left_out, report.accepted = pair.document.left_out, set(plan.accepted)
-    for message in _what_is_left_out(pair):
+    for message in _left_out_notices(pair):
         services.notify(message)
     async with aclosing(results(job, items)) as done:
         async for result in done:
@@ -136,7 +136,7 @@ async def work_on(
                 result = replace(result, origin=origin, usage=paid.usage, reused=paid.reused)
             # A model's cue is made again with a changed cue of the same sentence.
             elif isinstance(decision, Translate) or result.status != "kept":
-                plan.record(result := unbroken(result))
+                plan.record(result := fail_if_broken(result))
                 marked = pair.format.mark and not plan[result.segment].entry.unmarked
                 report.marked += bool(marked and result.masked)
             result = replace(result, file=str(pair.source))
@@ -163,11 +163,11 @@ async def redo(
     def item(segment: Segment) -> Item:
         if segment.id in ids:
             return Item(segment, draft=(drafts or {}).get(segment.id))
-        return Item(segment, kept=_context(plan, segment) or _source_as_result(job, segment))
+        return Item(segment, kept=_as_context(plan, segment) or _source_as_result(job, segment))
 
     items = list(map(item, plan.segments))
     async with aclosing(results(await with_brief(job, items, plan.survey), items)) as done:
-        return [unbroken(result) async for result in done if result.id in ids]
+        return [fail_if_broken(result) async for result in done if result.id in ids]
 
 
 async def deliver(plan: Plan, report: Report, services: Services, stream: BinaryIO | None) -> None:
@@ -179,7 +179,7 @@ async def deliver(plan: Plan, report: Report, services: Services, stream: Binary
             stream.write(outcome.data)
         return
     saved = await asyncio.to_thread(writer.save, plan)
-    for message in _what_was_done(plan, saved):
+    for message in _saving_notices(plan, saved):
         services.notify(message)
     if pair.lock_path:
         journal = Journal.of(pair.output, report.lang)
@@ -202,7 +202,7 @@ def _note_if_finished(plan: Plan, saved: writer.Outcome, services: Services) -> 
         return None
     entries = (each.entry for each in plan.placed if each.segment.id not in plan.left_out)
     statuses = Counter("flagged" if e.written_for or e.doubt else "kept" for e in entries)
-    notices = [*_other_authors(plan, services), *_what_is_left_out(pair), *_what_is_on_offer(plan)]
+    notices = [*_other_authors(plan, services), *_left_out_notices(pair), *_update_notices(plan)]
     files = digest_of_files(pair.data, saved.data, saved.lock_data)
     return Finished(files, states(plan), statuses, notices)
 
@@ -232,7 +232,7 @@ def _other_authors(plan: Plan, services: Services) -> Iterator[str]:
         )
 
 
-def _what_is_kept(plan: Plan, services: Services) -> Iterator[str]:
+def _kept_notices(plan: Plan, services: Services) -> Iterator[str]:
     pair, kept = plan.pair, [each for each in plan.decisions if isinstance(each, Keep)]
     yield from _other_authors(plan, services)
     known = {entry.seen for entry in plan.lock.lines} if plan.lock else set()
@@ -256,7 +256,7 @@ def _what_is_kept(plan: Plan, services: Services) -> Iterator[str]:
 
 
 def _faults_in_baseline(plan: Plan) -> Iterator[str]:
-    """They are listed at the first run, and fail no check until their strings change."""
+    """Yield a notice of the critical faults in translations from before the first run."""
     theirs = [each for each in plan.placed if each.entry.baseline]
     faults = [
         f"  {each.segment.id if plan.pair.keyed else shorten(each.entry.text, 50)}: {found.message}"
@@ -271,21 +271,21 @@ def _faults_in_baseline(plan: Plan) -> Iterator[str]:
         yield from faults[:_NAMED]
 
 
-def _what_is_left_out(pair: FilePair) -> Iterator[str]:
+def _left_out_notices(pair: FilePair) -> Iterator[str]:
     for reason in dict.fromkeys(each.reason for each in pair.document.left_out):
         found = [each for each in pair.document.left_out if each.reason == reason]
         count, places = sum(each.count for each in found), (each.place for each in found)
         yield f"{pair.source}: {count:,} not translated, {reason}: {list_places(places)}."
 
 
-def _some(names: Iterable[str]) -> str:
+def _first_few(names: Iterable[str]) -> str:
     """Return the first few names, and how many more there are."""
     names = list(dict.fromkeys(names))
     more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
     return ", ".join(names[:_NAMED]) + more
 
 
-def _what_was_done(plan: Plan, saved: writer.Outcome | None) -> Iterator[str]:
+def _saving_notices(plan: Plan, saved: writer.Outcome | None) -> Iterator[str]:
     pair = plan.pair
     if saved is None:
         yield f"{pair.output} cannot take changes: it was edited, and {plan.unaligned}."
@@ -310,21 +310,21 @@ def _what_was_done(plan: Plan, saved: writer.Outcome | None) -> Iterator[str]:
     if omitted and not pair.keyed:
         yield (
             f"{pair.output} leaves out {len(omitted)} segment(s) of the source: "
-            f"{_some(repr(shorten(each, 40)) for each in omitted)}. "
+            f"{_first_few(repr(shorten(each, 40)) for each in omitted)}. "
             "To have one translated, copy it there."
         )
     if pair.in_conflict:
         yield f"{pair.output}: the conflict from a merge is settled."
-    yield from _what_is_on_offer(plan)
+    yield from _update_notices(plan)
 
 
-def _what_is_on_offer(plan: Plan) -> Iterator[str]:
+def _update_notices(plan: Plan) -> Iterator[str]:
     pair = plan.pair
     updated = [each for each in plan.placed if each.entry.update]
     if disputed := [each.segment.id for each in updated if each.entry.update_by == PERSON]:
         yield (
             f"{pair.output}: people on two branches changed {len(disputed)} translation(s): "
-            f"{_some(disputed)}. Choose in `perpend review`, or keep the present text with "
+            f"{_first_few(disputed)}. Choose in `perpend review`, or keep the present text with "
             f"{hint(plan, UNCLEAR, disputed[0])} and your other flags. {UPDATE!r} in place of "
             f"{UNCLEAR!r} takes the other."
         )
@@ -336,8 +336,9 @@ def _what_is_on_offer(plan: Plan) -> Iterator[str]:
         )
 
 
-def _context(plan: Plan, segment: Segment) -> Result | None:
-    """To a model, text that was found in the output serves as a person's."""
+def _as_context(plan: Plan, segment: Segment) -> Result | None:
+    """Return a segment's kept result, if any, as a model is to see it."""
+    # To a model, text that was found in the output serves as a person's.
     kept = plan.kept(segment)
     return replace(kept, origin=PERSON) if kept and kept.origin == FOUND else kept
 
@@ -372,15 +373,16 @@ def _drafts(path: str | Path | None, pair: FilePair) -> dict[str, str]:
     return {segment.id: text.shown for segment, text in found.pairs if text}
 
 
-def unbroken(result: Result) -> Result:
-    """A run without checks still may not break a file."""
+def fail_if_broken(result: Result) -> Result:
+    """Return the result, or a failed one if its text would break the file's markup."""
+    # A run without checks still may not break a file.
     if result.masked is None or intact(result.segment, result.masked):
         return result
     return replace(result, status="failed", masked=None, findings=(_BROKEN,), risk=1.0)
 
 
 def _settings(pair: FilePair, services: Services) -> dict[str, Any]:
-    """What a review needs to go on as the run did. A base URL may hold a secret."""
+    """Return the settings that a review needs to go on as the run did, without any secret URL."""
     options, setup = pair.options, services.setup
     paths = {name: getattr(options, name) for name in ("glossary", "memory", "task")}
     found = {

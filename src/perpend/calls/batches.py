@@ -92,7 +92,7 @@ class Batches:
         if not token or then != stored or (token, key) in self._read:
             if not self._submits:
                 return await self._live(request, body)
-            if response := await self._proof(key, request, body):
+            if response := await self._send_trial(key, request, body):
                 return response
             token = self._enter(key, body)
             self._cache.put(f"batched:{key}", [token, stored])
@@ -122,8 +122,11 @@ class Batches:
         for task in self._batches.values():
             task.cancel()
 
-    async def _proof(self, key: str, request: Request, body: Mapping[str, Any]) -> Response | None:
-        """The first call with these fields goes out at once, so that a refusal costs no day."""
+    async def _send_trial(
+        self, key: str, request: Request, body: Mapping[str, Any]
+    ) -> Response | None:
+        """Return the response to a trial call, or None if these fields need no more trials."""
+        # The first call with these fields goes out at once, so that a refusal costs no day.
         fields, rejections = frozenset((*body, *body.get("output_config", ()))), self._rejections
         async with self._proving:
             if self._rejections != rejections:

@@ -83,7 +83,7 @@ class Scheduler:
         call.ticket = self._tickets = self._tickets + 1
         await self._slots.take(call.ticket)
         try:
-            reply = await self._persist(call)
+            reply = await self._retry(call)
         except (SetupError, Stopped) as error:
             # Those who wait would meet the same end. Later calls start afresh, as a server needs.
             if not self._halt or self._halt[1] is not error:
@@ -93,7 +93,7 @@ class Scheduler:
             self._slots.give()
         return replace(reply, usage=reply.usage + call.wasted) if call.wasted else reply
 
-    async def _persist(self, call: Call) -> Reply:
+    async def _retry(self, call: Call) -> Reply:
         """Attempt until one succeeds. The call keeps its slot, so an outage is not hammered."""
         failures: Counter[int] | None = None
         answers_before = self._answers
@@ -109,7 +109,7 @@ class Scheduler:
                 allowed = _attempts_allowed(error)
                 failures[allowed] += 1
                 if not call.wanted or failures[allowed] >= allowed:
-                    raise await self._verdict(call, error, answers_before, failures) from None
+                    raise await self._final_error(call, error, answers_before, failures) from None
                 answers_before = self._answers
                 await self._back_off(call, error, failures[allowed])
 
@@ -126,7 +126,7 @@ class Scheduler:
             if usage := error.usage:
                 call.wasted = usage + (call.wasted or Usage())
             timed_out = isinstance(error, TimedOut)
-            self._heed(error, started)
+            self._slow_down(error, started)
             raise
         except Declined as error:
             usage = error.usage
@@ -157,7 +157,7 @@ class Scheduler:
         if self._halt and call.ticket <= self._halt[0]:
             raise self._halt[1].with_traceback(None)
 
-    def _heed(self, error: Transient, started: float) -> None:
+    def _slow_down(self, error: Transient, started: float) -> None:
         """Pause every call when the server asks for it, and send fewer at once after a 429."""
         if not error.rate_limited and error.retry_after is None:
             return
@@ -184,10 +184,10 @@ class Scheduler:
             await asyncio.sleep(_delay(failures) * random.uniform(0.75, 1))
         await self._slots.take_again(call.ticket)
 
-    async def _verdict(
+    async def _final_error(
         self, call: Call, error: Transient, answers_before: int, failures: Counter[int]
     ) -> Exception:
-        """Why a call that has used its attempts ends: its own fault, or everyone's."""
+        """Return the error for a call with no attempts left. Raise if the whole service is down."""
         if isinstance(error, Unreachable):
             return Stopped(
                 f"{self.model.name}: {error}",

@@ -42,7 +42,7 @@ def frozen(found: Gathered, *, annotations: bool, summary: str | None) -> int:
 
 
 def _problems(target: Target, plan: Plan, reasons: list[str]) -> Iterator[Problem]:
-    """What is to be translated is shown in the source, and what a person must see in the output."""
+    """Yield a problem for each open segment: in the source if missing, and else in the output."""
     assert target.output
     waiting = list(open_segments(plan)) if plan.pair.on_disk else []
     if not waiting:

@@ -9,7 +9,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def printable(text: str) -> str:
-    """Text from files and models must not steer the terminal."""
+    """Return the text without control characters, which could steer the terminal."""
     return _CONTROL.sub("\ufffd", text)
 
 

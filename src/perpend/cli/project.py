@@ -69,7 +69,8 @@ class Project:
     def resolve(
         self, entry: Mapping[str, Any], lang: Language | None, given: Mapping[str, Any]
     ) -> Settings:
-        """Flags win over an entry of files, that over its language, and that over the top."""
+        """Return the settings for an entry of files in one language."""
+        # Flags win over the entry, that over its language's table, and that over the top.
         of_language = self.languages.get(lang, {}) if lang else {}
         values = self.with_flags({**self.settings, **of_language, **entry}, given, lang)
         declared = {n: v for n, v in split_settings(values)[1].items() if n not in _OWN_KEYS}

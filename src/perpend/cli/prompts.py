@@ -12,7 +12,7 @@ from perpend.types import Result
 
 
 def exchanges_about(result: Result, exchanges: Iterable[Exchange]) -> list[Exchange]:
-    """A request may be about a whole passage, so it is told by the segment's words."""
+    """Return the exchanges whose request holds the words of a result's segment."""
     words = _words(result.segment.text)
     return [each for each in exchanges if words in _words(each.request.segment.text)]
 

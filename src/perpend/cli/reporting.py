@@ -58,6 +58,6 @@ def _markdown(problems: Sequence[Problem], headline: str) -> str:
 
 
 def _cell(text: str) -> str:
-    """As code, so that no link, image, mention or tag in it comes alive."""
+    """Return the text as code in a Markdown cell, so that no link, mention or tag is rendered."""
     text = re.sub(r"\\(?=\|)", "\\ ", " ".join(text.split())[:_LONGEST_CELL].replace("`", "'"))
     return "`" + text.replace("|", "\\|") + "`"

@@ -78,7 +78,7 @@ def serve(port: int | None, config: str | None, **values: Any) -> None:
     from perpend.server.config import Config
 
     project, given = load_project(config), flags.given(values)
-    served = _served(given)
+    served = _pop_server_flags(given)
     project.only_setup().require_runnable(given)
     chosen = Config(setup=project.setup(given), options=split_settings(given)[1], **served)
     _run(chosen, _PORT if port is None else port)
@@ -103,9 +103,11 @@ def review(
     from perpend.server.opened import Wanted
 
     project, given = load_project(config), flags.given(values)
-    served = _served(given)
+    served = _pop_server_flags(given)
     project.require_runnable(given)
-    found, notices = ([_named(path, project, given)], []) if path else _outputs(project, given)
+    found, notices = (
+        ([_named_output(path, project, given)], []) if path else _outputs(project, given)
+    )
     outputs = [
         (each.output, _setup(each, project, given), _options(each, standing, given))
         for each, standing in found
@@ -118,7 +120,9 @@ def review(
     _run(chosen, port, Wanted(outputs, notices), browse=not no_browser and sys.stderr.isatty())
 
 
-def _named(path: Path, project: "Project", given: dict[str, Any]) -> tuple["Translated", Options]:
+def _named_output(
+    path: Path, project: "Project", given: dict[str, Any]
+) -> tuple["Translated", Options]:
     """Return the translation at `path`, with what the project sets for its file and language."""
     from perpend.cli.targets import options_for
     from perpend.sync.locating import locate
@@ -158,7 +162,7 @@ def _outputs(
 
 
 def _setup(found: "Translated", project: "Project", given: dict[str, Any]) -> Setup:
-    """Flags win over the model of the last run, and that over the project's."""
+    """Return a review's models: those of the flags, else the last run's, else the project's."""
     from perpend.languages import language
 
     models = project.models_for(language(found.header.target_lang), given)
@@ -178,8 +182,8 @@ def _options(found: "Translated", standing: Options, given: dict[str, Any]) -> d
     return options | split_settings(given)[1] | {"to": found.header.target_lang}
 
 
-def _served(values: dict[str, Any]) -> dict[str, Any]:
-    """Take out the values that are the server's own."""
+def _pop_server_flags(values: dict[str, Any]) -> dict[str, Any]:
+    """Remove the values that are the server's own, and return them."""
     from perpend.server.config import Config
 
     return {name: values.pop(name) for name in values.keys() & {f.name for f in fields(Config)}}

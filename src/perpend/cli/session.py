@@ -140,7 +140,7 @@ class _Session:
         self._tallies: Cache | None = None
 
     def run(self, found: Gathered, texts: Sequence[Target] = ()) -> int:
-        """`texts` has the settings for --text, in each language."""
+        """Work on the files, or on the --text of each of `texts`, and return the exit status."""
         targets, call = found.targets, self._call
 
         async def work() -> Engine:
@@ -161,7 +161,7 @@ class _Session:
             say(message)
         try:
             with ExitStack() as stack:
-                if self._may_pass_over(targets):
+                if self._may_skip_unchanged(targets):
                     self._tallies = stack.enter_context(closing(Cache(cache_path(), say)))
                 engine = block(work)
         except Stopped as stop:
@@ -179,7 +179,7 @@ class _Session:
             self._display.explain(engine.meter.exchanges)
         return self._status or int(self._display.counts["failed"] > 0)
 
-    def _may_pass_over(self, targets: Sequence[Target]) -> bool:
+    def _may_skip_unchanged(self, targets: Sequence[Target]) -> bool:
         """Whether files that have not changed can be left unread. They would give no results."""
         call = self._call
         shows_results = call.as_json or call.explain or call.explain_id or call.dry_run

@@ -192,7 +192,7 @@ def _groups(
             Found([replace(s, named=lone) for s in found.sources if s.path.resolve() in places]),
             entry,
         )
-        for found, entry in _known(project)
+        for found, entry in _project_sources(project)
     ]
     taken = {source.path.resolve() for found, _ in own for source in found.sources}
     for found in named:
@@ -201,7 +201,8 @@ def _groups(
 
 
 def _expand_wildcards(paths: tuple[str, ...]) -> Iterator[Path]:
-    """Windows' shells leave wildcards and `~` to the program. A file of that very name wins."""
+    """Yield the paths with wildcards and `~` expanded, unless a file has that very name."""
+    # Windows' shells leave that to the program.
     for path in paths:
         meant = path if os.path.lexists(path) else os.path.expanduser(path)
         matches = [] if os.path.lexists(meant) else sorted(glob.glob(meant, recursive=True))
@@ -237,14 +238,14 @@ def options_for(source: Path, to: str, project: Project, given: dict[str, Any]) 
     lang, place = language(to), source.resolve()
     entries = (
         entry
-        for found, entry in _known(project)
+        for found, entry in _project_sources(project)
         if any(each.path.resolve() == place for each in found.sources)
     )
     return project.resolve(next(entries, {}), lang, given).options
 
 
 def _without_translations(found: Found, wanted: _ByLanguage) -> Found:
-    """A folder may hold its own output trees, and other languages' files beside the source's."""
+    """Return a folder's files, with its output trees and other languages' files skipped."""
     folder = next((s.folder for s in found.sources if s.folder and not s.named), None)
     if folder is None or None in wanted or not wanted:
         return found
@@ -346,8 +347,9 @@ def _target(source: Source, lang: Language | None, settings: Settings, alone: bo
     return Target(source.path, output, settings.setup, options, settings.rerun, terms)
 
 
-def _known(project: Project) -> list[tuple[Found, dict[str, Any]]]:
-    """A fault in the project's list of files does not stop work on a file that is named."""
+def _project_sources(project: Project) -> list[tuple[Found, dict[str, Any]]]:
+    """Return the project's sources, or none if its list of files has a fault."""
+    # Such a fault must not stop work on a file that the user names.
     try:
         return project.found()
     except InputError:

@@ -117,10 +117,10 @@ class Fence:
 
 
 def names_a_file(setting: str, value: object) -> bool:
-    """A task is a file only by its suffix."""
+    """Return whether a setting's value is a path. A task is one only if it ends in .toml."""
     return setting != "task" or str(value).lower().endswith(".toml")
 
 
 def _real(path: str | Path) -> Path:
-    """Unlike `Path.resolve`, this does not raise at a circle of links."""
+    """Return the path with links resolved. `Path.resolve` would raise at a circle of links."""
     return Path(os.path.realpath(path))

@@ -26,7 +26,7 @@ def as_script(segment: Segment) -> str:
 
 
 async def with_cast(job: Job, terms: Sequence[Term], whole: Sequence[Segment]) -> list[Term]:
-    """Each name gets a note of what the text shows. One with no clue near it costs no call."""
+    """Return the terms, each name with a note of the gender and address that the text shows."""
     if job.source.code != "en" or not job.services.miner.model.chat:
         return list(terms)
     names = {bare_name(term.source): term for term in terms if term.source[:1].isupper()}

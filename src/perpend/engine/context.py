@@ -29,7 +29,7 @@ _LABEL = re.compile(r"(?!.*\byour?\b)(?:\S+ +){0,3}\S*[^\s.!?]", re.I)
 
 
 def guide_for(job: Job, item: Item) -> Guide:
-    """Every part is bounded, so a prompt's size does not grow with its document."""
+    """Return an item's guide. Each part is bounded, so a prompt does not grow with its file."""
     segment = item.segment
     cast = cast_of(job, segment)
     formality = _formality(job, segment, cast)
@@ -130,12 +130,13 @@ def _formality(job: Job, segment: Segment, cast: list[Term]) -> str:
 
 
 def _terms(job: Job, segment: Segment) -> Guide:
-    """The user's glossary wins, then people's text, then what was mined, then a model's text."""
+    """Return a guide with the segment's terms."""
+    # The glossary wins, then people's text, then what was mined, then a model's text.
     required = job.glossary.find(segment.prose)
     taken = [term.source.casefold() for term in required]
 
     def take(terms: Iterable[Term | LearntTerm]) -> tuple[Term, ...]:
-        """Those that overlap no term of more authority."""
+        """Return the terms that overlap none taken before, and count them as taken."""
         found = ((term, term.source.casefold()) for term in terms)
         free = [t for t, own in found if not any(own in s or s in own for s in taken)]
         taken.extend(term.source.casefold() for term in free)

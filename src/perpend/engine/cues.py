@@ -69,11 +69,11 @@ def _join_cues(job: Job, run: Sequence[Item]) -> Sequence[Item]:
     if len(run) < 2 or all(item.kept for item in run):
         return run
     able = job.model.chat and not job.model.small
-    return [as_one(job, run, show_cuts=able and all(CUT not in i.segment.text for i in run))]
+    return [join_cues(job, run, show_cuts=able and all(CUT not in i.segment.text for i in run))]
 
 
-def as_one(job: Job, run: Sequence[Item], *, show_cuts: bool = False) -> Item:
-    """Cues, as the sentence or clause that they make."""
+def join_cues(job: Job, run: Sequence[Item], *, show_cuts: bool = False) -> Item:
+    """Return one item for the sentence or clause that these cues make."""
     cues = [item.segment for item in run]
     shifted = [_shift_masks(cue, by) for cue, by in zip(cues, _offsets(cues), strict=False)]
     space = " " if job.source.spaced else ""
@@ -139,15 +139,15 @@ def _cut_like_source(job: Job, sentence: Item, sources: Sequence[Masked], text: 
         said = "".join(f"{each.text.strip()} " for each in sources[:count])
         aim = (len(text) + 1) * len(said) / total
         costs = (
-            abs(at - aim) + _cost(said, text[:at]) + (_OVER if is_cramped(at, count) else 0)
+            abs(at - aim) + _cut_cost(said, text[:at]) + (_OVER if is_cramped(at, count) else 0)
             for at in left
         )
         cuts.append(min(zip(costs, left, strict=True))[1])
     return [text[start:end].strip() for start, end in pairwise([*cuts, len(text)])]
 
 
-def _cost(source: str, text: str) -> int:
-    """Of a cut after `text`, where the source is cut after `source`."""
+def _cut_cost(source: str, text: str) -> int:
+    """Return the cost of a cut after `text`, where the source is cut after `source`."""
     ours, theirs = (Counter(_ANCHORS.findall(each)) for each in (source, text))
     renumber = (ours - theirs) + (theirs - ours)
     cost = sum(_MOVED_ANCHOR * (100 if anchor[0] == "<" else 1) for anchor in renumber)

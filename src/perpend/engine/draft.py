@@ -28,7 +28,8 @@ class Drafting:
     sample: int
 
     def request(self, passage: Passage) -> Request:
-        """A lone line is asked for in plain text, which any model can write."""
+        """Return the request to draft a passage."""
+        # A lone line is asked for in plain text, which any model can write.
         return self._for_several(passage) if len(passage) > 1 else self._for_one(passage[0])
 
     def split(self, passage: Passage, reply: Reply) -> Sequence[Reply | None]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from perpend.engine.cues import PAUSES, as_one, room_of, shares
+from perpend.engine.cues import PAUSES, join_cues, room_of, shares
 from perpend.engine.job import Item, Job
 from perpend.engine.prepare import line_for, with_cost_of, with_findings
 from perpend.engine.recover import translate
@@ -76,9 +76,9 @@ def _is_usable(job: Job, cue: Item, text: Masked) -> bool:
 
 
 async def _condense(job: Job, cues: Sequence[Item], drafts: list[Result]) -> list[Result]:
-    """A shorter text is taken if more of its cues fit, and it still means the same."""
+    """Return the cues' results, shortened if more of them then fit and the meaning is kept."""
     text = (" " if job.target.spaced else "").join(each.text for each in drafts)
-    whole = as_one(job, cues) if len(cues) > 1 else cues[0]
+    whole = join_cues(job, cues) if len(cues) > 1 else cues[0]
     whole, best = replace(whole, draft=text, before="", after="", so_far=()), list(drafts)
     known = {finding.check for each in drafts for finding in each.findings} - {*REVIEW_CHECKS}
     for aim in _AIMS:

@@ -49,8 +49,10 @@ def with_neighbours(job: Job, items: Iterable[Item]) -> Iterator[Item]:
         if not item.kept and (so_far := _output_around(job, behind, ahead)):
             item = replace(item, so_far=so_far)
         if not item.kept and reach:
-            before = " ".join(_within(sentences(behind)[::-1], most)[::-1])
-            item = replace(item, before=before, after=" ".join(_within(sentences(ahead), most)))
+            before = " ".join(_first_that_fit(sentences(behind)[::-1], most)[::-1])
+            item = replace(
+                item, before=before, after=" ".join(_first_that_fit(sentences(ahead), most))
+            )
         yield item
         behind.append(item)
         ahead.extend(islice(rest, 1))
@@ -117,7 +119,7 @@ def _plural_groups(items: Iterable[Item], most: int) -> Iterator[list[Item]]:
             yield group
 
 
-def _within(sentences: Sequence[str], most: int) -> list[str]:
+def _first_that_fit(sentences: Sequence[str], most: int) -> list[str]:
     taken: list[str] = []
     for sentence in sentences:
         if (most := most - len(sentence)) < 0:

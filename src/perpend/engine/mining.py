@@ -9,7 +9,7 @@ from operator import or_
 from perpend.engine.job import Job
 from perpend.engine.requests import make_request, reply_cap, send_together
 from perpend.models.base import Reply, Request
-from perpend.prompts.mined import SCHEMAS, read_knowledge, worth_showing
+from perpend.prompts.mined import SCHEMAS, read_knowledge, without_function_words
 from perpend.prompts.replies import without_reasoning
 from perpend.strategies.passage import ASPECTS, Line, Passage
 from perpend.types import Knowledge, Segment
@@ -52,7 +52,7 @@ async def _ask_each(job: Job, passage: Passage, aspect: str) -> list[Knowledge]:
 
 
 async def _ask(job: Job, passage: Passage, aspect: str) -> list[Knowledge]:
-    """Each line gets the whole reply, and finds its own keywords in it."""
+    """Return each line's knowledge, read from one reply about the whole passage."""
     request_for = partial(_request, job, aspect)
     outcomes = await send_together(job, passage, request_for, lambda some, r: [r] * len(some))
     found = []
@@ -64,7 +64,9 @@ async def _ask(job: Job, passage: Passage, aspect: str) -> list[Knowledge]:
         text = _plain_text(line)
         reply = line.trace.replies[aspect] = without_reasoning(outcome.text, text) or ""
         mined = read_knowledge(aspect, reply, text)
-        found.append(worth_showing(mined) if job.model.chat and not job.as_published else mined)
+        found.append(
+            without_function_words(mined) if job.model.chat and not job.as_published else mined
+        )
     return found
 
 

@@ -45,7 +45,7 @@ async def results(job: Job, items: Iterable[Item], total: int = 0) -> AsyncGener
         async for passage in passages:
             for item, done in passage:
                 if previous and item.before and not item.cues:
-                    done = [await _unless_repeated(job, item, done[0], previous)]
+                    done = [await _retry_if_repeated(job, item, done[0], previous)]
                 for cue, previous in zip(item.cues or [item], done, strict=True):
                     yield flag_if_over(job, cue, previous)
 
@@ -112,7 +112,7 @@ async def _translate_once_each(job: Job, passage: Sequence[Item], firsts: _First
 
 
 def _identity(item: Item) -> Hashable:
-    """All that a segment's translation may depend on. Only a single word needs its key."""
+    """Return a key that two segments share only if one translation serves both."""
     segment = item.segment
     masks = tuple(mask.kind if mask.verbatim else mask.shown for mask in segment.masks)
     key = key_hint(segment) if len(segment.prose.split()) == 1 else ""
@@ -141,8 +141,9 @@ def _count_open(items: Sequence[Item]) -> int:
     return sum(not item.kept for item in items)
 
 
-async def _unless_repeated(job: Job, item: Item, result: Result, previous: Result) -> Result:
-    """A model may translate the neighbour that it was shown. Then it is asked without any."""
+async def _retry_if_repeated(job: Job, item: Item, result: Result, previous: Result) -> Result:
+    """Return the result, or if it repeats the one before, a new one made without neighbours."""
+    # A model may translate the neighbour that it was shown.
     if not repeats(result.source, result.text, previous.source, previous.text):
         return result
     (alone,) = await translate(job, [replace(item, before="", after="", so_far=())])

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from perpend.engine.job import Item, Job
 from perpend.engine.prepare import Prepared, line_for, prepare, result_of, strip, with_outer_space
-from perpend.engine.requests import growth
+from perpend.engine.requests import reply_ratio
 from perpend.engine.run import MISPLACED, JobRun
 from perpend.engine.splitting import join, split
 from perpend.engine.upgrade import old_drafts
@@ -110,7 +110,7 @@ def _retry(line: Line, rejected: Candidate) -> Line | None:
 
 
 def _after_retry(job: Job, line: Line, first: Choice, second: Choice) -> Choice:
-    """Markup that is still lost is placed by position."""
+    """Return the better of two tries. Markup that both lost is placed by position."""
     if first.best.checks("critical") & {MISPLACED.check, "refused"}:
         return second
     tried, run = (*first.candidates, *second.candidates), JobRun(job)
@@ -139,7 +139,7 @@ def _parts(job: Job, line: Line, rejected: Candidate) -> list[Segment]:
     if "overflow" in faults and size > _SHORTEST_PART:
         room = (job.context or size) * 3 // 4
         if not job.task.whole:
-            room = int(min(room // (1 + growth(job)), _longest(job), _LONGEST_SEGMENT // 2))
+            room = int(min(room // (1 + reply_ratio(job)), _longest(job), _LONGEST_SEGMENT // 2))
         parts = split(line.segment, job.source, min(room, size * 3 // 5), force=True)
     elif faults & {"truncation", "omission"} and not job.task.whole:
         parts = split(line.segment, job.source, size // 2, force=False)
@@ -152,7 +152,7 @@ async def _ask_in_parts(job: Job, method: Method, line: Line, parts: list[Segmen
             return Candidate("parts", part, meaning_risk=0.0)
         own = line_for(job, Item(strip(part), accepted=line.accepted))
         (choice,) = await ask(job, method, [replace(own, fresh=line.fresh, trace=line.trace)])
-        best = _even_if_cut(choice) if job.task.whole else choice.best
+        best = _best_or_truncated(choice) if job.task.whole else choice.best
         return replace(best, masked=with_outer_space(part, best.masked))
 
     line.explain(f"Split into {len(parts)} parts, as it was too long for one reply.")
@@ -183,7 +183,8 @@ async def _summarize_summaries(job: Job, method: Method, line: Line, notes: Cand
     return last
 
 
-def _even_if_cut(choice: Choice) -> Candidate:
-    """A part's summary is only a note for the next round, so one that ran on is still of use."""
+def _best_or_truncated(choice: Choice) -> Candidate:
+    """Return a part's best summary, or failing that, one that the token cap cut off."""
+    # It is only a note for the next round, so one that ran on is still of use.
     cut = next((c for c in choice.candidates if c.checks("critical") == {"truncation"}), None)
     return replace(cut, findings=(_CUT_PART,)) if cut and not choice.best.usable else choice.best

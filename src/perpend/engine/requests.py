@@ -20,16 +20,16 @@ _GROWTH = {"Latn": 2, "Hans": 3, "Hant": 3, "Jpan": 3, "Kore": 3, "Cyrl": 3}
 _OTHER_GROWTH = 6
 
 
-def growth(job: Job) -> int:
+def reply_ratio(job: Job) -> int:
     """How many times the source's estimated tokens a reply may take."""
     return _GROWTH.get(job.target.script, _OTHER_GROWTH)
 
 
 def reply_cap(job: Job, text: str) -> int:
-    """Room for any honest answer, and an end to a loop."""
+    """Return a cap on a reply's tokens that fits any real answer, and stops a model that loops."""
     size = estimate_tokens(text)
     summary = min(size // 2 + 64, 512, (job.context or 2048) // 4)
-    return summary if job.task.whole else growth(job) * size + 48
+    return summary if job.task.whole else reply_ratio(job) * size + 48
 
 
 def fits(job: Job, request: Request) -> bool:

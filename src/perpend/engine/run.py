@@ -143,7 +143,7 @@ class JobRun(PassageRun):
         """What the checks say, and one that cannot be switched off: a text must fit its file."""
         if pair not in self._checked:  # Sibling drafts are often equal.
             self._checked[pair] = self.job.checker(pair)
-        own = (*self._checked[pair], *self._departures(line, pair.target))
+        own = (*self._checked[pair], *self._term_findings(line, pair.target))
         findings = with_accepted(own, line.accepted)
         told = any(f.check in MASK_CHECKS and f.severity == "critical" for f in findings)
         if told or (self.job.as_published and not line.sent.masks):
@@ -157,8 +157,9 @@ class JobRun(PassageRun):
         staying = self.job.words.staying_words(segment) if self.job.words else frozenset()
         return replace(pair, plural=segment.plural, formality=guide.formality, staying=staying)
 
-    def _departures(self, line: Line, text: Masked) -> Iterator[Finding]:
-        """Where a text leaves the project's words. People do so too, so a term flags nothing."""
+    def _term_findings(self, line: Line, text: Masked) -> Iterator[Finding]:
+        """Yield a finding for each of the project's labels and terms that the text lacks."""
+        # People vary their terms too, so only a label flags its segment.
         if not (self.job.words and "glossary" in self.job.checker.ids):
             return
         for term in line.guide.labels:

@@ -41,7 +41,7 @@ class Services:
         self._open_roles()
 
     def with_setup(self, setup: Setup) -> Self:
-        """Other models, on the same cache and budget. They are closed with these."""
+        """Return services for other models, on the same cache and budget. They close with these."""
         other = copy(self)
         other.setup = setup
         other._open_roles()

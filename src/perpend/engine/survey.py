@@ -11,7 +11,7 @@ from perpend.engine.context import choose_formality
 from perpend.engine.group import passage_tokens
 from perpend.engine.job import Item, Job, usual_pack
 from perpend.models.base import CallFailed, Request, estimate_tokens
-from perpend.prompts.mined import SCHEMAS, read_knowledge, worth_showing
+from perpend.prompts.mined import SCHEMAS, read_knowledge, without_function_words
 from perpend.prompts.replies import without_reasoning
 from perpend.terms.evidence import Evidence, as_masked
 from perpend.terms.glossary import Glossary
@@ -53,7 +53,7 @@ async def with_brief(
 
 
 def wants_survey(job: Job, pending: Sequence[Segment]) -> bool:
-    """On request; else for more than a passage, if the strategy asks for it."""
+    """Return whether to mine the file's terms: on request, or if it is longer than a passage."""
     if job.as_published or not job.task.translates:
         return False
     if job.options.document_terms is not None:
@@ -115,7 +115,7 @@ def _mined_before_upgrade(job: Job, texts: Sequence[str]) -> list[Knowledge]:
         if not (reply := upgrade.old_survey(job, excerpt)):
             return []
         said = without_reasoning(reply.text, excerpt) or ""
-        found.append(worth_showing(read_knowledge("document", said, excerpt)))
+        found.append(without_function_words(read_knowledge("document", said, excerpt)))
     return found
 
 
@@ -159,4 +159,4 @@ async def _mine(job: Job, aspect: str, text: str) -> Knowledge:
     if small and aspect == "document":  # Its ordinary words are often wrong, and then obeyed.
         names = (term for term in found.keywords if not term.source[:1].islower())
         found = replace(found, keywords=tuple(names))
-    return worth_showing(found) if job.model.chat else found
+    return without_function_words(found) if job.model.chat else found

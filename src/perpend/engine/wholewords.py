@@ -42,8 +42,10 @@ def simplify(
     segment: Segment, keep: Sequence[str], *, catalog: bool
 ) -> tuple[Segment, Callable[[Masked], Masked]]:
     """`keep` holds the user's patterns."""
-    steps: list[Callable[[Segment], _Step]] = [partial(_kept, re.compile(each)) for each in keep]
-    steps += [partial(_kept, _ANGLE), _accelerator, _entities] if catalog else [_drop_cap]
+    steps: list[Callable[[Segment], _Step]] = [
+        partial(_mask_matches, re.compile(each)) for each in keep
+    ]
+    steps += [partial(_mask_matches, _ANGLE), _accelerator, _entities] if catalog else [_drop_cap]
     plain, ways_back = segment, []
     for step in steps:
         plain, way_back = step(plain)
@@ -58,8 +60,8 @@ def simplify(
     return plain, restore
 
 
-def _kept(pattern: re.Pattern[str], segment: Segment) -> _Step:
-    """A mask for each stretch of plain text that a match covers."""
+def _mask_matches(pattern: re.Pattern[str], segment: Segment) -> _Step:
+    """Return the segment with each match masked, and a function that puts the matches back."""
     covered = {at for found in pattern.finditer(segment.shown) for at in range(*found.span())}
     if not covered:
         return segment, str
@@ -147,7 +149,7 @@ def _base(letter: str) -> str:
 
 
 def _drop_cap(segment: Segment) -> _Step:
-    """Markup around the first letter alone goes to the new first letter."""
+    """Return the segment without its drop cap's markup, and a function that puts that back."""
     found = _DROP_CAP.match(segment.text)
     if not found:
         return segment, str

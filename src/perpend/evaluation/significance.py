@@ -31,7 +31,6 @@ def paired_bootstrap(
     baseline: ArrayLike,
     from_totals: Callable[[Sequence[float]], float] | None = None,
     *,
-    resamples: int = RESAMPLES,
     seed: int = SEED,
 ) -> Interval:
     """Resample the rows, the same ones for both sides (Koehn, ACL Anthology W04-3250).
@@ -50,7 +49,7 @@ def paired_bootstrap(
 
     random = np.random.default_rng(seed)
     draws = (
-        np.bincount(random.integers(rows, size=rows), minlength=rows) for _ in range(resamples)
+        np.bincount(random.integers(rows, size=rows), minlength=rows) for _ in range(RESAMPLES)
     )
     low, high = np.percentile([gap(draw) for draw in draws], [2.5, 97.5])
     return Interval(gap(np.ones(rows, np.int64)), float(low), float(high))

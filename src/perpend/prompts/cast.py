@@ -40,7 +40,7 @@ def has_clue(text: str) -> bool:
 
 
 def ask_gender(name: str, texts: Sequence[str]) -> tuple[Message, ...]:
-    """The name is hidden, so that nothing can be guessed from it."""
+    """Return the question, with the name hidden so that nothing can be guessed from it."""
     turns: list[Message] = [{"role": "system", "content": _RULES}]
     for shown, answer in _EXAMPLES:
         turns += {"role": "user", "content": shown}, {"role": "assistant", "content": answer}
@@ -50,7 +50,7 @@ def ask_gender(name: str, texts: Sequence[str]) -> tuple[Message, ...]:
 
 
 def read_gender(reply: str, texts: Sequence[str]) -> str:
-    """Empty, unless the texts hold a word that could show what the reply says."""
+    """Return the gender that the reply names, or "" if no word in the texts could show it."""
     said = re.match(r"\W*((?:fe)?male)\b", reply.lower())
     return said[1] if said and any(map(_CLUES[said[1]].search, texts)) else ""
 

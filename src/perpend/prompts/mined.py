@@ -70,8 +70,9 @@ def read_knowledge(aspect: str, reply: str, source: str) -> Knowledge:
     return Knowledge(demonstration=_demonstration(text))
 
 
-def worth_showing(knowledge: Knowledge) -> Knowledge:
-    """Without keywords such as `we=uns`: they are right in one sentence, and obeyed in all."""
+def without_function_words(knowledge: Knowledge) -> Knowledge:
+    """Return the knowledge without keywords such as `we=uns`."""
+    # They are right in one sentence, and a model obeys them in all.
     keywords = (
         term
         for term in knowledge.keywords
@@ -132,7 +133,8 @@ def _topics(text: str) -> tuple[str, ...]:
 
 
 def _demonstration(text: str) -> Example | None:
-    """Chat models often put a line break, spaces or a word where the tab belongs."""
+    """Return the source and translation that a reply holds, if it holds both."""
+    # Chat models often put a line break, spaces or a word where the tab belongs.
     gaps = (
         r"\t+|\\t|<tab>",
         r"\n+",
@@ -148,7 +150,7 @@ def _demonstration(text: str) -> Example | None:
 
 
 def _from_json(reply: str, source: str) -> Knowledge:
-    """Broken or cut-off JSON still gives the strings that are whole."""
+    """Return the knowledge in a reply. Broken or cut-off JSON still gives its whole strings."""
     data = read_json(reply) or dict(re.findall(r'"(\w+)"\s*:\s*"((?:[^"\\]|\\.)*)"', reply))
     data = {key.lower(): value for key, value in data.items()}
     shown = data.get("demonstration", [data.get("source", ""), data.get("translation", "")])

@@ -122,7 +122,7 @@ def merge_guides(guides: Sequence[Guide]) -> tuple[Guide, dict[tuple[int, ...], 
 
 
 def chat_turns(system: str, shots: Iterable[Example], question: str) -> Messages:
-    """Each shot is an earlier question and its answer."""
+    """Return the messages for a question, with each shot as an earlier question and answer."""
     turns: list[Message] = [{"role": "system", "content": system}] if system else []
     for shot in shots:
         turns.append({"role": "user", "content": shot.source})

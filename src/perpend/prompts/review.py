@@ -41,7 +41,7 @@ class Report:
 def review_query(
     prompts: Prompts, pairs: Sequence[tuple[str, str]], guides: Sequence[Guide]
 ) -> Query:
-    """`pairs` are each line's source and draft."""
+    """Return the query that reviews `pairs`, which are each line's source and draft."""
     drafts = estimate_tokens("".join(draft for _, draft in pairs))
     cap = 2 * drafts + _TOKENS_PER_LINE * len(pairs) + 100
     return Query("judge:review", _messages(prompts, "review", pairs, guides), cap, _SCHEMA)
@@ -78,7 +78,7 @@ def split_review(reply: str, count: int) -> list[str | None]:
 def comparison_query(
     prompts: Prompts, triples: Sequence[tuple[str, str, str]], guides: Sequence[Guide]
 ) -> Query:
-    """`triples` are each line's source, and two translations."""
+    """Return the query that compares `triples`: each line's source, and two translations."""
     verdict = {"type": "string", "enum": ["A", "B", "both", "neither"]}
     schema = object_schema({str(number): verdict for number in range(1, len(triples) + 1)})
     messages = _messages(prompts, "compare", triples, guides)

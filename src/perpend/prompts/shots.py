@@ -66,7 +66,7 @@ def readdressing_shots(target: Language, formality: str) -> list[Example]:
 
 @cache
 def condensing_shots(source: Language, target: Language) -> tuple[tuple[Shot, str], ...]:
-    """Each has a short translation, and comes with a long one. Other languages may stand in."""
+    """Return shots with short translations, each with a long one. Other languages may stand in."""
     data, shots = _data("condensing"), []
     from_key = source.code if source.code in data.keys() - {target.code} else "en"
     spare = [key for key in _STAND_INS if key in data and key != from_key]

@@ -257,7 +257,7 @@ def split_settings(
 
 
 def _patterns(value: Any) -> tuple[str, ...]:
-    """Commas and spaces are part of a pattern."""
+    """Return the checked patterns of `keep`. A string is one pattern, commas and all."""
     patterns = [value] if isinstance(value, str) else value
     texts = isinstance(patterns, list | tuple) and all(isinstance(p, str) for p in patterns)
     _require("keep", value, texts, "a regular expression, or a list of them")

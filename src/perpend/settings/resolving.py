@@ -39,7 +39,8 @@ def source_language(
 
 
 def guess_language(texts: Iterable[Masked], target: Language | None = None) -> Language:
-    """Short strings defeat detection. Most are English, and few are in the target already."""
+    """Return the language that the texts look like."""
+    # Short strings defeat detection. Most are English, and few are in the target already.
     sample = " ".join(text.prose for text in islice((t for t in texts if t.has_words), 200))[:4000]
     if not sample:
         return language("en")

@@ -15,7 +15,8 @@ _BEYOND_HELP = {"overflow", "refused", "no-reply", "truncation"}
 
 
 async def escalate(line: Line, run: PassageRun) -> Choice:
-    """Such drafts are cheap, and two that differ are the best alarm. At most eight calls."""
+    """Return the best draft of a line, adding drafts while they differ. At most eight calls."""
+    # Such a model's drafts are cheap, and two that differ are the best sign of an error.
     threshold = THRESHOLDS[run.options.effort]
     if run.options.effort == "high" or size(line.segment.prose) > LABEL_SIZE:
         first, second = await gather(run.draft([line]), run.draft([line], "sample1", sample=1))
@@ -37,7 +38,7 @@ async def escalate(line: Line, run: PassageRun) -> Choice:
 
 
 async def _doubt(line: Line, drafts: list[Candidate], run: PassageRun) -> Doubt:
-    """Each estimator is heard on the draft that it likes best."""
+    """Return the doubt that is left, by each estimator's risk for the draft that it likes best."""
     risks = [await run.estimates(line, draft) for draft in drafts if draft.usable]
     return doubt(line.segment, drafts, [min(each) for each in zip(*risks, strict=True)])
 

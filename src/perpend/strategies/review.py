@@ -48,7 +48,7 @@ async def review(passage: Passage, run: PassageRun, choices: Sequence[Choice]) -
 
 
 def with_audit(method: Method) -> Method:
-    """`method`, and then the review's findings on what it left unreviewed. No text changes."""
+    """Return `method`, followed by a review of what it left unreviewed. No text changes."""
 
     async def run_and_audit(passage: Passage, run: PassageRun) -> Sequence[Choice]:
         choices = dict(zip(passage, await method(passage, run), strict=True))
@@ -167,6 +167,6 @@ def _doubts(candidate: Candidate) -> tuple[bool, int]:
 
 
 def _with_reviewed(choice: Choice, best: Candidate, own: Sequence[Candidate]) -> Choice:
-    """`own` are the earlier winner as reviewed, and then any rewrite."""
+    """Return the choice with `best` as winner. `own` is its reviewed winner, then any rewrite."""
     earlier = (own[0] if each == choice.best else each for each in choice.candidates)
     return Choice(best, (*earlier, *own[1:]))

@@ -97,7 +97,8 @@ def _by_person(entry: LockEntry, text: Masked, now: str) -> LockEntry:
 
 
 def _is_near_copy(text: Masked, source: Masked) -> bool:
-    """Names are alike in any language, so the words in lower case must be alike too."""
+    """Return whether a text is its source with a few words changed."""
+    # Names are alike in any language, so the words in lower case must be alike too.
     words, own = _words(text), _words(source)
     plain = [[w for w in side[1:] if w[0].islower()] for side in (words, own)]
     alike = min(Indel.normalized_similarity(words, own), Indel.normalized_similarity(*plain))

@@ -104,7 +104,7 @@ def translations(source: Path, target: Path | None, options: Options) -> Transla
 
 
 def level_markup(source: Segment, text: Masked) -> tuple[Segment, Masked]:
-    """Markup that stands within one side may have come to stand at an edge of the other."""
+    """Return both sides, each with the markup at its edges that the other has within."""
     if isinstance(source, Excerpt) and isinstance(text, Excerpt):
         return source.with_edges_in(text), text.with_edges_in(source)
     return source, text
@@ -118,7 +118,7 @@ def _lock_of(output: Path, lang: Language | None) -> Lock | None:
 def _pair_by_line(
     sources: Sequence[Segment], texts: Sequence[Segment]
 ) -> list[tuple[Segment, Masked | None]]:
-    """Blank lines at the end of one file only are no rows."""
+    """Return the lines in pairs, without the blank ones that only one file ends in."""
     if any(each.shown.strip() for each in (*sources[len(texts) :], *texts[len(sources) :])):
         raise Unaligned
     return list(zip(sources, texts, strict=False))
@@ -152,7 +152,7 @@ def _pair_by_lock(source: Text, lock: Lock) -> list[tuple[Segment, Masked | None
 def _pair_by_alignment(
     source: Text, output: Text, lock: Lock | None
 ) -> list[tuple[Segment, Masked | None]]:
-    """Without a lock, files with equally many segments pair by position."""
+    """Return each segment with its text: by position if there is no lock and the counts agree."""
     segments, texts = segments_of(source), segments_of(output)
     if not (lock and any(entry.seen for entry in lock.entries)):
         if len(segments) == len(texts):

@@ -98,7 +98,8 @@ def _hunks(data: bytes) -> Iterator[tuple[re.Match[bytes], tuple[Lines, Lines, L
 
 
 def _base_from_git(path: Path, data: bytes) -> bytes | None:
-    """Git's index has it during a merge or a rebase, and also once the file has been added."""
+    """Return the file as it was before both sides of a merge changed it, if git has that."""
+    # Git's index has it during a merge or a rebase, and also once the file has been added.
 
     def git(*arguments: str) -> bytes:
         command = ["git", "--literal-pathspecs", "-C", str(path.parent), *arguments]

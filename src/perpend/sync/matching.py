@@ -84,7 +84,7 @@ class Matching:
         return list(found.values())
 
     def guesses(self, wanted: Iterable[int]) -> set[int]:
-        """Those of these old items that have gained or lost a twin, which may be their pair."""
+        """Return those of the old items whose pair is unsure, as their duplicates have changed."""
         if not (olds := list(wanted)):
             return set()
         counts = Counter(item[:2] for item in self._new)

@@ -86,7 +86,8 @@ def find_orphans(outputs: Iterable[Path], trees: Iterable[Path] = ()) -> list[Or
     locks |= {lock for folder in gathered for lock in locks_near(folder, ())}
 
     def is_in_reach(output: Path) -> bool:
-        """A lock may come from a stranger, and its name may spell any path."""
+        """Return whether the run may touch this output."""
+        # A lock may come from a stranger, and its name may spell any path.
         inner = (output.relative_to(root).parts for root in roots if output.is_relative_to(root))
         visible = any(not any(name.startswith(".") for name in parts) for parts in inner)
         near = output.parent in beside and not output.name.startswith(".")

@@ -116,7 +116,7 @@ class FilePair:
                 self.data, replace(self._reading, previous=data, recorded=record or {})
             )
         if self.summary:
-            return _as_one(decode(data).text)
+            return _single_segment(decode(data).text)
         if not self.format.reads_back:
             return Document([], lambda texts: data)
         language = self._target or self._reading.source
@@ -204,7 +204,8 @@ class FilePair:
         )
 
     def _find_lock_path(self) -> Path | None:
-        """A device has no folder to hold a lock, and an overwritten source has no use for one."""
+        """Return where the output's lock belongs, or None if it gets none."""
+        # A device has no folder to hold a lock, and an overwritten source has no use for one.
         output = self.output
         if output is None or (output.exists() and self.on_disk is None):
             return None
@@ -254,10 +255,10 @@ class FilePair:
     def _for_task(self, document: Document) -> Document:
         """A task that reads its input whole takes a document as one text, and gives plain text."""
         if self.summary and self.format_name == "text":
-            return _as_one(decode(self.data).text)
+            return _single_segment(decode(self.data).text)
         if self.summary:
             gap = "\n" if self.format.kind == "subtitles" else "\n\n"
-            return _as_one(gap.join(each.visible for each in document.segments))
+            return _single_segment(gap.join(each.visible for each in document.segments))
         if self._whole:
             return replace(document, segments=list(map(without_masks, document.segments)))
         return document
@@ -286,6 +287,6 @@ def is_all_by_models(data: bytes, lock: Lock) -> bool:
     return False
 
 
-def _as_one(text: str) -> Document:
+def _single_segment(text: str) -> Document:
     whole = Segment("\n".join(split_lines(text)).strip())
     return Document([whole], lambda texts: f"{texts.get(whole.id, whole).shown}\n".encode())

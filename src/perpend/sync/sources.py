@@ -147,7 +147,7 @@ def _ignores_in(folder: Path) -> _Ignores:
 
 
 def _ignores_above(folder: Path) -> _Ignores:
-    """Those of its repository, unless they ignore the very folder that the user has named."""
+    """Return the ignore rules of the folders above, or none if they ignore `folder` itself."""
     chain = (folder, *folder.parents)
     roots = (at for at, up in enumerate(chain) if (up / ".git").exists())
     last = next(roots, chain.index(Path.cwd()) if Path.cwd() in chain else 0)

@@ -86,7 +86,7 @@ def _is_taken(corpus: Corpus, phrase: Phrase, candidate: Phrase, rows: Set[int])
         return True
     shared = sample(rows & holders, _SAMPLE)
     texts = [corpus.rows[number].source_keys for number in shared]
-    words = _in_most([{key for key in keys if is_word(key)} - set(phrase) for keys in texts])
+    words = _majority_keys([{key for key in keys if is_word(key)} - set(phrase) for keys in texts])
     rivals = [sources.holders((key,)) for key in words]
     if any(_dice(rival, holders) >= own for rival in rivals):
         return True
@@ -102,7 +102,7 @@ def _is_taken(corpus: Corpus, phrase: Phrase, candidate: Phrase, rows: Set[int])
     return False
 
 
-def _in_most(sets: list[set[str]]) -> list[str]:
+def _majority_keys(sets: list[set[str]]) -> list[str]:
     counts = Counter(key for keys in sets for key in keys)
     return [key for key, count in counts.items() if 2 * count > len(sets)]
 

@@ -21,7 +21,8 @@ def transplant(source: Masked, target: Masked, segment: Segment) -> Masked | Non
 
 
 def _by_place(source: Masked, target: Masked, segment: Segment) -> Masked | None:
-    """Equal masked texts have equal tokens, so each target code takes its source code's token."""
+    """Return `target` with the segment's codes, or None if the codes do not correspond."""
+    # Equal masked texts have equal tokens, so each target code takes its source code's token.
     own = {mask.token: mask for mask in segment.masks}
     if any(_differ(mask, own.get(mask.token)) for mask in source.masks):
         return None
@@ -68,12 +69,12 @@ def _if_intact(text: str, segment: Segment) -> Masked | None:
 
 
 def _identity(mask: Mask) -> object:
-    """XLIFF's codes are the same when their ids are, whatever else they carry."""
+    """Return what tells a code from others: its XLIFF id if it has one, or else its value."""
     return found.groups() if mask.verbatim and (found := _ID.match(mask.value)) else mask.value
 
 
 def _differ(old: Mask, new: Mask | None) -> bool:
-    """`{count} left` is not `{name} left`, though both mask alike."""
+    """Return whether `new` is missing, or is another placeholder, as `{name}` for `{count}`."""
     if new is None:
         return True
     named = all(mask.kind == "placeholder" and not mask.verbatim for mask in (old, new))

@@ -156,7 +156,7 @@ def _change(
 
 
 def _keeps_capitals(written: str, found: str) -> bool:
-    """A term's capitals must be there, which tells `Ash` from `ash`. Others may be added."""
+    """Return whether `found` has all the capitals of a term, which tells `Ash` from `ash`."""
     return not any(a.isupper() and not b.isupper() for a, b in zip(written, found, strict=False))
 
 

@@ -68,7 +68,8 @@ class Labels:
             yield from self._find_capitalised(text)
 
     def _menu_path(self, text: str, start: int, end: int) -> Iterator[tuple[range, Term]]:
-        """The first step has other words before it, and the last one after it."""
+        """Yield the labels among the steps of a menu path, each with its place."""
+        # The first step has other words before it, and the last one after it.
         arrows = [found.span() for found in _MENU_STEP.finditer(text, start, end)]
         if not arrows:
             return

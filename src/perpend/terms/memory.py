@@ -161,6 +161,6 @@ def _keys(text: Masked) -> set[str]:
 
 
 def _spaced_like(segment: Masked, found: Masked) -> Masked:
-    """White space at either end belongs to the segment's place in its file."""
+    """Return `found` with the white space that the segment has at either end."""
     before, _, after = segment.text.partition(segment.text.strip())
     return replace(found, text=before + found.text.strip() + after)

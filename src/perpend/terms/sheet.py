@@ -208,7 +208,8 @@ def _language_of(title: str) -> Language | None:
 
 
 def _without_title(table: Table) -> list[TableRow]:
-    """A lone cell on top is a term to keep, unless it is a `#` comment or an empty row follows."""
+    """Return a table's rows, without a title on top."""
+    # A lone cell on top is a term to keep, unless it is a `#` comment or an empty row follows.
     rows = [*table.title, *table.rows]
     gaps = [
         at for at in range(1, len(table.title) + 1) if rows[at].number > rows[at - 1].number + 1

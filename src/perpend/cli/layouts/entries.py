@@ -40,7 +40,7 @@ class Entry:
 def entries_for(
     repository: Repository, families: Sequence[Family], sites: Sequence[str]
 ) -> list[Entry]:
-    """`sites` are the folders that hold the pages of a site."""
+    """Return the entries that cover these families. `sites` are folders with a site's pages."""
     groups = defaultdict[tuple[object, ...], list[Family]](list)
     for family in families:
         suffix = splitext(family.source)[1]
@@ -138,7 +138,8 @@ def _is_meant(
 
 
 def _is_copy(repository: Repository, source: str, path: str, *, many: bool) -> bool:
-    """Where `many` languages all repeat the source's words, those are settings such as `long`."""
+    """Return whether `path` only repeats its source."""
+    # Where `many` languages all repeat the source's words, those are settings such as `long`.
     if cmp(source, path):
         return True
     theirs = repository.texts(path) if many and repository.is_catalog(path) else set()
@@ -218,7 +219,8 @@ def _folders_left_alone(
 
 
 def _copies_assets(repository: Repository, folder: str, translated: list[str], pages: int) -> bool:
-    """Some sites take a language's pictures from the source's folder, and then want no copies."""
+    """Return whether the translations of a folder want copies of its pictures."""
+    # Some sites take a language's pictures from the source's folder.
     assets = [
         path.removeprefix(folder)
         for path in repository.all_paths
@@ -250,7 +252,8 @@ def _side_by_side_entries(
 
 
 def _own_sources(repository: Repository, family: Family, names: _Names) -> Entry:
-    """Django and Qt keep no template. A catalog can serve as one, if it declares its language."""
+    """Return the entry for catalogs that hold their own source text."""
+    # Django and Qt keep no template. A catalog can serve as one, if it declares its language.
 
     def can_start_another(path: str) -> bool:
         catalog = repository.document(path)

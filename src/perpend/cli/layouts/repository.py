@@ -68,7 +68,7 @@ class Repository:
         return self._documents[path]
 
     def has_text(self, path: str) -> bool:
-        """Pages are too many to read, and next to none is empty."""
+        """Return whether a file has words to translate. Any page is taken to have some."""
         if self.format(path) in PAGES:
             return True
         document = self.document(path)

@@ -30,7 +30,7 @@ _UNDERSCORED = (".po", ".arb", ".properties", ".ts")
 def project_text(
     source: Language, wanted: Sequence[Language], entries: Sequence[Entry], *, as_found: bool
 ) -> str:
-    """With `as_found`, each entry keeps to the languages that it has."""
+    """Return the project file. With `as_found`, each entry keeps to the languages that it has."""
     lines = [
         "# `perpend translate` brings these files up to date. Keys are the command's flags.",
         f"from = {_toml(source.tag)}",

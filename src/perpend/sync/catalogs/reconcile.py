@@ -230,7 +230,7 @@ def _changed_kind(lines: Sequence[LockEntry], by_id: Mapping[str, Segment]) -> s
 
 
 def _mark_for_review(decision: Decision, guessed: Container[str]) -> Decision:
-    """Flagged text asks for a review, and text that belongs elsewhere leaves its key."""
+    """Return the decision with doubted text unapproved, and another key's text removed."""
     if isinstance(decision, Retire):
         return decision
     segment, entry, text = decision.segment, decision.entry, decision.text

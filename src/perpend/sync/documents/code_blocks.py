@@ -36,7 +36,7 @@ def merge_lines(base: str, ours: str, theirs: str) -> tuple[list[str], bool]:
 def _line_by_line(
     was: list[str], new: list[str], new_lines: list[str], own: list[str], own_lines: list[str]
 ) -> tuple[list[str], bool]:
-    """They changed lines in place, as one does to translate comments. We changed others."""
+    """Return the merge of lines that a person changed in place, and whether it lost nothing."""
     kept = {now: at for at, now in equal_items(was, new)}
     if any(own[at] != was[at] for at in {*range(len(was))} - {*kept.values()}):
         if len(new) != len(was):

@@ -173,7 +173,7 @@ class Merge:
         return _Piece(text, segments, self._ours_of.get(at), at)
 
     def _deletions(self) -> Iterator[_Change]:
-        """What the source has dropped goes, unless a person has changed it."""
+        """Yield the changes that remove what the source has dropped, unless a person changed it."""
         base, blocks = self._base, self._theirs.blocks
         for kept, group in groupby(range(len(base.keys)), base.ours.__contains__):
             if kept:
@@ -202,7 +202,7 @@ class Merge:
                 yield change
 
     def _additions(self, moved: dict[int, int], leaving: set[int]) -> Iterator[_Change]:
-        """What the source has gained or moved goes after the block that it follows there."""
+        """Yield the changes that put each new or moved block after the one that it now follows."""
         ours, known = self._ours, set(self._base.ours.values())
         fixed = {at: own for at, own in self._partner.items() if own not in leaving}
         for source, own in self._links.theirs.items():

@@ -228,7 +228,8 @@ def _traits_of(segment: Segment, kind: str, markup: Iterable[str]) -> _Traits:
 
 
 def _weights(sources: Iterable[_Traits], texts: Iterable[_Traits]) -> dict[str, float]:
-    """A name tells more the rarer it is, and the more nearly both sides have it equally often."""
+    """Return how much each name that both sides have counts in pairing."""
+    # A name tells more the rarer it is, and the more nearly both sides have it equally often.
     sources, texts = list(sources), list(texts)
     left, right = (Counter(n for each in side for n in each.names) for side in (sources, texts))
     total = max(len(sources), len(texts)) + 6
@@ -249,7 +250,7 @@ def _unique_names(traits: Iterable[_Traits]) -> dict[str, int]:
 
 
 def _mean_size(traits: Iterable[_Traits]) -> float:
-    """With a few lines of usual length added, so that a short page cannot skew it."""
+    """Return the mean size, with a few usual lines added so that a short page cannot skew it."""
     sizes = [each.size for each in traits]
     return (sum(sizes) + 200) / (len(sizes) + 4)
 

@@ -244,7 +244,7 @@ def _inner_pairs(
 
 
 def _omit_unplaceable(decisions: list[Decision], source: Callable[[], Text]) -> list[Decision]:
-    """A new cell or title cannot go into a line that a person has written without it."""
+    """Return the decisions, omitting each new cell or title that a person's line lacks."""
     placed = [each for each in decisions if not isinstance(each, Retire)]
     new = {at for at, d in enumerate(placed) if isinstance(d, Translate) and not _is_there(d)}
     if not (new and isinstance(layout := source(), Layout)):

@@ -102,7 +102,8 @@ class Snapshot:
         self.plan.glossary = glossary
 
     def _find_marked(self, segments: Iterable[Segment]) -> dict[str, Finding]:
-        """People's texts that the catalog still marks. A reviewed form may wait for its fellows."""
+        """Return a finding for each text of a person's that the catalog still marks for review."""
+        # A reviewed plural form stays marked until all forms of its string are reviewed.
         plan = self.plan
         return {
             each.id: _MARKED

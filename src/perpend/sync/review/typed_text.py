@@ -39,7 +39,7 @@ def as_typed(segment: Segment, before: Masked | None, typed: str) -> Approved:
 
 
 def _without_edges(segment: Segment, typed: str) -> str:
-    """A cue's first dash and the tags around it are written anyway, and may be typed too."""
+    """Return the typed text without a cue's first dash and outer tags, which are added anyway."""
     if not (isinstance(segment, Excerpt) and segment.screen):
         return typed
     for edge in map(_text_of, segment.before):
@@ -69,7 +69,8 @@ def _with_tokens(segment: Segment, before: Masked, typed: str) -> str:
 
 
 def _apply_masks(segment: Segment, typed: str) -> Masked:
-    """Outer space and line breaks cannot be seen well, so they are put right without a word."""
+    """Return the typed text masked, with its source's outer space and line breaks."""
+    # Those are hard to see, so a person is not asked to get them right.
     before, _, after = segment.text.partition(segment.text.strip())
     for mask in segment.masks:
         found = _BREAK.fullmatch(mask.shown)
@@ -83,7 +84,8 @@ def _apply_masks(segment: Segment, typed: str) -> Masked:
 
 
 def _match_pairs(own: Sequence[Mask], text: Masked) -> Masked:
-    """Two links open alike, or close alike, so the other half tells which one is meant."""
+    """Return the text with each closing tag matched to its own opening tag."""
+    # Two links open alike, or close alike, so the other half tells which one is meant.
     by_token = {mask.token: mask for mask in own}
     pieces, opened = list(text.pieces()), []
     for at, piece in enumerate(pieces):
