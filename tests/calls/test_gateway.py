@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from perpend.calls import gateway as gateway_module
-from perpend.calls.budget import Budget
+from perpend.calls.budget import Budget, BudgetSpent
 from perpend.calls.cache import Cache
 from perpend.calls.gateway import Gateway
 from perpend.errors import InputError, SetupError, Stopped
@@ -114,6 +114,21 @@ async def test_a_stopped_model_is_left_for_the_next_with_one_notice(through, not
     assert {reply.model for reply in replies} == {"test:b"}
     assert (gateway.model, len(first.asked)) == (second, 1)
     assert notices == [f"Falling back from test:a to test:b from now on. {failure}"]
+
+
+async def test_no_spare_takes_over_when_the_budget_is_spent():
+    spare = Scripted(name="test:b")
+    gateway = Gateway([Scripted(lambda text: BudgetSpent("No room.")), spare], None, Budget())
+    with pytest.raises(BudgetSpent):
+        await gateway.ask(request())
+    assert spare.asked == []
+
+
+async def test_a_piece_of_a_passage_does_not_pass_for_a_reply_of_its_own(through):
+    gateway = through(Scripted())
+    gateway.keep_piece(request(), Reply("Hallo."))
+    assert (await gateway.ask(request())).text == "HELLO."
+    assert gateway.recall_piece(request()).text == "Hallo."
 
 
 async def test_a_failed_request_falls_back_alone_and_is_not_paid_for_again(through):

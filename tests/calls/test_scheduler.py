@@ -65,6 +65,24 @@ async def test_all_workers_wait_out_a_rate_limit_and_a_quota_stops_them():
     assert len(server.requests) <= 16
 
 
+async def test_a_burst_of_rate_limits_halves_the_concurrency_only_once():
+    out, crowds, limited = set(), [], set()
+
+    async def limit_each_once(text):
+        out.add(text)
+        crowds.append(len(out))
+        for _ in range(20):
+            await asyncio.sleep(0)
+        out.remove(text)
+        if text in limited:
+            return text
+        limited.add(text)
+        return Transient("Slow down.", rate_limited=True)
+
+    assert kinds(await run(Scripted(limit_each_once), 8, concurrency=8)) == [Reply] * 8
+    assert crowds[:12] == [*range(1, 9), *range(1, 5)]
+
+
 async def test_concurrency_adapts_to_what_the_server_takes():
     out = set()
 

@@ -195,6 +195,23 @@ def test_a_refused_sentence_costs_only_the_refused_cue(perpend, chat):
     assert [row["status"] for row in rows] == ["ok", "failed", "ok"]
 
 
+def test_a_paragraph_refused_for_its_neighbour_is_asked_for_alone(perpend, chat):
+    Path("a.txt").write_text("The tide turns.\n\nHere is a forbidden word.\n\nWe sail at noon.")
+    chat.script = lambda s: (
+        error(400, code="content_filter") if "forbidden" in s.prompt else answer(s)
+    )
+    rows = perpend("translate", "a.txt", "--pack", 1, *DIRECT, *chat.flags).rows
+    assert [row["status"] for row in rows] == ["ok", "failed", "ok"]
+
+
+def test_a_heading_near_the_end_of_a_passage_starts_the_next(perpend, chat):
+    texts = [f"On day {day} " + "the crew mended nets and " * 12 + "slept." for day in range(6)]
+    Path("a.md").write_text("\n\n".join([*texts[:3], "# Winter", *texts[3:]]))
+    perpend("translate", "a.md", *DIRECT, *chat.small, *chat.flags[4:])
+    passages = sorted(texts_of(seen) for seen in chat.requests if kind_of(seen) == "pack")
+    assert passages == [texts[:3], ["Winter", *texts[3:]]]
+
+
 def test_a_changed_cue_redoes_its_sentence_and_sees_the_translation_so_far(perpend, chat):
     cues = ["The gulls are back.", "If the tide turns", "before noon, we sail.", "Good.", "Go."]
     write_cues(cues)

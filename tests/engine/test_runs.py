@@ -127,6 +127,19 @@ def test_packed_segments_share_requests_and_are_cached_singly(perpend, chat):
     assert len(chat.requests) == 5
 
 
+def test_a_repeated_segment_is_billed_once(perpend, chat):
+    Path("en.json").write_text(json.dumps({"first": LINES[0], "second": LINES[0]}))
+    rows = perpend("translate", "en.json", "--json", *DIRECT, *chat.flags).rows
+    assert ([row["usage"]["calls"] for row in rows], len(chat.requests)) == ([1, 0], 1)
+
+
+def test_retry_failed_asks_again_only_for_a_failure_from_the_cache(perpend, chat):
+    chat.script = lambda seen: answer(seen, lambda text: text)
+    command = ("translate", "--text", LINES[0], "--retry-failed", *DIRECT, *chat.model)
+    for calls_so_far in (2, 4):  # A draft and its repair each time.
+        assert (perpend(*command).status, len(chat.requests)) == (1, calls_so_far)
+
+
 def test_context_is_part_of_the_cache_key(perpend, chat):
     entries = (f'msgctxt "{sense}"\nmsgid "Book"\nmsgstr ""\n' for sense in ("noun", "verb"))
     Path("a.po").write_text("\n".join(entries))

@@ -124,6 +124,61 @@ def test_high_effort_drafts_only_the_doubted_line_again(run, chat):
     assert chat.asked() == [*DRAFTS, "Do not anchor here."]
 
 
+def test_high_effort_leaves_a_question_to_the_person(run, chat):
+    chat.script = reviewer(guesses=[{"line": 2, "question": "A jetty or a pillar?"}])
+    assert run("--json", "--effort", "high").rows[1]["status"] == "flagged"
+    assert kinds(chat) == ["pack", "review", "compare"]
+
+
+@pytest.mark.parametrize("verdict", ["No idea.", '{"errors": [{"line": 1, "severity": 2}]}'])
+def test_high_effort_takes_no_draft_that_has_not_passed_the_review(run, chat, verdict):
+    other, first_round = "Hier darf man ankern.", reviewer(fix="")
+
+    def script(seen):
+        if knowledge_of(seen):
+            return other
+        return verdict if other in seen.prompt else first_round(seen)
+
+    chat.script = script
+    row = run("--json", "--effort", "high").rows[0]
+    assert (row["text"], row["status"]) == (WRONG, "flagged")
+    assert [each["text"] for each in row["candidates"]] == [WRONG, other]
+
+
+def test_a_second_look_does_not_clear_a_draft_that_misleads(run, chat):
+    chat.script = reviewer(sound=(WRONG, RIGHT), severity=3)
+    assert run("--json").rows[0]["text"] == RIGHT
+
+
+def test_a_rewrite_that_fails_a_check_gets_no_second_look(run, chat):
+    chat.script = reviewer(fix="Hier {x} nicht <b>ankern.")
+    assert run("--json").rows[0]["text"] == WRONG
+    assert kinds(chat) == ["pack", "review"]
+
+
+def test_a_second_look_cannot_tell_the_rewrite_by_its_place(chat):
+    places = ("night", "noon", "dawn", "dusk", "sea", "all")
+    sources, review = [f"Do not anchor at {place}." for place in places], reviewer()
+    chat.script = lambda seen: (
+        answer(seen, lambda text: WRONG) if kind_of(seen) in ("draft", "pack") else review(seen)
+    )
+    results = library.translate(sources, "de", source="en", **chat.settings)
+    rows = [row for s in chat.requests if kind_of(s) == "compare" for row in rows_of(s).values()]
+    assert {first for _, first, _ in rows} == {WRONG, RIGHT}
+    assert [result.text for result in results] == [RIGHT] * len(sources)
+
+
+def test_the_reviewer_is_told_what_the_checks_doubt(run, chat):
+    Path("terms.csv").write_text("en,de\npier,Mole\n")
+    (doubt,) = run("--json", "--glossary", "terms.csv").rows[1]["findings"]
+    assert doubt["message"] in chat.requests[1].prompt
+
+
+def test_an_accepted_error_of_meaning_is_neither_flagged_nor_mended(run):
+    row = run("--json", "--accept", "meaning@ban").rows[0]
+    assert (row["text"], row["status"]) == (WRONG, "ok")
+
+
 def test_an_audit_takes_one_call_for_a_passage(chat):
     chat.script = reviewer()
     wrong, sound = library.check(

@@ -64,6 +64,15 @@ def test_check_says_what_is_wrong_and_asks_that_only_of_the_doubted(perpend, cha
     assert all(seen.body["top_logprobs"] for seen in chat.requests if kind_of(seen) == "meaning")
 
 
+def test_a_doubt_is_dropped_when_the_judge_finds_nothing_to_mend(perpend, chat, files):
+    unchanged = json.dumps({"error": "omission", "fix": TEXTS[0]})
+    chat.script = lambda seen: unchanged if kind_of(seen) == "refine" else judge(seen)
+    doubted, _ = perpend("check", *files, *PAIR, "--qe", "meaning", "--json", *chat.small).rows
+    assert "meaning" not in [finding["check"] for finding in doubted["findings"]]
+    assert doubted["meaning_risk"] < 0.5
+    assert "refine" in kinds(chat)
+
+
 def test_check_stops_at_the_budget(perpend, chat, files):
     assert (
         perpend(
