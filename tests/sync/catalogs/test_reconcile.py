@@ -1,5 +1,6 @@
 """A catalog that people keep: its own keys, its arrays, gettext's guesses, and the first day."""
 
+import gc
 import json
 import shutil
 import subprocess
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from perpend.formats.catalogs.po import syntax
 from perpend.models.pseudo import pseudo_text
 from tests.sync.support import drafted, edit, german
 
@@ -105,3 +107,20 @@ def test_what_the_review_found_reaches_later_runs(run, chat):
         (row,) = run("en.json", "de.json", "--json").rows
         assert (row["reviewed"], row["findings"][0]["message"]) == (True, "Which tide?")
         assert chat.requests == []
+
+
+def test_a_po_run_parses_each_file_once_and_its_new_output_to_prove_it(perpend, monkeypatch):
+    parsed, parse = [], syntax._parse
+    monkeypatch.setattr(syntax, "_parse", lambda data: parsed.append(data) or parse(data))
+    source, output = Path("en.pot"), Path("de.po")
+    command = ("translate", source, "-o", output, "--to", "de", "--model", "pseudo")
+    source.write_text('msgid "The ferry leaves at %s."\nmsgstr ""\n')
+    assert perpend(*command).status == 0
+    assert parsed == [source.read_bytes(), old := output.read_bytes()]
+
+    gc.collect()  # The first run's files are let go, as they are when its process ends.
+    parsed.clear()
+    source.write_text(source.read_text() + '\nmsgid "Mind the gap."\nmsgstr ""\n')
+    assert perpend(*command).status == 0
+    # The new text is parsed once to find the changed entries, and once as the proof.
+    assert parsed == [source.read_bytes(), old, output.read_bytes(), output.read_bytes()]

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from weakref import WeakValueDictionary
 
 from perpend.formats.base import malformed
 from perpend.formats.catalogs.po.wrapping import USUAL_WIDTH, wrap_string
@@ -160,7 +161,15 @@ def with_fields(header: PoEntry, fields: Mapping[str, str], width: int) -> PoEnt
     return header.with_translations({"msgstr": String.written("msgstr", text, width)})
 
 
+_in_use = WeakValueDictionary[bytes, File]()
+
+
 def parse(data: bytes) -> File:
+    """Return the parsed file. Callers share it while any of them holds it, so none may edit it."""
+    return _in_use.get(data) or _in_use.setdefault(data, _parse(data))
+
+
+def _parse(data: bytes) -> File:
     decoded = _decode(data)
     entries, entry, keyword, number = [], PoEntry(), "", 0
     for number, found in enumerate(LINE.finditer(decoded.text), 1):
