@@ -136,5 +136,7 @@ def _from_json(stored: dict[str, Any]) -> Result:
         reused=Usage(**stored["reused"]),
         meaning_risk=stored.get("meaning_risk"),
         reviewed=stored.get("reviewed", False),
+        terms=tuple(Term(**each) for each in stored.get("terms", ())),
+        examples=tuple(Example(**each) for each in stored.get("examples", ())),
         **{key: stored[key] for key in ("lang", "status", "origin", "error_type", "model", "risk")},
     )
