@@ -19,6 +19,7 @@ RULES = (
     "Closed in winter",
 )
 FIGURES = "".join(text(x, 676, "12", "34", "56") for x in (250, 330))
+BOATS = (("Gull", "Town"), ("Tern", "Docks"), ("Skua", "Fort"), ("Auk", "Mills"))
 
 CASES = {
     "rows between rules": (
@@ -52,6 +53,29 @@ CASES = {
         text(50, 700, "Harbour Office", "Quay Street 4", "Dover"),
         ["Harbour Office", "Quay Street 4", "Dover"],
     ),
+    "a paragraph that narrows beside a picture": (
+        text(50, 700, *LINES[:2], "keeps it in the harbour", "on the far side of the", "Sound until it can reach", "Dover in the morning."),
+        [f"{LINES[0]} {LINES[1]} keeps it in the harbour on the far side of the Sound until it can reach Dover in the morning."],
+    ),
+    "a title beside a seal": (
+        "".join(f"{x} 670 m {x + 16} 720 l S " for x in range(2, 34, 7)) + text(52, 700, "Request for", "A Berth", font="B", size=14, step=16) + text(50, 500, *LINES),
+        ["Request for A Berth", WHOLE],
+    ),
+    "a larger phrase within a sentence": (
+        text(50, 700, LINES[0]) + text(50, 688, "comes back with the evening tide, unless", size=12) + text(50, 676, "the wind keeps it in the harbour."),
+        [f"{LINES[0]} <g1>comes back with the evening tide, unless</g1> the wind keeps it in the harbour."],
+    ),
+    "a faint texture behind justified words": (
+        "q .92 G " + "".join(f"{x} 640 m {x + 40} 720 l S " for x in range(0, 300, 19)) + "Q 4 Tw" + text(50, 700, *LINES),
+        [WHOLE],
+    ),
+    "entries that each start in bold": (
+        "".join(f"BT /B 10 Tf 50 {700 - 12 * at} Td ({boat}, ) Tj /R 10 Tf (Northern Pier of the Old {end}) Tj ET " for at, (boat, end) in enumerate(BOATS)),
+        [f"<g1>{boat},</g1> Northern Pier of the Old {end}" for boat, end in BOATS],
+    ),
+    "letters that are spaced out": ("4 Tc" + text(50, 700, "HARBOUR NEWS TODAY", size=12), ["HARBOUR NEWS TODAY"]),
+    "words that are set tight": ("BT /R 10 Tf -.3 Tc 50 700 Td [(Our) -170 (timetable)] TJ ET", ["Our timetable"]),
+    "a page's number in Roman": (text(50, 700, *LINES) + text(290, 30, "xii"), [WHOLE]),
     "double spacing": (text(50, 700, *LINES, step=24), [WHOLE]),
     "lines drawn from the bottom": (
         "".join(text(50, 664 + 12 * at, line) for at, line in enumerate(LINES[::-1])),
@@ -245,3 +269,19 @@ def test_a_font_for_the_rupee_gives_its_sign():
     content = "BT /R 10 Tf 50 700 Td (The fare is ) Tj /C 10 Tf (`) Tj /R 10 Tf (40 a head.) Tj ET"
     (segment,) = read("pdf", pdf_of(content, change=rename)).segments
     assert segment.shown == "The fare is ₹40 a head."
+
+
+def test_a_capital_that_is_listed_as_a_small_letter_is_read_as_it_shows():
+    def mislead(file):
+        font = file.pages[0].Resources.Font.R
+        font.Encoding = Name.WinAnsiEncoding
+        font.ToUnicode = file.make_stream(b"2 beginbfchar <49> <0069> <45> <0065> endbfchar")
+
+    assert sources("pdf", pdf_of(text(50, 700, "TIDES"), change=mislead)) == ["TIDES"]
+
+
+def test_a_weight_that_is_no_number_is_passed_over():
+    def describe(file):
+        file.pages[0].Resources.Font.R.FontDescriptor = Dictionary(FontWeight=Name.Normal)
+
+    assert sources("pdf", pdf_of(text(50, 700, "Tides"), change=describe)) == ["Tides"]

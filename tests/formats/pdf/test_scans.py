@@ -17,6 +17,7 @@ from perpend.formats.pdf.preview import page_image
 from perpend.text.places import list_places
 from tests.formats.documents.support import read, sources, translate
 from tests.formats.pdf.pdfs import (
+    Word,
     image_of,
     needs_a_font,
     needs_tesseract,
@@ -161,3 +162,72 @@ def test_a_word_with_too_wide_a_box_stays_in_its_line(monkeypatch):
     page = pdf_of(text(48, 100, "Ferries sail daily", size=12), size=(200, 200))
     image_of(page, 3).save(scan := io.BytesIO(), "PDF", resolution=216)
     assert sources("pdf", scan.getvalue()) == ["Ferries sail daily"]
+
+
+@needs_tesseract
+def test_a_tables_dark_head_is_read_apart_from_the_words_beside_it():
+    head = (
+        "10 14 52 15 re f 1 g"
+        + text(16, 18, "Tickets", size=11)
+        + "0 g"
+        + text(68, 18, "At the kiosk", size=11)
+    )
+    assert sources("pdf", scan_of(printed(PAGE + head), SCAN))[1:] == ["Tickets", "At the kiosk"]
+
+
+@needs_tesseract
+def test_the_dots_of_a_leader_are_no_words():
+    dots = "".join(text(x, 18, ".", size=11) for x in range(112, 230, 12))
+    page = PAGE + text(20, 18, "Fare for one day", size=11) + dots
+    assert sources("pdf", scan_of(printed(page), SCAN))[1:] == ["Fare for one day"]
+
+
+def scan_read_as(monkeypatch, content, words):
+    """Return a scan, and have the engine see these words: each with its edges and its confidence."""
+
+    def recognise(self, image, dpi, *, sparse):
+        boxes = [(word, Box(left, 405, right, 480), sure) for word, left, right, sure in words]
+        return [] if sparse else [ocr.Row([ocr.Word(*each, 415) for each in boxes], 48, 0)]
+
+    monkeypatch.setattr(ocr.Engine, "require", lambda self: None)
+    monkeypatch.setattr(ocr.Engine, "turn_of", lambda *_: 0)
+    monkeypatch.setattr(ocr.Engine, "read", recognise)
+    image_of(pdf_of(content, size=(200, 200)), 3).save(scan := io.BytesIO(), "PDF", resolution=216)
+    return scan.getvalue()
+
+
+def test_a_figure_that_may_be_misread_stays_as_it_was_printed(monkeypatch):
+    content = (
+        text(48, 100, "Ferry", size=12)
+        + "1 0 0 rg"
+        + text(81, 100, "186", size=12)
+        + "0 g"
+        + text(105, 100, "sails", size=12)
+    )
+    words = [("Ferry", 200, 320, 95), ("I36", 336, 422, 40), ("sails", 436, 540, 95)]
+    old = scan_read_as(monkeypatch, content, words)
+    (segment,) = read("pdf", old).segments
+    assert (segment.text, [f.check for f in segment.findings]) == ("Ferry <x1/> sails", ["ocr"])
+    new = translate("pdf", old, ["Es fährt Nr. <x1/>"])
+    pixels = np.asarray(image_of(new, 2)).astype(int)
+    red = np.flatnonzero((pixels[..., 0] - pixels[..., 1] > 80).any(axis=0)) / 2
+    assert text_of(new) == "Es fährt Nr."
+    assert red.min() > Word(new, "Nr.").right
+
+
+def test_a_bar_before_a_verb_is_the_word_i(monkeypatch):
+    words = [("|", 200, 214, 80), ("sail", 226, 304, 95), ("daily", 316, 422, 95)]
+    old = scan_read_as(monkeypatch, text(48, 100, "I sail daily", size=12), words)
+    assert sources("pdf", old) == ["I sail daily"]
+
+
+def test_handwriting_is_left_as_it_is_and_named(monkeypatch):
+    scrawl = "0.5 w " + "".join(
+        f"{x} 100 m {x + 3} 115 l {x + 6} 100 l S " for x in range(112, 160, 7)
+    )
+    words = [("Boat", 200, 304, 95), ("name", 314, 440, 95), ("AMMA", 464, 670, 70)]
+    document = read(
+        "pdf", scan_read_as(monkeypatch, text(48, 100, "Boat name", size=12) + scrawl, words)
+    )
+    assert [each.text for each in document.segments] == ["Boat name"]
+    assert [each.place for each in document.left_out] == ["page 1"]

@@ -2,6 +2,7 @@
 
 import io
 import warnings
+import zlib
 from contextlib import closing
 from dataclasses import replace
 
@@ -13,7 +14,7 @@ from perpend.errors import InputError
 from perpend.formats.base import Document, Reading, Texts
 from perpend.formats.pdf.document import read_pdf
 from perpend.formats.pdf.reading.rendering import Pixels, Renderer
-from perpend.formats.pdf.writing.erasing import make_stream
+from perpend.formats.pdf.writing.erasing import make_picture
 
 MAX_PIXELS = 50_000_000
 _SCREEN_DPI, _SHEET_INCHES = 96, 11.7
@@ -77,9 +78,8 @@ def wrap_in_pdf(image: Image.Image) -> bytes:
     dpi = max(_SCREEN_DPI, max(image.size) / _SHEET_INCHES)
     width, height = (max(72 * side / dpi, 3) for side in image.size)
     pdf = pikepdf.new()
-    page, picture = pdf.add_blank_page(), make_stream(pdf, flatten(image).tobytes())
-    picture.Subtype, picture.ColorSpace = pikepdf.Name.Image, pikepdf.Name.DeviceRGB
-    picture.Width, picture.Height, picture.BitsPerComponent = *image.size, 8
+    page = pdf.add_blank_page()
+    picture = make_picture(pdf, zlib.compress(flatten(image).tobytes(), 3), *image.size)
     page.MediaBox, page.Resources = [0, 0, width, height], {"/XObject": {"/Picture": picture}}
     page.Contents = pdf.make_stream(f"{width:.4f} 0 0 {height:.4f} 0 0 cm /Picture Do".encode())
     pdf.save(out := io.BytesIO(), deterministic_id=True)

@@ -10,22 +10,33 @@ from statistics import median
 
 from perpend.formats.core.passages import UNSPACED
 from perpend.formats.pdf.geometry import Box, around
+from perpend.formats.pdf.layout.cues import (
+    NARROW,
+    are_parallel,
+    asks_for_more,
+    changes_look,
+    changes_weight,
+    ends_sentence,
+    fills_narrow_column,
+    find_wrapped_lines,
+    has_lead,
+    is_figure,
+    is_mid_sentence,
+    is_value,
+    marker_is_text,
+    reads_on,
+    starts_lower,
+    starts_note,
+)
 from perpend.formats.pdf.layout.lines import Line, Rows
-from perpend.formats.pdf.layout.spans import Span
 from perpend.formats.pdf.layout.surface import Surface
 from perpend.formats.pdf.reading.tags import Tag
 
 _LONGEST_STEP = 2.9
 """From one baseline to the next in double-spaced text. Like the others, it is in ems."""
 _USUAL_STEP = 1.7
-_NARROW = 14
-"""Narrower lines are an address or a table's rows, sooner than a paragraph."""
-_ENDS_SENTENCE = re.compile(r"[.!?:。！？][\"'”’)\]]*$")
-_LINKING_WORD = re.compile(r" (?:of|and|or|the|for|in|to|on|by|with|de|des|du|und|y)$")
-_GOES_ON = re.compile(rf"[,&/(\-–\xad]$|{_LINKING_WORD.pattern}")
 _ADDRESS = re.compile(r"https?:|www\.|\S+@\w")
 _ROW_NUMBER = re.compile(r"\d{1,2}[a-z]?|[a-z]")
-_LABEL = re.compile(r"[A-Z][\w-]*(?: [\w-]+){0,2}: ")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
@@ -71,21 +82,6 @@ class Block:
         return len(self.lines) > 1 and self.box.width > 10 * self.size and self.is_prose
 
 
-def ends_sentence(line: Line) -> bool:
-    spans = line.spans
-    noted = len(spans) > 1 and _is_raised(spans[-1], line)
-    return bool(_ENDS_SENTENCE.search(spans[-2].text if noted else line.text))
-
-
-def starts_lower(line: Line) -> bool:
-    return line.text.lstrip("(“‘\"'[")[:1].islower()
-
-
-def reads_on(line: Line) -> bool:
-    """Return whether it ends in a sign or a word that no phrase ends in."""
-    return bool(_GOES_ON.search(line.text))
-
-
 def usual_size(lines: Sequence[Line]) -> float:
     sizes: Counter[float] = Counter()
     for line in lines:
@@ -105,7 +101,7 @@ def blocks_of(lines: Sequence[Line], surface: Surface) -> list[Block]:
                 blocks.append(Block(own))
                 own = [line]
         blocks.append(Block(own))
-    for block in (each for each in blocks if each.lines[0].main.cover):
+    for block in (each for each in blocks if each.lines[0].main.is_recognised):
         _even_type(block)
     return blocks
 
@@ -138,7 +134,7 @@ class _Joiner:
         self._measures = [
             (min(line.start for line in wrapped), max(line.right for line in wrapped))
             for stack in self.stacks
-            if len(wrapped := _find_wrapped_lines(stack)) > 2
+            if len(wrapped := find_wrapped_lines(stack)) > 2
         ]
         """The left and right edges of the page's running text."""
 
@@ -167,8 +163,8 @@ class _Joiner:
 
     def _may_follow(self, upper: Line, line: Line) -> bool:
         ends = (upper.size, upper.spans[-1].size), (line.size, line.spans[0].size)
-        # The size of a scan's type is only an estimate.
-        slack = line.size / (4 if line.main.cover and starts_lower(line) else 14)
+        # A phrase may be set larger than its sentence, and a scan's sizes are only estimates.
+        slack = line.size / (4 if is_mid_sentence(upper, line) else 14)
         if not any(abs(one - other) < slack for one in ends[0] for other in ends[1]):
             return False
         left, right = max(upper.left, line.left), min(upper.right, line.right)
@@ -182,19 +178,19 @@ class _Joiner:
             return 0
         last, em = lines[-1], lines[-1].size
         below = self._rows.between(last.y - 3.5 * em, last.y - 0.7 * em)
-        numbers = (e for e in below if _is_figure(e) and not any(map(str.isalpha, e.text)))
+        numbers = (e for e in below if is_figure(e) and not any(map(str.isalpha, e.text)))
         figures = (each for each in numbers if _overlap(each, last) > 0)
         return len(lines) if any(self._rows.beside(each, 0.2) for each in figures) else 0
 
     def _may_head(self, line: Line) -> bool:
-        narrow = line.right - line.left < _NARROW * line.size
+        narrow = line.right - line.left < NARROW * line.size
         plain = line.is_prose and not (line.marker or line.ticked or line.leader)
-        return narrow and plain and not any(map(_is_figure, self._rows.beside(line, 0.2)))
+        return narrow and plain and not any(map(is_figure, self._rows.beside(line, 0.2)))
 
     def _goes_on_as_header(self, upper: Line, line: Line) -> bool:
         """One that spans several columns has other lines below it, too."""
         mates = self._rows.beside(line, 0.2)
-        if any(_overlap(upper, each) > 0 for each in mates) or _changes_look(upper, line):
+        if any(_overlap(upper, each) > 0 for each in mates) or changes_look(upper, line):
             return False
         left, right = upper.left - line.left, upper.right - line.right
         aligned = min(abs(left), abs(right), abs(left + right)) < 0.8 * line.size
@@ -210,9 +206,9 @@ class _Joiner:
         if not (own[0].is_prose or (line.is_prose and starts_lower(line))):
             return False
         unfinished = not ends_sentence(last)
-        if _starts_note(line) and (not unfinished or _starts_note(own[0])):
+        if starts_note(line) and (not unfinished or starts_note(own[0])):
             return False
-        wide = last.right - last.left > _NARROW * em
+        wide = last.right - last.left > NARROW * em
         lower = starts_lower(line) and (wide or not _ADDRESS.match(line.text))
         runs_on = unfinished and (lower or reads_on(last))
         tags = last.spans[-1].tag, line.spans[0].tag
@@ -222,15 +218,21 @@ class _Joiner:
         full = self._is_full(last, line, near, trusted=runs_on or one_tag)
         if tags[0] and tags[1] and not one_tag:
             cell = "table cell" in (tags[0].role, tags[1].role)
-            long = min(each.right - each.left for each in (last, line)) > _NARROW * em
+            long = min(each.right - each.left for each in (last, line)) > NARROW * em
             if cell or not (full and unfinished and wide and (lower or long or len(own) > 1)):
                 return False
-        if (line.marker or (line.ticked and not (one_tag and runs_on))) and not (
-            full and wide and unfinished and _marker_is_text(own, line, lower)
+        mid_sentence = is_mid_sentence(last, line)
+        # What stands in front of a paragraph's later lines is a picture's edge, not a checkbox.
+        edge = full and (mid_sentence or (len(own) > 1 and last.ticked and unfinished))
+        ticked = line.ticked and not ((one_tag and runs_on) or edge)
+        if (line.marker or ticked) and not (
+            full and wide and unfinished and marker_is_text(own, line, lower)
         ):
             return False
         # A chart's legend often has one tag for all its rows.
-        if not (one_tag and (runs_on or wide)) and self._are_rows(own, line, lower and wide):
+        if not (one_tag and (runs_on or wide)) and self._are_rows(
+            own, line, lower and (wide or mid_sentence)
+        ):
             return False
         if not (one_tag or runs_on) and self._is_new_entry(own, line, near):
             return False
@@ -239,8 +241,8 @@ class _Joiner:
             full and unfinished and (flush or one_tag) and (wide or runs_on or one_tag)
         ):
             return False
-        midway = len(own) > 1 and full and wide and unfinished and not _changes_weight(last, line)
-        if not (lower or one_tag or midway) and _changes_look(last, line):
+        midway = len(own) > 1 and full and wide and unfinished and not changes_weight(last, line)
+        if not (lower or one_tag or midway) and changes_look(last, line):
             return False
         if not flush and self._is_centred(own, line):
             large = em > 1.25 * self._usual or last.main.pen.face.bold
@@ -251,8 +253,8 @@ class _Joiner:
         title = unfinished and em > 1.3 * self._usual and last.y - line.y < 1.35 * em
         if full or title:
             return True
-        sentence = lower and wide and not own[0].marker
-        return unfinished and flush and (sentence or _asks_for_more(own, line))
+        sentence = lower and (wide or mid_sentence) and not own[0].marker
+        return unfinished and flush and (sentence or asks_for_more(own, line))
 
     def _is_spaced(
         self, own: Sequence[Line], line: Line, near: Sequence[Line], trusted: bool, unfinished: bool
@@ -268,7 +270,7 @@ class _Joiner:
         following = line.y - near[at + 1].y if near[at + 1 :] else step
         if step > following + (0.45 if trusted else 0.25) * em:
             return False
-        wide = last.right - last.left > 1.5 * _NARROW * em
+        wide = last.right - last.left > 1.5 * NARROW * em
         return step < _USUAL_STEP * em or (wide and (unfinished or trusted))
 
     def _is_full(self, last: Line, line: Line, near: Sequence[Line], *, trusted: bool) -> bool:
@@ -277,19 +279,21 @@ class _Joiner:
         word = em if _UNSPACED.match(line.text) else line.first_word[-1].right - line.start
         needed = last.right + word + 0.35 * em
         longest = max(each.right for each in near)
-        wrapped = _find_wrapped_lines(near)
+        wrapped = find_wrapped_lines(near)
         if not ends_sentence(last) and any(
             abs(left - line.start) < 0.5 * em and last.right - em < right < needed + 0.4 * em
             for left, right in self._measures
         ):
             return True
         level = sum(longest - each.right < 1.2 * em for each in near) >= 3
-        if trusted or wrapped or (level and longest - last.left > _NARROW * em):
+        if trusted or wrapped or (level and longest - last.left > NARROW * em):
             margin = (
                 longest if trusted or not wrapped else max(each.right for each in (*wrapped, line))
             )
             if needed + (1.5 if trusted else 0.4) * em > margin:
                 return True
+        if fills_narrow_column(last, line, near, needed):
+            return True
         wall = self._surface.reach(last.core, "right", self._margin, text=False, ink=not last.busy)
         if wall < self._margin - 0.1:
             start = self._surface.reach(last.core, "left", last.start - 6 * em, text=False)
@@ -301,7 +305,7 @@ class _Joiner:
         after = (
             each.start - 2 * em for each in self._rows.beside(last, 0.7) if each.left > last.right
         )
-        return last.right - last.left > _NARROW * em and needed + em > min(
+        return last.right - last.left > NARROW * em and needed + em > min(
             after, default=self._margin
         )
 
@@ -313,15 +317,15 @@ class _Joiner:
         if not all(mates):
             return False
         em = line.size
-        if line.right - line.left < _NARROW * em and own[-1].right - own[-1].left < _NARROW * em:
+        if line.right - line.left < NARROW * em and own[-1].right - own[-1].left < NARROW * em:
             if starts_lower(own[0]) and len(own[0].text.split()) < 3:
                 return True
         elif (len(own) > 1 and starts_lower(line)) or reads_on(own[-1]):
             return False
-        figures = [[each for each in row if _is_value(each)] for row in mates]
+        figures = [[each for each in row if is_value(each)] for row in mates]
         return any(
             (_overlap(a, b) > 0 and a.left > line.right)
-            or (_overlap(a, b) > 0 and line.right - line.left < _NARROW * em)
+            or (_overlap(a, b) > 0 and line.right - line.left < NARROW * em)
             for a in figures[0]
             for b in figures[1]
         )
@@ -329,7 +333,9 @@ class _Joiner:
     def _is_new_entry(self, own: Sequence[Line], line: Line, near: Sequence[Line]) -> bool:
         """Return whether it starts a row of a table without rules, or the next of some names."""
         last = own[-1]
-        if self._starts_rows(line, near) or (len(own) == 1 and _are_parallel(last, line)):
+        if self._starts_rows(line, near) or (len(own) == 1 and are_parallel(last, line)):
+            return True
+        if len(own) < 3 and has_lead(own[0]) and has_lead(line) and sum(map(has_lead, near)) > 3:
             return True
         if self._has_number(line) or self._has_stub(own, line):
             return True
@@ -363,7 +369,7 @@ class _Joiner:
         return len(pair) == 2 and all(self._has_figures(e) and not starts_lower(e) for e in pair)
 
     def _has_figures(self, line: Line) -> bool:
-        return sum(_is_figure(e) and e.left > line.right for e in self._rows.beside(line, 0.2)) > 1
+        return sum(is_figure(e) and e.left > line.right for e in self._rows.beside(line, 0.2)) > 1
 
     def _is_centred(self, own: Sequence[Line], line: Line) -> bool:
         return all(abs(line.start + line.right - e.start - e.right) < 0.8 * line.size for e in own)
@@ -386,95 +392,5 @@ class _Joiner:
         )
 
 
-def _find_wrapped_lines(stack: Sequence[Line]) -> list[Line]:
-    """Return the long lines whose sentence goes on in the next."""
-    return [
-        line
-        for line, after in pairwise(stack)
-        if starts_lower(after)
-        and not (after.marker or after.ticked)
-        and line.right - line.left > _NARROW * line.size
-    ]
-
-
-def _asks_for_more(own: Sequence[Line], line: Line) -> bool:
-    """Return whether a line that was broken early still reads on, as in a list or a label."""
-    text = " ".join(each.text for each in own)
-    if text.count("(") > text.count(")") and ")" in line.text:
-        return True
-    if len(own[-1].text.split()) < 3 or own[-1].y - line.y > 1.45 * line.size:
-        return False
-    widths = [each.right - each.left for each in own]
-    if any(map(starts_lower, own[1:])) and widths[-1] > max(
-        0.75 * max(widths), _NARROW * line.size
-    ):
-        return True
-    hangs = bool(own[0].marker) and abs(line.start - own[0].left) < 0.2 * line.size
-    return hangs or bool(_LINKING_WORD.search(text))
-
-
-def _are_parallel(upper: Line, line: Line) -> bool:
-    """Return whether both start or end alike, as entries do and a sentence's lines seldom do."""
-    if _LABEL.match(upper.text) and _LABEL.match(line.text):
-        return True
-    one, other = upper.text.split(), line.text.split()
-    if min(len(one), len(other)) < 2 or ends_sentence(upper):
-        return False
-    return any(one[at] == other[at] and len(one[at]) > 3 for at in (0, -1))
-
-
-def _is_figure(line: Line) -> bool:
-    return not line.is_prose and any(map(str.isdigit, line.text))
-
-
-def _is_value(line: Line) -> bool:
-    """Return whether it is a figure or a word of code."""
-    return _is_figure(line) or (
-        not line.is_prose and line.main.pen.face.code and len(line.text) > 2
-    )
-
-
-def _starts_note(line: Line) -> bool:
-    return _is_raised(line.spans[0], line) and len(line.spans[0].text) < 4
-
-
-def _is_raised(span: Span, line: Line) -> bool:
-    return span.fixed and span.y > line.y + 0.1 * line.size
-
-
 def _overlap(one: Line, other: Line) -> float:
     return min(one.right, other.right) - max(one.start, other.start)
-
-
-def _changes_look(last: Line, line: Line) -> bool:
-    """Return whether the look changes with the line, as it does below a heading."""
-    noted = len(last.spans) > 1 and _is_raised(last.spans[-1], last)
-    end, start = last.spans[-2 if noted else -1], line.spans[0]
-    if _look(end) == _look(start) or end.fixed or start.fixed:
-        return False
-    if end.note is not None or start.note is not None:
-        return False
-    new = all(_look(span) != _look(start) for span in last.spans if not span.fixed)
-    return ends_sentence(last) or (new and not reads_on(last))
-
-
-def _changes_weight(last: Line, line: Line) -> bool:
-    return last.spans[-1].pen.face.bold != line.spans[0].pen.face.bold
-
-
-def _look(span: Span) -> object:
-    return span.pen.face.bold, span.pen.face.family, span.pen.face.serif, span.pen.colour
-
-
-def _marker_is_text(own: Sequence[Line], line: Line, lower: bool) -> bool:
-    """Return whether what looks like a list's marker only happens to start a line."""
-    if not line.marker:
-        if len(own) > 1:
-            return lower or own[-1].ticked or not own[0].ticked
-        return lower and not own[0].ticked
-    close = line.left - line.marker[-1].right < 0.7 * line.size and not line.marker[0].fixed
-    listed = bool(own[0].marker) and abs(own[0].start - line.start) < line.size
-    item_ended = re.search(r"(?:[;,]|\band|\bor)$", own[-1].text)
-    return (
-        close and not listed and not item_ended and abs(line.start - own[-1].left) < 2 * line.size
-    )

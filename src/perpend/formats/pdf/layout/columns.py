@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from perpend.formats.pdf.geometry import Box, around
-from perpend.formats.pdf.layout.blocks import Block, ends_sentence, usual_size
+from perpend.formats.pdf.layout.blocks import Block, usual_size
+from perpend.formats.pdf.layout.cues import ends_sentence
 
 RUNNING_HEAD = "running head"
 _MARGIN = 0.1

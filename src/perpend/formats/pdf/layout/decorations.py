@@ -91,7 +91,7 @@ def _is_part_of_formula(bar: Bar, spans: Sequence[Span]) -> bool:
 
 
 def _spans_under(bar: Bar, line: Line) -> list[Span]:
-    """Return the spans that the bar runs along, if it starts and ends with them."""
+    """Return the spans that the bar underlines, strikes through or highlights."""
     box, em = bar.box, line.size
     if box.right < line.start or box.left > line.right:
         return []
@@ -99,9 +99,15 @@ def _spans_under(bar: Bar, line: Line) -> list[Span]:
     thin = high - low < _THICKEST_LINE and -0.42 < low < 1
     if not (thin or (-0.45 < low < 0 and 0.6 < high < 1.2)):
         return []
-    every = (*line.marker, *line.spans)
+    spans = spans_along(box, line)
+    return [] if spans and thin and low > 0.45 and not _is_part_of_formula(bar, spans) else spans
+
+
+def spans_along(box: Box, line: Line) -> list[Span]:
+    """Return the spans between the box's left and right, if it starts and ends with them."""
+    every, em = (*line.marker, *line.spans), line.size
     spans = [span for span in every if box.left < (span.left + span.right) / 2 < box.right]
-    if not spans or (thin and low > 0.45 and not _is_part_of_formula(bar, spans)):
+    if not spans:
         return []
     starts = abs(min(span.left for span in spans) - box.left) < 0.35 * em
     return (

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -25,7 +26,7 @@ def find_crossed(blocks: Sequence[Block], drawing: Drawing, surface: Surface) ->
     lefts, bottoms, rights, tops = np.array(boxes).reshape(-1, 4).T
     for block in blocks if boxes else ():
         for line in block.lines:
-            if line.main.pen.angle or line.busy or line.main.cover:
+            if line.main.pen.angle or line.busy or line.main.is_recognised:
                 continue
             em, y = line.size, line.y
             within = (lefts > line.left - 1) & (rights < line.right + 1) & (rights - lefts > 0.3)
@@ -33,6 +34,18 @@ def find_crossed(blocks: Sequence[Block], drawing: Drawing, surface: Surface) ->
             if line is block.lines[-1]:  # What lies below it is a part of a rule.
                 within &= tops > y + 0.1 * em
             if any(surface.has_ink(boxes[at].pad(0.5, 0.5)) for at in np.flatnonzero(within)):
+                yield block
+
+
+def find_ruled(blocks: Sequence[Block], surface: Surface) -> Iterator[Block]:
+    """Yield those with a stroke between two of their lines, which the new lines may not miss."""
+    for block in blocks:
+        for upper, line in pairwise(block.lines):
+            if upper.busy or line.busy or line.main.pen.angle or line.main.is_recognised:
+                continue
+            left, right = max(upper.left, line.left), min(upper.right, line.right)
+            between = Box(left, line.y + 0.6 * line.size, right, upper.y)
+            if any(end - start > 2 * line.size for start, end in surface.stretches(between, 2)):
                 yield block
 
 

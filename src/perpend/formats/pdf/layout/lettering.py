@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from math import log
-from statistics import median
-from typing import NamedTuple
+from statistics import mean, median
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from pdfminer.fontmetrics import FONT_METRICS
 
 from perpend.formats.pdf.geometry import Box, around
 from perpend.formats.pdf.layout.ocr import Row, Word
-from perpend.formats.pdf.layout.spans import Mark, Span
+from perpend.formats.pdf.layout.spans import Cutout, Mark, Span
 from perpend.formats.pdf.layout.surface import Marks
 from perpend.formats.pdf.reading.faces import Face
 from perpend.formats.pdf.reading.glyphs import Colour, Pen
@@ -22,6 +22,7 @@ from perpend.formats.pdf.reading.rendering import Pixels
 
 _SURE = 60
 """Of 100. A word below it flags its segment."""
+_CERTAIN = 90
 _SAME_COLOUR = 0.3
 _SANS_EVENNESS = 0.83
 _FACES = {
@@ -31,6 +32,7 @@ _FACES = {
 }
 _LEADER = re.compile(r"[.,:ceostnw0]{5,}|\.*[ceo]{2,4}\.*")
 """What a row of dots is mistaken for."""
+_WORD = re.compile(r"\W*[^\W\d_]+(?:\W[^\W\d_]+)*\W*")
 _BULLETS = {"e", "¢", "°", "«", "©", "®", "@", "=", "*", "+", ">", "m", "o", "."}
 """What a bullet is mistaken for."""
 
@@ -52,25 +54,48 @@ class Picture(NamedTuple):
         return box.through((1 / self.scale, 0, 0, 1 / self.scale, self.box.left, self.box.bottom))
 
 
-def measure_words(rows: Sequence[Row], ink: Marks) -> list[Row]:
+class Print(NamedTuple):
+    """The usual height of a page's capitals, and the thickness of its stems, in pixels."""
+
+    height: float
+    stem: float
+
+    @classmethod
+    def of(cls, rows: Sequence[Row]) -> Self:
+        sure = [word for row in rows for word in row.words if word.confidence > _CERTAIN]
+        if not sure:
+            return cls(1, 0)
+        return cls(
+            float(np.percentile([w.ascent for w in sure], 70)) or 1, median(w.stem for w in sure)
+        )
+
+    def may_be_handwritten(self, word: Word) -> bool:
+        """A hand writes larger than print, with a stroke that is thin for that size."""
+        larger = word.ascent / self.height
+        return larger > 1.25 and word.stem < 0.75 * larger * self.stem
+
+
+def measure_words(rows: Sequence[Row], ink: Marks, bands: Marks) -> list[Row]:
     """Return the rows with each word's box and baseline as its ink shows them.
 
     Tesseract's own often take in a part of the next line, above all in a table.
     """
     return [
-        row._replace(words=[_measure(word, ink, first=word is row.words[0]) for word in row.words])
+        row._replace(
+            words=[_measure(word, ink, bands, first=word is row.words[0]) for word in row.words]
+        )
         for row in rows
     ]
 
 
-def _measure(word: Word, ink: Marks, *, first: bool) -> Word:
+def _measure(word: Word, ink: Marks, bands: Marks, *, first: bool) -> Word:
     left, bottom, right, top = map(int, word.box)
     counts = ink[len(ink) - top : len(ink) - bottom, left:right].sum(axis=1)[::-1]
     if not counts.any():
         return word
     inked = np.flatnonzero(counts)
-    bands = np.split(inked, np.flatnonzero(np.diff(inked) > 1) + 1)
-    main = max(bands, key=lambda band: counts[band].sum())
+    parts = np.split(inked, np.flatnonzero(np.diff(inked) > 1) + 1)
+    main = max(parts, key=lambda part: counts[part].sum())
     # Dots, accents and thin tails stand apart from their letters.
     high = inked[inked <= main[-1] + 0.45 * len(main)][-1]
     dense = main[counts[main] >= 0.6 * np.percentile(counts[main], 75)]
@@ -79,25 +104,46 @@ def _measure(word: Word, ink: Marks, *, first: bool) -> Word:
     solid = counts.sum() > 0.68 * box.area and 0.75 * box.height < box.width < 1.3 * box.height
     if solid and first and len(word.text) < 3 and box.height > 6:
         word = word._replace(text="•", confidence=100)
-    return word._replace(box=box, baseline=bottom + int(dense[0]))
+    area = np.s_[len(ink) - int(box.top) : len(ink) - int(box.bottom), left:right]
+    stem, on_band = _stroke_width(ink[area], 0.5, 0.85), bool(bands[area].mean() > 0.5)
+    return word._replace(box=box, baseline=bottom + int(dense[0]), stem=stem, on_band=on_band)
 
 
-def phrases_of(rows: Sequence[Row], *, strict: bool = False) -> list[Row]:
+def phrases_of(rows: Sequence[Row], usual: Print, *, strict: bool = False) -> list[Row]:
     """Return the rows cut at their wide gaps, less what is more likely a drawing than words."""
     phrases = []
     for row in rows:
-        words = [word for word in row.words if not _is_drawing(word, row)]
-        gaps = (b.box.left - a.box.right > 1.5 * row.height for a, b in pairwise(words))
+        words = [word for word in _mend_strokes(row) if not _is_drawing(word, row)]
+        words = [
+            word
+            for word in words
+            if (word.confidence > _CERTAIN and not strict) or not usual.may_be_handwritten(word)
+        ]
+        gaps = (
+            b.box.left - a.box.right > 1.5 * row.height or a.on_band != b.on_band
+            for a, b in pairwise(words)
+        )
         ends = [0, *(at for at, wide in enumerate(gaps, 1) if wide), len(words)]
         for own in filter(None, (_trim(words[start:end]) for start, end in pairwise(ends))):
             letters = sum(len(word.text) for word in own)
-            mean = sum(word.confidence * len(word.text) for word in own) / letters
+            average = sum(word.confidence * len(word.text) for word in own) / letters
             sure = any(word.confidence >= _SURE for word in own if word.text[:1].isalnum())
-            if (sure or letters >= 12) and mean >= (
+            if (sure or letters >= 12) and average >= (
                 75 if letters < 4 or strict else 55 if letters < 12 else 35
             ):
                 phrases.append(row._replace(words=own))
     return phrases
+
+
+def _mend_strokes(row: Row) -> list[Word]:
+    """Return its words, with "I" for each bar that is as tall as a capital and leads a word."""
+    words = list(row.words)
+    for at, (word, after) in enumerate(pairwise(row.words)):
+        capital = 0.55 * row.height < word.box.height < 0.95 * row.height
+        close = after.box.left - word.box.right < row.height and after.text[:1].islower()
+        if word.text == "|" and capital and close:
+            words[at] = word._replace(text="I")
+    return words
 
 
 def _trim(words: list[Word]) -> list[Word]:
@@ -114,7 +160,7 @@ def _is_drawing(word: Word, row: Row) -> bool:
     """Return whether it is a rule, a leader or a blacked-out patch that was taken for a word."""
     dots = word.confidence < _SURE and _LEADER.fullmatch(word.text)
     stretched = word.box.width > 1.6 * row.height * len(word.text)
-    return bool(dots) or stretched or not word.text.strip("|_~")
+    return bool(dots) or stretched or word.text == "." or not word.text.strip("|_~")
 
 
 def is_pattern(phrase: Row, pixels: Pixels) -> bool:
@@ -140,7 +186,7 @@ def spans_for(phrases: Sequence[Row], picture: Picture) -> list[Span]:
         font = "Helvetica"
     sizes = _even_in_paragraphs([_size(phrase, font) for phrase in phrases], phrases, 1.3)
     sizes = _even_on_page(sizes, phrases)
-    weights = [ink.stem / size for ink, size in zip(inks, sizes, strict=True)]
+    weights = list(map(_weight, phrases, sizes))
     weights = _even_in_paragraphs(weights, phrases, 1.25)
     usual = median(w for w, phrase in zip(weights, phrases, strict=True) for _ in phrase.words)
     spans: list[Span] = []
@@ -148,10 +194,16 @@ def spans_for(phrases: Sequence[Row], picture: Picture) -> list[Span]:
     for phrase, ink, size, weight, colour in zip(
         phrases, inks, sizes, weights, colours, strict=True
     ):
-        face = _FACES[font]._replace(bold=weight > 1.28 * usual)
+        face = _FACES[font]._replace(bold=weight > 1.22 * usual)
         pen = Pen(face, round(size / picture.scale, 1), colour, picture.angle)
         spans += _spans(phrase, pen, ink.paper, picture)
     return spans
+
+
+def _weight(phrase: Row, size: float) -> float:
+    """Return the thickness of its stems in ems. Those of capitals are thicker in any weight."""
+    stems = (w.stem / (1.1 if w.text.isupper() else 1) for w in phrase.words for _ in w.text)
+    return mean(stems) / size
 
 
 def _width(text: str, font: str) -> float:
@@ -179,7 +231,7 @@ def _size(phrase: Row, font: str) -> float:
     tall = [
         w for w in phrase.words if any(s.isupper() or s.isdigit() or s in "bdfhkl" for s in w.text)
     ]
-    heights = [word.box.top - word.baseline for word in tall]
+    heights = [word.ascent for word in tall]
     by_height = max(median(heights) / 0.7 if heights else phrase.height, 4)
     ems = [(word.box.width, _width(word.text, font) - 0.08) for word in phrase.words]
     ems = [(pixels, width) for pixels, width in ems if width > 0.8]
@@ -215,17 +267,17 @@ def _even_on_page(sizes: Sequence[float], phrases: Sequence[Row]) -> list[float]
 class _Ink(NamedTuple):
     text: Colour
     paper: Colour
-    stem: float
-    """The thickness of its strokes, in pixels."""
     evenness: float
     """That of its level strokes over that of its upright ones. Serif type has thin level ones."""
 
 
-def _stroke_width(ink: Marks) -> float:
-    """Return the usual length of the shorter runs of ink in its rows."""
+def _stroke_width(ink: Marks, low: float = 0.1, high: float = 0.5) -> float:
+    """Return the mean length of the runs of ink in its rows, between these two quantiles."""
     ends = np.flatnonzero(np.diff(np.pad(ink, ((0, 0), (1, 1))).ravel()))
     runs = np.sort(ends[1::2] - ends[::2])
-    return float(runs[len(runs) // 10 : len(runs) // 2 + 1].mean()) if len(runs) else 1.0
+    return (
+        float(runs[int(low * len(runs)) : int(high * len(runs)) + 1].mean()) if len(runs) else 1.0
+    )
 
 
 def _ink(phrase: Row, picture: Picture) -> _Ink:
@@ -238,14 +290,9 @@ def _ink(phrase: Row, picture: Picture) -> _Ink:
     distance[picture.rules[picture.area(box)]] = 0
     darkest = np.percentile(distance, 97)
     ink = distance > darkest / 2
-    starts = int(np.count_nonzero(ink[:, 1:] & ~ink[:, :-1]))
     text = pixels[distance >= np.percentile(distance, 99)].mean(axis=0)
     evenness = _stroke_width(ink.T) / _stroke_width(ink)
-    return _Ink(_colour(text), _colour(paper), int(ink.sum()) / max(starts, 1), evenness)
-
-
-def _colour(values: Iterable[float]) -> Colour:
-    return Colour(tuple(round(float(value) / 255, 3) for value in values))
+    return _Ink(Colour.of(text), Colour.of(paper), evenness)
 
 
 def _even_colours(colours: Sequence[Colour], phrases: Sequence[Row]) -> list[Colour]:
@@ -276,9 +323,10 @@ def _spans(phrase: Row, pen: Pen, paper: Colour, picture: Picture) -> Iterator[S
     underlined = _is_underlined(whole, baseline, em, picture)
     y = picture.box.bottom + baseline / picture.scale
     for word, following in zip(words, [*words[1:], None], strict=True):
-        cover = word.box.pad(0.08 * em, 0.08 * em)
-        if following and following.box.left - word.box.right < em:
-            cover = cover._replace(right=max(following.box.left, cover.right))
+        # A word's box may miss a letter, so the paint runs on to the next word.
+        close = following and following.box.left - word.box.right < 1.3 * em
+        boxes = (word.box, following.box) if following and close else (word.box,)
+        cover = around(boxes).pad(0.08 * em, 0.08 * em)
         if underlined:
             cover = cover._replace(bottom=min(cover.bottom, baseline - 0.35 * em)).pad(0.3 * em, 0)
         # A letter's ink is narrower than its place.
@@ -291,6 +339,11 @@ def _spans(phrase: Row, pen: Pen, paper: Colour, picture: Picture) -> Iterator[S
         span.unsure = word.confidence < _SURE and any(map(str.isalnum, text))
         span.cover = picture.in_points(cover), paper
         span.marks = (Mark(-0.15, -0.1, pen.colour),) if underlined else ()
+        if span.unsure and not _WORD.fullmatch(text):
+            # A figure or a name that may be misread is safer as it was printed or written.
+            own = word.box.pad(0.04 * em, 0.04 * em)
+            span.cutout = Cutout.of(picture.in_points(own), picture.pixels[picture.area(own)])
+            span.fixed = True
         yield span
 
 

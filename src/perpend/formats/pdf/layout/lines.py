@@ -14,7 +14,7 @@ import numpy as np
 
 from perpend.formats.core.passages import UNSPACED
 from perpend.formats.pdf.geometry import Box
-from perpend.formats.pdf.layout.spans import BOXES, BULLETS, SPACE, Span
+from perpend.formats.pdf.layout.spans import BOXES, BULLETS, SPACE, THINNEST_SPACE, Span
 from perpend.formats.pdf.layout.surface import Surface
 from perpend.formats.pdf.reading.glyphs import Bar
 
@@ -28,6 +28,7 @@ _NUMBER = re.compile(
 _BULLET = re.compile(rf"[{BOXES}{BULLETS}·∙*†‡–—\-−>»]?")
 _LOOSE_MARKER = re.compile(r"o|[A-Z]\.|\W")
 _WORD = re.compile(rf"[^\W\d_]{{2,}}|[{UNSPACED}\uac00-\ud7af]")
+_ROMAN = re.compile(r"x{0,3}(?:i[xv]|v?i{0,3})\.?", re.IGNORECASE)
 _AMOUNT = re.compile(r"[($€£−-]*\d+(?:[.,]\d+)+[%)–]*")
 _INITIAL = re.compile('[“‘"]?[A-ZÀ-ÞΑ-ΩА-Я]')
 _LEADER_SIGNS = "._…·"
@@ -68,7 +69,7 @@ class Line:
         space = _tracking(spans) + SPACE * self.size
         for last, span in pairwise(spans):
             gap = span.left - (right if last.fixed else last.right)
-            span.starts_word = gap > space or (last.spaced and gap > 0.05 * self.size)
+            span.starts_word = gap > space or (last.spaced and gap > THINNEST_SPACE * self.size)
             right = max(right, span.right)
         for span in spans:
             raised = abs(span.y - self.y) > 0.1 * self.size and span.size < 0.95 * self.size
@@ -82,7 +83,8 @@ class Line:
         words = _WORD.findall(prose)
         fixed = sum(len(s.glyphs) for s in self.spans if s.fixed and not _is_leader(s.text))
         letters = sum(map(len, words))
-        self.is_prose = letters > (0.3 if len(words) > 2 else 1) * fixed
+        enough = letters > (0.3 if len(words) > 2 else 1) * fixed
+        self.is_prose = enough and not _ROMAN.fullmatch(self.text)
 
     @property
     def start(self) -> float:
@@ -220,6 +222,9 @@ def _in_drawing_order(spans: Sequence[Span], bars: Sequence[Bar]) -> Iterator[li
 
 
 def _differ(one: Span, other: Span) -> bool:
+    """Return whether they have different tags or, in a scan, are printed on different paper."""
+    if one.is_recognised and one.cover and other.cover:
+        return abs(sum(one.cover[1].parts) - sum(other.cover[1].parts)) > 1
     return bool(one.tag and other.tag and one.tag != other.tag)
 
 
@@ -240,6 +245,7 @@ class _Gaps:
         width = other.left - one.right
         typed = last.pen.face.code or first.pen.face.code
         gap = width / em - (_TYPEWRITER_EXTRA if typed else 0)
+        gap -= 2.5 * min(_tracking(one.spans), _tracking(other.spans)) / em
         if gap > _WIDEST_SPACE or min(one.size, other.size) < (0.6 if gap > 0.2 else 0.4) * em:
             return False
         if gap < 0.1 and width < 0.2 * em:
@@ -252,6 +258,8 @@ class _Gaps:
             return False
         if _differ(last, first) and gap > 0.3:
             return False
+        if gap < 1 and (last.cutout or first.cutout):
+            return True
         if gap < _CERTAIN_SPACE or (last.text in _LEADER_SIGNS and first.text == last.text != ""):
             return True
         if gap > 0.7 and _is_name(one) and _is_name(other):
@@ -265,7 +273,7 @@ class _Gaps:
         if aligned >= (3 if even or gap < 0.7 else 2) and crossed < 2:
             return False
         word = one.spans[-2] if one.spans[1:] and last.size < 0.9 * em else last  # Past a note.
-        if gap < (1.2 if word.text[-1:] in (".", ",", ";", "?", "!") else 0.75):
+        if gap < (1.2 if word.text.endswith(tuple(".,;?!:" if typed else ".,;?!")) else 0.75):
             return True
         alike = last.pen.face == first.pen.face
         if crossed == 2 and gap < 1.6 and one.right - one.left > 12 * em:
@@ -395,7 +403,7 @@ def _with_markers(lines: list[Line], surface: Surface) -> list[Line]:
     rows, used = Rows(lines), set[Line]()
     for line in lines:
         word = line.spans[:1] if _is_box(line.spans[0]) else line.first_word
-        if line.marker or line.leader:
+        if line.marker or line.leader or word[0].cutout:
             continue
         if rest := line.spans[len(word) :]:
             if (
@@ -413,7 +421,12 @@ def _with_markers(lines: list[Line], surface: Surface) -> list[Line]:
                 0 < line.left - e.right < 2 * line.size and not e.is_prose
                 for e in rows.beside(line)
             )
-            if near and first and _is_marker(word, after.spans[0], after):
+            sign = (
+                word[0].fixed
+                and len(word) == len(word[0].glyphs) == 1
+                and line.size < 1.3 * after.size
+            )
+            if near and first and (sign or _is_marker(word, after.spans[0], after)):
                 after.marker = word
                 used.add(line)
     return [line for line in lines if line not in used]
@@ -433,7 +446,7 @@ def _is_marker(word: Sequence[Span], first: Span, line: Line) -> bool:
 def _find_initials(spans: Sequence[Span]) -> dict[Span, list[Span]]:
     """Return each large letter that several lines make way for, with their first words."""
     found = {}
-    for letter in (each for each in spans if _INITIAL.fullmatch(each.text) and not each.cover):
+    for letter in (each for each in spans if _INITIAL.fullmatch(each.text) and each.glyphs):
         beside = [
             span
             for span in spans

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from perpend.formats.pdf.geometry import Box
-from perpend.formats.pdf.layout.blocks import Block, ends_sentence, reads_on, starts_lower
+from perpend.formats.pdf.layout.blocks import Block
+from perpend.formats.pdf.layout.cues import ends_sentence, reads_on, starts_lower
 from perpend.formats.pdf.layout.lines import Line, Rows
 from perpend.formats.pdf.layout.surface import Surface
 
@@ -98,7 +99,8 @@ class _Page:
         rows = self._list_starts_beside(upper) and self._list_starts_beside(line)
         if rows or (line.ticked and above.lines[0].ticked):
             return False
-        return not self._surface.is_ruled(Box(left, line.y + 0.62 * em, right, upper.y - 0.05 * em))
+        between = Box(left, line.y + 0.62 * em, right, upper.y - 0.05 * em)
+        return (above.is_body and not above.in_row) or not self._surface.is_ruled(between)
 
     def joins_rows(self, block: Block) -> bool:
         """Return whether a later line looks like a new entry, and cells start level with it."""

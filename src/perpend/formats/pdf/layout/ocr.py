@@ -45,6 +45,14 @@ class Word(NamedTuple):
     """In pixels, from the lower left."""
     confidence: float
     baseline: float
+    stem: float = 0
+    """The thickness of its upright strokes."""
+    on_band: bool = False
+    """It is light type on a dark strip."""
+
+    @property
+    def ascent(self) -> float:
+        return self.box.top - self.baseline
 
 
 class Row(NamedTuple):

@@ -4,13 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from typing import NamedTuple
 
 import pikepdf
 
 from perpend.errors import InputError
 from perpend.formats.base import Reading
 from perpend.formats.pdf.geometry import Box, Matrix, rotation
-from perpend.formats.pdf.layout import doubts, scans
+from perpend.formats.pdf.layout import cutouts, doubts, scans
 from perpend.formats.pdf.layout.blocks import Block, blocks_of
 from perpend.formats.pdf.layout.columns import Column, columns_of, in_reading_order
 from perpend.formats.pdf.layout.decorations import attach_bars, attach_shades
@@ -25,14 +26,14 @@ from perpend.formats.pdf.reading.glyphs import Bar, Drawing, Glyph
 from perpend.formats.pdf.reading.interpreter import drawing_of
 from perpend.formats.pdf.reading.notes import NoteId, notes_of, notes_on_words, obstacles
 from perpend.formats.pdf.reading.opening import Source
-from perpend.formats.pdf.reading.rendering import View, scale_for
+from perpend.formats.pdf.reading.rendering import Pixels, View, scale_for
 from perpend.formats.pdf.reading.resources import Resources
 from perpend.formats.pdf.reading.tags import Tag, tags_of
 from perpend.formats.pdf.reading.visibility import box_of_glyph, seen_and_hidden
 from perpend.text.places import list_places
 
 _MAP_SCALE, _MAP_PIXELS = 1.4, 3_000_000
-_CONTRAST = 10
+_CONTRAST, _CONTRAST_ON_A_TEXTURE = 10, 36
 
 
 @dataclass
@@ -56,6 +57,17 @@ class LaidOut:
     """Blocks that may have been misread or may be set badly, each with the reason."""
     left_out: Counter[str] = field(default_factory=Counter)
     unread: NotInstalled | None = None
+
+
+class _Surroundings(NamedTuple):
+    """What a page has besides its glyphs."""
+
+    tags: dict[int, Tag]
+    linked: dict[Glyph, int]
+    bars: list[Bar]
+    fields: list[Box]
+    surface: Surface
+    view: View
 
 
 def pages_of(source: Source, pdf: pikepdf.Pdf, reading: Reading) -> Iterator[LaidOut]:
@@ -104,7 +116,7 @@ class _Reader:
         behind = view.pixels(scale_for(drawing.box, _MAP_SCALE, _MAP_PIXELS), text=False)
         covers = [box for note in notes if note.kind != "/Link" for box in note.boxes]
         seen, hidden = seen_and_hidden(drawing, view, behind, covers)
-        surface = Surface(edges_in(behind, _CONTRAST), drawing.box)
+        surface = _map_page(behind, drawing.box, seen)
         unknown = sum(not glyph.text for glyph in seen) > max(len(seen) / 2, 20)
         unknown = unknown or doubts.is_garbled(seen)
         if unknown or scans.is_scan(drawing, seen, behind, surface):
@@ -123,25 +135,23 @@ class _Reader:
         for box in obstacles(notes):
             surface.add_ink(box.pad(-1, -1))
         bars = _without_covers(drawing.bars, secret)
-        self._read_glyphs(
-            laid_out, seen, self._tags.pop(page.obj.objgen, {}), linked, bars, surface
-        )
+        tags = self._tags.pop(page.obj.objgen, {})
+        self._read_glyphs(laid_out, seen, _Surroundings(tags, linked, bars, fields, surface, view))
         prose = [block for block in laid_out.blocks if block.is_prose]
-        crossed = *doubts.find_crossed(prose, drawing, surface), *doubts.find_fields(prose, fields)
+        crossed = (
+            *doubts.find_crossed(prose, drawing, surface),
+            *doubts.find_ruled(prose, surface),
+            *doubts.find_fields(prose, fields),
+        )
         laid_out.doubtful |= dict.fromkeys(crossed, doubts.CROSSED)
         if any(map(doubts.is_code_with_words, laid_out.blocks)):
             laid_out.left_out["words in a font for code"] = 1
         return laid_out
 
     def _read_glyphs(
-        self,
-        laid_out: LaidOut,
-        glyphs: Sequence[Glyph],
-        tags: dict[int, Tag],
-        linked: dict[Glyph, int],
-        bars: list[Bar],
-        surface: Surface,
+        self, laid_out: LaidOut, glyphs: Sequence[Glyph], around: _Surroundings
     ) -> None:
+        tags, linked, bars, fields, surface, view = around
         by_angle: dict[float, list[Glyph]] = defaultdict(list)
         for glyph in glyphs:
             by_angle[glyph.stroke.pen.angle].append(glyph)
@@ -159,8 +169,13 @@ class _Reader:
                     else bars
                 )
                 spans, own_bars = attach_shades(spans, own_bars, turned)
+                if not angle:
+                    cutouts.colour_patterns(spans, view)
+                    spans = cutouts.with_icons(spans, fields, turned, view)
                 lines = lines_of(spans, own_bars, turned)
                 free = attach_bars(lines, own_bars, turned) if not angle % 90 else []
+                if not angle:
+                    cutouts.attach_underlines(lines, turned, view)
                 _occupy(lines, turned)
                 found.append((lines, turned, angle, free))
         for lines, turned, angle, free in found:
@@ -183,12 +198,24 @@ class _Reader:
             return
         if scan.has_more:
             laid_out.left_out["writing or marks that were not recognised"] = 1
-        for glyph in seen:
-            scan.surface.take(box_of_glyph(glyph, -0.2, 0.8).through(rotation(-scan.angle)))
-        if scan.spans:
-            lines = lines_of(scan.spans, [], scan.surface)
+        typed = [box_of_glyph(glyph, -0.2, 0.8).through(rotation(-scan.angle)) for glyph in seen]
+        for box in typed:
+            scan.surface.take(box)
+        # What lies under real text is its shadow.
+        if spans := [span for span in scan.spans if not any(map(span.box.meets, typed))]:
+            lines = lines_of(spans, [], scan.surface)
             _occupy(lines, scan.surface)
             _arrange(laid_out, lines, scan.surface, grow=True)
+
+
+def _map_page(behind: Pixels, box: Box, glyphs: Sequence[Glyph]) -> Surface:
+    """Return its ink. If a faint texture runs under the words, only stronger edges count."""
+    sample = [box_of_glyph(glyph) for glyph in glyphs[:: len(glyphs) // 100 + 1]]
+    fine = Surface(edges_in(behind, _CONTRAST), box)
+    if (crossed := sum(map(fine.has_ink, sample))) < max(0.05 * len(sample), 3):
+        return fine
+    coarse = Surface(edges_in(behind, _CONTRAST_ON_A_TEXTURE), box)
+    return coarse if sum(map(coarse.has_ink, sample)) < crossed / 2 else fine
 
 
 def _occupy(lines: Sequence[Line], surface: Surface) -> None:
@@ -198,9 +225,8 @@ def _occupy(lines: Sequence[Line], surface: Surface) -> None:
         surface.take(line.box.pad(0, 0.4 * line.size) if tall else line.box)
         if line.leader:
             line.has_field = surface.has_ink(line.box._replace(left=line.leader[0].left))
-        line.ticked = (
-            line.is_prose and not line.busy and surface.has_mark(line.front, 0.55 * line.size)
-        )
+        if line.is_prose and not line.busy and surface.has_mark(line.front, 0.55 * line.size):
+            line.ticked = not surface.is_in_picture(line.front, 2.4 * line.size)
 
 
 def _arrange(

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from perpend.formats.pdf.layout.blocks import Block, ends_sentence, starts_lower, usual_size
+from perpend.formats.pdf.layout.blocks import Block, usual_size
 from perpend.formats.pdf.layout.columns import RUNNING_HEAD
+from perpend.formats.pdf.layout.cues import ends_sentence, starts_lower
 from perpend.formats.pdf.layout.pages import LaidOut
 
 

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from perpend.formats.pdf.geometry import Box
+from perpend.formats.pdf.geometry import Box, around
 from perpend.formats.pdf.layout.blocks import Block
 from perpend.formats.pdf.layout.columns import RUNNING_HEAD, Column
 from perpend.formats.pdf.layout.lines import Line
@@ -61,12 +61,22 @@ def rooms_of(columns: Sequence[Column], surface: Surface, *, grow: bool) -> dict
         return rooms
     for block, room in rooms.items():
         room.notches = _notches(block, room, surface)
+    for block, room in rooms.items():
+        for line, notch in zip(block.lines, room.notches, strict=False):
+            surface.take(line.box._replace(right=notch.right))
     # Blocks that grow towards each other share the gap: first each takes a part of it.
     for share in (0.5, 1.0):
         for column in columns:
+            measure = _find_measure(column)
             for block in column.blocks:
                 if block in rooms and not rooms[block].notches:
-                    _widen(block, rooms[block], column, surface, share)
+                    _widen(
+                        block,
+                        rooms[block],
+                        _find_limits(block, rooms[block], column, measure),
+                        surface,
+                        share,
+                    )
     lowest = min(surface.box.bottom + _FOOT * surface.box.height, *(b.box.bottom for b in blocks))
     middle = surface.box.bottom + surface.box.height / 2
     feet = (b.box.top for b in blocks if b.role == RUNNING_HEAD and b.box.top < middle)
@@ -196,7 +206,7 @@ def _notches(block: Block, room: Room, surface: Surface) -> tuple[Notch, ...]:
         return tuple(Notch(e.left, e.right) for e in block.lines) if crowded else ()
     notches = []
     for line in block.lines:
-        own = line.core._replace(right=line.box.right)
+        own = line.box.pad(0, -0.05 * em)
         end = surface.reach(own, "right", box.right, ink=not any(e.busy for e in block.lines))
         right = box.right if end > box.right - 0.3 * em else max(end - 0.4 * em, line.right)
         notches.append(Notch(line.left, right))
@@ -216,7 +226,10 @@ def _close_gaps(block: Block, notches: Sequence[Notch]) -> list[Notch]:
     ]
 
 
-def _widen(block: Block, room: Room, column: Column, surface: Surface, share: float) -> None:
+def _find_limits(
+    block: Block, room: Room, column: Column, measure: Box | None
+) -> tuple[float, float]:
+    """Return the left and right that its room must not pass, however empty the page is."""
     em, box = block.size, block.box
     left, right = column.left, column.right
     if block.lines[-1].leader or (block.is_body and room.align == "justify"):
@@ -227,6 +240,21 @@ def _widen(block: Block, room: Room, column: Column, surface: Surface, share: fl
     elif block.in_row:
         most = max(box.width, 10 * em) if len(block.lines) == 1 else 0.6 * box.width
         left, right = max(left, box.left - most), min(right, box.right + most)
+    if (
+        measure
+        and (block.is_body or not block.in_table)
+        and measure.left - em < box.left
+        and box.right < measure.right + em
+    ):
+        left, right = max(left, measure.left), min(right, measure.right)
+    return left, right
+
+
+def _widen(
+    block: Block, room: Room, limits: tuple[float, float], surface: Surface, share: float
+) -> None:
+    (left, right), em, box = limits, block.size, block.box
+    padding = (0.2 if block.in_table else 0.4) * em
     band = Box(room.left, box.bottom + 0.3 * em, room.right, box.top - 0.15 * em)
 
     def spare(side: Side, limit: float) -> float:
@@ -236,7 +264,7 @@ def _widen(block: Block, room: Room, column: Column, surface: Surface, share: fl
             abs(surface.reach(band, side, beyond, ink=ink, text=not ink) - edge)
             for ink in (True, False)
         )
-        return share * max(min(wall - 0.2 * em, text - 0.6 * em), 0)
+        return share * max(min(wall - padding, text - 0.6 * em), 0)
 
     more_left = spare("left", left) if room.align in ("centre", "right") else 0
     more_right = spare("right", right) if room.align != "right" else 0
@@ -244,6 +272,13 @@ def _widen(block: Block, room: Room, column: Column, surface: Surface, share: fl
         more_left = more_right = min(more_left, more_right)
     room.left, room.right = room.left - more_left, room.right + more_right
     surface.take(Box(room.left, box.bottom, room.right, box.top))
+
+
+def _find_measure(column: Column) -> Box | None:
+    """Return the box of its running text, if it has enough to show where lines end."""
+    bodies = [each for each in column.blocks if each.is_body and each.box.width > 14 * each.size]
+    wrapped = sum(len(each.lines) - 1 for each in bodies)
+    return around(each.box for each in bodies) if wrapped > 3 else None
 
 
 def _deepen(block: Block, room: Room, surface: Surface, lowest: float) -> None:
@@ -254,7 +289,8 @@ def _deepen(block: Block, room: Room, surface: Surface, lowest: float) -> None:
     wall = surface.reach(own._replace(bottom=box.bottom + 0.15 * em), "down", deepest, text=False)
     text = surface.reach(own, "down", deepest, ink=False)
     kept = min(0.5 * (box.bottom - text) + 0.05 * em, 0.7 * em) if text > deepest else 0
-    room.floor = min(box.bottom, max(wall + 0.05 * em, text + kept))
+    clear = min(0.5 * (box.bottom - wall), 0.6 * em) if wall > deepest and not block.in_table else 0
+    room.floor = min(box.bottom, max(wall + max(clear, 0.05 * em), text + kept))
     highest = box.top + 2 * em
     lid = surface.reach(own._replace(top=box.top - 0.1 * em), "up", highest, text=False)
     if lid < highest and surface.reach(own, "up", highest, ink=False) >= lid and block.in_row:

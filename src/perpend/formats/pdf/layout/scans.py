@@ -1,15 +1,17 @@
 """Reads a page that is a picture: straightens it, has its words recognised, and maps the rest."""
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageChops, ImageFilter
 
-from perpend.formats.pdf.geometry import Box, rotation
+from perpend.formats.pdf.geometry import Box, around, rotation
 from perpend.formats.pdf.layout.lettering import (
     Picture,
+    Print,
     is_pattern,
     measure_words,
     phrases_of,
@@ -25,7 +27,7 @@ _SCALE, _MOST_PIXELS = 300 / 72, 12_000_000
 _STAMP = 300
 """A scan may have so many glyphs on it, as a page number or the name of an archive."""
 _DARK = 70
-_SHORTEST_RULE, _THICKEST_RULE = 24, 3
+_SHORTEST_RULE, _THICKEST_RULE, _TALLEST_BAND, _LONGEST_SHEET = 24, 3, 22, 1000
 """In points."""
 _MAP_STEP, _MAP_CONTRAST = 3, 45
 _PAPER_STEP, _PAPER_WINDOW = 2.5, 13
@@ -63,15 +65,17 @@ def read(view: View, page: Box, engine: Engine, *, with_text: bool) -> Scan:
     engine.require()
     scale = scale_for(page, _SCALE, _MOST_PIXELS)
     image = Image.fromarray(view.pixels(scale, text=with_text))
-    attempt = _Attempt(image, 0, scale, engine)
-    if attempt.is_poor() and (turn := engine.turn_of(image.convert("L"), 72 * scale)):
-        attempt = max(attempt, _Attempt(image, turn, scale, engine), key=_Attempt.letters)
+    # A photograph is often stored as a page that is far larger than the sheet that it shows.
+    unit = max(scale, max(image.size) / _LONGEST_SHEET)
+    attempt = _Attempt(image, 0, unit, engine)
+    if attempt.is_poor() and (turn := engine.turn_of(image.convert("L"), 72 * unit)):
+        attempt = max(attempt, _Attempt(image, turn, unit, engine), key=_Attempt.letters)
     attempt.read_the_rest()
     box = page.through(rotation(-attempt.angle))
     picture = Picture(np.asarray(attempt.image), attempt.rules, scale, box, attempt.angle)
     phrases = [each for each in attempt.phrases if not is_pattern(each, picture.pixels)]
     spans = spans_for(phrases, picture)
-    surface = Surface(_map_ink(attempt.image, scale), box)
+    surface = Surface(_map_ink(attempt.image, unit), box)
     for span in spans:
         if span.cover:
             surface.erase(span.cover[0])
@@ -100,12 +104,16 @@ class _Attempt:
         self.image = image.rotate(
             -self.angle, Image.Resampling.BILINEAR, expand=True, fillcolor=(paper,) * 3
         )
-        self._grey = _on_white(self.image.convert("L"), scale)
+        grey = np.asarray(self.image.convert("L"))
+        self._bands = _find_bands(grey, scale)
+        self._grey = _on_white(Image.fromarray(np.where(self._bands, 255 - grey, grey)), scale)
         self.rules = _rules(self._grey < 255 - _DARK, scale)
         # Tesseract loses the words of a table among its rules.
         self._grey[self.rules] = 255
+        self._grey[_find_dots(self._grey < 255 - _DARK, scale)] = 255
         self._rows = self._read(sparse=False)
-        self.phrases = phrases_of(self._rows)
+        self._print = Print.of(self._rows)
+        self.phrases = phrases_of(self._rows, self._print)
 
     def letters(self) -> int:
         words = (word for phrase in self.phrases for word in phrase.words)
@@ -119,7 +127,7 @@ class _Attempt:
         """Look again for scattered labels, which the search for columns passes over."""
         self._blank(self.phrases)
         if self.has_more():
-            self.phrases += (more := phrases_of(self._read(sparse=True), strict=True))
+            self.phrases += (more := phrases_of(self._read(sparse=True), self._print, strict=True))
             self._blank(more)
 
     def has_more(self) -> bool:
@@ -129,13 +137,24 @@ class _Attempt:
 
     def _read(self, *, sparse: bool) -> list[Row]:
         rows = self._engine.read(Image.fromarray(self._grey), 72 * self._scale, sparse=sparse)
-        return measure_words(rows, self._grey < 255 - _DARK)
+        return measure_words(rows, self._grey < 255 - _DARK, self._bands)
 
     def _blank(self, phrases: Sequence[Row]) -> None:
         height = len(self._grey)
-        for word in (word for phrase in phrases for word in phrase.words):
-            left, bottom, right, top = (max(int(side), 0) for side in word.box.pad(3, 3))
+        for box in (around(word.box for word in phrase.words) for phrase in phrases):
+            left, bottom, right, top = (max(int(side), 0) for side in box.pad(3, 3))
             self._grey[max(height - top, 0) : height - bottom, left:right] = 255
+
+
+def _find_bands(grey: NDArray[np.uint8], scale: float) -> Marks:
+    """Return the dark strips, such as a table's head, with the light type that is on them."""
+    step = max(round(scale), 1)
+    dark = grey < min(130, np.median(grey[::8, ::8]) - _DARK)
+    edges = _runs(dark.T, int(20 * scale)).T
+    between = ~_runs(~edges, int(_TALLEST_BAND * scale))
+    dense = _count_around((dark & between)[::step, ::step], 3, 10) > 0.62 * 7 * 21
+    near = (_count_around(dense, 5, 10) > 0).repeat(step, 0).repeat(step, 1)
+    return _runs(between & near[: len(dark), : dark.shape[1]], int(7 * scale))
 
 
 def _on_white(grey: Image.Image, scale: float) -> NDArray[np.uint8]:
@@ -178,6 +197,26 @@ def _rules(dark: Marks, scale: float) -> Marks:
     return rules
 
 
+def _find_dots(dark: Marks, scale: float) -> Marks:
+    """Return the specks and the dots of leaders, which Tesseract would take for words."""
+    step = max(round(scale), 1)
+    rows, columns = (side // step for side in dark.shape)
+    squares = dark[: rows * step, : columns * step].reshape(rows, step, columns, step)
+    cells = np.asarray(squares.any(axis=(1, 3)))
+    alone = _count_around(cells, 2, 2) == _count_around(cells, 5, 7)
+    dots = _count_around(cells & alone, 1, 1) > 0
+    whole = np.zeros_like(dark)
+    whole[: rows * step, : columns * step] = dots.repeat(step, 0).repeat(step, 1)
+    return whole
+
+
+def _count_around(marks: Marks, up: int, across: int) -> NDArray[np.uint8]:
+    """Return for each place how many marks lie within these distances."""
+    padded = np.pad(marks, ((up, up), (across, across))).astype(np.uint8)
+    rows = reduce(np.add, (padded[at : at + len(marks)] for at in range(2 * up + 1)))
+    return reduce(np.add, (rows[:, at : at + marks.shape[1]] for at in range(2 * across + 1)))
+
+
 def _runs(marks: Marks, length: int) -> Marks:
     """Return the marks that are part of an upright run of this length."""
     steps, covered = [], 1
@@ -195,7 +234,4 @@ def _runs(marks: Marks, length: int) -> Marks:
 
 def _remove_specks(ink: Marks) -> None:
     """Dust must not stand in the way of a longer line."""
-    padded = np.pad(ink, 3).astype(np.uint8)
-    rows = sum(padded[at : at + len(ink)] for at in range(7))
-    around = sum(np.asarray(rows)[:, at : at + ink.shape[1]] for at in range(7))
-    ink &= np.asarray(around) >= 7
+    ink &= _count_around(ink, 3, 3) >= 7

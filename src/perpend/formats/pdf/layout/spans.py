@@ -2,19 +2,23 @@
 
 import re
 import unicodedata
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from statistics import median
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from perpend.formats.pdf.geometry import Box
 from perpend.formats.pdf.reading.glyphs import Bar, Colour, Glyph, Pen
+from perpend.formats.pdf.reading.rendering import Pixels
 from perpend.formats.pdf.reading.tags import Tag
 
 SPACE = 0.15
 """The gap that parts two words, in ems."""
+THINNEST_SPACE = 0.02
+"""The same, where the file has a space between them."""
 _ACCENTS = dict(
     zip(
         "`´ˆ^˜~¯˘˙¨˚˝ˇ¸˛",
@@ -41,6 +45,20 @@ class Mark(NamedTuple):
     colour: Colour
 
 
+class Cutout(NamedTuple):
+    """A part of the page as a picture."""
+
+    box: Box
+    width: int
+    height: int
+    data: bytes
+    """Its pixels, compressed."""
+
+    @classmethod
+    def of(cls, box: Box, pixels: Pixels) -> Self:
+        return cls(box, pixels.shape[1], pixels.shape[0], zlib.compress(pixels.tobytes()))
+
+
 @dataclass(slots=True, eq=False)
 class Span:
     text: str
@@ -65,7 +83,13 @@ class Span:
     """What draws its marks or, if it is fixed and has none, its part of a formula."""
     unsure: bool = False
     cover: tuple[Box, Colour] | None = None
-    """What paints over it, if it is part of a picture."""
+    """What paints over it, if it is part of a picture, or over its underline."""
+    cutout: Cutout | None = None
+
+    @property
+    def is_recognised(self) -> bool:
+        """Whether it was read from a picture."""
+        return self.pen.font is None
 
     @property
     def text_with_space(self) -> str:
@@ -105,7 +129,7 @@ def spans_of(
                 last = span.glyphs[-1]
                 continue
             if (
-                -0.5 * size < gap < (0.05 if span.spaced else SPACE) * size
+                -0.5 * size < gap < (THINNEST_SPACE if span.spaced else SPACE) * size
                 and (stroke is last.stroke or _are_alike(glyph, last))
                 and note == span.note
                 and (text in _APART) == (last.text in _APART)
@@ -181,13 +205,14 @@ def _split_at_leader(span: Span) -> list[Span]:
 
 
 def _split_at_thin_spaces(span: Span) -> list[Span]:
-    """Return a very long word as several, if it has a few gaps of one width."""
-    if len(span.glyphs) < 14 or not span.text.isascii():
+    """Return a word as several, if it is set tight and has a few gaps that are far wider."""
+    if len(span.glyphs) < 9 or not span.text.isascii():
         return [span]
     gaps = [(b.x - a.x - a.width) / span.size for a, b in pairwise(span.glyphs)]
     least = max(median(gaps) + 0.07, max(gaps) - 0.03)
     ends = [at for at, gap in enumerate(gaps, 1) if gap > least]
-    if not 2 <= len(ends) < len(gaps) / 3:
+    several = len(gaps) > 12 and len(ends) > 1
+    if not (several or max(gaps) > median(gaps) + SPACE) or len(ends) >= len(gaps) / 3:
         return [span]
     words = _cut(span, ends)
     for word in words[:-1]:

@@ -6,7 +6,7 @@ It is made from a rendering, so a rule, a chart, a photograph and a scanned line
 from typing import Literal, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from perpend.formats.pdf.geometry import Box, rotation
 from perpend.formats.pdf.reading.rendering import Pixels
@@ -24,6 +24,11 @@ def edges_in(pixels: Pixels, contrast: int) -> Marks:
         edges[here] |= np.maximum(one, other) - np.minimum(one, other) >= contrast
     marks: Marks = edges[..., 0] | edges[..., 1] | edges[..., 2]
     return marks
+
+
+def _longest_run(marks: ArrayLike) -> int:
+    ends = np.flatnonzero(np.diff(np.pad(marks, 1)))
+    return int((ends[1::2] - ends[::2]).max(initial=0))
 
 
 class Surface:
@@ -60,6 +65,35 @@ class Surface:
             return False
         tall = self.ink[self._area(box.pad(0, above_and_below))]
         return bool((own & (tall.mean(axis=0) < _MOST)).sum() > 1)
+
+    def is_in_picture(self, box: Box, reach: float) -> bool:
+        """Return whether its ink goes on without a break, both far to the left and up or down."""
+        upright = self.ink[self._area(box.pad(0, reach))]
+        level = self.ink[self._area(box._replace(left=box.left - reach).pad(0, reach / 3))]
+        rows = upright[:, upright.mean(axis=0) < _MOST].any(axis=1)
+        columns = level[level.mean(axis=1) < _MOST].any(axis=0) if level.size else rows
+        return bool(min(_longest_run(rows), _longest_run(columns)) > reach * self._scale)
+
+    def island(self, window: Box) -> Box | None:
+        """Return the box of the ink in the window, unless there is none or it runs on outside."""
+        area = self._area(window)
+        part = self.ink[area]
+        if not part.any() or part[[0, -1]].any() or part[:, [0, -1]].all(axis=0).any():
+            return None
+        rows, columns = (np.flatnonzero(part.any(axis=axis)) for axis in (1, 0))
+        left, top, scale = area[1].start, area[0].start, self._scale
+        pixels = Box(left + columns[0], -top - rows[-1] - 1, left + columns[-1] + 1, -top - rows[0])
+        return pixels.through((1 / scale, 0, 0, 1 / scale, self.box.left, self.box.top))
+
+    def stretches(self, box: Box, most_gap: float) -> list[tuple[float, float]]:
+        """Return the start and end of each part of the box that has ink all along."""
+        area = self._area(box)
+        inked = np.flatnonzero(self.ink[area].any(axis=0))
+        if not len(inked):
+            return []
+        xs = self.box.left + (inked + area[1].start) / self._scale
+        parts = np.split(xs, np.flatnonzero(np.diff(xs) > most_gap) + 1)
+        return [(float(part[0]), float(part[-1])) for part in parts]
 
     def erase(self, box: Box) -> None:
         """Forget ink that is taken off the page."""

@@ -9,7 +9,7 @@ from perpend.formats.core.passages import Part
 from perpend.formats.core.runs import Runs
 from perpend.formats.pdf.geometry import Box
 from perpend.formats.pdf.layout.lines import Line
-from perpend.formats.pdf.layout.spans import Mark, Span
+from perpend.formats.pdf.layout.spans import Cutout, Mark, Span
 from perpend.formats.pdf.reading.glyphs import Colour, Pen
 from perpend.formats.pdf.reading.notes import NoteId
 
@@ -60,17 +60,20 @@ class Fixed(NamedTuple):
     bars: tuple[tuple[Box, Colour], ...]
     width: float
     look: Look
+    cutouts: tuple[Cutout, ...] = ()
 
     @classmethod
     def of(cls, spans: Sequence[Span], y: float, notes: Mapping[int, NoteId]) -> Self:
         x = min(span.left for span in spans)
         glyphs = (glyph for span in spans for glyph in span.glyphs)
         bars = (bar for span in spans if not span.marks for bar in span.bars)
+        cutouts, shift = (span.cutout for span in spans if span.cutout), (1, 0, 0, 1, -x, -y)
         return cls(
             tuple((g.stroke.pen, g.code, g.x - x, g.y - y) for g in glyphs),
-            tuple((bar.box.through((1, 0, 0, 1, -x, -y)), bar.colour) for bar in bars),
+            tuple((bar.box.through(shift), bar.colour) for bar in bars),
             max(span.right for span in spans) - x,
             Look.of(spans[0], notes),
+            tuple(each._replace(box=each.box.through(shift)) for each in cutouts),
         )
 
 

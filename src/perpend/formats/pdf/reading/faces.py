@@ -14,6 +14,8 @@ from pdfminer.pdfinterp import PDFResourceManager
 from pdfminer.pdftypes import PDFStream
 from pdfminer.psparser import LIT
 
+from perpend.formats.pdf.reading.specimens import LETTERS, measure_font
+
 logging.getLogger("pdfminer").addHandler(logging.NullHandler())
 
 _BOLD = re.compile(
@@ -33,7 +35,7 @@ _SANS = re.compile(
 )
 _CODE = re.compile("mono(?!type)|courier|consol|menlo|nimbusmon|^(?:cm|sf|tx)i?tt|(?<!uni)code")
 _MATH = re.compile("math|^(?:cm|lm|tx|px|rtx)(?:mi|sy|ex|bsy)|^ms[ab]m|^eu[fs]m|symbol|^rsfs")
-_PICTURES = re.compile("ding|awesome|icons|marvosym|barcode|3of9|code(?:39|128)|micr(?!o)")
+_PICTURES = re.compile("ding|awesome|(?<!lex)icon|marvosym|barcode|3of9|code(?:39|128)|micr(?!o)")
 _UNKNOWN = re.compile(
     "[\0-\x08\x0e-\x1f\ud800-\uf8ff\ufffd\U0001f000-\U0001faff\U000f0000-\U0010ffff]"
 )
@@ -42,8 +44,8 @@ _LIGATURE = re.compile(rb"/(?:[A-Za-z](?:_[a-z])+|ff?[il]|ff)")
 _DEPTH = 8
 _SERIF_FLAG, _ITALIC_FLAG, _BOLD_FLAG = 1 << 1, 1 << 6, 1 << 18
 _USUAL_WIDTH = 0.52
-_SERIF_WIDTHS = (("I", "H", 0.39, 0.41), ("i", "n", 0.46, 0.52))
-"""Two letters, and the ratios of their widths below which a font is sans, and above which serif."""
+_PLAINLY_NAMED = re.compile("^(?:arial|helvetica|times|calibri|cambria|nimbus|cm|sf|lm|liberation)")
+"""Families whose names tell all."""
 
 
 class Face(NamedTuple):
@@ -62,7 +64,8 @@ class Face(NamedTuple):
         name = str(font.get("/BaseFont", about.get("/FontName", "")))
         name = re.sub(r"^/(?:[A-Z]{6}\+)?|\s|-Identity-H$", "", name).lower()
         flags = int(about.get("/Flags", 0))
-        heavy = flags & _BOLD_FLAG or float(about.get("/FontWeight", 0)) >= 600
+        weight = about.get("/FontWeight")
+        heavy = flags & _BOLD_FLAG or (isinstance(weight, int | Decimal) and weight >= 600)
         return cls(
             re.split("[-,]|ps(?=-|mt|$)|mt$", name)[0],
             bool(_BOLD.search(name) or heavy),
@@ -89,8 +92,6 @@ class Decoder:
         self._ligatures = _find_ligatures(font)
         self._known: dict[int, Sign] = {}
         self._simple = self._code_size == 1 or "Identity" in repr(font.get("/Encoding"))
-        if not (_SERIF.search(self.face.family) or _SANS.search(self.face.family)):
-            self.face = self.face._replace(serif=self._has_serifs())
         self.em = 1.0
         """Its letters' size over the size that it is set in. Only a drawn font has its own."""
         if font.get("/Subtype") == "/Type3":
@@ -98,16 +99,28 @@ class Decoder:
             usual = median([width for width in widths if width] or [_USUAL_WIDTH])
             self.em = 1.0 if 0.3 < usual < 1.3 else usual / _USUAL_WIDTH
             self.face = self.face._replace(serif=self.face.serif or not self.face.family)
+        elif self._simple and not (self.face.math or _PLAINLY_NAMED.search(self.face.family)):
+            self.face = self._measure(font)
 
-    def _has_serifs(self) -> bool:
-        """The widths of its letters tell more surely than its descriptor."""
+    def _measure(self, font: Any) -> Face:
+        """Return its look, completed by the widths and the shapes of its letters."""
         ids = (id for id in islice(self._font.widths, 300) if isinstance(id, int))
-        widths = {text: width for _, text, width in map(self._sign, ids) if width}
-        for narrow, wide, sans, serif in _SERIF_WIDTHS:
-            ratio = widths.get(narrow, 0) / widths[wide] if wide in widths else 0
-            if 0 < ratio < sans or serif < ratio < 0.7:
-                return ratio > serif
-        return self.face.serif
+        signs = {text: (code, width) for code, text, width in map(self._sign, ids) if width}
+        widths = {signs[letter][1] for letter in "iIlmMwWeE" if letter in signs}
+        varied = signs.keys() & set("iIl") and signs.keys() & set("mMwW")
+        # A font for Chinese or Japanese has Latin letters of one width, too.
+        typed = bool(varied) and len(widths) == 1 and self._code_size == 1
+        face = self.face._replace(code=self.face.code or typed)
+        letters = [(letter, signs[letter][0]) for letter in LETTERS if letter in signs]
+        seen = measure_font(font, letters) if letters and font.is_indirect else None
+        if not seen:
+            return face
+        named = _SERIF.search(face.family) or _SANS.search(face.family)
+        return face._replace(
+            serif=face.serif if named or seen.serif is None else seen.serif,
+            bold=face.bold or (seen.bold and not face.medium),
+            italic=face.italic or seen.italic,
+        )
 
     def signs(self, string: bytes) -> list[Sign]:
         known = self._known
@@ -124,6 +137,8 @@ class Decoder:
             text = self._ligatures.get(id) or self._font.to_unichr(id)
         except PDFUnicodeNotDefined:
             text = ""
+        if getattr(self._font, "cid2unicode", {}).get(id) == text.upper():
+            text = text.upper()  # A capital that a style made is listed as the letter it was.
         text = re.sub("[\ufb00-\ufb06]", lambda f: unicodedata.normalize("NFKC", f[0]), text)
         if _PICTURES.search(self.face.family) and text.isascii() and not text.isspace():
             text = ""  # Such a font puts its pictures at the codes of letters.

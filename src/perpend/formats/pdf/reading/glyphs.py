@@ -1,7 +1,8 @@
 """What a page draws. All is measured in points from the lower left of the page, as it is shown."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from perpend.formats.pdf.geometry import Box, Matrix
 from perpend.formats.pdf.reading.faces import Face
@@ -21,6 +22,10 @@ class Colour(NamedTuple):
     """RGB or CMYK, unless it has a space of its own."""
     space: Resource | None = None
     opacity: float = 1.0
+
+    @classmethod
+    def of(cls, pixel: Iterable[float]) -> Self:
+        return cls(tuple(round(float(value) / 255, 3) for value in pixel))
 
     @property
     def rgb(self) -> tuple[float, ...] | None:

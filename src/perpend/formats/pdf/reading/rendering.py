@@ -35,7 +35,13 @@ class View:
         self._texts: list[Any] | None = None
 
     def pixels(self, scale: float, *, text: bool = True, notes: bool = False) -> Pixels:
-        width, height = (max(round(side * scale), 1) for side in self.box[2:])
+        return self.patch(self.box, scale, text=text, notes=notes)
+
+    def patch(self, box: Box, scale: float, *, text: bool, notes: bool = False) -> Pixels:
+        """Return the pixels of a part of the page."""
+        width, height = (max(round(side * scale), 1) for side in (box.width, box.height))
+        corner = (round(side * scale) for side in (-box.left, box.top - self.box.top))
+        whole = (max(round(side * scale), 1) for side in self.box[2:])
         pixels = np.full((height, width, 3), 255, np.uint8)
         flags = raw.FPDF_REVERSE_BYTE_ORDER | (raw.FPDF_ANNOT if notes else 0)
         with _LOCK:
@@ -46,7 +52,7 @@ class View:
             bitmap = raw.FPDFBitmap_CreateEx(
                 width, height, raw.FPDFBitmap_BGR, pixels.ctypes.data, 3 * width
             )
-            raw.FPDF_RenderPageBitmap(bitmap, self._page.raw, 0, 0, width, height, 0, flags)
+            raw.FPDF_RenderPageBitmap(bitmap, self._page.raw, *corner, *whole, 0, flags)
             raw.FPDFBitmap_Destroy(bitmap)
         return pixels
 

@@ -127,6 +127,11 @@ def make_stream(pdf: pikepdf.Pdf, content: bytes) -> pikepdf.Stream:
     return pdf.make_stream(zlib.compress(content, 3), Filter=Name.FlateDecode)
 
 
+def make_picture(pdf: pikepdf.Pdf, compressed: bytes, width: int, height: int) -> pikepdf.Stream:
+    about = {"Width": width, "Height": height, "BitsPerComponent": 8, "ColorSpace": Name.DeviceRGB}
+    return pdf.make_stream(compressed, Filter=Name.FlateDecode, Subtype=Name.Image, **about)
+
+
 def add_resource(resources: Any, kind: str, value: Any) -> Name:
     """Return the new name by which instructions can call it."""
     if kind not in resources:

@@ -9,11 +9,12 @@ from typing import Any
 import pikepdf
 
 from perpend.formats.pdf.geometry import Box, Matrix, around, product, rotation
+from perpend.formats.pdf.layout.spans import Cutout
 from perpend.formats.pdf.layout.texts import Fixed, Look
 from perpend.formats.pdf.reading.glyphs import Colour, Resource
 from perpend.formats.pdf.reading.notes import NoteId
 from perpend.formats.pdf.reading.resources import fetch
-from perpend.formats.pdf.writing.erasing import add_resource
+from perpend.formats.pdf.writing.erasing import add_resource, make_picture
 from perpend.formats.pdf.writing.fonts import Font, Shaped
 from perpend.formats.pdf.writing.typesetting import Placed, width_of
 from perpend.formats.pdf.writing.words import Piece
@@ -133,6 +134,11 @@ class PageWriter:
             self._texts[angle].append(f"{wide} 0 {slant} {tall} {where} Tm <{code.hex()}> Tj")
         for box, colour in fixed.bars:
             self.fill(box.through(to), colour, angle)
+        for cutout in fixed.cutouts:
+            box = cutout.box.through(to)
+            where = f"{box.width:.2f} 0 0 {box.height:.2f} {box.left:.2f} {box.bottom:.2f} cm"
+            opaque, picture = self._name("/ExtGState", 1.0), self._name("/XObject", cutout)
+            self._fills[angle].append(f"q {opaque} gs {where} {picture} Do Q")
 
     def _ink(self, colour: Colour, *, line: bool = False) -> str:
         parts = " ".join(f"{part:.3f}" for part in colour.parts or (0, 0, 0))
@@ -143,12 +149,14 @@ class PageWriter:
         operator = "k" if len(colour.parts) == 4 else "rg"
         return f"{state} {parts} {operator.upper() if line else operator}"
 
-    def _name(self, kind: str, key: Font | Resource | float) -> str:
+    def _name(self, kind: str, key: Font | Resource | Cutout | float) -> str:
         if key not in self._names:
             if isinstance(key, Font):
                 value = self._embedder.object_of(key)
             elif isinstance(key, Resource):
                 value = fetch(self._embedder.pdf, key)
+            elif isinstance(key, Cutout):
+                value = make_picture(self._embedder.pdf, key.data, key.width, key.height)
             else:
                 value = pikepdf.Dictionary(ca=key, CA=key)
             self._names[key] = str(add_resource(self._resources, kind, value))
