@@ -1,10 +1,13 @@
 """A page is read as a person reads it."""
 
+import io
+
+import pikepdf
 import pytest
 from pikepdf import Dictionary, Name
 
-from tests.formats.documents.support import read, sources
-from tests.formats.pdf.pdfs import pdf_of, text
+from tests.formats.documents.support import read, sources, translate
+from tests.formats.pdf.pdfs import Word, needs_a_font, pdf_of, text
 
 LINES = (
     "The ferry leaves the northern pier at noon and it",
@@ -195,16 +198,31 @@ def test_what_cannot_follow_the_new_text_is_reported():
     ]
 
 
-def test_a_field_within_a_sentence_flags_it_and_one_at_its_end_does_not():
+def with_fields(page, *boxes):
     def add_fields(file):
-        boxes = ([78, 697, 133, 709], [78, 597, 133, 609])
         file.pages[0].Annots = [Dictionary(Subtype=Name.Widget, Rect=box) for box in boxes]
         fields = file.pages[0].Annots = list(map(file.make_indirect, file.pages[0].Annots))
         file.Root.AcroForm = Dictionary(Fields=fields)
 
+    return pdf_of(page, change=add_fields)
+
+
+@needs_a_font
+def test_a_field_moves_with_the_blank_in_its_sentence_and_one_at_the_end_stays():
     page = text(50, 700, "I, Mr. __________, own the boat.") + text(50, 600, "Name __________")
-    segments = read("pdf", pdf_of(page, change=add_fields)).segments
-    assert [[f.check for f in s.findings] for s in segments] == [["layout"], []]
+    old = with_fields(page, [78, 697, 133, 709], [78, 597, 133, 609])
+    assert [s.findings for s in read("pdf", old).segments] == [(), ()]
+    new = translate("pdf", old, ["Das Boot gehört Herrn <x1/> allein.", "Nom"])
+    with pikepdf.open(io.BytesIO(new)) as file:
+        moved, kept = ([float(side) for side in field.Rect] for field in file.Root.AcroForm.Fields)
+        assert len(file.pages[0].Annots) == 2
+    assert Word(new, "Herrn").right < moved[0] < moved[2] < Word(new, "allein").left
+    assert kept == [78, 597, 133, 609]
+
+
+def test_a_field_on_a_sentences_words_flags_it():
+    old = with_fields(text(50, 700, "I, the undersigned, own the boat."), [78, 697, 133, 709])
+    assert [[f.check for f in s.findings] for s in read("pdf", old).segments] == [["layout"]]
 
 
 def test_a_legend_under_one_tag_keeps_its_rows():

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise, takewhile
-from statistics import median
+from statistics import median, median_low
 
 from perpend.formats.core.passages import UNSPACED
 from perpend.formats.pdf.geometry import Box, around
@@ -25,6 +25,7 @@ from perpend.formats.pdf.layout.cues import (
     is_value,
     marker_is_text,
     reads_on,
+    splits_address,
     starts_lower,
     starts_note,
 )
@@ -58,7 +59,7 @@ class Block:
     @property
     def step(self) -> float:
         steps = [a.y - b.y for a, b in pairwise(self.lines)]
-        return median(steps) if steps else 1.15 * self.size
+        return median_low(steps) if steps else 1.15 * self.size
 
     @cached_property
     def box(self) -> Box:
@@ -205,12 +206,13 @@ class _Joiner:
             return False
         if not (own[0].is_prose or (line.is_prose and starts_lower(line))):
             return False
-        unfinished = not ends_sentence(last)
+        unfinished = not ends_sentence(last) or splits_address(last, line)
         if starts_note(line) and (not unfinished or starts_note(own[0])):
             return False
         wide = last.right - last.left > NARROW * em
         lower = starts_lower(line) and (wide or not _ADDRESS.match(line.text))
         runs_on = unfinished and (lower or reads_on(last))
+        mid_sentence = is_mid_sentence(last, line)
         tags = last.spans[-1].tag, line.spans[0].tag
         one_tag = tags[0] is not None and tags[0] == tags[1]
         if not self._is_spaced(own, line, near, runs_on or one_tag, unfinished):
@@ -219,14 +221,15 @@ class _Joiner:
         if tags[0] and tags[1] and not one_tag:
             cell = "table cell" in (tags[0].role, tags[1].role)
             long = min(each.right - each.left for each in (last, line)) > NARROW * em
-            if cell or not (full and unfinished and wide and (lower or long or len(own) > 1)):
+            if (cell and not mid_sentence) or not (
+                full and unfinished and wide and (lower or long or len(own) > 1)
+            ):
                 return False
-        mid_sentence = is_mid_sentence(last, line)
         # What stands in front of a paragraph's later lines is a picture's edge, not a checkbox.
         edge = full and (mid_sentence or (len(own) > 1 and last.ticked and unfinished))
         ticked = line.ticked and not ((one_tag and runs_on) or edge)
         if (line.marker or ticked) and not (
-            full and wide and unfinished and marker_is_text(own, line, lower)
+            full and (wide or len(own) > 2) and unfinished and marker_is_text(own, line, lower)
         ):
             return False
         # A chart's legend often has one tag for all its rows.
@@ -262,6 +265,12 @@ class _Joiner:
         """Return whether the step down to `line` is one between lines, not between paragraphs."""
         last, em = own[-1], line.size
         step = last.y - line.y
+        if (
+            any(span.cutout for span in (*last.spans, *line.spans))
+            and trusted
+            and step < _LONGEST_STEP * em
+        ):
+            return True
         if len(own) > 1:
             off = min(abs(step - (a.y - b.y)) for a, b in pairwise(own[-3:]))
             tall = any(span.pen.face.math for span in (*last.spans, *line.spans))
@@ -290,7 +299,8 @@ class _Joiner:
             margin = (
                 longest if trusted or not wrapped else max(each.right for each in (*wrapped, line))
             )
-            if needed + (1.5 if trusted else 0.4) * em > margin:
+            ragged = trusted or (wrapped and len(last.text.split()) > 5 and not ends_sentence(last))
+            if needed + (1.5 if ragged else 0.4) * em > margin:
                 return True
         if fills_narrow_column(last, line, near, needed):
             return True

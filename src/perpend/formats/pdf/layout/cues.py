@@ -21,6 +21,12 @@ def ends_sentence(line: Line) -> bool:
     return bool(_ENDS_SENTENCE.search(spans[-2].text if noted else line.text))
 
 
+def splits_address(last: Line, line: Line) -> bool:
+    """Return whether an address or a name in a font for code goes on from one to the other."""
+    end, start = last.spans[-1], line.spans[0]
+    return end.fixed and end.pen.face.code and end.pen.face == start.pen.face
+
+
 def starts_lower(line: Line) -> bool:
     return line.text.lstrip("(“‘\"'[")[:1].islower()
 
@@ -133,7 +139,10 @@ def marker_is_text(own: Sequence[Line], line: Line, lower: bool) -> bool:
         if len(own) > 1:
             return lower or own[-1].ticked or not own[0].ticked
         return lower and not own[0].ticked
-    close = line.left - line.marker[-1].right < 0.7 * line.size and not line.marker[0].fixed
+    dash = line.marker[0].text in ("–", "—")
+    close = line.left - line.marker[-1].right < 0.7 * line.size and (
+        dash or not line.marker[0].fixed
+    )
     listed = bool(own[0].marker) and abs(own[0].start - line.start) < line.size
     item_ended = re.search(r"(?:[;,]|\band|\bor)$", own[-1].text)
     return (

@@ -5,7 +5,7 @@ plain one. Both are painted over where they stood, and move with their words.
 """
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -36,7 +36,14 @@ def with_icons(
     for before, after in pairwise(spans):
         window = _find_gap(before, after)
         box = window and surface.island(window)
-        if box and _stands_as_a_word(box, before) and not any(map(box.meets, fields)):
+        if window and not box:  # An icon in the line above may reach into the window.
+            box = surface.island(window._replace(top=before.y + 1.1 * before.size))
+        others = (span.box.pad(-1, -0.2 * span.size) for span in spans)
+        if (
+            box
+            and _stands_as_a_word(box, before, after)
+            and not any(map(box.meets, chain(fields, others)))
+        ):
             pixels = view.patch(box := box.pad(0.5, 0.5), _SCALE, text=False)
             if (paper := _find_paper(pixels)) and not _is_plain_shape(pixels):
                 found.append(_icon(box, pixels, paper, before))
@@ -55,13 +62,18 @@ def _find_gap(before: Span, after: Span) -> Box | None:
     if before.text.endswith(tuple(".:?!")) or not (lower or after.text[:1] in ".,>)"):
         return None
     return Box(
-        before.right, y - 0.8 * em, before.right + (gap or _WIDEST_ICON + 2) * em, y + 1.7 * em
+        before.right, y - 0.8 * em, before.right + (gap or _WIDEST_ICON + 2) * em, y + 2.4 * em
     )
 
 
-def _stands_as_a_word(box: Box, before: Span) -> bool:
+def _stands_as_a_word(box: Box, before: Span, after: Span) -> bool:
     em = before.size
-    close = box.left - before.right < _MOST_SPACE * em and box.holds(box.left, before.y + 0.35 * em)
+    level = box.bottom < before.y + 0.5 * em < box.top
+    close = level and box.left - before.right < _MOST_SPACE * em
+    if abs(after.y - before.y) < 0.2 * em:
+        close = close and after.left - box.right < 1.5 * _MOST_SPACE * em
+    else:
+        close = close and not after.text[:1].isupper()
     return close and box.height > _SMALLEST_ICON * em and box.width < _WIDEST_ICON * em
 
 
@@ -80,7 +92,12 @@ def _is_plain_shape(pixels: Pixels) -> bool:
 def _icon(box: Box, pixels: Pixels, paper: Colour, word: Span) -> Span:
     left, right = box.left + 1, box.right - 1  # Without its blurred edges.
     icon = Span("", left, right, word.y, word.pen, tag=word.tag, spaced=True, fixed=True)
-    icon.cover, icon.cutout = (box, paper), Cutout.of(box, pixels)
+    # The source may have made room for a tall one, but new lines are evenly apart.
+    share = min(1.25 * word.size / box.height, 1)
+    foot = box.bottom if share == 1 else word.y - 0.25 * word.size
+    middle, half = (box.left + box.right) / 2, share * box.width / 2
+    shown = Box(middle - half, foot, middle + half, foot + share * box.height)
+    icon.cover, icon.cutout = (box, paper), Cutout.of(shown, pixels)
     return icon
 
 

@@ -50,7 +50,7 @@ def find_ruled(blocks: Sequence[Block], surface: Surface) -> Iterator[Block]:
 
 
 def find_fields(blocks: Sequence[Block], fields: Sequence[Box]) -> Iterator[Block]:
-    """Yield those with a form's field within a line. It stays, while the blank under it moves."""
+    """Yield those with a form's field within a line. It stays, while the words move."""
     for block in blocks if fields else ():
         for line in (each for each in block.lines if not each.main.pen.angle):
             start, end = line.left + line.size, line.right + line.size

@@ -32,6 +32,8 @@ _FACES = {
 }
 _LEADER = re.compile(r"[.,:ceostnw0]{5,}|\.*[ceo]{2,4}\.*")
 """What a row of dots is mistaken for."""
+_CHECKBOX = re.compile(r"[\[L(|][_\-]?[\]|J]|L_\]?")
+"""What an empty square is mistaken for."""
 _WORD = re.compile(r"\W*[^\W\d_]+(?:\W[^\W\d_]+)*\W*")
 _BULLETS = {"e", "¢", "°", "«", "©", "®", "@", "=", "*", "+", ">", "m", "o", "."}
 """What a bullet is mistaken for."""
@@ -55,24 +57,28 @@ class Picture(NamedTuple):
 
 
 class Print(NamedTuple):
-    """The usual height of a page's capitals, and the thickness of its stems, in pixels."""
+    """In pixels: the height of a page's capitals, and its usual width of a letter and a stem."""
 
     height: float
+    width: float
     stem: float
 
     @classmethod
     def of(cls, rows: Sequence[Row]) -> Self:
         sure = [word for row in rows for word in row.words if word.confidence > _CERTAIN]
         if not sure:
-            return cls(1, 0)
-        return cls(
-            float(np.percentile([w.ascent for w in sure], 70)) or 1, median(w.stem for w in sure)
-        )
+            return cls(1, 1, 0)
+        height = float(np.percentile([word.ascent for word in sure], 70)) or 1
+        width = median(word.box.width / len(word.text) for word in sure)
+        return cls(height, width, median(word.stem for word in sure))
 
     def may_be_handwritten(self, word: Word) -> bool:
         """A hand writes larger than print, with a stroke that is thin for that size."""
-        larger = word.ascent / self.height
-        return larger > 1.25 and word.stem < 0.75 * larger * self.stem
+        taller, wider = (
+            word.ascent / self.height,
+            word.box.width / len(word.text) > 1.2 * self.width,
+        )
+        return taller > 1.25 and wider and word.stem < 0.75 * taller * self.stem
 
 
 def measure_words(rows: Sequence[Row], ink: Marks, bands: Marks) -> list[Row]:
@@ -160,7 +166,13 @@ def _is_drawing(word: Word, row: Row) -> bool:
     """Return whether it is a rule, a leader or a blacked-out patch that was taken for a word."""
     dots = word.confidence < _SURE and _LEADER.fullmatch(word.text)
     stretched = word.box.width > 1.6 * row.height * len(word.text)
-    return bool(dots) or stretched or word.text == "." or not word.text.strip("|_~")
+    return (
+        bool(dots)
+        or stretched
+        or word.text == "."
+        or bool(_CHECKBOX.fullmatch(word.text))
+        or not word.text.strip("|_~")
+    )
 
 
 def is_pattern(phrase: Row, pixels: Pixels) -> bool:

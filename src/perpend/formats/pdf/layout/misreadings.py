@@ -94,7 +94,8 @@ class _Page:
         left, right = max(upper.left, line.left), min(upper.right, line.right)
         if right <= left or abs(upper.size - line.size) > 0.15 * em:
             return False
-        if upper.y - line.y > 1.6 * em and not (above.is_body and block.is_body):
+        long = min(each.right - each.left for each in (upper, line)) > 20 * em
+        if upper.y - line.y > 1.6 * em and not (long or (above.is_body and block.is_body)):
             return False
         rows = self._list_starts_beside(upper) and self._list_starts_beside(line)
         if rows or (line.ticked and above.lines[0].ticked):

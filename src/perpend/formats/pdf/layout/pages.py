@@ -24,7 +24,13 @@ from perpend.formats.pdf.layout.spans import BOXES, BULLETS, is_right_to_left, s
 from perpend.formats.pdf.layout.surface import Surface, edges_in
 from perpend.formats.pdf.reading.glyphs import Bar, Drawing, Glyph
 from perpend.formats.pdf.reading.interpreter import drawing_of
-from perpend.formats.pdf.reading.notes import NoteId, notes_of, notes_on_words, obstacles
+from perpend.formats.pdf.reading.notes import (
+    NoteId,
+    fields_on_blanks,
+    notes_of,
+    notes_on_words,
+    obstacles,
+)
 from perpend.formats.pdf.reading.opening import Source
 from perpend.formats.pdf.reading.rendering import Pixels, View, scale_for
 from perpend.formats.pdf.reading.resources import Resources
@@ -65,7 +71,8 @@ class _Surroundings(NamedTuple):
     tags: dict[int, Tag]
     linked: dict[Glyph, int]
     bars: list[Bar]
-    fields: list[Box]
+    fields: dict[int, Box]
+    """Those of a form that stay in place, by their numbers."""
     surface: Surface
     view: View
 
@@ -126,12 +133,12 @@ class _Reader:
         else:
             laid_out.left_out += doubts.count_drawn_text(drawing, surface)
         secret = [box_of_glyph(glyph) for glyph in hidden]
-        fields = [box for note in notes if note.kind == "/Widget" for box in note.boxes]
-        if pinned := _find_pinned_boxes(seen, secret + fields):
+        fields = {note.number: note.boxes[0] for note in notes if note.kind == "/Widget"}
+        if pinned := _find_pinned_boxes(seen, [*secret, *fields.values()]):
             seen = [glyph for glyph in seen if glyph not in pinned]
             for glyph in pinned:
                 surface.add_ink(box_of_glyph(glyph))
-        linked = notes_on_words(notes, seen, secret)
+        linked = fields_on_blanks(notes, seen) | notes_on_words(notes, seen, secret)
         for box in obstacles(notes):
             surface.add_ink(box.pad(-1, -1))
         bars = _without_covers(drawing.bars, secret)
@@ -141,7 +148,7 @@ class _Reader:
         crossed = (
             *doubts.find_crossed(prose, drawing, surface),
             *doubts.find_ruled(prose, surface),
-            *doubts.find_fields(prose, fields),
+            *doubts.find_fields(prose, list(fields.values())),
         )
         laid_out.doubtful |= dict.fromkeys(crossed, doubts.CROSSED)
         if any(map(doubts.is_code_with_words, laid_out.blocks)):
@@ -171,11 +178,14 @@ class _Reader:
                 spans, own_bars = attach_shades(spans, own_bars, turned)
                 if not angle:
                     cutouts.colour_patterns(spans, view)
-                    spans = cutouts.with_icons(spans, fields, turned, view)
+                    spans = cutouts.with_icons(spans, list(fields.values()), turned, view)
                 lines = lines_of(spans, own_bars, turned)
                 free = attach_bars(lines, own_bars, turned) if not angle % 90 else []
                 if not angle:
                     cutouts.attach_underlines(lines, turned, view)
+                for span in (s for line in lines if line.is_prose for s in line.spans):
+                    if span.note in fields:  # It moves with its blank, so it is in no word's way.
+                        turned.erase(fields.pop(span.note))
                 _occupy(lines, turned)
                 found.append((lines, turned, angle, free))
         for lines, turned, angle, free in found:

@@ -98,6 +98,8 @@ class _Aligner:
     def of(self, block: Block, column: Column) -> Align:
         lines, em, box = block.lines, block.size, block.box
         if len(lines) > 1:
+            if _hangs(block) and box.right - lines[0].right < 0.2 * em and len(lines) < 4:
+                return "justify" if self._is_justified(block, column) else "left"
             uneven = [line for line in lines if line.start - box.left > 0.4 * em]
             # Hyphens and stops may stand out from a justified edge.
             edge = median(line.right for line in lines[:-1])
@@ -177,6 +179,15 @@ class _Aligner:
             after < 0.7 * em < before / 3 if walled else column.right - box.right < 0.5 * em
         )
         return "right" if against_edge and not long and not line.marker else "left"
+
+
+def _hangs(block: Block) -> bool:
+    """Return whether its long first line stands out a little to the left, as a reference's does."""
+    first, *rest = block.lines
+    indents = [(line.start - first.start) / block.size for line in rest]
+    even = max(indents) - min(indents) < 0.1
+    middled = abs(rest[-1].start + rest[-1].right - first.start - first.right) < 0.2 * block.size
+    return block.box.width > 20 * block.size and even and 0.4 < indents[0] < 2.5 and not middled
 
 
 def _end_of_words(line: Line) -> float:

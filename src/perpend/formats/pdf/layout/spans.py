@@ -182,16 +182,18 @@ def _without_second_prints(spans: Sequence[Span]) -> list[Span]:
     kept = []
     for span in spans:
         row, near = int(span.y // 4), 0.13 * span.size
-        twins = (each for step in (0, -1, 1) for each in seen.get((span.text, row + step), ()))
+        twins = (each for step in (0, -1, 1) for each in seen.get((span.text[-3:], row + step), ()))
         for twin in twins:
-            if abs(twin.left - span.left) < near and abs(twin.y - span.y) < near:
+            # The first letter of a second print may have gone into the first print already.
+            alike = twin.text == span.text or (len(span.text) > 3 and twin.text[1:] == span.text)
+            if alike and abs(twin.right - span.right) < near and abs(twin.y - span.y) < near:
                 twin.spare += span.glyphs + span.spare
                 if twin.pen.colour == span.pen.colour:
                     twin.pen = twin.pen._replace(face=twin.pen.face._replace(bold=True))
                 twin.pen = twin.pen._replace(colour=span.pen.colour)
                 break
         else:
-            seen[span.text, row].append(span)
+            seen[span.text[-3:], row].append(span)
             kept.append(span)
     return kept
 

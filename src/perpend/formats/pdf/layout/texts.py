@@ -168,7 +168,11 @@ def _groups(line: Line) -> Iterator[list[Span]]:
         for ahead in range(at + 1, len(spans)) if spans[at].fixed else ():
             span = spans[ahead]
             too_long = span.starts_word and span.right - spans[at].left > _LONGEST_FIXED * line.size
-            if too_long or (not span.fixed and any(map(str.isalpha, span.text))):
+            if (
+                too_long
+                or (span.fixed and span.note != spans[at].note)
+                or (not span.fixed and any(map(str.isalpha, span.text)))
+            ):
                 break
             unclosed = "(" in "".join(each.text for each in spans[at:ahead]) and span.text == ")"
             end = ahead + 1 if span.fixed or unclosed else end

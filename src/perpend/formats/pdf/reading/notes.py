@@ -1,4 +1,4 @@
-"""A page's annotations: links and highlights go with their words, and the rest is in the way."""
+"""A page's annotations: links, highlights and a blank's field go with their words."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -93,6 +93,19 @@ def notes_on_words(
     return found
 
 
+def fields_on_blanks(notes: Sequence[Note], seen: Sequence[Glyph]) -> dict[Glyph, int]:
+    """Return the form's field that lies on each sign of a row of underscores."""
+    fields = [note for note in notes if note.kind == "/Widget"]
+    signs = [g for g in seen if g.text == "_" and not g.stroke.pen.angle] if fields else []
+    found: dict[Glyph, int] = {}
+    for reach in (12, 0):  # A field is often a little shorter than its blank.
+        for note in fields if signs else ():
+            box = note.boxes[0].pad(reach, 0)
+            own = (g for g in signs if box.holds(g.x + g.width / 2, g.y + 0.3 * g.stroke.pen.size))
+            found |= dict.fromkeys(own, note.number)
+    return found
+
+
 def obstacles(notes: Sequence[Note]) -> list[Box]:
     return [box for note in notes if note.kind not in _ON_WORDS for box in note.boxes]
 
@@ -119,6 +132,10 @@ class NoteMover:
         for id, boxes in places.items():
             model = self._on(id[0])[id[1]]
             own = [box.through(inverse(upright)) for box in boxes]
+            if model.get("/Subtype") == "/Widget":
+                if spare[id]:  # A field cannot be copied to another page.
+                    model.Rect = list(own[0])
+                continue
             # Not every viewer knows a link of several lines, so each line gets its own.
             for group in [[box] for box in own] if model.get("/Subtype") == "/Link" else [own]:
                 note = spare[id].pop() if spare[id] else self._copy(model)

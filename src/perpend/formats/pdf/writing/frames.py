@@ -125,7 +125,7 @@ def _narrowing(block: Block, page: LaidOut, fonts: Fonts) -> float:
     spans = [span for line in block.lines[:2] for span in line.spans if not span.fixed]
     if not spans:
         return 1.0
-    look = Look.of(block.lines[0].main, page.notes)
+    look = Look.of(max(spans, key=lambda span: len(span.text)), page.notes)
     new = fonts.width("".join(span.text for span in spans), look.family, look.bold, look.italic)
     ratio = sum((span.right - span.left) / span.size for span in spans) / new if new else 1.0
     return 1.0 if ratio > 0.94 else max(round(ratio * 25) / 25, _NARROWEST)
