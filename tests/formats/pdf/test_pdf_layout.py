@@ -79,6 +79,18 @@ CASES = {
     "letters that are spaced out": ("4 Tc" + text(50, 700, "HARBOUR NEWS TODAY", size=12), ["HARBOUR NEWS TODAY"]),
     "words that are set tight": ("BT /R 10 Tf -.3 Tc 50 700 Td [(Our) -170 (timetable)] TJ ET", ["Our timetable"]),
     "a page's number in Roman": (text(50, 700, *LINES) + text(290, 30, "xii"), [WHOLE]),
+    "a label of two lines before its blank": (
+        text(50, 700, "Home", "Port", step=11) + "100 684 200 .6 re f" + text(50, 500, *LINES),
+        ["Home Port", WHOLE],
+    ),
+    "an item that goes on below its drawn bullet": (
+        "40 701 4 4 re f 40 673 4 4 re f" + text(50, 700, "Cabins With A Sea", "View Of Dover", step=11) + text(50, 672, "Free Tea"),
+        ["Cabins With A Sea View Of Dover", "Free Tea"],
+    ),
+    "a blank with its hint in brackets": (
+        text(50, 700, "I hand the boat to ____________ \\(name of buyer\\) today."),
+        ["I hand the boat to <x1/> (name of buyer) today."],
+    ),
     "double spacing": (text(50, 700, *LINES, step=24), [WHOLE]),
     "lines drawn from the bottom": (
         "".join(text(50, 664 + 12 * at, line) for at, line in enumerate(LINES[::-1])),
@@ -245,6 +257,10 @@ def test_shaded_code_stays_in_its_sentence():
 
 
 DOUBTS = {
+    "a sentence round a drawn blank": (
+        text(50, 700, "Signed on") + "98 698 80 .6 re f" + text(182, 700, "in the harbour office."),
+        "part of a sentence",
+    ),
     "a sentence round a checkbox": (
         text(50, 700, "Tick here") + "94 699 7 7 re S" + text(104, 700, "if you own a boat."),
         "part of a sentence",

@@ -18,9 +18,11 @@ from perpend.formats.pdf.layout.cues import (
     changes_weight,
     ends_sentence,
     fills_narrow_column,
+    find_margin,
     find_wrapped_lines,
     has_lead,
     is_figure,
+    is_in_group,
     is_mid_sentence,
     is_value,
     marker_is_text,
@@ -138,6 +140,9 @@ class _Joiner:
             if len(wrapped := find_wrapped_lines(stack)) > 2
         ]
         """The left and right edges of the page's running text."""
+        self._margins: dict[Line, float] = {}
+        for stack in self.stacks:
+            self._margins |= dict.fromkeys(stack, find_margin(stack))
 
     def _stack_lines(self) -> Iterator[list[Line]]:
         """Yield lines of one size that stand each below the other, with no rule between."""
@@ -227,7 +232,8 @@ class _Joiner:
                 return False
         # What stands in front of a paragraph's later lines is a picture's edge, not a checkbox.
         edge = full and (mid_sentence or (len(own) > 1 and last.ticked and unfinished))
-        ticked = line.ticked and not ((one_tag and runs_on) or edge)
+        icon = line.shares_mark and last.ticked and (runs_on or len(last.text.split()) > 2)
+        ticked = line.ticked and not ((one_tag and runs_on) or edge or icon)
         if (line.marker or ticked) and not (
             full and (wide or len(own) > 2) and unfinished and marker_is_text(own, line, lower)
         ):
@@ -254,10 +260,26 @@ class _Joiner:
         if not flush and not self._may_be_indented(own, line, runs_on or one_tag, unfinished):
             return False
         title = unfinished and em > 1.3 * self._usual and last.y - line.y < 1.35 * em
-        if full or title:
+        if full or title or (unfinished and flush and self._is_label_of_blank(own, line, near)):
             return True
         sentence = lower and (wide or mid_sentence) and not own[0].marker
         return unfinished and flush and (sentence or asks_for_more(own, line))
+
+    def _is_label_of_blank(self, own: Sequence[Line], line: Line, near: Sequence[Line]) -> bool:
+        """Return whether two short lines stand close together, before one blank or field."""
+        last, em = own[-1], line.size
+        short = (
+            len(own) == 1 and len(last.text.split()) < 3 and not any(map(str.isdigit, last.text))
+        )
+        if not (short and last.y - line.y < 1.3 * em) or line.leader or last.ticked:
+            return False
+        others = (abs(each.y - (last.y + line.y) / 2) for each in near if each not in (last, line))
+        end = max(last.right, line.right)
+        beside = Box(end + em, line.y - 0.8 * em, end + 10 * em, line.y + 0.3 * em)
+        blank = any(
+            b - a > 3 * em and a > end + 1.2 * em for a, b in self._surface.stretches(beside, 2)
+        )
+        return blank and min(others, default=9 * em) > 2 * em
 
     def _is_spaced(
         self, own: Sequence[Line], line: Line, near: Sequence[Line], trusted: bool, unfinished: bool
@@ -303,6 +325,10 @@ class _Joiner:
             if needed + (1.5 if ragged else 0.4) * em > margin:
                 return True
         if fills_narrow_column(last, line, near, needed):
+            return True
+        margin = self._margins.get(line, 0)
+        phrase = len(last.text.split()) > 2 and not ends_sentence(last)
+        if phrase and needed > margin > 0 and is_in_group(last, line, near):
             return True
         wall = self._surface.reach(last.core, "right", self._margin, text=False, ink=not last.busy)
         if wall < self._margin - 0.1:

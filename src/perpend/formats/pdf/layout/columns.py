@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from perpend.formats.pdf.geometry import Box, around
 from perpend.formats.pdf.layout.blocks import Block, usual_size
-from perpend.formats.pdf.layout.cues import ends_sentence
+from perpend.formats.pdf.layout.cues import ends_sentence, starts_lower
 
 RUNNING_HEAD = "running head"
 _MARGIN = 0.1
@@ -136,6 +136,8 @@ def _are_columns(blocks: Sequence[Block], gutter: float) -> bool:
     bodies = [[block for block in side if block.is_body] for side in (first, second)]
     if not any(_is_left_of(one, other) for one in bodies[0] for other in bodies[1]):
         return False
+    if any(starts_lower(block.lines[0]) and len(block.lines) > 3 for block in bodies[1][:1]):
+        return True
     level = sum(any(_start_level(block, other) for other in first) for block in bodies[1])
     return level < 2 or level < 0.7 * len(bodies[1])
 

@@ -10,7 +10,7 @@ from perpend.formats.pdf.layout.spans import Span
 NARROW = 14
 """In ems. Narrower lines are an address or a table's rows, sooner than a paragraph."""
 _ENDS_SENTENCE = re.compile(r"[.!?:。！？][\"'”’)\]]*$")
-_LINKING_WORD = re.compile(r" (?:of|and|or|the|for|in|to|on|by|with|de|des|du|und|y)$")
+_LINKING_WORD = re.compile(r" (?:of|and|or|the|for|in|to|on|at|as|by|from|with|de|des|du|und|y)$")
 _GOES_ON = re.compile(rf"[,&/(\-–\xad]$|{_LINKING_WORD.pattern}")
 _LABEL = re.compile(r"[A-Z][\w-]*(?: [\w-]+){0,2}: ")
 
@@ -77,7 +77,7 @@ def asks_for_more(own: Sequence[Line], line: Line) -> bool:
     widths = [each.right - each.left for each in own]
     if any(map(starts_lower, own[1:])) and widths[-1] > max(0.75 * max(widths), NARROW * line.size):
         return True
-    hangs = bool(own[0].marker) and abs(line.start - own[0].left) < 0.2 * line.size
+    hangs = bool(own[0].marker or own[0].ticked) and abs(line.start - own[0].left) < 0.2 * line.size
     return hangs or bool(_LINKING_WORD.search(text))
 
 
@@ -88,7 +88,21 @@ def are_parallel(upper: Line, line: Line) -> bool:
     one, other = upper.text.split(), line.text.split()
     if min(len(one), len(other)) < 2 or ends_sentence(upper):
         return False
+    if len(one) > 9:  # In running text, one word may well start two lines.
+        return one[:2] == other[:2] or one[-2:] == other[-2:]
     return any(one[at] == other[at] and len(one[at]) > 3 for at in (0, -1))
+
+
+def find_margin(stack: Sequence[Line]) -> float:
+    """Return the edge that several of its lines nearly reach, or 0."""
+    edge = max(line.right for line in stack)
+    return edge if sum(edge - line.right < 2 * line.size for line in stack) > 3 else 0
+
+
+def is_in_group(last: Line, line: Line, near: Sequence[Line]) -> bool:
+    """Return whether these two are closer than others nearby, which then part the entries."""
+    steps = [a.y - b.y for a, b in pairwise(near)]
+    return any(step > 1.3 * (last.y - line.y) for step in steps)
 
 
 def has_lead(line: Line) -> bool:

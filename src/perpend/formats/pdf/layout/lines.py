@@ -46,6 +46,8 @@ class Line:
         """A form's field or other ink lies on that blank."""
         self.busy = self.ticked = False
         """It lies on a picture. A drawn bullet or checkbox stands in front of it."""
+        self.shares_mark = False
+        """That mark starts above it, as an icon in front of a whole item does."""
         self.measure()
 
     def measure(self) -> None:
@@ -380,7 +382,7 @@ def _split(spans: list[Span]) -> Iterator[Line]:
 def _ends_line(signs: str, first: Span, rest: Sequence[Span]) -> bool:
     """Return whether the signs lead to another cell. An ellipsis or a sentence's blank does not."""
     after = rest[0].text[:1] if rest else ""
-    goes_on = after.islower() or after == ","
+    goes_on = after.islower() or after == "," or (after == "(" and "_" in signs)
     if "_" in signs or (goes_on and len(rest) > 1):
         return not goes_on
     return len(signs) > 4 or not (first.pen.face.math or after.isalpha())
@@ -406,8 +408,9 @@ def _with_markers(lines: list[Line], surface: Surface) -> list[Line]:
         if line.marker or line.leader or word[0].cutout:
             continue
         if rest := line.spans[len(word) :]:
+            figure = rest[0].text[:1].isdigit() and not (word[0].text == "-" and line.is_prose)
             if (
-                (_is_marker(word, rest[0], line) and not rest[0].text[:1].isdigit())
+                (_is_marker(word, rest[0], line) and not figure)
                 or _is_box(word[0])
                 or word[0].text in tuple(BULLETS)
             ):

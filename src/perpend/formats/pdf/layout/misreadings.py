@@ -26,6 +26,7 @@ def find_misread(blocks: Sequence[Block], surface: Surface) -> dict[Block, str]:
         (page.is_entangled, _ENTANGLED),
         (page.is_cut_from_the_left, _CUT),
         (page.is_cut_from_above, _CUT),
+        (page.is_cut_by_a_blank, _CUT),
         (page.joins_rows, _JOINED),
         (_joins_cells, _JOINED),
     )
@@ -76,6 +77,19 @@ class _Page:
                 if not walled and len(line.text.split()) > 2:
                     return True
         return False
+
+    def is_cut_by_a_blank(self, block: Block) -> bool:
+        """Return whether it goes on with a sentence, after a line that someone is to write on."""
+        line, em = block.lines[0], block.size
+        earlier = [e for e in self._rows.beside(line, 0.4) if e.right < line.start]
+        if not (earlier and (_starts_midway(line) or line.text.startswith(","))):
+            return False
+        before = max(earlier, key=lambda each: each.right)
+        gap = Box(before.right, line.y - 0.6 * em, line.start, line.y + 0.2 * em)
+        drawn = self._surface.stretches(gap.pad(-1, 0), 2)
+        blank = any(end - start > max(0.6 * gap.width, 2 * em) for start, end in drawn)
+        beyond = self._surface.is_ruled(gap._replace(left=line.left, right=line.right))
+        return bool(before.leader) or (blank and not beyond)
 
     def is_cut_from_above(self, block: Block) -> bool:
         """Return whether it goes on with a sentence that the block above leaves open."""

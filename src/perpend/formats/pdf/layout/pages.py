@@ -237,6 +237,8 @@ def _occupy(lines: Sequence[Line], surface: Surface) -> None:
             line.has_field = surface.has_ink(line.box._replace(left=line.leader[0].left))
         if line.is_prose and not line.busy and surface.has_mark(line.front, 0.55 * line.size):
             line.ticked = not surface.is_in_picture(line.front, 2.4 * line.size)
+            above = line.front._replace(top=line.y + 1.35 * line.size)
+            line.shares_mark = surface.is_unbroken(above)
 
 
 def _arrange(

@@ -68,6 +68,8 @@ def _runs_on(earlier: Block, block: Block, column: Sequence[Block]) -> bool:
         return False
     if starts_lower(first):
         return True
+    if first.ticked or (earlier.lines[0].ticked and not earlier.is_body):
+        return False
     headed = any(each.role == "heading" for each in column[: column.index(block) + 1])
     full = earlier.box.right - last.right < 3 * em and (
         earlier.is_body or last.right - last.left > 25 * em

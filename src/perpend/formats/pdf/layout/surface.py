@@ -74,6 +74,10 @@ class Surface:
         columns = level[level.mean(axis=1) < _MOST].any(axis=0) if level.size else rows
         return bool(min(_longest_run(rows), _longest_run(columns)) > reach * self._scale)
 
+    def is_unbroken(self, box: Box) -> bool:
+        """Return whether ink runs from its top to its bottom."""
+        return bool(self.ink[self._area(box)].any(axis=1).all())
+
     def island(self, window: Box) -> Box | None:
         """Return the box of the ink in the window, unless there is none or it runs on outside."""
         area = self._area(window)

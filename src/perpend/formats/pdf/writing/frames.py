@@ -110,11 +110,12 @@ def _marker(line: Line, page: LaidOut, fonts: Fonts) -> Run:
 
 def _leader(line: Line, page: LaidOut) -> Leader:
     glyphs = [glyph for span in line.leader for glyph in span.glyphs]
-    last, span = glyphs[-1], line.leader[-1]
+    # A stop may follow a blank, so its sign is taken from its middle.
+    middle, span = glyphs[len(glyphs) // 2], line.leader[-1]
     look = Look.of(span, page.notes)._replace(note=None)
-    sign = Fixed(((last.stroke.pen, last.code, 0, last.y - line.y),), (), last.width, look)
-    pitch = max((last.x - glyphs[0].x) / max(len(glyphs) - 1, 1), 0.1 * line.size)
-    is_blank, length = last.text == "_", span.right - glyphs[0].x
+    sign = Fixed(((middle.stroke.pen, middle.code, 0, middle.y - line.y),), (), middle.width, look)
+    pitch = max((glyphs[-1].x - glyphs[0].x) / max(len(glyphs) - 1, 1), 0.1 * line.size)
+    is_blank, length = middle.text == "_", span.right - glyphs[0].x
     # A blank keeps most of its length, since someone is to write on it.
     kept = (length if line.has_field else 0.75 * length) if is_blank else 1.5 * line.size
     return Leader(sign, pitch, glyphs[0].x, span.right, is_blank, kept)
