@@ -38,12 +38,12 @@ class Pair:
 
     @property
     def same_language(self) -> bool:
-        """A rewrite, or a move between variants such as en-US and en-GB."""
+        """Whether this is a rewrite, or a move between variants such as en-US and en-GB."""
         return self.source_lang.code == self.target_lang.code
 
     @property
     def rewrite(self) -> bool:
-        """The text stays in its very language, so it is free to grow or shrink."""
+        """Whether both sides have exactly the same language, so the length is free to change."""
         return self.source_lang == self.target_lang
 
 
@@ -106,11 +106,11 @@ class Estimator(ABC):
 
     @abstractmethod
     def predict(self, sources: Sequence[str], translations: Sequence[str]) -> list[float]:
-        """One score a row; higher is better. Weights load on the first call."""
+        """Return one score for each row; higher is better. Weights load on the first call."""
 
     @abstractmethod
     def risk(self, score: float) -> float:
-        """The score as 0 (fine) to 1 (needs a look)."""
+        """Return the score on a scale from 0 (fine) to 1 (needs a look)."""
 
 
 class Store(Protocol):

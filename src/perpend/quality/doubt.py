@@ -24,7 +24,7 @@ _EXPECTED_RISK = 0.35
 
 @dataclass(frozen=True, slots=True, order=True)
 class Doubt:
-    """From 0 to 1, and its strongest cause."""
+    """A degree of doubt from 0 to 1, and its strongest cause."""
 
     value: float
     reason: str

@@ -19,7 +19,7 @@ from perpend.quality.encoder import REPO, Encoded, Encoder, Vectors
 
 
 class AlarmFeatures(NamedTuple):
-    """What gives a translation away that has come loose from its source."""
+    """The signs that a translation is detached from its source."""
 
     similarity: float
     """The cosine of the two texts."""
@@ -87,14 +87,17 @@ def _features(source: Encoded, target: Encoded) -> AlarmFeatures:
     return AlarmFeatures(
         float(source.sentence @ target.sentence),
         _coverage(source.tokens, target.tokens),
-        max(0.0, _repeats(target.ids) - _repeats(source.ids)),
+        max(0.0, _repetition_rate(target.ids) - _repetition_rate(source.ids)),
         abs(math.log((len(target.ids) + 2) / (len(source.ids) + 2))),
-        _copying(source.text, target.text),
+        _copied_share(source.text, target.text),
     )
 
 
 def _coverage(source: Vectors, target: Vectors) -> float:
-    """In a long text, a token is looked for only near its own place, so the cost stays linear."""
+    """Return how well the target matches the source's worst-matched tokens.
+
+    In a long text, a token is looked for only near its own place, so the cost stays linear.
+    """
     best = []
     for at in range(0, len(source), _REACH):
         place = at * len(target) // len(source)
@@ -103,14 +106,17 @@ def _coverage(source: Vectors, target: Vectors) -> float:
     return float(np.quantile(np.concatenate(best), 0.2))
 
 
-def _repeats(ids: Sequence[int]) -> float:
+def _repetition_rate(ids: Sequence[int]) -> float:
     """The share of token pairs that have just occurred. Further apart, repeats are natural."""
     pairs = list(pairwise(ids))
     return sum(pair in pairs[max(0, at - 30) : at] for at, pair in enumerate(pairs)) / len(ids)
 
 
-def _copying(source: str, target: str) -> float:
-    """Pairs of words count only if one is in lower case, since names should be copied."""
+def _copied_share(source: str, target: str) -> float:
+    """Return the share of the target's word pairs that are copied from the source.
+
+    A pair counts only if one of its words is in lower case, since names should be copied.
+    """
     words = r"(?<!\S)[^\W\d_]+(?=[.,;:!?]?(?!\S))"
     known = set(pairwise(re.findall(words, source)))
     pairs = [pair for pair in pairwise(re.findall(words, target)) if any(map(str.islower, pair))]

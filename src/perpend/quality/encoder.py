@@ -37,7 +37,7 @@ class Encoded:
 
 
 class Encoder:
-    """Downloads 470 MB and converts it to int8 on first use."""
+    """Turns texts into vectors. On first use it downloads 470 MB and converts that to int8."""
 
     def __init__(self) -> None:
         folder = convert_once(f"{REPO}-int8", _convert)
@@ -47,7 +47,7 @@ class Encoder:
         self._tokenizer.no_padding()
 
     def __call__(self, texts: Sequence[str]) -> list[Encoded]:
-        """A long text is read whole, in windows of equal size."""
+        """Return each text's vectors. A long text is read whole, in windows of equal size."""
         split = [self._tokenizer.encode(t.strip(), add_special_tokens=False) for t in texts]
         windows = [_windows(pieces.ids) for pieces in split]
         states = iter(self._states([window for text in windows for window in text]))

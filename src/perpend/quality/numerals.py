@@ -50,7 +50,7 @@ class Number:
     significant: str
     """Its digits without separators and outer zeros, which no change of scale alters."""
 
-    def among(self, values: set[Decimal]) -> bool:
+    def is_among(self, values: set[Decimal]) -> bool:
         return bool(self.values & values) or bool(self.parts and values.issuperset(self.parts))
 
     def rescales(self, other: "Number") -> bool:
@@ -66,7 +66,7 @@ def read_numbers(text: str, lang: Language) -> list[Number]:
     for found in _NUMBER.finditer(text):
         groups = ["".join(str(int(d)) for d in group) for group in re.findall(r"\d+", found[0])]
         marks = re.findall(r"\D", found[0])
-        values = _readings(groups, marks, lang)
+        values = _possible_values(groups, marks, lang)
         written, end = found[0], found.end()
         scale = _SCALE.match(text, end)
         if scale and scale.lastindex:
@@ -104,8 +104,8 @@ def spelled_values(text: str) -> set[Decimal]:
     return set(map(Decimal, values))
 
 
-def _readings(groups: list[str], marks: list[str], lang: Language) -> set[Decimal]:
-    """`1,000.5` has one reading. That of `1,000` depends on the language."""
+def _possible_values(groups: list[str], marks: list[str], lang: Language) -> set[Decimal]:
+    """Return the values that the digits may mean. Those of `1,000` depend on the language."""
     if not marks:
         return {Decimal(groups[0])}
     last = marks[-1]

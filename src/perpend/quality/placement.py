@@ -54,14 +54,17 @@ def find_misplaced(
     return wrong
 
 
-def repeats(source: str, text: str, other_source: str, other_text: str) -> bool:
-    """Whether two segments that say different things have the same telling translation."""
+def is_suspicious_repeat(source: str, text: str, other_source: str, other_text: str) -> bool:
+    """Return whether two unlike sources share a translation too long for that to be chance."""
     same = text == other_text and len(text) >= _TELLING_LENGTH
     return same and fuzz.ratio(source, other_source) < _UNLIKE
 
 
 def _find_repeats(sources: Sequence[Masked], texts: Sequence[str]) -> set[int]:
-    """Two labels may be synonyms, but hardly three."""
+    """Return the indexes of translations that different sources share.
+
+    Two labels may be synonyms, but hardly three.
+    """
     places = defaultdict(list)
     for at, text in enumerate(texts):
         places[text].append(at)
@@ -70,7 +73,9 @@ def _find_repeats(sources: Sequence[Masked], texts: Sequence[str]) -> set[int]:
         for text, same in places.items()
         for at in same
         if len({sources[each].text.casefold() for each in same}) > 2
-        or any(repeats(sources[at].text, text, sources[each].text, text) for each in same)
+        or any(
+            is_suspicious_repeat(sources[at].text, text, sources[each].text, text) for each in same
+        )
     }
 
 

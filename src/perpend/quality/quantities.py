@@ -35,7 +35,7 @@ class _Quantity(NamedTuple):
 
 
 def changed_quantities(source: str, target: str) -> Iterator[tuple[str, str]]:
-    """Each as the source writes it, and as the translation does."""
+    """Yield each quantity whose sign or unit changed, as source and translation write it."""
     theirs = _by_digits(target)
     for digits, own in _by_digits(source).items():
         for was in own if digits in theirs else ():

@@ -18,7 +18,10 @@ def risk(
     estimates: Sequence[float] = (),
     drafts: Sequence[str] = (),
 ) -> float:
-    """From 0 to 1. `estimates` are `Estimator.risk` values; `drafts` may have disagreed."""
+    """Return a risk from 0 to 1, which grows with findings and with drafts that disagree.
+
+    `estimates` are `Estimator.risk` values.
+    """
     chances = [*map(chance, findings), *estimates]
     if len(set(drafts)) > 1:
         chances.append(_CHANCE["major"] * (1 - fmean(agreement(drafts)) / 100))

@@ -71,35 +71,35 @@ class Meaning:
 
 def consensus(argument: str = "") -> Scorer:
     """Mean chrF against the other candidates."""
-    _refuse("consensus", argument)
+    _refuse_argument("consensus", argument)
     return _EachPool(lambda pool: agreement(_texts(pool)), _CHRF_SPREAD)
 
 
 def likelihood(argument: str = "") -> Scorer:
-    """How sure the model was of its own tokens. It can tell two drafts apart; consensus cannot."""
-    _refuse("likelihood", argument)
-    return _EachPool(_sureness, _SURENESS_SPREAD)
+    """Return a scorer by token probability. Unlike consensus, it can choose between two drafts."""
+    _refuse_argument("likelihood", argument)
+    return _EachPool(_token_probabilities, _SURENESS_SPREAD)
 
 
 def judge(argument: str = "") -> Scorer:
     """The single-choice question of MAPS."""
-    _refuse("judge", argument)
+    _refuse_argument("judge", argument)
     return Judge()
 
 
 def meaning(argument: str = "") -> Scorer:
-    """Whether the judge model finds the source's meaning kept."""
-    _refuse("meaning", argument)
+    """Return a scorer that asks the judge model whether the source's meaning is kept."""
+    _refuse_argument("meaning", argument)
     return Meaning()
 
 
 def oracle(argument: str = "") -> Scorer:
     """chrF against the reference: an upper bound for research."""
-    _refuse("oracle", argument)
+    _refuse_argument("oracle", argument)
     return _EachPool(_against_reference, _CHRF_SPREAD)
 
 
-def _refuse(name: str, argument: str) -> None:
+def _refuse_argument(name: str, argument: str) -> None:
     if argument:
         raise InputError(f"{name} has no setting {argument[:60]!r}.", hint=f"Write {name} alone.")
 
@@ -108,8 +108,11 @@ def _texts(pool: Pool) -> list[str]:
     return [candidate.shown for candidate in pool.candidates]
 
 
-def _sureness(pool: Pool) -> list[float]:
-    """A model is always sure of a copy, so that counts as a doubtful draft."""
+def _token_probabilities(pool: Pool) -> list[float]:
+    """Return each draft's mean token probability.
+
+    A model is always sure of a copy of the source, so a copy gets a fixed low value.
+    """
     logprobs = [draft.logprob for draft in pool.drafts]
     if not logprobs or None in logprobs:
         logprobs = [0.0] * len(pool.candidates)

@@ -41,7 +41,7 @@ class Selector:
         self.names = [part.partition(":")[0].lower() for part in _parts(self.spec)]
 
     async def pick(self, pool: Pool, findings: Sequence[Sequence[Finding]] | None) -> Pick:
-        """The highest score wins, and the earliest of equals.
+        """Return the candidate with the highest score, or the earliest of equals.
 
         Without `findings`, the scorers run as published. With them, a candidate with a critical
         finding is not shown to the scorers and ranks last, unless all have one.
@@ -75,7 +75,7 @@ class Selector:
         return Pick(index, scores, reason)
 
     async def risks(self, source: str, translation: str) -> list[float]:
-        """What each estimator in the spec makes of one translation, from 0 (fine) to 1."""
+        """Return each estimator's risk for one translation, from 0 (fine) to 1."""
         batched = [scorer for scorer in self._scorers if isinstance(scorer, _Batched)]
         scores = [await scorer.rate(source, translation) for scorer in batched]
         return [each.estimator.risk(score) for each, score in zip(batched, scores, strict=True)]
@@ -84,7 +84,7 @@ class Selector:
         """The scores and their spread. Several scorers are summed in units of their spreads."""
         rated = []
         for scorer in self._scorers:
-            scores = _finite((await scorer.score([pool]))[0])
+            scores = _replace_non_finite((await scorer.score([pool]))[0])
             rated.append((scores, getattr(scorer, "spread", None) or pstdev(scores) or 1.0))
         if len(rated) == 1:
             return rated[0]
@@ -144,14 +144,14 @@ def _load(part: str, store: Store | None) -> Scorer:
 
 
 def _penalty(findings: Sequence[Finding]) -> float:
-    """Each check counts once, by its gravest finding."""
+    """Return what the findings cost. Each check counts once, by its gravest finding."""
     worst: dict[str, float] = {}
     for finding in findings:
         worst[finding.check] = max(worst.get(finding.check, 0), PENALTY[finding.severity])
     return sum(worst.values())
 
 
-def _finite(scores: Sequence[float]) -> list[float]:
-    """A score that is not a number ranks last."""
+def _replace_non_finite(scores: Sequence[float]) -> list[float]:
+    """Return the scores, with any that is not a finite number ranked last."""
     last = min(filter(math.isfinite, scores), default=1.0) - 1
     return [float(score) if math.isfinite(score) else last for score in scores]

@@ -62,7 +62,7 @@ def length_surprise(pair: Pair) -> float:
     return math.log(length_ratio(pair)) / deviation
 
 
-def sentences(text: str) -> int:
+def count_sentences(text: str) -> int:
     return len(_SENTENCE_END.findall(text)) + 1
 
 

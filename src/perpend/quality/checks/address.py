@@ -53,7 +53,7 @@ _QUOTED = re.compile(r"[\"„“«»][^\"„“”«»]*(?:[\"“”«»]|\Z)")
 
 
 def address(pair: Pair) -> Iterator[Finding]:
-    """The settled form of address is kept, outside quoted speech."""
+    """Check that the file's form of address is kept, outside quoted speech."""
     forms = _FORMS.get(pair.target_lang.code)
     other = {"formal": "informal", "informal": "formal"}.get(pair.formality)
     if not (forms and other) or (other == "formal" and forms.plural):
@@ -61,7 +61,7 @@ def address(pair: Pair) -> Iterator[Finding]:
     # At the start of a sentence, `Sie` may be "she" or "they".
     source = pair.source.prose
     plainly = "you" in source.lower() and not _THIRD_PERSON.search(source)
-    if word := _first(getattr(forms, other), pair.target.prose, at_start=plainly):
+    if word := _find_address_word(getattr(forms, other), pair.target.prose, at_start=plainly):
         wanted = pronoun(pair.target_lang, pair.formality)
         yield Finding("address", "major", f"Address the reader as “{wanted}”, not “{word}”.", word)
 
@@ -78,7 +78,7 @@ def sentence_ending(lang: Language, formality: str) -> str:
 
 
 def usual_formality(lang: Language, translations: Iterable[str], *, casual_text: bool) -> str:
-    """What most of a file's translations use, else what is usual for its kind of text."""
+    """Return the formality of most translations, or else the usual one for the kind of text."""
     forms = _FORMS.get(lang.code)
     if lang.code in _ENDINGS:  # A program is polite. A book or a paper may well not be.
         return prevailing_formality(lang, translations) or ("formal" if casual_text else "")
@@ -89,20 +89,24 @@ def usual_formality(lang: Language, translations: Iterable[str], *, casual_text:
 
 
 def prevailing_formality(lang: Language, translations: Iterable[str]) -> str:
-    """The form that more of the translations use. Empty if neither is."""
+    """Return the formality that more of the translations use, or "" for a tie."""
     forms, endings = _FORMS.get(lang.code), _ENDINGS.get(lang.code)
     votes = Counter(
         name
         for text in translations
         for name in ("formal", "informal")
-        if (forms and _first(getattr(forms, name), text, at_start=False))
+        if (forms and _find_address_word(getattr(forms, name), text, at_start=False))
         or (endings and re.search(endings[name][1], text))
     )
     return max(votes, key=votes.__getitem__) if votes["formal"] != votes["informal"] else ""
 
 
-def _first(words: str, text: str, *, at_start: bool) -> str:
-    """Words written with a capital are told by it, and so count at a start only if `at_start`."""
+def _find_address_word(words: str, text: str, *, at_start: bool) -> str:
+    """Return the first of `words` that the text has outside quotes, or "".
+
+    Only its capital identifies a word such as `Sie`, so at the start of a sentence it counts only
+    with `at_start`.
+    """
     text = _QUOTED.sub(" ", text)
     either = "|".join(word for word in words.split() if word not in _AMBIGUOUS)
     by_capital = words[0].isupper()

@@ -100,18 +100,18 @@ def _is_garbled(text: str) -> bool:
 def _missing_numbers(
     these: list[Number], those: list[Number], text: str, *, exact: bool
 ) -> list[Number]:
-    """Those of `these` numbers that the other side's `text` has in no form."""
+    """Return those of `these` numbers that the other side's `text` has in no form."""
     values = {value for number in those for value in (*number.values, *number.parts)}
-    left = [number for number in these if not number.among(values)]
+    left = [number for number in these if not number.is_among(values)]
     if left:
         values |= spelled_values(text)
-        left = [number for number in left if not number.among(values)]
+        left = [number for number in left if not number.is_among(values)]
     alike = {} if exact else {number.significant: number for number in those}
     return [n for n in left if not (n.significant in alike and n.rescales(alike[n.significant]))]
 
 
 def _may_be_spelled(number: Number, text: str, *, exact: bool) -> bool:
-    """Translators write small numbers as words, and round ones too."""
+    """Return whether `text` may give the number in words, as is usual for small and round ones."""
     if any(value <= 24 and value == int(value) for value in number.values):
         return True
     return len(number.significant) <= 1 and (not exact or bool(_ROUND_WORD.search(text)))

@@ -46,7 +46,7 @@ def is_filler(text: str) -> bool:
 
 
 def _is_stray_number(pair: Pair) -> bool:
-    """A reply of digits alone, such as a piece's own number, for a source that has no number."""
+    """Return whether the reply is only digits, such as a piece's number, that the source lacks."""
     source, target = pair.source.prose, pair.target.text.strip(" .:")
     return target.isdecimal() and not re.search(r"\d", source) and not spelled_values(source)
 

@@ -49,7 +49,7 @@ _LONGEST_LABEL = 6
 
 
 def untranslated(pair: Pair) -> Iterator[Finding]:
-    """The source did not come back as it was. Names, loanwords and what people leave may."""
+    """Check that the source was not copied. Names, loanwords and `Pair.staying` may be."""
     source, target = pair.source.prose, pair.target.prose
     if pair.rewrite and folded_words(source) == folded_words(target) and size(source) > _HEADING:
         yield Finding("untranslated", "major", "The text came back unchanged.")
@@ -60,20 +60,20 @@ def untranslated(pair: Pair) -> Iterator[Finding]:
     ):
         if _may_stay(pair):
             return
-        if severity := _echo_severity(pair):
+        if severity := _copy_severity(pair):
             yield Finding("untranslated", severity, "The source came back untranslated.")
         elif math.exp(pair.logprob or 0) < _SURE_OF_A_COPY and _has_ordinary_words(pair):
             message = "It stayed as it was, and the model was unsure of that."
             yield Finding("untranslated", "major", message)
-    elif stretch := _stretch_left(pair):
+    elif stretch := _untranslated_phrase(pair):
         yield Finding("untranslated", "major", "A part of it is untranslated.", stretch)
-    elif left := _left_over(pair):
+    elif left := _untranslated_words(pair):
         severity = "major" if len(left) >= 4 and _share(left, target) > 0.2 else "minor"
         yield Finding("untranslated", severity, "Some words are untranslated.", " ".join(left[:8]))
 
 
 def script(pair: Pair) -> Iterator[Finding]:
-    """The letters are those of the target language, names from the source aside."""
+    """Check that the letters are the target language's, except in names from the source."""
     lang, target = pair.target_lang, pair.target.prose
     if pair.rewrite or not lang.script:
         return
@@ -97,11 +97,11 @@ def script(pair: Pair) -> Iterator[Finding]:
 
 
 def language(pair: Pair) -> Iterator[Finding]:
-    """The language is the right one. Short text defeats the detector, and so always passes."""
+    """Check that the text is in the target language. Text too short to detect passes."""
     lang = pair.target_lang
     text = _CODE.sub(" ", pair.target.prose[:2000])
     copied = pair.target.prose == pair.source.prose  # That is for `untranslated` to judge.
-    if size(text) < 24 or copied or _plainly(text, lang):
+    if size(text) < 24 or copied or _is_clearly_in(text, lang):
         return
     names = {word for word in words(pair.source.prose) if not word.islower() and word.isascii()}
     if lang.spaced:
@@ -136,7 +136,8 @@ def _may_stay(pair: Pair) -> bool:
     return not left or (is_name(pair, text) and left[0] != words(text)[0])
 
 
-def _echo_severity(pair: Pair) -> Severity | None:
+def _copy_severity(pair: Pair) -> Severity | None:
+    """Return how grave it is that the source was copied, or None if it may be fine."""
     text = pair.target.prose
     for term in pair.terms:
         text = text.replace(term.target, " ")
@@ -159,14 +160,14 @@ def _echo_severity(pair: Pair) -> Severity | None:
         command = text.lstrip()[:1].islower() and not (sentence or grammar)
         if command or _CITATION.search(pair.source.prose):
             return "major"
-        return "critical" if grammar else _sentence_echo(text, pair)
+        return "critical" if grammar else _copied_sentence_severity(text, pair)
     if len(all_words) >= 7 or (ordinary and ordinary * 2 >= len(all_words) > 1):
         return "major"
     return None
 
 
-def _sentence_echo(text: str, pair: Pair) -> Severity:
-    """Critical, unless the source is in the target language already, or quotes a third one."""
+def _copied_sentence_severity(text: str, pair: Pair) -> Severity:
+    """Return critical, unless the source is in the target language already, or quotes a third."""
     odds = language_odds(text)
     source, target = (_odds_of(lang, odds) for lang in (pair.source_lang, pair.target_lang))
     if target and target > max(0.5, source or 0):
@@ -176,14 +177,14 @@ def _sentence_echo(text: str, pair: Pair) -> Severity:
 
 
 def _has_ordinary_words(pair: Pair) -> bool:
-    """Whether it holds more than names, code and the words that may stay."""
+    """Return whether the translation has more than names, code and the words that may stay."""
     text = _CODE.sub(" ", pair.target.prose)
     left = words_to_translate(pair, text)
     return any(len(word) > 2 and word[1:].islower() for word in left) and not is_name(pair, text)
 
 
-def _stretch_left(pair: Pair) -> str:
-    """Words in a row, outside quotation marks, that are the source's and read as its language."""
+def _untranslated_phrase(pair: Pair) -> str:
+    """Return the start of an unquoted phrase that is still in the source language, or ""."""
     theirs = set(pairwise(words(pair.source.prose)))
     ours = pairwise(words(_CODE.sub(" ", _QUOTED.sub(" ", pair.target.prose))))
     for copied, steps in groupby(ours, theirs.__contains__):
@@ -201,8 +202,8 @@ def _share(some: list[str], text: str) -> float:
     return size("".join(some)) / (size("".join(words(text))) or 1)
 
 
-def _left_over(pair: Pair) -> list[str]:
-    """Ordinary words of the source that stand out in a translation in another script."""
+def _untranslated_words(pair: Pair) -> list[str]:
+    """Return the source's ordinary words that remain in a translation into another script."""
     if pair.source_lang.script == pair.target_lang.script:
         return []
     foreign = _foreign_words(pair.target.prose, pair.target_lang)
@@ -262,8 +263,8 @@ def _variant_of(char: str) -> str:
     return "Hant" if common_in_taiwan and not mainland else ""
 
 
-def _plainly(text: str, lang: Language) -> bool:
-    """Whether cheap evidence settles that the text is in `lang`, or leaves it to `script`."""
+def _is_clearly_in(text: str, lang: Language) -> bool:
+    """Return whether cheap evidence shows the text is in `lang`, or leaves that to `script`."""
     if lang.script == "Jpan":
         return bool(_KANA.search(text))
     if lang.script not in {"Latn", "Cyrl", "Arab", "Deva"}:

@@ -34,14 +34,14 @@ _OPENING = re.compile(r"\W*([^\W\d][^:：\n]{0,30}?)\s?(?:[:：]|\W*\Z)")
 
 
 def leak(pair: Pair) -> Iterator[Finding]:
-    """Nothing of the prompt is in the translation, in either language. It is no refusal or junk."""
+    """Check that the reply is no refusal or junk, and has no part of the prompt in any language."""
     source, target = pair.source.prose.lower(), pair.target.prose.lower()
     refused = refusal(pair)
     if refused and refused.severity == "critical":
         yield refused
-    elif quote := _instruction(pair, source, target):
+    elif quote := _leaked_instruction(pair, source, target):
         yield Finding("leak", "critical", "The prompt's instruction is in the translation.", quote)
-    elif pair.knowledge and (aspect := _knowledge(pair, source, target)):
+    elif pair.knowledge and (aspect := _leaked_knowledge(pair, source, target)):
         yield Finding("leak", "critical", f"The prompt's {aspect} leaked into the translation.")
     elif finding := junk(pair) or refused:
         yield finding
@@ -59,11 +59,12 @@ def _stray_label(pair: Pair, source: str, target: str) -> str:
     if not opening or not any(opening[1] in _full_names(lang, pair.target_lang) for lang in langs):
         return ""
     # A catalog's string `English`, or `Language name`, is where it names its own language.
-    causes = [name for lang in langs for name in _names(lang, pair.source_lang)]
+    causes = [name for lang in langs for name in _name_stems(lang, pair.source_lang)]
     return "" if any(cause in source for cause in (*causes, "lang", "locale")) else opening[0]
 
 
-def _instruction(pair: Pair, source: str, target: str) -> str:
+def _leaked_instruction(pair: Pair, source: str, target: str) -> str:
+    """Return the words of the translation that come from the prompt's instruction, or ""."""
     label = _LABEL.search(target) if _colons(target) > _colons(source) else None
     # "主题是..." may fairly become "Topic: ...", but then nothing is added.
     if label and (pair.knowledge or "=" in target or length_ratio(pair) > 1.3):
@@ -72,19 +73,20 @@ def _instruction(pair: Pair, source: str, target: str) -> str:
     if not verb or TRANSLATE.search(source):
         return ""
     named = any(
-        any(name in target for name in _names(lang, pair.target_lang))
-        and not any(name in source for name in _names(lang, pair.source_lang))
+        any(name in target for name in _name_stems(lang, pair.target_lang))
+        and not any(name in source for name in _name_stems(lang, pair.source_lang))
         for lang in (pair.source_lang, pair.target_lang)
     )
     points = _FOLLOWING.search(target) and not _FOLLOWING.search(source)
     return verb[0] if named or points else ""
 
 
-def _knowledge(pair: Pair, source: str, target: str) -> str:
+def _leaked_knowledge(pair: Pair, source: str, target: str) -> str:
+    """Return the kind of mined knowledge that appears in the translation, or ""."""
     knowledge = pair.knowledge
-    if knowledge.keywords and _is_keywords(pair, source, target):
+    if knowledge.keywords and _repeats_keywords(pair, source, target):
         return "keywords"
-    if knowledge.topics and _is_topics(pair, source, target):
+    if knowledge.topics and _repeats_topics(pair, source, target):
         return "topics"
     if example := knowledge.demonstration:
         its_source, its_target = example.source.lower(), example.target.lower()
@@ -98,7 +100,7 @@ def _knowledge(pair: Pair, source: str, target: str) -> str:
     return ""
 
 
-def _is_keywords(pair: Pair, source: str, target: str) -> bool:
+def _repeats_keywords(pair: Pair, source: str, target: str) -> bool:
     if "=" not in source and "equal" not in source and target.count("=") > ("等于" in source):
         return True
     terms = pair.knowledge.keywords
@@ -112,7 +114,7 @@ def _is_keywords(pair: Pair, source: str, target: str) -> bool:
     )
 
 
-def _is_topics(pair: Pair, source: str, target: str) -> bool:
+def _repeats_topics(pair: Pair, source: str, target: str) -> bool:
     topics = ", ".join(pair.knowledge.topics).lower()
     if len(pair.knowledge.topics) > 1 and topics in target and topics not in source:
         return _commas(target) > _commas(source)
@@ -126,7 +128,7 @@ def _is_topics(pair: Pair, source: str, target: str) -> bool:
 
 
 @cache
-def _names(lang: Language, spoken: Language) -> tuple[str, ...]:
+def _name_stems(lang: Language, spoken: Language) -> tuple[str, ...]:
     """The stems of a language's name in English and in the language `spoken`."""
     stems = [name[: max(4, len(name) - 2)] for name in _full_names(lang, spoken)]
     return (*stems, *(stem.replace("语", "文") for stem in stems if "语" in stem))

@@ -8,7 +8,7 @@ from itertools import pairwise
 import regex
 
 from perpend.quality.base import Pair
-from perpend.quality.text import folded_words, length_ratio, length_surprise, sentences, size
+from perpend.quality.text import count_sentences, folded_words, length_ratio, length_surprise, size
 from perpend.types import Finding, Segment, Severity
 
 _RUN = re.compile(r"(.{1,60}?)\1{2,}", re.DOTALL)
@@ -19,7 +19,7 @@ _PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
 
 
 def length(pair: Pair) -> Iterator[Finding]:
-    """The text fits its place, where the file says how much that holds."""
+    """Check that the text is within the character limit that its file sets, if any."""
     most = pair.source.limit_for(pair.target) if isinstance(pair.source, Segment) else 0
     if most and (count := len(pair.target.visible)) > most:
         yield Finding("length", "major", f"It has {count} characters, and room for {most}.")
@@ -63,7 +63,7 @@ def omission(pair: Pair) -> Iterator[Finding]:
     surprise = length_surprise(pair)
     had, has = (len(_PARAGRAPH_BREAK.split(text)) for text in (source, target))
     lost_lines = target.count("\n") < source.count("\n")
-    lost_sentences = sentences(target) < sentences(source)
+    lost_sentences = count_sentences(target) < count_sentences(source)
     one_word = len(folded_words(target)) == 1 and len(source.split()) >= 6
     message = f"The translation has only {ratio:.0%} of the expected length."
     if has < had and surprise < -2:
@@ -84,7 +84,9 @@ def addition(pair: Pair) -> Iterator[Finding]:
     if ratio < 1.4 or pair.rewrite:
         return
     source, target = pair.source.prose.strip(), pair.target.prose.strip()
-    grew = sentences(target) > sentences(source) or target.count("\n") > source.count("\n")
+    grew = count_sentences(target) > count_sentences(source) or target.count("\n") > source.count(
+        "\n"
+    )
     message = f"The translation is {ratio:.1f} times the expected length."
     if ratio > 4 and size(target) - size(source) > 100:
         yield Finding("addition", "critical", message)
@@ -97,7 +99,7 @@ def addition(pair: Pair) -> Iterator[Finding]:
 def loop(pair: Pair) -> Iterator[Finding]:
     """Nothing is repeated that the source does not repeat."""
     target = folded_words(pair.target.prose)
-    if not _stutters(target):
+    if not _may_have_loop(target):
         return
     source = folded_words(pair.source.prose)
     phrase, count = _commonest_phrase(target)
@@ -119,7 +121,7 @@ def loop(pair: Pair) -> Iterator[Finding]:
 
 
 def _is_title(source: str) -> bool:
-    """A title may shrink to one compound or an abbreviation."""
+    """Return whether the source is a title, which may shrink to one compound or an abbreviation."""
     return size(source) <= 60 and "\n" not in source and not _FULL_STOP.search(source[-6:])
 
 
@@ -131,8 +133,8 @@ def _commonest_phrase(words: tuple[str, ...]) -> tuple[str, int]:
     return " ".join(phrase), count
 
 
-def _stutters(words: tuple[str, ...]) -> bool:
-    """A cheap sign that the costly searches may find something."""
+def _may_have_loop(words: tuple[str, ...]) -> bool:
+    """Return whether anything repeats, as a cheap test before the costly searches."""
     if max(map(len, words), default=0) >= 20:
         return True
     pairs = list(pairwise(words))

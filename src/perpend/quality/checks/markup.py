@@ -34,7 +34,7 @@ _TRANSLATABLE = re.compile(
 
 def placeholders(pair: Pair) -> Iterator[Finding]:
     """Each placeholder and code span is there as often as in the source, in a workable order."""
-    if _lost_its_forms(pair):
+    if _lost_plural_forms(pair):
         yield Finding("placeholders", "critical", "The plural forms need a | between them.", "|")
     if not (pair.source.masks or pair.target.masks):
         return
@@ -58,18 +58,18 @@ def placeholders(pair: Pair) -> Iterator[Finding]:
 
 def urls(pair: Pair) -> Iterator[Finding]:
     """Each URL survives unchanged, and none is invented."""
-    return _addresses("urls", "url", pair)
+    return _check_addresses("urls", "url", pair)
 
 
 def emails(pair: Pair) -> Iterator[Finding]:
     """Each e-mail address survives unchanged, and none is invented."""
-    return _addresses("emails", "email", pair)
+    return _check_addresses("emails", "email", pair)
 
 
 def tags(pair: Pair) -> Iterator[Finding]:
     """The markup is the same and nests properly, and no damaged mask is left in the text."""
-    left = _residue(pair.target)
-    for token in left and left - _residue(pair.source):
+    left = _damaged_tokens(pair.target)
+    for token in left and left - _damaged_tokens(pair.source):
         yield Finding("tags", "critical", f"{token} stands for nothing in the source.", token)
     for tag in unmasked_tags(pair.source, pair.target):
         if not _RESIDUE.match(tag):
@@ -78,39 +78,47 @@ def tags(pair: Pair) -> Iterator[Finding]:
         return
     finished = isinstance(pair.target, Segment) and any(m.verbatim for m in pair.source.masks)
     cue = screen_of(pair.target) is not None
-    ours, theirs = (_markup(side, cue=cue) for side in (pair.source, pair.target))
-    want, got = (Counter(map(_spelling, side)) for side in (ours, theirs))
+    ours, theirs = (_required_tags(side, cue=cue) for side in (pair.source, pair.target))
+    want, got = (Counter(map(_normalize_tag, side)) for side in (ours, theirs))
     if screen_of(pair.source):  # A subtitler may stress a word.
         got -= Counter({name: n for name, n in (got - want).items() if _CUE_STYLE.fullmatch(name)})
     if want != got and _are_words(pair, want - got, got - want):
         yield Finding("tags", "major", "A name in angle brackets has changed.")
     elif finished and want != got:
-        yield from _in_finished_file(ours, theirs)
+        yield from _compare_written_tags(ours, theirs)
     elif want != got:
         yield from _differences("tags", want - got, got - want)
-    elif _nests(pair.source) and (
-        not _nests(pair.target) or _closings(pair.target) < _closings(pair.source)
+    elif _is_well_nested(pair.source) and (
+        not _is_well_nested(pair.target)
+        or _count_paired_tags(pair.target) < _count_paired_tags(pair.source)
     ):
         yield Finding("tags", "critical", "The tags are not properly nested.")
-    elif _hollow(pair.target) > _hollow(pair.source):
+    elif _count_empty_pairs(pair.target) > _count_empty_pairs(pair.source):
         yield Finding("tags", "major", "A pair of tags lost the text between them.")
 
 
-def _markup(text: Masked, *, cue: bool) -> list[Mask]:
-    """A translator may break lines elsewhere, and a subtitler move dashes and lone tags too."""
+def _required_tags(text: Masked, *, cue: bool) -> list[Mask]:
+    """Return the tags that a translation must keep.
+
+    Line breaks may move, and in a subtitle cue so may dashes and lone tags.
+    """
     masks = (mask for mask in _masks(text, "tag") if mask.shown.strip())
     return [mask for mask in masks if not (cue and mask.verbatim and mask.token.startswith("<x"))]
 
 
-def _spelling(mask: Mask) -> str:
+def _normalize_tag(mask: Mask) -> str:
     return _TRANSLATABLE.sub("", mask.shown).replace("'", '"')
 
 
-def _in_finished_file(ours: list[Mask], theirs: list[Mask]) -> Iterator[Finding]:
-    """Writing may have respelled emphasis, and an office file's looks are told by contrast."""
+def _compare_written_tags(ours: list[Mask], theirs: list[Mask]) -> Iterator[Finding]:
+    """Yield findings for the tags of a translation that was read back from its file.
+
+    Writing may have respelled emphasis, and an office file's styles are read relative to the text
+    around them, so such differences are not critical.
+    """
 
     def pieces(mask: Mask) -> list[str]:
-        name = _spelling(mask)
+        name = _normalize_tag(mask)
         hollow = mask.token.startswith("<x") and not _SYNTAX.sub("", name).strip()
         return [_EMPHASIS.get(each, each) for each in (_SYNTAX.findall(name) if hollow else [name])]
 
@@ -129,7 +137,7 @@ def _masks(text: Masked, *kinds: Kind) -> list[Mask]:
 
 
 def _placeholders(text: Masked, other: Masked) -> list[str]:
-    """Its placeholders, less percentages that look like one: `%5` in Turkish, `5 %ige`."""
+    """Return the text's placeholders, without percentages: `%5` in Turkish, `5 %ige`."""
     names = [mask.shown for mask in _masks(text, "placeholder", "code")]
     return [
         re.sub(r"(?<=\{\{)\s+|\s+(?=\}\})", "", _without_sign(name, other))
@@ -139,7 +147,10 @@ def _placeholders(text: Masked, other: Masked) -> list[str]:
 
 
 def _without_sign(name: str, other: Masked) -> str:
-    """In `Room #{n}`, `%{n}` and `${n}` the sign may be prose, which people move or reword."""
+    """Return the placeholder without a leading sign that may be prose.
+
+    People move or reword the sign in `Room #{n}`, `%{n}` and `${n}`.
+    """
     if not _SIGNED.fullmatch(name):
         return name
     return name[1:] if name[0] == "#" or name[0] in other.prose else name
@@ -158,7 +169,7 @@ def _without_number(name: str) -> str:
     return f"%{found[2]}" if found else name
 
 
-def _addresses(check: str, kind: Kind, pair: Pair) -> Iterator[Finding]:
+def _check_addresses(check: str, kind: Kind, pair: Pair) -> Iterator[Finding]:
     if not (pair.source.masks or pair.target.masks):
         return
     want, got = (
@@ -184,7 +195,7 @@ def _differences(check: str, missing: Counter[str], extra: Counter[str]) -> Iter
 
 
 def _are_words(pair: Pair, missing: Counter[str], extra: Counter[str]) -> bool:
-    """In `Usage: copy <file>` the word only looks like a tag, and people translate it."""
+    """Return whether the differing tags are words to translate, as in `Usage: copy <file>`."""
     source, target = pair.source.shown, pair.target.shown
     markup = {m.shown for side in (pair.source, pair.target) for m in side.masks if m.verbatim}
     if source.count("<") > target.count("<") or any(
@@ -199,7 +210,7 @@ def _are_words(pair: Pair, missing: Counter[str], extra: Counter[str]) -> bool:
     ) and not missing.keys() & {"<br>", "<hr>", "<p>", "<li>"}
 
 
-def _lost_its_forms(pair: Pair) -> bool:
+def _lost_plural_forms(pair: Pair) -> bool:
     """Whether `one oar | {n} oars` became a single text, in a language that needs several."""
     locale = pair.target_lang.locale
     if "|" not in pair.source.text or "|" in pair.target.text or pair.rewrite:
@@ -210,14 +221,14 @@ def _lost_its_forms(pair: Pair) -> bool:
     return is_plural and not (locale and not locale.plural_form.tags)
 
 
-def _residue(text: Masked) -> Counter[str]:
+def _damaged_tokens(text: Masked) -> Counter[str]:
     if not _RESIDUE.search(text.text):
         return Counter()
     plain = (piece for piece in text.pieces() if isinstance(piece, str))
     return Counter(token for piece in plain for token in _RESIDUE.findall(piece))
 
 
-def _nests(text: Masked) -> bool:
+def _is_well_nested(text: Masked) -> bool:
     opened: list[str] = []
     for mask in _masks(text, "tag"):
         if mask.token.startswith("<g"):
@@ -227,10 +238,10 @@ def _nests(text: Masked) -> bool:
     return not opened
 
 
-def _closings(text: Masked) -> int:
-    """How many tags found a partner; masking leaves those that cross single."""
+def _count_paired_tags(text: Masked) -> int:
+    """Return how many tags have a partner. Masking leaves tags that cross unpaired."""
     return text.text.count("</g")
 
 
-def _hollow(text: Masked) -> int:
+def _count_empty_pairs(text: Masked) -> int:
     return len(re.findall(r"<g(\d+)>\s*</g\1>", text.text))

@@ -10,8 +10,8 @@ CUE_CHECKS = ("reading-speed", "line-length")
 
 
 def reading_speed(pair: Pair) -> Iterator[Finding]:
-    """It is no faster than the limit, or than a source that is itself too fast."""
-    lines, seconds = _shown(pair)
+    """Check that a cue is no faster than the limit, or than a source that exceeds it."""
+    lines, seconds = _lines_and_seconds(pair)
     if (cue := screen_of(pair.source)) and seconds > 0:
         most = fastest(cue, pair.source_lang, pair.target_lang)
         speed = size(lines, pair.target_lang) / seconds
@@ -24,8 +24,8 @@ def reading_speed(pair: Pair) -> Iterator[Finding]:
 
 
 def line_length(pair: Pair) -> Iterator[Finding]:
-    """It has two lines at most, or one for each speaker, and none is too long."""
-    lines, _ = _shown(pair)
+    """Check that a cue has at most two lines, or one per speaker, and none is too long."""
+    lines, _ = _lines_and_seconds(pair)
     if cue := screen_of(pair.source):
         own = limits(pair.target_lang, line=cue.line_length)
         longest = max(lines, key=own.size, default="")
@@ -37,7 +37,7 @@ def line_length(pair: Pair) -> Iterator[Finding]:
             yield Finding("line-length", "major", message)
 
 
-def _shown(pair: Pair) -> tuple[tuple[str, ...], float]:
+def _lines_and_seconds(pair: Pair) -> tuple[tuple[str, ...], float]:
     """The translation's lines and seconds: as its own file has them, or as they will be written."""
     cue, own = screen_of(pair.source), screen_of(pair.target)
     if own:

@@ -8,7 +8,13 @@ from transformers import AutoConfig, AutoModelForSequenceClassification
 
 from perpend.quality.neural import MetricInput
 from perpend.quality.neural.checkpoint import Checkpoint
-from perpend.quality.neural.runtime import Runner, fill, read_weights, skeleton, warn_if_cut
+from perpend.quality.neural.runtime import (
+    Runner,
+    build_without_weights,
+    load_weights,
+    read_weights,
+    warn_if_cut,
+)
 
 _MARKS = 3  # [CLS] reference [SEP] translation [SEP]
 
@@ -24,8 +30,8 @@ class Model:
         self._limit = min(512, config.max_position_embeddings)
         self._pieces = SentencePieceProcessor(model_file=str(checkpoint.file("spm.model")))
         self._start, self._separator = self._pieces.piece_to_id(["[CLS]", "[SEP]"])
-        self._model = skeleton(AutoModelForSequenceClassification, config)
-        fill(self._model, {_rename(k): v for k, v in read_weights(checkpoint).items()})
+        self._model = build_without_weights(AutoModelForSequenceClassification, config)
+        load_weights(self._model, {_rename(k): v for k, v in read_weights(checkpoint).items()})
         self._run = Runner(self._model, checkpoint.int8, config.pad_token_id)
 
     def __call__(self, rows: Sequence[MetricInput]) -> list[float]:
@@ -36,7 +42,7 @@ class Model:
         )
 
     def _join_within_limit(self, reference: list[int], translation: list[int]) -> list[int]:
-        """What does not fit comes off the longer text."""
+        """Return the model's input for both texts. The longer one is cut to fit the limit."""
         room = self._limit - _MARKS
         translation = translation[: max(room // 2, room - len(reference))]
         reference = reference[: room - len(translation)]

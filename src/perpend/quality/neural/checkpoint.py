@@ -66,7 +66,7 @@ class Checkpoint:
 
     @contextmanager
     def loading(self, metric: str) -> Iterator[None]:
-        """Within this, damaged files or those of another kind of model give a `SetupError`."""
+        """Raise `SetupError` if the block fails on damaged files or another kind of model."""
         try:
             yield
         except PerpendError:

@@ -16,7 +16,13 @@ from transformers import AutoConfig, AutoModel
 from perpend.errors import InputError, SetupError
 from perpend.quality.neural import MetricInput
 from perpend.quality.neural.checkpoint import Checkpoint
-from perpend.quality.neural.runtime import Runner, fill, skeleton, unpickle, warn_if_cut
+from perpend.quality.neural.runtime import (
+    Runner,
+    build_without_weights,
+    load_weights,
+    unpickle,
+    warn_if_cut,
+)
 
 _REGRESSION, _UNIFIED = "regression_metric", "unified_metric"
 _KINDS = (_REGRESSION, "referenceless_regression_metric", _UNIFIED)
@@ -51,9 +57,9 @@ class Model:
         kind = _ENCODERS[settings["encoder_model"]]
         config = AutoConfig.for_model(**base.json("config.json") | {"model_type": kind})
         self._positions = config.max_position_embeddings - 2
-        self._encoder = skeleton(AutoModel, config, add_pooling_layer=False)
-        fill(self._encoder, weights, "encoder.model.")
-        self._head = _head(settings, weights)
+        self._encoder = build_without_weights(AutoModel, config, add_pooling_layer=False)
+        load_weights(self._encoder, weights, "encoder.model.")
+        self._head = _build_head(settings, weights)
         self._mix = _layer_weights(settings, weights, config.num_hidden_layers + 1)
         self._run = Runner(self._encoder, checkpoint.int8, config.pad_token_id)
 
@@ -69,10 +75,14 @@ class Model:
         if with_references:
             texts["ref"] = [row.reference or "" for row in rows]
         ids = {side: self._tokenize(own) for side, own in texts.items()}
-        return list((self._joint(ids) if kind == _UNIFIED else self._apart(ids)).flatten().tolist())
+        return list(
+            (self._score_jointly(ids) if kind == _UNIFIED else self._score_separately(ids))
+            .flatten()
+            .tolist()
+        )
 
-    def _apart(self, ids: dict[str, list[list[int]]]) -> Tensor:
-        """Each text is encoded alone, and the head sees how their vectors differ."""
+    def _score_separately(self, ids: dict[str, list[list[int]]]) -> Tensor:
+        """Return scores from encoding each text alone and comparing their vectors."""
         mt, src = self._run(self._vector, ids["mt"]), self._run(self._vector, ids["src"])
         features = [mt, src]
         if self._settings["class_identifier"] == _REGRESSION:
@@ -81,8 +91,8 @@ class Model:
         scores: Tensor = self._head(torch.cat([*features, mt * src, (mt - src).abs()], dim=1))
         return scores
 
-    def _joint(self, ids: dict[str, list[list[int]]]) -> Tensor:
-        """The texts are encoded as one. With a reference, three such readings are averaged."""
+    def _score_jointly(self, ids: dict[str, list[list[int]]]) -> Tensor:
+        """Return scores from encoding the texts as one. With a reference, three are averaged."""
         sides = [s for s in ids if s != "mt" and s in self._settings["input_segments"]]
         readings = [["src"], ["ref"], sides] if len(sides) == 2 else [sides]
         scores = []
@@ -140,8 +150,8 @@ def _read(checkpoint: Checkpoint) -> tuple[dict[str, Any], dict[str, Tensor]]:
     return settings, saved["state_dict"]
 
 
-def _head(settings: dict[str, Any], weights: dict[str, Tensor]) -> nn.Module:
-    """Linear layers stand at every third place, each followed by an activation and dropout."""
+def _build_head(settings: dict[str, Any], weights: dict[str, Tensor]) -> nn.Module:
+    """Return the regression head: linear layers, each followed by an activation and dropout."""
     layers: list[nn.Module] = []
     while (weight := weights.get(f"estimator.ff.{len(layers)}.weight")) is not None:
         between = getattr(nn, settings["activations"].title())()
@@ -150,7 +160,7 @@ def _head(settings: dict[str, Any], weights: dict[str, Tensor]) -> nn.Module:
         raise ValueError("there are no weights for estimator.ff")
     last = getattr(nn, (settings["final_activation"] or "identity").title())()
     head = nn.Sequential(*layers[:-2], last)
-    fill(head, weights, "estimator.ff.")
+    load_weights(head, weights, "estimator.ff.")
     return head.float().requires_grad_(False)
 
 

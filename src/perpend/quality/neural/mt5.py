@@ -9,7 +9,13 @@ from transformers import AutoConfig, AutoModel
 
 from perpend.quality.neural import MetricInput
 from perpend.quality.neural.checkpoint import Checkpoint
-from perpend.quality.neural.runtime import Runner, fill, read_weights, skeleton, warn_if_cut
+from perpend.quality.neural.runtime import (
+    Runner,
+    build_without_weights,
+    load_weights,
+    read_weights,
+    warn_if_cut,
+)
 
 # The released checkpoints hold no tokenizer. All sizes of mT5 share this one.
 _TOKENIZER = Checkpoint("google/mt5-xl")
@@ -30,10 +36,10 @@ class Model:
         tied = saved.get("tie_word_embeddings", False)
         output = weights["shared.weight" if tied else "lm_head.weight"][_SCORE_TOKEN].float()
         self._output = output * (config.d_model**-0.5 if tied else 1)
-        self._model = skeleton(AutoModel, config)
+        self._model = build_without_weights(AutoModel, config)
         for stack in ("encoder", "decoder"):
             weights[f"{stack}.embed_tokens.weight"] = weights["shared.weight"]
-        fill(self._model, weights)
+        load_weights(self._model, weights)
         self._run = Runner(self._model, checkpoint.int8, pad=0)
 
     def __call__(self, rows: Sequence[MetricInput]) -> list[float]:

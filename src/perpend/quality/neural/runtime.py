@@ -27,7 +27,10 @@ class _Inert:
 
 
 def unpickle(path: Path) -> dict[str, Any]:
-    """Tensors and plain values. A trainer's own objects, such as callbacks, become mappings."""
+    """Return a file's tensors and plain values.
+
+    Other objects, such as callbacks, become mappings.
+    """
     names = torch.serialization.get_unsafe_globals_in_checkpoint(path)
     with torch.serialization.safe_globals([(_Inert, name) for name in names]):
         return dict(torch.load(path, map_location="cpu", weights_only=True))
@@ -45,15 +48,15 @@ def read_weights(checkpoint: Checkpoint) -> dict[str, Tensor]:
     return weights
 
 
-def skeleton(architecture: Any, config: Any, **options: object) -> nn.Module:
-    """One of transformers' auto classes, built without the time that random weights would take."""
+def build_without_weights(architecture: Any, config: Any, **options: object) -> nn.Module:
+    """Return a model of one of transformers' auto classes, skipping its slow random weights."""
     with no_init_weights():
         model: nn.Module = architecture.from_config(config, **options)
     return model
 
 
-def fill(module: nn.Module, weights: dict[str, Tensor], prefix: str = "") -> None:
-    """Give `module` the weights under `prefix`. Any that it lacked would stay random."""
+def load_weights(module: nn.Module, weights: dict[str, Tensor], prefix: str = "") -> None:
+    """Give `module` the weights under `prefix`. Raise if any is missing."""
     own = {k.removeprefix(prefix): v for k, v in weights.items() if k.startswith(prefix)}
     if missing := module.load_state_dict(own, strict=False, assign=True).missing_keys:
         raise ValueError(f"there are no weights for {prefix}{missing[0]}")
