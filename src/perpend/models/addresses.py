@@ -26,7 +26,7 @@ def without_mark(base_url: str | None) -> str | None:
 
 
 class Access:
-    """The key for a server, if it may have it.
+    """Decides whether a server may be sent the user's key, and holds the key if so.
 
     `own` gives the address that the key is for: that in `url_variable`, or else the provider's.
     """
@@ -68,7 +68,7 @@ def _origin(url: SplitResult | None) -> tuple[object, ...]:
 
 
 def _is_local(host: str) -> bool:
-    """Whether it is this machine, or one of its private network."""
+    """Return whether the host is this machine, or on its private network."""
     try:
         address = ipaddress.ip_address(host)
     except ValueError:

@@ -5,10 +5,10 @@ from typing import Any
 from perpend.errors import SetupError
 from perpend.models.base import Connection, Model, Overflow, Reply, Request
 from perpend.models.batch_apis import AnthropicBatches
-from perpend.models.chat import Declined, EmptyReply, count, reply, table
+from perpend.models.chat import Declined, EmptyReply, as_count, as_mapping, make_reply
 from perpend.models.http import Endpoint
 from perpend.models.providers import ANTHROPIC, PROFILES, Provider, access, base_url
-from perpend.models.remote import RemoteModel, with_mark
+from perpend.models.remote import RemoteModel, with_cache_mark
 from perpend.types import Usage
 
 _VERSION = "2023-06-01"
@@ -40,17 +40,17 @@ class Claude(RemoteModel):
         return await super().complete(request)
 
     def fingerprint(self, request: Request) -> object:
-        """With the address of the Chat Completions layer, under which stored replies are found."""
+        """Return the cache key's data. Stored replies are under the Chat Completions address."""
         address = self._endpoint.shown.removesuffix("/messages") + "/chat/completions"
         return [address, Model.fingerprint(self, request)]
 
     def _body(self, request: Request, cap: int | None) -> dict[str, Any]:
         shared = len(self._stable_prefix(request))
-        turns = with_mark(request.messages, shared, _CACHE_MARK, self._refused)
+        turns = with_cache_mark(request.messages, shared, _CACHE_MARK, self._refused)
         output: dict[str, Any] = {}
         if request.schema:
             output["format"] = {"type": "json_schema", "schema": request.schema}
-        if self._least("thinking") is None:  # It must think, so it is to think little.
+        if self._least_reasoning("thinking") is None:  # It must think, so it is to think little.
             output["effort"] = "low"
         optional = {
             "system": next((turn["content"] for turn in turns if turn["role"] == "system"), ""),
@@ -65,14 +65,17 @@ class Claude(RemoteModel):
         } | {name: value for name, value in optional.items() if value}
 
     def _read(self, body: Any) -> Reply:
-        used, reason = table(table(body).get("usage")), table(body).get("stop_reason")
+        used, reason = (
+            as_mapping(as_mapping(body).get("usage")),
+            as_mapping(body).get("stop_reason"),
+        )
         fresh, written, cached = (
-            count(used.get(f"{kind}input_tokens"))
+            as_count(used.get(f"{kind}input_tokens"))
             for kind in ("", "cache_creation_", "cache_read_")
         )
-        thought = count(table(used.get("output_tokens_details")).get("thinking_tokens"))
+        thought = as_count(as_mapping(used.get("output_tokens_details")).get("thinking_tokens"))
         usage = Usage(
-            1, fresh + written + cached, count(used.get("output_tokens")), cached, thought
+            1, fresh + written + cached, as_count(used.get("output_tokens")), cached, thought
         )
         if reason == "refusal":
             raise Declined("The model declined.", usage)
@@ -80,10 +83,12 @@ class Claude(RemoteModel):
             raise Overflow("The reply ran into the end of the context.")
         if reason == "schema_enforcement_failed":  # Anthropic says to discard such a reply.
             raise EmptyReply("The reply did not keep to its schema.", usage=usage)
-        blocks = table(body).get("content")
-        texts = (table(each).get("text") for each in (blocks if isinstance(blocks, list) else ()))
+        blocks = as_mapping(body).get("content")
+        texts = (
+            as_mapping(each).get("text") for each in (blocks if isinstance(blocks, list) else ())
+        )
         text = "".join(each for each in texts if isinstance(each, str))
-        return reply(text, usage, truncated=reason == "max_tokens")
+        return make_reply(text, usage, truncated=reason == "max_tokens")
 
     def _hint(self, status: int) -> str:
         if status in {401, 403}:
@@ -92,7 +97,7 @@ class Claude(RemoteModel):
 
 
 def anthropic(name: str, connection: Connection) -> Model:
-    """Another provider's host gets that provider's key and fields."""
+    """Return a Claude model, or a Chat Completions one if the host is another provider's."""
     url = base_url(ANTHROPIC, connection)
     elsewhere = any(each.hosts(url) for each in PROFILES if each is not ANTHROPIC)
     return Provider(ANTHROPIC, name, connection) if elsewhere else Claude(name, connection)

@@ -137,7 +137,7 @@ class Model(ABC):
 
     @property
     def small(self) -> bool:
-        """Whether it needs short passages, and one verdict at a time to review them.
+        """Whether the model needs short passages, and one verdict at a time to review them.
 
         A size in its name decides, such as `8b`. Otherwise a short context does.
         """
@@ -148,7 +148,7 @@ class Model(ABC):
         return short or not self.chat or bool(_SMALL_NAMES.search(self.name))
 
     def follows(self, purpose: str) -> bool:
-        """Whether it can answer requests of this purpose at all."""
+        """Return whether the model can answer requests of this purpose at all."""
         return True
 
     def admit(self, source: Language, target: Language, task: str) -> None:  # noqa: B027
@@ -161,7 +161,7 @@ class Model(ABC):
 
     @abstractmethod
     async def complete(self, request: Request) -> Reply:
-        """One attempt, with no retry.
+        """Return the reply from one attempt, with no retry.
 
         Raises `CallFailed` or `Transient` about this request, `SetupError` when no request can
         succeed (a wrong key or name), and `Stopped` when a quota is spent.
@@ -172,5 +172,5 @@ class Model(ABC):
 
 
 def estimate_tokens(text: str) -> int:
-    """A count without a tokenizer, on the high side: UTF-8 bytes track tokens across scripts."""
+    """Return a generous token count from UTF-8 bytes, which track tokens across scripts."""
     return len(text.encode(errors="replace")) // 3 + 1

@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 from perpend.errors import SetupError, Stopped
 from perpend.models.base import Transient
-from perpend.models.chat import Complaint, count, failure, read_complaint, table
+from perpend.models.chat import Complaint, as_count, as_mapping, classify_error, read_complaint
 from perpend.models.http import Endpoint, Response
 
 Bodies = Mapping[str, Mapping[str, Any]]
@@ -49,15 +49,18 @@ class BatchApi(ABC):
 
     @abstractmethod
     async def submit(self, bodies: Bodies, intent: Intent) -> str:
-        """The batch's id."""
+        """Submit the requests, and return the batch's id."""
 
     @abstractmethod
     async def find(self, intent: Intent) -> str | None:
-        """The id of the batch that was submitted so, if one was."""
+        """Return the id of the batch that was submitted with this intent, if there is one."""
 
     @abstractmethod
     async def results(self, id: str) -> dict[str, Response] | None:
-        """None until the batch ends. What expired is left out. A cancelled batch stops the run."""
+        """Return the responses by request id, or None until the batch ends.
+
+        Expired requests are left out. A cancelled batch raises `Ended`.
+        """
 
     async def _call(self, method: str, path: str, **more: Any) -> Response:
         response = await self._endpoint.call(method, path, **more)
@@ -66,7 +69,7 @@ class BatchApi(ABC):
         if response.status == 404 and method == "GET":
             raise Gone("The provider no longer has the batch.")
         complaint = read_complaint(response.body) or Complaint("no batch", "", 0, "")
-        error = failure(complaint, response.status, response.retry_after)
+        error = classify_error(complaint, response.status, response.retry_after)
         if isinstance(error, Transient | Stopped):
             raise error
         hint = "Check the key, and that this server and model take batches; or drop --batch."
@@ -75,7 +78,7 @@ class BatchApi(ABC):
         )
 
     async def _object(self, method: str, path: str, **more: Any) -> Mapping[str, Any]:
-        found = table((await self._call(method, path, **more)).body)
+        found = as_mapping((await self._call(method, path, **more)).body)
         if not isinstance(found.get("id", found.get("data")), str | list):
             raise Transient("The provider's answer was not about a batch.")
         return found
@@ -83,7 +86,7 @@ class BatchApi(ABC):
     async def _lines(self, path: str) -> list[Mapping[str, Any]]:
         data = (await self._call("GET", path, limit=_LARGEST_RESULTS)).data
         try:
-            return [table(json.loads(line)) for line in data.splitlines() if line.strip()]
+            return [as_mapping(json.loads(line)) for line in data.splitlines() if line.strip()]
         except ValueError:
             raise Transient("The batch's results were cut short.") from None
 
@@ -102,8 +105,8 @@ class OpenAiBatches(BatchApi):
         return str((await self._object("POST", "/batches", body=named))["id"])
 
     async def find(self, intent: Intent) -> str | None:
-        listed = map(table, (await self._object("GET", "/batches", query="limit=100"))["data"])
-        own = (b for b in listed if table(b.get("metadata")).get("perpend") == intent.token)
+        listed = map(as_mapping, (await self._object("GET", "/batches", query="limit=100"))["data"])
+        own = (b for b in listed if as_mapping(b.get("metadata")).get("perpend") == intent.token)
         return next((str(each["id"]) for each in own), None)
 
     async def results(self, id: str) -> dict[str, Response] | None:
@@ -113,13 +116,15 @@ class OpenAiBatches(BatchApi):
         found = {}
         for file in filter(None, map(batch.get, ("output_file_id", "error_file_id"))):
             for line in await self._lines(f"/files/{quote(str(file), safe='')}/content"):
-                if response := table(line.get("response")):
-                    status = count(response.get("status_code"))
+                if response := as_mapping(line.get("response")):
+                    status = as_count(response.get("status_code"))
                     found[str(line.get("custom_id"))] = Response(status, response.get("body"))
         if state in ("cancelled", "failed"):
-            errors = table(batch.get("errors")).get("data") or [{}]
+            errors = as_mapping(batch.get("errors")).get("data") or [{}]
             what = "The batch failed" if state == "failed" else _CANCELLED
-            kind = QueueFull if table(errors[0]).get("code") == "token_limit_exceeded" else Ended
+            kind = (
+                QueueFull if as_mapping(errors[0]).get("code") == "token_limit_exceeded" else Ended
+            )
             raise kind(what, read_complaint({"error": errors[0]}), found)
         return found
 
@@ -132,12 +137,12 @@ class AnthropicBatches(BatchApi):
         )
 
     async def find(self, intent: Intent) -> str | None:
-        """A batch takes no label here, so it is known by its time and its size."""
+        """Return the id of the batch with this time and size, since Anthropic's take no label."""
         listed = await self._object("GET", "/messages/batches", query="limit=1000")
-        for each in map(table, listed["data"]):
+        for each in map(as_mapping, listed["data"]):
             with suppress(ValueError, TypeError):
                 created = datetime.fromisoformat(each.get("created_at", "")).timestamp()
-                size = sum(map(count, table(each.get("request_counts")).values()))
+                size = sum(map(as_count, as_mapping(each.get("request_counts")).values()))
                 if size == intent.count and abs(created - intent.time) < _CLOCKS_DIFFER:
                     return str(each["id"])
         return None
@@ -150,11 +155,11 @@ class AnthropicBatches(BatchApi):
         found = {}
         # Not `results_url`: the key goes to no address that a server names.
         for line in await self._lines(f"{path}/results"):
-            result, own = table(line.get("result")), str(line.get("custom_id"))
+            result, own = as_mapping(line.get("result")), str(line.get("custom_id"))
             if result.get("type") == "succeeded":
                 found[own] = Response(200, result.get("message"))
             elif result.get("type") == "errored":
-                kind = table(table(result.get("error")).get("error")).get("type")
+                kind = as_mapping(as_mapping(result.get("error")).get("error")).get("type")
                 found[own] = Response(_ANTHROPIC_STATUS.get(str(kind), 500), result.get("error"))
         if batch.get("cancel_initiated_at"):
             raise Ended(_CANCELLED, None, found)

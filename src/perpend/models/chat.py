@@ -84,10 +84,10 @@ class Complaint:
 def read_completion(body: Any) -> Reply:
     """The reply in a response body. An error body, a refusal or an empty reply is raised."""
     if complaint := read_complaint(body):
-        raise failure(complaint, complaint.status or 500)
-    choice = table(_first(table(body).get("choices")))
-    message = table(choice.get("message"))
-    usage = _usage(table(table(body).get("usage")))
+        raise classify_error(complaint, complaint.status or 500)
+    choice = as_mapping(_first(as_mapping(body).get("choices")))
+    message = as_mapping(choice.get("message"))
+    usage = _usage(as_mapping(as_mapping(body).get("usage")))
     text = _text(message.get("content"))
     reason = str(choice.get("finish_reason")).lower()
     if complaint := read_complaint(choice):
@@ -95,19 +95,28 @@ def read_completion(body: Any) -> Reply:
     if reason == "error":
         raise Transient("The reply broke off.", usage=usage)
     if message.get("refusal") or reason.startswith(_FILTER_REASONS):
-        raise Declined(f"The model declined: {_brief(message.get('refusal') or reason)}.", usage)
-    tokens = table(choice.get("logprobs")).get("content")
-    return reply(text, usage, truncated=reason in {"length", "max_tokens"}, tokens=tokens)
+        raise Declined(
+            f"The model declined: {_printable_line(message.get('refusal') or reason)}.", usage
+        )
+    tokens = as_mapping(choice.get("logprobs")).get("content")
+    return make_reply(text, usage, truncated=reason in {"length", "max_tokens"}, tokens=tokens)
 
 
-def reply(text: str, usage: Usage, *, truncated: bool, tokens: Any = None) -> Reply:
-    """A reply, unless it has no text. `tokens` are the server's list of log-probabilities."""
+def make_reply(text: str, usage: Usage, *, truncated: bool, tokens: Any = None) -> Reply:
+    """Return a reply, or raise if it has no text. `tokens` are the server's log-probabilities."""
     if text.strip():
         # JSON can spell half a surrogate pair, which no file can hold.
         data = text.encode(errors="replace")
         scored = _token_logprobs(data, tokens)
         mean = fmean(logprob for _, logprob in scored) if scored else None
-        return Reply(data.decode(), usage, truncated, mean, tokens=scored, rivals=_rivals(tokens))
+        return Reply(
+            data.decode(),
+            usage,
+            truncated,
+            mean,
+            tokens=scored,
+            rivals=_first_word_alternatives(tokens),
+        )
     if truncated:
         raise NoRoomToAnswer("The token cap ran out before the model answered.", usage=usage)
     raise EmptyReply("The reply was empty.", usage=usage)
@@ -115,24 +124,26 @@ def reply(text: str, usage: Usage, *, truncated: bool, tokens: Any = None) -> Re
 
 def read_complaint(body: Any) -> Complaint | None:
     """The error that a body holds, if any."""
-    outer = table(_first(body) if isinstance(body, list) else body)
+    outer = as_mapping(_first(body) if isinstance(body, list) else body)
     error = outer if outer.get("object") == "error" else outer.get("error") or outer.get("detail")
     if not error:
         return None
-    fields = table(error)
+    fields = as_mapping(error)
     code = fields.get("code")
     # OpenRouter says only "Provider returned error", and passes that provider's words on beside it.
-    words = (fields.get("message") or error, table(fields.get("metadata")).get("raw"))
+    words = (fields.get("message") or error, as_mapping(fields.get("metadata")).get("raw"))
     return Complaint(
-        message=_brief(": ".join(str(each) for each in words if each)),
+        message=_printable_line(": ".join(str(each) for each in words if each)),
         param=str(fields.get("param") or ""),
         status=code if isinstance(code, int) and 400 <= code < 600 else 0,
         details=str(error).lower(),
     )
 
 
-def failure(complaint: Complaint, status: int, retry_after: float | None = None) -> Exception:
-    """The exception for an error: about this request, this moment, or every request."""
+def classify_error(
+    complaint: Complaint, status: int, retry_after: float | None = None
+) -> Exception:
+    """Return the exception that fits: for this request, for now only, or for every request."""
     said = f"{complaint.message} (HTTP {status})."
     if status == 402 or _NO_CREDIT.search(complaint.details):
         return Stopped(
@@ -158,8 +169,8 @@ def failure(complaint: Complaint, status: int, retry_after: float | None = None)
     return SetupError(said)
 
 
-def count(value: Any) -> int:
-    """A token count as a server reported it. Anything else is 0."""
+def as_count(value: Any) -> int:
+    """Return a token count that a server reported, or 0 if the value is no such count."""
     return int(value) if isinstance(value, int | float) and 0 < value < 1e12 else 0
 
 
@@ -178,7 +189,7 @@ def _token_logprobs(text: bytes, tokens: Any) -> tuple[tuple[int, float], ...]:
         return ()
 
 
-def _rivals(tokens: Any) -> tuple[tuple[str, float], ...]:
+def _first_word_alternatives(tokens: Any) -> tuple[tuple[str, float], ...]:
     try:
         first = next(each for each in tokens if any(map(str.isalpha, each["token"])))
         return tuple(
@@ -190,26 +201,26 @@ def _rivals(tokens: Any) -> tuple[tuple[str, float], ...]:
 
 
 def _usage(usage: Mapping[str, Any]) -> Usage:
-    prompt = count(usage.get("prompt_tokens"))
-    cached = count(table(usage.get("prompt_tokens_details")).get("cached_tokens"))
-    completion = count(usage.get("completion_tokens"))
-    reasoning = count(table(usage.get("completion_tokens_details")).get("reasoning_tokens"))
+    prompt = as_count(usage.get("prompt_tokens"))
+    cached = as_count(as_mapping(usage.get("prompt_tokens_details")).get("cached_tokens"))
+    completion = as_count(usage.get("completion_tokens"))
+    reasoning = as_count(as_mapping(usage.get("completion_tokens_details")).get("reasoning_tokens"))
     # Some servers bill reasoning outside `completion_tokens`; the total still shows it.
     output = max(
         completion + (reasoning if reasoning > completion else 0),
-        count(usage.get("total_tokens")) - prompt,
+        as_count(usage.get("total_tokens")) - prompt,
     )
     return Usage(1, prompt, output, min(cached, prompt), max(reasoning, output - completion))
 
 
 def _text(content: Any) -> str:
     if isinstance(content, list):
-        return "".join(_text(table(part).get("text")) for part in content)
+        return "".join(_text(as_mapping(part).get("text")) for part in content)
     return content if isinstance(content, str) else ""
 
 
-def table(value: Any) -> Mapping[str, Any]:
-    """A JSON object. Anything else is an empty one."""
+def as_mapping(value: Any) -> Mapping[str, Any]:
+    """Return the value if it is a JSON object, or else an empty one."""
     return value if isinstance(value, dict) else {}
 
 
@@ -217,7 +228,7 @@ def _first(value: Any) -> Any:
     return value[0] if isinstance(value, list) and value else None
 
 
-def _brief(message: object) -> str:
+def _printable_line(message: object) -> str:
     """A server's words on one line, with nothing that a terminal would obey."""
     words = "".join(c if c.isprintable() else " " for c in str(message)[:300])
     return " ".join(words.split()).rstrip(".")

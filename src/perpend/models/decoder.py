@@ -121,11 +121,11 @@ class Decoder:
 
 
 def _batches(jobs: set[Job], workers: int, tokens: int) -> Iterator[list[Job]]:
-    """At least one for each worker. The longest come first, so that the workers end together."""
+    """Yield batches, at least one per worker, longest first so that the workers end together."""
     room = min(tokens, sum(len(job.source) for job in jobs) / workers)
     batch: list[Job] = []
     widest = 0
-    for job in sorted(jobs, key=_likeness, reverse=True):
+    for job in sorted(jobs, key=_batching_key, reverse=True):
         widest = max(widest, len(job.source))
         if batch and (len(batch) * widest >= room or job.temperature != batch[0].temperature):
             yield batch
@@ -134,6 +134,6 @@ def _batches(jobs: set[Job], workers: int, tokens: int) -> Iterator[list[Job]]:
     yield batch
 
 
-def _likeness(job: Job) -> tuple[float, int, int, Job]:
-    """Jobs with the same cap tend to end together, which keeps a batch full to its end."""
+def _batching_key(job: Job) -> tuple[float, int, int, Job]:
+    """Return a sort key that groups jobs by cap, since those tend to end together."""
     return job.temperature, job.most, len(job.source), job

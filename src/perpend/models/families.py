@@ -59,13 +59,13 @@ def recognize(folder: Path) -> Family | None:
     if tokens := _tokens(_MADLAD, vocabulary):
         return _madlad(tokens)
     if tokens := _tokens(_NLLB, vocabulary) or _tokens(_M2M, vocabulary):
-        return _both_named(tokens, after)
+        return _source_and_target_family(tokens, after)
     readable = any((folder / name).is_file() for name in ("spiece.model", "tokenizer.json"))
     return t5 if "<extra_id_0>" in vocabulary and readable else None
 
 
-def _both_named(tokens: dict[str, Language], after: tuple[str, ...]) -> Family:
-    """NLLB and M2M-100: one language starts the input and the other the output."""
+def _source_and_target_family(tokens: dict[str, Language], after: tuple[str, ...]) -> Family:
+    """Return the family of NLLB or M2M-100, where language tokens start input and output."""
 
     def frame(source: Language, target: Language) -> Frame | None:
         before, prefix = _token_of(source, tokens), _token_of(target, tokens)

@@ -94,7 +94,7 @@ class Endpoint:
         query: str = "",
         limit: int | None = None,
     ) -> Response:
-        """In `form`, bytes are a file."""
+        """Send a request and return the response. Bytes in `form` are sent as a file."""
         import aiohttp
 
         url = self._url._replace(
@@ -114,7 +114,7 @@ class Endpoint:
                 self.answered = True
                 data = await _read(response, limit or MAX_RESPONSE_BYTES)
         except aiohttp.ClientSSLError as error:
-            raise _distrust(self.shown, error.__cause__) from None
+            raise _ssl_error(self.shown, error.__cause__) from None
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError):
             kind = Transient if self.answered else Unreachable
             raise kind(f"Could not connect to {self.shown}.") from None
@@ -142,7 +142,9 @@ class Endpoint:
         if self._session is None or self._loop is not asyncio.get_running_loop():
             self._loop = asyncio.get_running_loop()
             self._session = aiohttp.ClientSession(
-                connector=aiohttp.TCPConnector(limit=0, ssl=self._url.scheme == "http" or _trust()),
+                connector=aiohttp.TCPConnector(
+                    limit=0, ssl=self._url.scheme == "http" or _ssl_context()
+                ),
                 headers={"User-Agent": "perpend"},
                 timeout=aiohttp.ClientTimeout(total=self._timeout, sock_connect=_CONNECT_SECONDS),
                 proxy=_proxy(self._url),
@@ -187,8 +189,8 @@ def _proxy(url: SplitResult) -> str | None:
     return proxy if "://" in proxy else f"http://{proxy}"
 
 
-def _trust() -> ssl.SSLContext:
-    """The system's own store, where a company puts the certificate of its proxy."""
+def _ssl_context() -> ssl.SSLContext:
+    """Return a context with the system's certificates, where a company puts that of its proxy."""
     import truststore
 
     if os.environ.get("SSL_CERT_FILE"):
@@ -196,7 +198,7 @@ def _trust() -> ssl.SSLContext:
     return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
-def _distrust(url: str, cause: BaseException | None) -> SetupError:
+def _ssl_error(url: str, cause: BaseException | None) -> SetupError:
     reason = f": {cause.reason}" if isinstance(cause, ssl.SSLError) else ""
     return SetupError(
         f"No secure connection to {url} could be made{reason}.",

@@ -85,7 +85,7 @@ class Llama(Model):
         if slots.server.dates_itself:
             body["messages"] = _without_date(request.messages)
         response, computed = await slots.chat(body | {"logprobs": True}, request.progress)
-        reply = _read(response)
+        reply = _read_reply(response)
         used = reply.usage
         if reply.truncated and used.output_tokens < body["max_tokens"]:
             raise Overflow(f"The reply ran into the end of the context, at {used.tokens} tokens.")
@@ -100,7 +100,7 @@ class Llama(Model):
 
 
 class TranslateGemma(Llama):
-    """Its template takes two language codes and the text, and no instruction."""
+    """A model whose template takes two language codes and the text, and no instruction."""
 
     chat = packs = False
 
@@ -142,14 +142,17 @@ def download(place: str, connection: Connection) -> Path:
 
 
 def _without_date(messages: Sequence[Message]) -> list[Message]:
-    """SmolLM3's template adds 60 tokens and today's date to each prompt, unless told not to."""
+    """Return the messages with the switch that stops SmolLM3 from adding today's date.
+
+    Its template otherwise adds 60 tokens to each prompt.
+    """
     rules = [message["content"] for message in messages if message["role"] == "system"]
     turns = [message for message in messages if message["role"] != "system"]
     return [{"role": "system", "content": " ".join([*rules, NO_DATE])}, *turns]
 
 
-def _read(response: Any) -> Reply:
-    """Here the request itself causes an empty reply or an error, so a retry would repeat it."""
+def _read_reply(response: Any) -> Reply:
+    """Return the response's reply. Nothing is retried, since the same request would fail again."""
     try:
         return read_completion(response)
     except EmptyReply as empty:

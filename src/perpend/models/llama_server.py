@@ -41,7 +41,7 @@ class LlamaServer:
         os.environ.setdefault("GOMP_SPINCOUNT", "5000")
         import xllamacpp
 
-        _check(path)
+        _require_chat_gguf(path)
         self.key = secrets.token_urlsafe(32)
         self.folder = Path(tempfile.mkdtemp(prefix="perpend-llama-"))
         """Where slots are saved."""
@@ -67,7 +67,7 @@ class LlamaServer:
 
     async def post(self, route: str, body: Mapping[str, Any]) -> Any:
         """The response's JSON, which may be an error."""
-        async with self._posting(route, body) as response:
+        async with self._open_post(route, body) as response:
             return await response.json()
 
     async def chat(self, body: Mapping[str, Any], progress: Callable[[int], None]) -> Any:
@@ -76,7 +76,7 @@ class LlamaServer:
         asked = {"top_logprobs": 1, **body, **streamed, "return_progress": True}
         tokens: list[dict[str, Any]] = []
         read, reason, usage = 0, None, None
-        async with self._posting("/v1/chat/completions", asked) as response:
+        async with self._open_post("/v1/chat/completions", asked) as response:
             if response.status != 200:
                 return await response.json()
             async for line in response.content:
@@ -104,10 +104,10 @@ class LlamaServer:
         self._stop()
 
     @asynccontextmanager
-    async def _posting(
+    async def _open_post(
         self, route: str, body: Mapping[str, Any]
     ) -> AsyncIterator["aiohttp.ClientResponse"]:
-        """A slow machine is given all its time."""
+        """Post a body and yield the response, with no timeout, since a machine may be slow."""
         import aiohttp
 
         if self._session is None or self._loop is not asyncio.get_running_loop():
@@ -161,7 +161,7 @@ def json_grammar(schema: Mapping[str, Any] | None) -> str:
     return str(xllamacpp.json_schema_to_grammar({**(schema or {}), "x-guidance": spacing}))
 
 
-def _check(path: Path) -> None:
+def _require_chat_gguf(path: Path) -> None:
     try:
         with path.open("rb") as file:
             header = file.read(4096)

@@ -68,15 +68,15 @@ class SharedSlots:
         """The response to a Chat Completions body, and the tokens computed ahead of it."""
         *shots, last = body["messages"]
         prefix = hashlib.sha256(json.dumps(shots).encode()).hexdigest() if shots else ""
-        slot, held = await self._take(_Prompt(prefix, last["content"]))
+        slot, held = await self._acquire(_Prompt(prefix, last["content"]))
         try:
             computed = await self._load(slot, prefix, body) if prefix not in {"", held} else 0
             return await self.server.chat({**body, "id_slot": slot.number}, progress), computed
         finally:
-            self._give(slot)
+            self._release(slot)
 
-    async def _take(self, prompt: _Prompt) -> tuple[_Slot, str]:
-        """A slot, and the prefix that it holds."""
+    async def _acquire(self, prompt: _Prompt) -> tuple[_Slot, str]:
+        """Wait for a slot, and return it with the prefix that it holds."""
         if free := [slot for slot in self._slots if not slot.busy]:
             return _occupy(max(free, key=lambda slot: slot.prompt.shared_with(prompt)), prompt)
         waiter = _Waiter(prompt, asyncio.get_running_loop().create_future())
@@ -85,10 +85,10 @@ class SharedSlots:
             return await waiter.turn
         except asyncio.CancelledError:
             if not waiter.turn.cancelled():
-                self._give(waiter.turn.result()[0])
+                self._release(waiter.turn.result()[0])
             raise
 
-    def _give(self, slot: _Slot) -> None:
+    def _release(self, slot: _Slot) -> None:
         """Pass the slot to the waiting call that can keep the most of what it holds."""
         slot.busy = False
         waiting = self._waiting = [waiter for waiter in self._waiting if not waiter.turn.done()]
@@ -97,7 +97,7 @@ class SharedSlots:
         busy = [other.prompt for other in self._slots if other.busy]
 
         def gain(waiter: _Waiter) -> int:
-            """Another draft of what a busy slot is working on does better to wait for that one."""
+            """Return how much of the prompt this slot holds, or less if a busy one has more."""
             here = slot.prompt.shared_with(waiter.prompt)
             there = max((other.shared_with(waiter.prompt) for other in busy), default=0)
             return here if here >= there or 2 * there < len(waiter.prompt.last) else -there

@@ -6,7 +6,7 @@ from urllib.parse import SplitResult
 
 from perpend.models.addresses import Access, without_mark
 from perpend.models.base import Connection, Overflow, Reply, Request, estimate_tokens
-from perpend.models.chat import count, reply, table
+from perpend.models.chat import as_count, as_mapping, make_reply
 from perpend.models.http import Endpoint, parse_url
 from perpend.models.remote import RemoteModel, wants_logprobs
 from perpend.types import Usage
@@ -21,9 +21,9 @@ class Ollama(RemoteModel):
 
     def __init__(self, name: str, connection: Connection) -> None:
         own = os.environ.get("OLLAMA_HOST") or "127.0.0.1"
-        url = _address(without_mark(connection.base_url) or own)
+        url = _parse_host(without_mark(connection.base_url) or own)
         variables = "OLLAMA_API_KEY", "OLLAMA_HOST"
-        self._access = Access(connection.base_url, url, lambda: _address(own), *variables)
+        self._access = Access(connection.base_url, url, lambda: _parse_host(own), *variables)
         key = self._access.key
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         super().__init__("ollama", name, Endpoint(url, "/api/chat", headers, connection.timeout))
@@ -58,15 +58,15 @@ class Ollama(RemoteModel):
         } | {name: value for name, value in wanted.items() if value}
 
     def _read(self, body: Any) -> Reply:
-        answer = table(body)
-        message = table(answer.get("message"))
-        output = count(answer.get("eval_count"))
+        answer = as_mapping(body)
+        message = as_mapping(answer.get("message"))
+        output = as_count(answer.get("eval_count"))
         thinking = message.get("thinking")
         reasoning = min(estimate_tokens(str(thinking)), output) if thinking else 0
-        usage = Usage(1, count(answer.get("prompt_eval_count")), output, 0, reasoning)
+        usage = Usage(1, as_count(answer.get("prompt_eval_count")), output, 0, reasoning)
         text = str(message.get("content") or "")
         cut = answer.get("done_reason") == "length"
-        return reply(text, usage, truncated=cut, tokens=answer.get("logprobs"))
+        return make_reply(text, usage, truncated=cut, tokens=answer.get("logprobs"))
 
     def _hint(self, status: int) -> str:
         if status in {401, 403}:
@@ -76,8 +76,8 @@ class Ollama(RemoteModel):
         return "Check OLLAMA_HOST or --base-url."
 
 
-def _address(given: str) -> SplitResult:
-    """As for Ollama's own command, a bare host means http and the usual port."""
+def _parse_host(given: str) -> SplitResult:
+    """Return the server's URL. As in Ollama's command, a bare host means http and its port."""
     url = parse_url(given if "://" in given else f"http://{given}")
     if "://" not in given and url.port is None:
         url = url._replace(netloc=f"{url.netloc}:{_PORT}")

@@ -19,12 +19,12 @@ _SMOLLM3_HINT = "Run the same command again, which goes on from here, or use --m
 
 
 def default(argument: str, connection: Connection) -> Model:
-    _refuse("default", argument)
+    _refuse_argument("default", argument)
     return Llama("default", GEMMA, partial(download, GEMMA, connection), connection)
 
 
 def smollm3(argument: str, connection: Connection) -> Model:
-    _refuse("smollm3", argument)
+    _refuse_argument("smollm3", argument)
     file = partial(smollm3_file, connection.notify)
     model = Llama("smollm3", f"{SMOLLM3}/{_SMOLLM3_FILE}", file, connection)
     model.languages = _SMOLLM3_LANGUAGES
@@ -32,7 +32,7 @@ def smollm3(argument: str, connection: Connection) -> Model:
 
 
 def smollm3_file(notify: Callable[[str], None]) -> Path:
-    """Its makers publish no GGUF beside the weights, so one is made on first use."""
+    """Return the path of SmolLM3's GGUF. Its makers publish none, so it is made on first use."""
 
     def build(folder: Path) -> None:
         from rich.console import Console
@@ -54,6 +54,6 @@ def smollm3_file(notify: Callable[[str], None]) -> Path:
     return convert_once(f"{SMOLLM3}-Q4_0", build) / _SMOLLM3_FILE
 
 
-def _refuse(name: str, argument: str) -> None:
+def _refuse_argument(name: str, argument: str) -> None:
     if argument:
         raise InputError(f"{name} takes no argument.", hint=f"Use --model {name}, or gguf:FILE.")

@@ -15,7 +15,7 @@ from perpend.models.base import Connection, Reply, Request, estimate_tokens
 from perpend.models.batch_apis import OpenAiBatches
 from perpend.models.chat import read_completion
 from perpend.models.http import Endpoint, parse_url
-from perpend.models.remote import RemoteModel, wants_logprobs, with_mark
+from perpend.models.remote import RemoteModel, wants_logprobs, with_cache_mark
 
 _CAPS = ("max_tokens", "max_completion_tokens")
 _NO_EFFORT = {"reasoning_effort": "none"}
@@ -145,7 +145,7 @@ class Provider(RemoteModel):
             and estimate_tokens(shared) >= _CACHED_FROM
         ):
             mark = profile.cache_mark
-            body["messages"] = with_mark(request.messages, len(prefix), mark, self._refused)
+            body["messages"] = with_cache_mark(request.messages, len(prefix), mark, self._refused)
             if "prompt_cache_breakpoint" in profile.cache_mark:
                 body["prompt_cache_key"] = hashlib.sha256(shared.encode()).hexdigest()[:32]
         names = _CAPS if self._unknown_server else (profile.cap, *_CAPS)

@@ -14,10 +14,10 @@ from perpend.models.chat import (
     EmptyReply,
     NoRoomToAnswer,
     Rejected,
-    count,
-    failure,
+    as_count,
+    as_mapping,
+    classify_error,
     read_complaint,
-    table,
 )
 from perpend.models.http import Endpoint, Response
 
@@ -63,7 +63,7 @@ class Outdated(Exception):
 
 
 class RemoteModel(Model):
-    """Subclasses write a request's body and read the reply."""
+    """The base of chat models behind HTTP. Subclasses write a body and read the reply."""
 
     batches: BatchApi | None = None
     _schema_field = "response_format"
@@ -134,13 +134,13 @@ class RemoteModel(Model):
         self._prefixes[kind] = [own for own, _ in takewhile(lambda both: both[0] == both[1], pairs)]
         return self._prefixes[kind]
 
-    def _least(self, field: str) -> object:
+    def _least_reasoning(self, field: str) -> object:
         """Return the value for the least reasoning that is not refused yet, or None."""
         return next((v for v in _NEXT_LEAST[field] if f"{field}={v}" not in self._refused), None)
 
     def _without_refused_fields(self, body: dict[str, Any]) -> dict[str, Any]:
         for field in body.keys() & _NEXT_LEAST.keys():
-            body[field] = self._least(field)
+            body[field] = self._least_reasoning(field)
         return {k: v for k, v in body.items() if k not in self._refused and v is not None}
 
     async def _complete_within(self, request: Request, headroom: int) -> Reply:
@@ -185,18 +185,21 @@ class RemoteModel(Model):
         elif status == 200 and self._understood:
             return Transient("The response was not JSON.")
         unexplained = Complaint(f"{self._endpoint.shown} gave no completion", "", status, "")
-        error = failure(complaint or unexplained, status, response.retry_after)
+        error = classify_error(complaint or unexplained, status, response.retry_after)
         if isinstance(error, SetupError):
             return SetupError(f"{self.name}: {error.message}", self._hint(status))
         return error
 
 
 def wants_logprobs(request: Request) -> bool:
-    """A passage's drafts, samples and verdicts. A lone draft has the fewest fields."""
+    """Return whether to ask for log-probabilities: for passages, samples and verdicts.
+
+    A lone draft does not, so that its request has the fewest fields.
+    """
     return request.purpose == "pack" or request.sample > 0 or request.rivals > 0
 
 
-def with_mark(
+def with_cache_mark(
     messages: Sequence[Message], shared: int, mark: Mapping[str, Any], refused: Container[str]
 ) -> list[dict[str, Any]]:
     """Return the turns, with a mark for the provider's cache after the first `shared` of them."""
@@ -209,9 +212,9 @@ def with_mark(
 
 def _cache_writes(body: Any) -> int:
     """Return the prompt tokens written to the cache, under Anthropic's name or OpenAI's."""
-    usage = table(table(body).get("usage"))
-    details = table(usage.get("prompt_tokens_details"))
-    return count(usage.get("cache_creation_input_tokens") or details.get("cache_write_tokens"))
+    usage = as_mapping(as_mapping(body).get("usage"))
+    details = as_mapping(usage.get("prompt_tokens_details"))
+    return as_count(usage.get("cache_creation_input_tokens") or details.get("cache_write_tokens"))
 
 
 def _field_named(complaint: Complaint, body: dict[str, Any]) -> str | None:

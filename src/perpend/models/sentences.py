@@ -65,14 +65,14 @@ class Writer:
     async def generate(
         self, decoder: Decoder, frame: Frame, text: str, most: int = 0, prefix: str = ""
     ) -> Written:
-        """One job: `text` in its frame. With no cap given, the text's length sets one."""
+        """Run one job on `text` in its frame. Without a cap, the text's length sets one."""
         request = self._request
         source = frame.before + decoder.encode(frame.lead + text) + frame.after
         forced = frame.prefix + decoder.encode(prefix)
         most = most or 2 * len(source) + 16
         output = await decoder.run(Job(source, forced, most, request.temperature, request.sample))
         self._usage += Usage(0, len(source) + len(forced), output.tokens)
-        spelled = _spell(output.text, request.target.code)
+        spelled = _restore_unknown_letters(output.text, request.target.code)
         return Written(spelled, output.tokens, output.logprob, output.truncated)
 
     async def translate(self, decoder: Decoder, frame: Frame) -> Written:
@@ -94,13 +94,15 @@ class Writer:
                 # Now and then the model takes the prefix for the whole translation.
                 return guided if guided.text else await self.generate(decoder, frame, shown)
 
-            return await self._keeping(decoder, text, binding, write)
+            return await self._write_keeping_masks(decoder, text, binding, write)
 
         return await self._by_sentence(decoder, sentence)
 
     async def rewrite(self, decoder: Decoder, frame: Frame, *, by_sentence: bool) -> Written:
         async def part(text: str) -> Written:
-            return await self._keeping(decoder, text, [], partial(self.generate, decoder, frame))
+            return await self._write_keeping_masks(
+                decoder, text, [], partial(self.generate, decoder, frame)
+            )
 
         return await self._by_sentence(decoder, part, 0 if by_sentence else _PASSAGE_TOKENS)
 
@@ -131,7 +133,7 @@ class Writer:
             any(each.truncated for each in written),
         )
 
-    async def _keeping(
+    async def _write_keeping_masks(
         self,
         decoder: Decoder,
         sentence: str,
@@ -150,13 +152,13 @@ class Writer:
             written = await write(shown.text) if shown.has_words else Written(shown.text)
             restored = shown.restore(written.text)
             tried[shown.text] = restored, written
-            missing = _missing(terms, restored.text)
+            missing = _missing_terms(terms, restored.text)
             if not (missing or restored.lost_words or restored.lost_tags):
                 break
             missed = missed or missing
         restored, written = min(
             tried.values(),
-            key=lambda t: (t[0].lost_words + len(_missing(terms, t[0].text)), t[0].lost_tags),
+            key=lambda t: (t[0].lost_words + len(_missing_terms(terms, t[0].text)), t[0].lost_tags),
         )
         return replace(written, text=restored.text)
 
@@ -169,10 +171,10 @@ def split(text: str, language: str, decoder: Decoder, most: int = 0) -> Iterator
     for part in [text] if most else segment(language, text):
         parts.append(parts.pop() + part if parts and part.isspace() else part)
     for part in parts:
-        yield from _fitting(part, decoder, most or SENTENCE_TOKENS)
+        yield from _split_to_fit(part, decoder, most or SENTENCE_TOKENS)
 
 
-def _fitting(text: str, decoder: Decoder, most: int) -> Iterator[str]:
+def _split_to_fit(text: str, decoder: Decoder, most: int) -> Iterator[str]:
     """Halve `text` at its strongest break until each part fits."""
     if len(decoder.encode(text)) <= most:
         yield text
@@ -183,8 +185,8 @@ def _fitting(text: str, decoder: Decoder, most: int) -> Iterator[str]:
         ends = {found.end() for found in re.finditer(pattern, text)} - in_masks
         if near := [at for at in ends if abs(at - middle) < middle * 0.7]:
             cut = min(near, key=lambda at: (abs(at - middle), at))
-            yield from _fitting(text[:cut], decoder, most)
-            yield from _fitting(text[cut:], decoder, most)
+            yield from _split_to_fit(text[:cut], decoder, most)
+            yield from _split_to_fit(text[cut:], decoder, most)
             return
     yield text
 
@@ -193,7 +195,7 @@ def _terms_in(sentence: str, terms: Sequence[Term]) -> list[Term]:
     return [term for term in terms if any(term_matches(term, sentence))]
 
 
-def _missing(terms: Sequence[Term], text: str) -> list[Term]:
+def _missing_terms(terms: Sequence[Term], text: str) -> list[Term]:
     return [term for term in terms if term.target.casefold() not in text.casefold()]
 
 
@@ -220,7 +222,7 @@ def _preamble(decoder: Decoder, notes: list[Example], terms: list[Term]) -> tupl
     return before, prefix.rstrip()
 
 
-def _spell(text: str, language: str) -> str:
+def _restore_unknown_letters(text: str, language: str) -> str:
     """`text` without unknown tokens: each is the letter it most likely stands for, or nothing."""
     if UNKNOWN not in text:
         return text

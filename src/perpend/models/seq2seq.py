@@ -138,17 +138,17 @@ class Starter(Seq2Seq):
             return mined.text
         if request.purpose == "mine:demonstration":
             usable = mined.text and not mined.truncated
-            twin = usable and await self._counterpart(request, writer, mined.text)
+            twin = usable and await self._translate_mined(request, writer, mined.text)
             return f"{mined.text}\t{twin}" if twin else ""
         listed = (word.strip(" .") for word in re.split(r"[,;=]", mined.text))
         found = (next(term_matches(Term(word, ""), opening), None) for word in listed if word)
         words = list(dict.fromkeys(match[0] for match in found if match))
-        twins = await asyncio.gather(*(self._counterpart(request, writer, w) for w in words))
+        twins = await asyncio.gather(*(self._translate_mined(request, writer, w) for w in words))
         pairs = zip(words, twins, strict=True)
         return ", ".join(f"{word}={twin.rstrip('.')}" for word, twin in pairs if twin)
 
-    async def _counterpart(self, request: Request, writer: Writer, text: str) -> str:
-        """The translation of something mined. Empty if it runs on."""
+    async def _translate_mined(self, request: Request, writer: Writer, text: str) -> str:
+        """Return the translation of a mined text, or "" if it runs into its cap."""
         frame = self._frame(request.source, request.target)
         written = await writer.generate(await self._translator.get(), frame, text)
         return "" if written.truncated else written.text
@@ -175,21 +175,21 @@ class Converted(Seq2Seq):
 
     @cached_property
     def _family(self) -> Family:
-        """Known from the small files alone, so that a wrong pair costs no large download."""
+        """The model's family, told by its small files so that a wrong pair costs no download."""
         # The weights are fetched last, so with them all else is here and no request is needed.
         if self._on_hub and (weights := find_in_cache(self._place, "model.bin")):
             self._folder, self._on_hub = weights.parent, False
-        vocabulary = self._first(*families.VOCABULARIES)
-        if not (vocabulary and self._first(*TOKENIZERS)):
+        vocabulary = self._first_file(*families.VOCABULARIES)
+        if not (vocabulary and self._first_file(*TOKENIZERS)):
             raise SetupError(
                 f"{self._place} lacks a CTranslate2 vocabulary or a tokenizer.",
                 hint="Convert it with ct2-transformers-converter, and name its tokenizer "
                 f"({', '.join(TOKENIZERS)}) after --copy_files.",
             )
         for extra in ("config.json", "tokenizer_config.json"):
-            self._first(extra)
+            self._first_file(extra)
         if vocabulary.stem == "source_vocabulary":
-            self._first(f"target_vocabulary{vocabulary.suffix}")
+            self._first_file(f"target_vocabulary{vocabulary.suffix}")
         with suppress(ValueError, TypeError):  # damaged JSON
             if family := families.recognize(vocabulary.parent):
                 return family
@@ -201,7 +201,7 @@ class Converted(Seq2Seq):
     def _weights(self) -> Path:
         return self._fetch("model.bin").parent if self._on_hub else self._folder
 
-    def _first(self, *names: str) -> Path | None:
+    def _first_file(self, *names: str) -> Path | None:
         """The first of these files that the model has."""
         if not self._on_hub:
             return next((path for name in names if (path := self._folder / name).is_file()), None)

@@ -25,7 +25,10 @@ def write_gguf(
     precision: str,
     advance: Callable[[int], object] = lambda size: None,
 ) -> None:
-    """`precision` is the type of the matrices. `advance` hears the bytes of weights read."""
+    """Write the model to `path` as a GGUF.
+
+    `precision` is the type of the matrices. `advance` is called with the bytes of weights read.
+    """
     config = json.loads(fetch("config.json").read_bytes())
     family, layers = config["model_type"], config["num_hidden_layers"]
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
@@ -79,7 +82,7 @@ def _add_vocabulary(writer: gguf.GGUFWriter, tokenizer: Any, config: Any) -> Non
 
 
 def _tensors(shard: Path) -> Iterator[tuple[str, NDArray[np.uint16]]]:
-    """Mapped from disk as raw bfloat16, a type that NumPy and so `safetensors` cannot give."""
+    """Yield each tensor, mapped from disk as raw bfloat16, which `safetensors` cannot give."""
     data = np.memmap(shard, mode="r")
     body = 8 + int.from_bytes(data[:8].tobytes(), "little")
     for name, place in json.loads(data[8:body].tobytes()).items():
@@ -89,11 +92,14 @@ def _tensors(shard: Path) -> Iterator[tuple[str, NDArray[np.uint16]]]:
 
 
 def _floats(halves: NDArray[np.uint16]) -> NDArray[np.float32]:
-    """A bfloat16 is the upper half of a float32."""
+    """Return bfloat16 values as float32, of which they are the upper half."""
     return (halves.astype(np.uint32) << 16).view(np.float32)
 
 
 def _interleave_rows(rows: NDArray[np.uint16], heads: int) -> NDArray[np.uint16]:
-    """llama.cpp rotates neighbouring rows of a head, where transformers rotates its two halves."""
+    """Return each head's rows in llama.cpp's order.
+
+    llama.cpp rotates neighbouring rows of a head, where transformers rotates its two halves.
+    """
     order = np.arange(len(rows)).reshape(heads, 2, -1).transpose(0, 2, 1)
     return rows[order.ravel()]

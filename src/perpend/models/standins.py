@@ -67,7 +67,7 @@ class Disguise:
         self._names = _free_labels(map("[{}]".format, count(1)) if plain else _names(), sentence)
         self._asides = _free_labels(map("({})".format, count(1)), sentence)
         spans = list(self._spans(sentence, knows, pinned))
-        start, end = self._peel(sentence, spans, tags)
+        start, end = self._strip_outer_markup(sentence, spans, tags)
         text = ""
         for left, right, value in spans:
             text += sentence[start:left]
@@ -138,7 +138,7 @@ class Disguise:
                 reached = right
                 yield left, right, value
 
-    def _peel(
+    def _strip_outer_markup(
         self, sentence: str, spans: list[tuple[int, int, str]], tags: Collection[str]
     ) -> tuple[int, int]:
         """Take markup and symbols at either end out of `spans`: the model need not see them."""

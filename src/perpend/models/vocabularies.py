@@ -17,10 +17,10 @@ class Vocabulary(Protocol):
     def encode(self, text: str) -> list[str]: ...
 
     def knows(self, text: str) -> bool:
-        """Whether it can spell `text`."""
+        """Return whether the vocabulary can spell `text`."""
 
     def decode(self, tokens: list[str]) -> str:
-        """A character outside the vocabulary is `UNKNOWN`."""
+        """Return the tokens' text. A character outside the vocabulary is `UNKNOWN`."""
 
 
 def vocabulary_in(folder: Path) -> Vocabulary:
