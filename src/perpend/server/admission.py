@@ -39,7 +39,7 @@ class Admission:
             raise Refusal(429, message, f"Try again in {wait} s.", wait)
         self._tokens -= 1
 
-    async def once(
+    async def run_once(
         self, request: Request, asked: object, work: Callable[[], Coroutine[Any, Any, _T]]
     ) -> _T:
         """Do `work` to its end, whether or not the client waits.

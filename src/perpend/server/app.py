@@ -43,7 +43,7 @@ _PROBLEMS: dict[int | str, dict[str, Any]] = {
 
 
 def create_app(service: Service, reviews: Reviews | None = None) -> FastAPI:
-    """Every API and the page; or with `reviews`, just the page on those files."""
+    """Return the app with every API and the page, or with `reviews`, only the page on those."""
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:

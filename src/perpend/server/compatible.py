@@ -75,7 +75,10 @@ async def translate_texts(
     context: str = "",
     alternatives: int = 0,
 ) -> list[Translation]:
-    """These APIs cannot mark one text as failed, so one failed segment fails the request."""
+    """Return each text's translation, or raise if any segment fails.
+
+    These APIs cannot mark one text as failed.
+    """
     engine = service.engine()
     asked = {name: value for name, value in asked.items() if value}
     fragments = await asyncio.to_thread(lambda: [read(text) for text in texts])
@@ -103,7 +106,7 @@ async def translate_texts(
 
 
 def _detect_sources(fragments: Sequence[Fragment], asked: dict[str, Any]) -> list[Language]:
-    """A text long enough to tell has its own language. Short ones have that of the whole."""
+    """Return each text's language. One too short to tell gets that of all texts together."""
     if "source" in asked:
         return [language(asked["source"])] * len(fragments)
     target = language(asked["to"])

@@ -38,17 +38,20 @@ class Config:
 
     @property
     def models(self) -> tuple[str, ...]:
-        """The default comes first."""
+        """The names of the allowed models, the default first."""
         return tuple(dict.fromkeys((self.setup.model, *self.allow_models)))
 
     def setup_of(self, model: str) -> Setup:
-        """The base URL and the price are the default model's: no other's key may go there."""
+        """Return a model's setup. Only the default has the base URL and the price.
+
+        No other model's key may go to that address.
+        """
         if model == self.models[0]:
             return self.setup
         return replace(self.setup, price=None).with_models({"model": model})
 
 
-def address(name: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+def parse_ip(name: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
     try:
         return ipaddress.ip_address(name)
     except ValueError:
@@ -56,5 +59,5 @@ def address(name: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
 
 
 def is_loopback(name: str) -> bool:
-    found = address(name)
+    found = parse_ip(name)
     return found.is_loopback if found else name.lower() == "localhost"

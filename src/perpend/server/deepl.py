@@ -84,7 +84,7 @@ async def translate(request: Request, fields: Fields, service: Served) -> dict[s
     work = partial(
         translate_texts, service, asked.text, read, options, terms=terms, context=asked.context
     )
-    done = await service.admission.once(request, (asked, terms), work)
+    done = await service.admission.run_once(request, (asked, terms), work)
     return {
         "translations": [
             {

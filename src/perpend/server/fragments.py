@@ -62,7 +62,10 @@ class Tags:
 
 
 def read_xml(text: str, tags: Tags) -> Fragment:
-    """An element with text of its own is one segment, in which its children are markup."""
+    """Return the XML's segments, and a function that merges their translations.
+
+    An element with text of its own is one segment, in which its children are markup.
+    """
     prolog = found[0] if (found := _PROLOG.match(text)) else ""
     try:
         file = xml.parse(text[len(prolog) :].join(_ROOT).encode("utf-8-sig"))

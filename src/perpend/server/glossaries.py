@@ -91,7 +91,7 @@ class StoredGlossary(BaseModel):
         write_bytes(_path(self.glossary_id), self.model_dump_json().encode())
 
     def describe(self, version: str) -> dict[str, Any]:
-        """Version 2 knows one pair for each glossary."""
+        """Return the glossary as that version of the API shows it. Version 2 shows one pair."""
         about = self.model_dump(include={"glossary_id", "name", "creation_time"})
         pairs = [self.describe_pair(key) for key in self.pairs]
         return about | ({"dictionaries": pairs} if version == "3" else pairs[0] | {"ready": True})

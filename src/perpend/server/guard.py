@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from perpend.server.config import MAX_BODY_BYTES, Config, address, is_loopback
-from perpend.server.refusals import Refusal, reply
+from perpend.server.config import MAX_BODY_BYTES, Config, is_loopback, parse_ip
+from perpend.server.refusals import Refusal, error_response
 
 PATIENCE_SECONDS = 30.0
 _SLOWEST = 10_000
@@ -66,13 +66,16 @@ class Guard:
             self._check_origin(headers, scope["path"])
             _check_size(int(headers.get("content-length", 0)), limit)
         except Refusal as refusal:
-            return await reply(scope["path"], refusal)(scope, receive, send_with_headers)
+            return await error_response(scope["path"], refusal)(scope, receive, send_with_headers)
         return await self._app(scope, receive_within_limits, send_with_headers)
 
     def _check_host(self, host: str) -> None:
-        """Another site can point its own name at this machine, but not pose as an address."""
+        """Refuse a host name that is not this server's.
+
+        Another site can point its own name at this machine, but cannot pose as an address.
+        """
         name = _host_name(f"//{host}")
-        if not (is_loopback(name) or name in self._names or (self._exposed and address(name))):
+        if not (is_loopback(name) or name in self._names or (self._exposed and parse_ip(name))):
             raise Refusal(
                 403,
                 f"This server does not go by the name {name[:100]!r}.",

@@ -82,7 +82,7 @@ class Job(BaseModel):
 
     @property
     def output_name(self) -> str:
-        """As the command would name it."""
+        """The name that the command would give the output."""
         name, to = Path(self.name), self.options.get("to")
         format_name, format = load_format(self.options["format"])
         plain = format.kind in ("document", "subtitles") and format_name != "markdown"
@@ -93,10 +93,13 @@ class Job(BaseModel):
         ).name
 
     def holds_peoples_work(self) -> bool:
-        """Whether a person wrote or approved any of its text. A damaged lock may hide that."""
+        """Return whether a person wrote or approved any text.
+
+        A damaged lock counts, since it may hide that.
+        """
         locks = (*self.folder.glob(f".*{SUFFIX}"), *self.folder.glob(f".*{SUFFIX}.next"))
         try:
-            return any(_names_a_person(path, path.stat().st_mtime_ns) for path in locks)
+            return any(_lock_has_human_work(path, path.stat().st_mtime_ns) for path in locks)
         except (InputError, OSError):
             return True
 
@@ -108,7 +111,7 @@ class Job(BaseModel):
         write_bytes(self.source, data)
 
     def restore_lines(self, stored: bytes) -> bytes:
-        """Return its source or output with the line breaks that the client gave."""
+        """Return the stored source or output with the line breaks that the client gave."""
         return stored.replace(b"\n\n", b"\n") if self.lines else stored
 
     def read_upload(self) -> bytes:
@@ -124,7 +127,7 @@ class Job(BaseModel):
 
     @contextmanager
     def hide_paths(self) -> Iterator[None]:
-        """Within this, messages speak of the client's file and not of the server's paths."""
+        """Make errors within the block name the client's file, not the server's paths."""
         try:
             yield
         except PerpendError as error:
@@ -134,8 +137,8 @@ class Job(BaseModel):
 
 
 @lru_cache(4096)
-def _names_a_person(lock_file: Path, changed: int) -> bool:
-    """Each version of a lock is read once."""
+def _lock_has_human_work(lock_file: Path, changed: int) -> bool:
+    """Return whether a person wrote or accepted an entry. `changed` only keys the cache."""
     lock = read_lock(lock_file)
     return bool(lock and any(entry.by == PERSON or entry.accepted for entry in lock.lines))
 

@@ -101,7 +101,7 @@ class Jobs:
             self._arriving -= 1
 
     async def create(self, asked: NewJob, file: Upload, glossary: Upload | None = None) -> Job:
-        """Whatever is wrong with the file or the options is raised here, and nothing stays."""
+        """Store the file, start its job and return that. A bad file or option leaves nothing."""
         options = asked.options | {"format": file.format(asked.format)}
         options |= {"to": language(asked.to).tag} if asked.to else {}
         engine, now = self._service.engine(asked.model), time.time()
@@ -130,7 +130,7 @@ class Jobs:
                 )
             if glossary and asked.to:
                 await self._store_terms(job, glossary, language(asked.glossary_to or asked.to))
-            if self._has_twin(job):
+            if self._has_duplicate(job):
                 job.notices.append(
                     "The same file was sent before for the same work. That earlier job keeps any "
                     "corrections, and this one starts without them."
@@ -161,7 +161,7 @@ class Jobs:
             await self.resume(job)
 
     async def resume(self, job: Job) -> None:
-        """Run it again. What is finished, and what people wrote, stays."""
+        """Run the job again, keeping finished segments and what people wrote."""
         self._require_password(job)
         await self._close_review(job.id)
         if not self[job.id].active:
@@ -205,7 +205,7 @@ class Jobs:
             job.save()
 
     async def aclose(self) -> None:
-        """A job that is cut off is still marked as running, and so resumes at the next start."""
+        """Stop the jobs and save their reviews. A job that is cut off resumes at the next start."""
         for task in self._tasks.values():
             task.cancel()
         await asyncio.gather(*self._tasks.values(), return_exceptions=True)
@@ -221,10 +221,10 @@ class Jobs:
             )
 
     def _model_of(self, job: Job) -> str | None:
-        """Return its model if that is still offered. None is the default one."""
+        """Return the job's model if it is still offered, or else None, which means the default."""
         return job.model if job.model in self._service.config.models else None
 
-    def _has_twin(self, job: Job) -> bool:
+    def _has_duplicate(self, job: Job) -> bool:
         def work(each: Job) -> list[object]:
             return [each.total, *map(each.options.get, ("to", "task", "style", "columns"))]
 
@@ -235,7 +235,11 @@ class Jobs:
         )
 
     async def _store_terms(self, job: Job, glossary: Upload, meant_for: Language) -> None:
-        """Of a glossary that names no language, other languages take only the terms that stay."""
+        """Save an uploaded glossary with the job.
+
+        If it names no language and is meant for another target, only its do-not-translate terms are
+        saved.
+        """
         pair = language(job.options["source"]), language(job.options["to"])
         own = await asyncio.to_thread(Glossary.read, glossary.path, glossary.data, *pair)
         if meant_for != pair[1] and await asyncio.to_thread(
@@ -295,7 +299,10 @@ class Jobs:
         return dict(report.counts)
 
     async def _open_review(self, job: Job) -> Review:
-        """New terms go to the job's own glossary, unless it has none and the operator's serves."""
+        """Return a review of the job's output.
+
+        New terms go to the job's own glossary, unless it has none and the operator's serves.
+        """
         options = self._service.with_defaults(job.options)
         terms: dict[str, Any] = {"glossary": None, "memory": None}
         if "to" in options:
@@ -318,7 +325,10 @@ class Jobs:
             self._counted_at.pop(id, None)
 
     async def _prune(self) -> None:
-        """Only a person deletes a job that a person corrected, and it takes no other's room."""
+        """Delete the oldest finished jobs that are over the age or the count.
+
+        A job that a person corrected is neither deleted nor counted.
+        """
         finished = sorted((j for j in self._jobs.values() if not j.active), key=lambda j: j.changed)
         spare = [job for job in finished if not self._is_corrected(job)]
         excess = len(self._jobs) - (len(finished) - len(spare)) - MAX_JOBS
@@ -339,7 +349,10 @@ def _store_source(job: Job, data: bytes) -> FilePair:
 
 
 async def _follow_progress(job: Job, meter: Meter) -> None:
-    """Results come in the file's order, and so would hide those that wait behind a slow one."""
+    """Keep `job.done` up to date from the meter, until cancelled.
+
+    Counting results would lag, since they come in the file's order and wait behind a slow one.
+    """
     while True:
         await asyncio.sleep(_COUNT_SECONDS)
         if meter.segments:

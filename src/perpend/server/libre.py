@@ -43,7 +43,7 @@ async def translate(request: Request, fields: Fields, service: Served) -> dict[s
     work = partial(
         translate_texts, service, asked.q, read, options, alternatives=asked.alternatives
     )
-    done = await service.admission.once(request, asked, work)
+    done = await service.admission.run_once(request, asked, work)
     reply: dict[str, list[Any]] = {"translatedText": [each.text for each in done]}
     if detects:
         reply["detectedLanguage"] = await asyncio.to_thread(

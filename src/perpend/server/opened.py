@@ -112,7 +112,7 @@ class Reviews:
 
     @classmethod
     async def open(cls, service: Service, wanted: Wanted) -> Self:
-        """Raises the first file's error if none can be opened."""
+        """Open the files and return them. If none opens, raise the first one's error."""
         reviews = cls(service, wanted)
         await reviews.open_waiting()
         if not reviews.files:
@@ -134,7 +134,7 @@ class Reviews:
                     self._waiting[at] = error
 
     async def save(self) -> None:
-        """One file's failure does not cost another's corrections."""
+        """Save every file before raising, so that one's failure costs no other's corrections."""
         for opened in self.files.values():
             await opened.save_quietly()
         for opened in self.files.values():
@@ -206,7 +206,7 @@ Reading = Annotated[OpenReview, Depends(_open_for_reading)]
 
 
 async def _open_for_changing(opened: Reading, later: BackgroundTasks) -> OpenReview:
-    """The reply does not wait for the files to be written."""
+    """Return the review, and save it after the reply so that the client need not wait."""
     later.add_task(opened.save_quietly)
     return opened
 

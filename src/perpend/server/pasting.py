@@ -66,14 +66,19 @@ def _wraps(lines: Sequence[str]) -> list[bool]:
     if columns not in _WRAP_COLUMNS or not _is_prose(lines, full, columns):
         return [False for _ in full]
     return [
-        is_full or (_is_open(above) and below.lstrip()[0].islower() and 2 * width(above) > columns)
+        is_full
+        or (
+            _ends_mid_sentence(above) and below.lstrip()[0].islower() and 2 * width(above) > columns
+        )
         for is_full, (above, below) in zip(full, pairwise(lines), strict=True)
     ]
 
 
 def _is_prose(lines: Sequence[str], full: Sequence[bool], columns: int) -> bool:
-    """Prose fills its lines, and its sentences run on from one into the next."""
-    open_lines = [(line, f) for line, f in zip(lines, full, strict=False) if _is_open(line)]
+    """Return whether the lines are prose: full, with sentences that run on into the next."""
+    open_lines = [
+        (line, f) for line, f in zip(lines, full, strict=False) if _ends_mid_sentence(line)
+    ]
     filled = [line for line, is_full in open_lines if is_full]
     if not filled or 3 * len(filled) < 2 * len(open_lines):
         return False
@@ -95,7 +100,7 @@ def _is_prose(lines: Sequence[str], full: Sequence[bool], columns: int) -> bool:
     return ends_sentence and runs_on and stops_short and len(filled) == len(open_lines)
 
 
-def _is_open(line: str) -> bool:
+def _ends_mid_sentence(line: str) -> bool:
     return not (_SENTENCE_END.search(line) or line.endswith((":", "：")))
 
 
@@ -109,7 +114,7 @@ def _indent(line: str) -> int:
 
 
 def _join(above: str, below: str) -> str:
-    """A hyphen stays, since `well-known` may be broken where `exam-ple` is."""
+    """Return two lines as one. A hyphen stays, since `well-known` breaks as `exam-ple` does."""
     if re.search(r"\w[-\xad]$", above[-2:]) or _UNSPACED.match(above[-1]):
         return above.removesuffix("\xad") + below
     return f"{above} {below}"

@@ -58,7 +58,7 @@ class Refusal(PerpendError):
 
 
 def reword_for_client(error: PerpendError) -> tuple[str, str]:
-    """Return its cause and a next step, for someone who has the page and no terminal."""
+    """Return the error's message and hint, for someone who has the page and no terminal."""
     if isinstance(error, Refusal):
         return error.message, error.hint
     if not isinstance(error, InputError):
@@ -81,7 +81,7 @@ def _try_again(found: re.Match[str]) -> str:
     return "Try again" if found[1] == "R" else "try again"
 
 
-def reply(path: str, error: PerpendError) -> JSONResponse:
+def error_response(path: str, error: PerpendError) -> JSONResponse:
     status, (message, hint) = _status(error), reword_for_client(error)
     whole = f"{message} {hint}".rstrip()
     if path.startswith(_DEEPL):
@@ -102,12 +102,15 @@ def reply(path: str, error: PerpendError) -> JSONResponse:
 
 
 def handle_errors(app: FastAPI, notify: Callable[[str], None]) -> None:
-    """`notify` hears of failures that are not the client's, with the step for the terminal."""
+    """Make the app answer errors in the shape of each API.
+
+    `notify` is told of failures that are not the client's, with the hint for the terminal.
+    """
 
     async def handler(request: Request, error: Exception) -> Response:
         if isinstance(error, SetupError | Stopped):
             notify(str(error))
-        return reply(request.url.path, _as_own_error(error))
+        return error_response(request.url.path, _as_own_error(error))
 
     kinds = PerpendError, RequestValidationError, ValidationError, HTTPException, ClientDisconnect
     for kind in kinds:

@@ -142,4 +142,4 @@ async def ask_model(
         hurried.set(True)
         return await work()
 
-    return await opened.service.admission.once(request, (opened.file, asked), in_a_hurry)
+    return await opened.service.admission.run_once(request, (opened.file, asked), in_a_hurry)

@@ -22,7 +22,7 @@ REVIEW_PORT = 8643
 async def listen(
     config: Config, port: int | None, notify: Callable[[str], None], reviewed: Wanted | None = None
 ) -> AsyncIterator[tuple[uvicorn.Server, socket.socket]]:
-    """A server that is ready to serve on its socket. Afterwards, all is saved and closed."""
+    """Yield a server and its bound socket. Afterwards, save and close everything."""
     service = Service(config, notify)
     try:
         reviews = await Reviews.open(service, reviewed) if reviewed else None

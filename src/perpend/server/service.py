@@ -48,7 +48,7 @@ class ServedEngine(Engine):
             raise InputError(error.message, error.hint) from None
 
     def with_own_meter(self) -> Self:
-        """The same models, cache and budget, with a meter for one job's segments."""
+        """Return an engine with the same models, cache and budget, and a meter for one job."""
         engine = copy(self)
         engine._services = copy(self._services)
         engine.meter = engine._services.meter = Meter()
@@ -112,7 +112,7 @@ class Service:
                 return
 
     def authorize(self, request: Request, key: str | None = None) -> None:
-        """`key` is one that came as a field, where an API has that custom."""
+        """Refuse a request without the server's key. `key` is one that was sent as a field."""
         given = key or request.headers.get("authorization", "").partition(" ")[2].strip()
         wanted = self.config.api_key
         if wanted and not secrets.compare_digest(given.encode(errors="replace"), wanted.encode()):
@@ -125,7 +125,7 @@ class Service:
         texts: Sequence[Masked],
         terms: Sequence[Term] = (),
     ) -> dict[str, Any]:
-        """The options of a request for work on `texts`, over the operator's, ready and valid."""
+        """Return a request's validated options for work on `texts`, laid over the operator's."""
         options = self.with_defaults(asked)
         chosen = build(Options, options)
         source = source_language(chosen, texts)
@@ -136,7 +136,7 @@ class Service:
         return options
 
     def with_defaults(self, asked: dict[str, Any]) -> dict[str, Any]:
-        """A request's instructions add to the operator's."""
+        """Return the request's options over the operator's. The instructions of both are joined."""
         standing = self.config.options
         if "task" in asked:
             standing = {n: v for n, v in standing.items() if n not in _ONLY_TO_TRANSLATE}
@@ -179,7 +179,7 @@ class Service:
 def _load(
     load: Callable[..., Any], path: Path, changed: int, source: Language, target: Language
 ) -> Any:
-    """Each version of a file is read once for a pair. None if it is for other languages."""
+    """Return a file's terms for a pair, or None if it has none. `changed` only keys the cache."""
     try:
         return load(path, source, target)
     except NoEntries:

@@ -19,13 +19,13 @@ router = APIRouter(tags=["text"])
 @router.post("/translate", response_model=schemas.Results)
 async def translate(request: Request, asked: schemas.Translate, service: Served) -> Any:
     """Translate each text as one segment. Look at each result's `status`."""
-    return await service.admission.once(request, asked, lambda: _run(service, asked))
+    return await service.admission.run_once(request, asked, lambda: _run(service, asked))
 
 
 @router.post("/rewrite", response_model=schemas.Results)
 async def rewrite(request: Request, asked: schemas.Rewrite, service: Served) -> Any:
     """Summarize, simplify, restyle or paraphrase each text in its own language."""
-    return await service.admission.once(request, asked, lambda: _run(service, asked))
+    return await service.admission.run_once(request, asked, lambda: _run(service, asked))
 
 
 @router.post("/check", response_model=schemas.Verdicts)
@@ -46,7 +46,7 @@ async def check(request: Request, asked: schemas.Check, service: Served) -> Any:
         )
         return {"results": [verdict.as_dict() for verdict in verdicts]}
 
-    return await service.admission.once(request, asked, work)
+    return await service.admission.run_once(request, asked, work)
 
 
 async def _run(service: Service, asked: schemas.Translate | schemas.Rewrite) -> Any:
