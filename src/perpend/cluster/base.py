@@ -16,7 +16,7 @@ SAMPLED_ROWS = 1000
 
 
 class Corpus(Protocol):
-    """Made on the driver, which reads and writes. Workers get a copy to take rows apart with."""
+    """A file of rows. The driver reads and writes it; workers use a copy to extract segments."""
 
     kind: str
     total: int

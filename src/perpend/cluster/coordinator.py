@@ -14,7 +14,7 @@ _INSTALMENTS = 20
 
 
 class Coordinator:
-    """An actor on the driver's node, so that a cluster needs no shared disk."""
+    """Hands out parts and budget. It runs on the driver's node, so no shared disk is needed."""
 
     def __init__(self, spec: JobSpec, folder: Folder, budget: float, workers: int) -> None:
         self._spec, self._folder, self._left = spec, folder, budget

@@ -92,7 +92,7 @@ class JsonLines:
     def take_apart(self, first: int, rows: Rows) -> tuple[Sequence[Segment], Merge]:
         if not self._how.columns:
             return [], lambda results: rows
-        with reading(self._path), _lines_after(first - 1):
+        with reading(self._path), _offset_error_lines(first - 1):
             document = jsonl.read("".join((self._header, *rows)).encode(), self._how)
 
         def merge(results: Sequence[Result]) -> Rows:
@@ -122,7 +122,7 @@ class JsonLines:
         except (ValueError, RecursionError):
             value = None
         if not isinstance(value, _Object):
-            with reading(self._path), _lines_after(before):
+            with reading(self._path), _offset_error_lines(before):
                 jsontree.parse(row.rstrip("\r\n"))
                 raise malformed(1, "each line should hold one JSON object")
         return value.cells("")
@@ -144,7 +144,7 @@ _DECODER = json.JSONDecoder(object_pairs_hook=_Object, parse_int=float)
 
 
 @contextmanager
-def _lines_after(before: int) -> Iterator[None]:
+def _offset_error_lines(before: int) -> Iterator[None]:
     """Make errors within the block count their lines from the top of the file."""
     try:
         yield

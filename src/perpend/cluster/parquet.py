@@ -22,7 +22,7 @@ _BATCH_ROWS = 8192
 
 
 class Parquet:
-    """A row is the texts of the chosen columns. Merged, each is a pair of new text and error."""
+    """A Parquet file whose row is its chosen texts, and once merged, their new texts and errors."""
 
     kind = "table"
 

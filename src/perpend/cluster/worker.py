@@ -74,7 +74,7 @@ class Worker:
                 receipt.done = True
         except PerpendError as error:
             receipt.error = error
-        await self._account(receipt)
+        await self._report_spending(receipt)
         return known.pack() if receipt.done or known.results else b""
 
     async def _work(self, first: int, rows: list[Any], known: Checkpoint) -> None:
@@ -102,7 +102,7 @@ class Worker:
             self._job = self._spec.job(self._services)
         return self._job
 
-    async def _account(self, receipt: Receipt) -> None:
+    async def _report_spending(self, receipt: Receipt) -> None:
         unspent = 0.0
         if services := self._services:
             if receipt.error:  # Calls that are under way get to the cache, and are counted.
