@@ -114,7 +114,7 @@ def test_each_published_figure_belongs_to_a_shipped_system_on_its_set():
         (spec.name, name)
         for experiment in experiments
         for spec in experiment.data
-        for name in ("keyword pairs", *(system.as_published for system in experiment.systems))
+        for name in ("keyword pairs", *(system.published_key for system in experiment.systems))
     }
     path = Path(published.__file__).with_suffix(".toml")
     for table in tomllib.loads(path.read_text("utf-8"))["table"]:

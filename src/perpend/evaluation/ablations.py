@@ -18,7 +18,7 @@ async def _draft_with(run: Run, aspect: Aspect) -> Candidate | None:
     return await run.draft(aspect, knowledge) if knowledge or run.faithful else None
 
 
-def _alone(aspect: Aspect, calls: int | None, turn: int) -> Strategy:
+def _single_aspect(aspect: Aspect, calls: int | None, turn: int) -> Strategy:
     """Return the strategy that drafts once, with one kind of knowledge."""
 
     @needs(f"mine:{aspect}")
@@ -28,7 +28,7 @@ def _alone(aspect: Aspect, calls: int | None, turn: int) -> Strategy:
     return alone
 
 
-def _without(aspect: Aspect, calls: int | None, turn: int) -> Strategy:
+def _maps_without(aspect: Aspect, calls: int | None, turn: int) -> Strategy:
     """Return MAPS's Table 3: a plain sample, another on each run, replaces one guided draft."""
 
     @needs(*(f"mine:{each}" for each in ASPECTS))
@@ -84,8 +84,8 @@ def _unrefined(calls: int | None, turn: int) -> Strategy:
 
 
 ABLATIONS: dict[str, Maker] = {
-    **{aspect: partial(_alone, aspect) for aspect in ASPECTS},
-    **{f"maps-without-{aspect}": partial(_without, aspect) for aspect in ASPECTS},
+    **{aspect: partial(_single_aspect, aspect) for aspect in ASPECTS},
+    **{f"maps-without-{aspect}": partial(_maps_without, aspect) for aspect in ASPECTS},
     **{f"rerank-{aspect}": partial(_rerank_with, aspect) for aspect in ASPECTS},
     "sampling": _sampling,
     "again": _again,

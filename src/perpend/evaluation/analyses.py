@@ -23,7 +23,7 @@ _STAGES = ("mining", "drafting", "selection")
 
 async def keywords(trial: Trial) -> list[Table]:
     """Return MAPS's Table 4. Replies are split as its figures imply, not as the engine does."""
-    mined = _first_with(trial, lambda r: "keywords" in r.replies and "keywords" in _drafts(r))
+    mined = _first_run_with(trial, lambda r: "keywords" in r.replies and "keywords" in _drafts(r))
     hits = [
         (
             term in row.source,
@@ -96,7 +96,7 @@ async def wins(trial: Trial) -> list[Table]:
 
 async def invalid_json(trial: Trial) -> list[Table]:
     """Return MAPS's Table 8: the share of replies that are not valid JSON."""
-    replies = [r.replies["json"] for r in _first_with(trial, _has_json) if _has_json(r)]
+    replies = [r.replies["json"] for r in _first_run_with(trial, _has_json) if _has_json(r)]
     invalid = sum(not _is_json_object(reply) for reply in replies)
     note = "A backend that can hold a reply to a schema does so, which the paper's could not."
     row: list[Cell] = [len(replies), invalid, 100 * invalid / len(replies)]
@@ -197,7 +197,7 @@ def _distance(trial: Trial, outcome: Outcome) -> float | None:
     return fmean(map(Levenshtein.normalized_distance, outcome.drafts, references))
 
 
-def _first_with(trial: Trial, wanted: Callable[[Result], bool]) -> Sequence[Result]:
+def _first_run_with(trial: Trial, wanted: Callable[[Result], bool]) -> Sequence[Result]:
     for outcome in trial.outcomes.values():
         if any(map(wanted, outcome.runs[0])):
             return outcome.runs[0]

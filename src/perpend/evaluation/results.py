@@ -20,7 +20,7 @@ class Plot:
 
 @dataclass(frozen=True)
 class Table:
-    """One without rows is an analysis that could not run, and its note says why."""
+    """A table of a report. Without rows, its analysis could not run, and its note says why."""
 
     title: str
     columns: list[str] = field(default_factory=list)
@@ -43,7 +43,7 @@ class Difference:
 
 @dataclass(frozen=True)
 class Cost:
-    """The mean for a row, as first paid. None is unknown, as it is for a recording."""
+    """A system's mean cost per row, as first paid. None is unknown, as for a recording."""
 
     calls: float
     input_tokens: float | None

@@ -168,7 +168,7 @@ def _system_result(
         differences,
         outcome.cost,
         max(sum(result.status == "failed" for result in run) for run in outcome.runs),
-        trial.published.get(system.as_published, {}),
+        trial.published.get(system.published_key, {}),
     )
 
 

@@ -52,14 +52,14 @@ class System:
         return str(self.settings.get("select", "default"))
 
     @property
-    def as_published(self) -> str:
-        """Its key among the papers' figures. The recorded picks are by COMET-QE and by COMET."""
+    def published_key(self) -> str:
+        """The system's key in the papers' figures, whose picks are by COMET-QE and by COMET."""
         key = self.key.replace("=recorded-qe", "=comet-qe")
         return key.replace("=recorded-oracle", "=oracle:comet")
 
     @property
     def picks_afterwards(self) -> bool:
-        """Whether it picks by what no engine has: a metric's scores or a recording's picks."""
+        """Whether the system picks after the run, by a metric's scores or a recording's picks."""
         return self.select in RECORDED or self.select.partition(":")[0] == "oracle"
 
     def method(self, turn: int) -> str | Strategy:

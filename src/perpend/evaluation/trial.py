@@ -39,7 +39,10 @@ class Outcome:
 
 
 class Trial:
-    """A `PerpendError` other than `Stopped` means that the system or metric cannot run here."""
+    """Runs systems on one data set with one model, and holds their outcomes.
+
+    A `PerpendError` other than `Stopped` means that the system or metric cannot run here.
+    """
 
     def __init__(
         self, data: DataSet, services: TimedServices, metrics: Sequence[str], faithful: bool
@@ -83,7 +86,7 @@ class Trial:
 
     @cached_property
     def usable_metrics(self) -> list[str]:
-        """Those of `metrics` that can be had, or failing all, chrF."""
+        """The metrics that can be computed here, or chrF if none can."""
         for metric in self.metrics:
             with suppress(SetupError):
                 self.scorer(metric)
