@@ -28,6 +28,7 @@ from perpend.cli.project import Project, load_project
 from perpend.cli.prompts import show_exchanges
 from perpend.cli.tallies import Record
 from perpend.cli.targets import Gathered, Target, gather, text_targets
+from perpend.cli.unused_flags import unused_flag_notes
 from perpend.errors import InputError, Stopped
 from perpend.languages import language
 from perpend.settings import Setup
@@ -77,7 +78,10 @@ def run(given: dict[str, Any]) -> int:
     if call.text is not None:
         if call.paths or call.frozen:
             raise InputError("--text takes no files and no --frozen.", "Give one or the other.")
-        return _Session(call, setup).run(Gathered(), text_targets(project, given))
+        texts = text_targets(project, given)
+        for note in unused_flag_notes(given, texts, is_text=True):
+            say(note)
+        return _Session(call, setup).run(Gathered(), texts)
     if call.paths == ("-",) or not (call.paths or project.files or sys.stdin.isatty()):
         return _from_standard_input(call, setup, replace(project, files=[]), given)
     found = gather(call.paths, project, given)
@@ -85,7 +89,8 @@ def run(given: dict[str, Any]) -> int:
         found.targets = aim_accepts(
             found.targets, call.paths, languages_named="to" in given, on_ray=call.ray is not None
         )
-    return _on_files(call, setup, found, others=_project_targets(project) if call.paths else ())
+    others = _project_targets(project) if call.paths else ()
+    return _on_files(call, setup, found, given, others=others)
 
 
 def _project_targets(project: Project) -> Iterator[Target]:
@@ -101,9 +106,12 @@ def _on_files(
     call: _Call,
     setup: Setup,
     found: Gathered,
+    given: dict[str, Any],
     spool: Path | None = None,
     others: Iterable[Target] = (),
 ) -> int:
+    for note in unused_flag_notes(given, found.targets):
+        say(note)
     if call.frozen:
         return frozen(found, annotations=call.annotations, summary=call.summary)
     return _Session(call, setup, spool, others).run(found)
@@ -119,7 +127,7 @@ def _from_standard_input(call: _Call, setup: Setup, project: Project, given: dic
         values = {"format": "text", "output": "-"} | given
         found = gather((str(spool),), project, values)
         try:
-            return _on_files(call, setup, found, spool)
+            return _on_files(call, setup, found, given, spool)
         except InputError as error:
             message = error.message.replace(str(spool), "standard input")
             raise InputError(message, error.hint) from None
