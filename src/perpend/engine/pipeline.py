@@ -16,7 +16,7 @@ from perpend.engine.prepare import with_cost_of, with_findings
 from perpend.engine.recover import translate
 from perpend.errors import InputError
 from perpend.masks import Masked
-from perpend.quality.placement import repeats
+from perpend.quality.placement import is_suspicious_repeat
 from perpend.text.remask import portable, remask
 from perpend.types import Finding, Result, Usage
 
@@ -144,10 +144,10 @@ def _count_open(items: Sequence[Item]) -> int:
 async def _retry_if_repeated(job: Job, item: Item, result: Result, previous: Result) -> Result:
     """Return the result, or if it repeats the one before, a new one made without neighbours."""
     # A model may translate the neighbour that it was shown.
-    if not repeats(result.source, result.text, previous.source, previous.text):
+    if not is_suspicious_repeat(result.source, result.text, previous.source, previous.text):
         return result
     (alone,) = await translate(job, [replace(item, before="", after="", so_far=())])
     alone = with_cost_of([result], alone)
-    if not repeats(alone.source, alone.text, previous.source, previous.text):
+    if not is_suspicious_repeat(alone.source, alone.text, previous.source, previous.text):
         return alone
     return with_findings(alone, [_REPEATED], item)
