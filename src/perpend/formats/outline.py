@@ -39,7 +39,7 @@ class Outline:
     """Its tools keep the entries in the source's order."""
 
     def places(self) -> dict[str, int]:
-        """Where each block starts, by its key and by the dotted path to it."""
+        """Return where each block starts, by its key and by the dotted path to it."""
 
         def walk(blocks: Sequence[Block], path: str) -> Iterator[tuple[str, int]]:
             for block in blocks:

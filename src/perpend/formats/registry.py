@@ -22,7 +22,7 @@ def load_format(name: str) -> tuple[str, Format]:
     return key, format
 
 
-def claims(path: PurePath) -> bool:
+def has_known_suffix(path: PurePath) -> bool:
     """Return whether some format reads files with this suffix."""
     return path.suffix.lower() in _by_suffix()
 
@@ -64,7 +64,7 @@ def to_markdown(source: PurePath, output: PurePath | None) -> Callable[[bytes], 
 
 @cache
 def _by_suffix() -> dict[str, list[str]]:
-    """Formats that look at the content come before those that take any file."""
+    """Return the formats' names by suffix, with those that look at the content first."""
     formats = {name: plugins.load("formats", name) for name in plugins.names("formats")}
     found: dict[str, list[str]] = {}
     for name in sorted(formats, key=lambda name: formats[name].recognises is None):

@@ -8,7 +8,7 @@ from perpend.errors import InputError
 from perpend.formats.base import Document, Reading
 from perpend.formats.core.codepages import decode_in
 from perpend.formats.core.passages import Excerpt
-from perpend.formats.registry import claims, format_of
+from perpend.formats.registry import format_of, has_known_suffix
 from perpend.formats.tables.columns import read_translation
 from perpend.languages import Language, language
 from perpend.masks import Masked
@@ -44,7 +44,7 @@ def translations(source: Path, target: Path | None, options: Options) -> Transla
     """
     data = read_bytes(source)
     translated = read_bytes(target) if target else None
-    named = options.format or (None if claims(source) else "lines")
+    named = options.format or (None if has_known_suffix(source) else "lines")
     lang = language(options.to) if options.to else None
     lock = _lock_of(target or source, lang)
     how = Reading(lang, named_source(options), columns=tuple(options.columns), path=source)

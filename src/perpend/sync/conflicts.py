@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from perpend.formats.core.aligning import equal_items, holes
+from perpend.formats.core.aligning import equal_items, unpaired_ranges
 
 _HUNK = re.compile(
     rb"^(?P<start><{7} [^\r\n]*)\r?\n(?P<body>(?:(?!<{7} ).*\n)*?)"
@@ -118,7 +118,7 @@ def _changes(base: Lines, lines: Lines, marked: set[int]) -> list[_Change]:
     same = equal_items(*([line.decode("latin-1") for line in side] for side in (base, lines)))
     return [
         _Change(old.start, old.stop, lines[new.start : new.stop], {new.start, new.stop} <= marked)
-        for old, new in holes(same, len(base), len(lines))
+        for old, new in unpaired_ranges(same, len(base), len(lines))
     ]
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from perpend.errors import InputError
 from perpend.formats.base import Reading
 from perpend.formats.core.spans import LINE_END
-from perpend.formats.registry import claims, format_of
+from perpend.formats.registry import format_of, has_known_suffix
 from perpend.settings import Options
 from perpend.system.storage import decode, read_bytes
 
@@ -18,7 +18,9 @@ def line_finder(path: Path, options: Options) -> Callable[[str], int | None]:
     """From a segment's id to its line. None where the file has no such segment, or no lines."""
     with suppress(InputError):
         data = read_bytes(path)
-        _, format = format_of(path, data, options.format or (None if claims(path) else "lines"))
+        _, format = format_of(
+            path, data, options.format or (None if has_known_suffix(path) else "lines")
+        )
         if format.kind == "lines":
             return lambda id: int(id) + 1
         if format.outline:

@@ -9,7 +9,7 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from perpend.errors import InputError
-from perpend.formats.registry import claims, detect_format, load_format
+from perpend.formats.registry import detect_format, has_known_suffix, load_format
 from perpend.languages import find_language
 from perpend.sync.lock import read_lock
 from perpend.sync.lockfiles import lock_path
@@ -90,7 +90,7 @@ def walk(folder: Path, exclude: Sequence[str] = ()) -> Iterator[tuple[Path, str]
 
 
 def known_format(path: Path) -> str | None:
-    if _TOOLS.fullmatch(path.name) or not (claims(path) and path.is_file()):
+    if _TOOLS.fullmatch(path.name) or not (has_known_suffix(path) and path.is_file()):
         return None
     try:
         with path.open("rb") as file:

@@ -60,7 +60,9 @@ def read(data: bytes, reading: Reading) -> Document:
 
 
 def _drop_untranslated(file: Xml, done: Mapping[str, bool], theirs: Container[str]) -> bytes:
-    """Android falls back on the default for what a language lacks. A copy would go stale there.
+    """Return the file without untranslated resources, for which Android uses the default.
+
+    A copy of the source would go stale.
 
     `done` tells by key whether a text is translated, and `theirs` what the output already had.
     """
@@ -220,7 +222,7 @@ class _Reader:
                 self._builder.text(chr(int(code, 16)) if code else plain)
 
     def _flush(self) -> None:
-        """Collapsed white space counts only once something follows it."""
+        """Add a pending space. Collapsed white space counts only once something follows it."""
         if self._space:
             self._builder.text(" ")
         self._started, self._space = True, False
@@ -230,20 +232,23 @@ def _escape(text: str) -> str:
     return _SPECIAL.sub(lambda found: _ESCAPES.get(found[0], f"\\u{ord(found[0]):04X}"), text)
 
 
-def _guard_ends(written: str) -> str:
-    """Outer spaces would vanish, and a leading `@` or `?` would make a reference."""
+def _escape_ends(written: str) -> str:
+    """Return the text with outer spaces and a leading `@` or `?` escaped.
+
+    Android would drop the spaces, and take the sign for a reference.
+    """
     return re.sub(r"\A(?=[@?])", r"\\", re.sub(r"\A | \Z", r"\\u0020", written))
 
 
 def _write(masked: Masked, bare: Container[str] = (), cdata: bool = False) -> str:
-    """`bare` holds the source's tags that have bare quotes."""
+    """Return a value as XML content. `bare` holds the source's tags that have bare quotes."""
     cdata = cdata and not any(mask.verbatim for mask in masked.masks)
     held = str if cdata else xml.escape
     masks = (
         replace(mask, value=held(mask.value), verbatim=True) if mask.value in bare else mask
         for mask in masked.masks
     )
-    written = _guard_ends(Masked(masked.text, tuple(masks)).render(lambda t: held(_escape(t))))
+    written = _escape_ends(Masked(masked.text, tuple(masks)).render(lambda t: held(_escape(t))))
     return f"<![CDATA[{xml.escape_cdata(written)}]]>" if cdata else written
 
 

@@ -75,7 +75,7 @@ def _parse(data: bytes) -> Catalog:
 
 
 def _body(text: str) -> Sequence[ast.SyntaxNode]:
-    """Fluent's parser knows no line that ends in CR alone."""
+    """Return the file's parsed entries. A lone CR becomes LF, since Fluent's parser knows no CR."""
     return parse(re.sub(r"\r(?!\r?\n)", "\n", text)).body
 
 
@@ -152,7 +152,7 @@ def _select(node: ast.SelectExpression, labels: Ids, depth: int) -> _Select:
 
 
 def _escape(text: str) -> str:
-    """An empty literal keeps the start of a line from being read as syntax or indentation."""
+    """Return text in Fluent's syntax. An empty literal keeps a line's start from being syntax."""
     text = re.sub("[{}\r]", lambda f: '{"\\u000D"}' if f[0] == "\r" else f'{{"{f[0]}"}}', text)
     return re.sub(r"\n(?=[\[*. ])", f"\n{_EMPTY}", text)
 

@@ -67,10 +67,13 @@ def parse_object(text: str) -> Node:
 
 @lru_cache(maxsize=1)
 def _parse_source(data: bytes) -> tuple[Node, Dialect, Catalog]:
-    """One source is read for each of its languages in turn, and again to prove each output."""
+    """Return the source's tree, dialect and catalog.
+
+    It is cached, since one source is read for each language, and again to prove each output.
+    """
     decoded = decode(data)
     root = jsontree.parse(decoded.text)
-    dialect = _dialect("\n".join(_strings(root)))
+    dialect = _detect_dialect("\n".join(_strings(root)))
     return root, dialect, _catalog(decoded, root, dialect, ())
 
 
@@ -117,8 +120,11 @@ def _strings(node: Node) -> Iterator[str]:
         yield from _strings(child)
 
 
-def _dialect(strings: str) -> Dialect:
-    """Typed arguments prove ICU. A bare `{name}` may belong to a library without its quoting."""
+def _detect_dialect(strings: str) -> Dialect:
+    """Return the dialect that a file's strings suggest.
+
+    Typed arguments prove ICU. A bare `{name}` may belong to a library without its quoting.
+    """
     typed = bool(icu.TYPED_ARGUMENT.search(strings))
     simple = bool(_SIMPLE_ARGUMENT.search(strings)) and not re.search(r"\{\{|%\{|@:", strings)
     return Dialect(messages=typed or simple, quoting=typed or (simple and "''" in strings))

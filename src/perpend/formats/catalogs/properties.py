@@ -31,7 +31,10 @@ _ARGUMENT = re.compile(r"\{\d")
 
 
 def read(data: bytes, reading: Reading) -> Document:
-    """New text is escaped to ASCII, which every Java reads, unless the files show UTF-8."""
+    """Return the document of a `.properties` file.
+
+    New text is escaped to ASCII, which every Java reads, unless the files show UTF-8.
+    """
     source = _decode(data)
     shown = (
         _decode(reading.previous) if reading.previous and not reading.previous.isascii() else source
@@ -51,7 +54,7 @@ def read(data: bytes, reading: Reading) -> Document:
 
 
 def _decode(data: bytes) -> Decoded:
-    """To Java, what is not UTF-8 is Latin-1."""
+    """Return the decoded file. As in Java, what is not UTF-8 is Latin-1."""
     decoded = decode(data)
     return Decoded(data.decode("latin-1"), "latin-1") if decoded.legacy else decoded
 

@@ -47,7 +47,7 @@ def _entry(file: Xml, data: Element) -> KeyedValue:
 
 
 def _write(file: Xml, formats: bool, masked: Masked) -> str:
-    """`string.Format` wants a literal brace doubled."""
+    """Return the `<value>` element. With `formats`, braces are doubled for `string.Format`."""
     text = re.sub("[{}]", r"\g<0>\g<0>", masked.text) if formats else masked.text
     return f"<value>{file.escape(Masked(text, masked.masks).render())}</value>"
 

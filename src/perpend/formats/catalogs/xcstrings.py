@@ -92,9 +92,9 @@ def read(data: bytes, reading: Reading) -> Document:
         for key, node in file.nodes.items():
             localizations = known[key]
             if key in writers and any(id in texts for id in writers[key][1]):
-                localizations = _with(localizations, {tag: writers[key][0](texts)})
+                localizations = _with_members(localizations, {tag: writers[key][0](texts)})
             if localizations != file.localizations(key):
-                string = _with(file.strings[key], {"localizations": localizations})
+                string = _with_members(file.strings[key], {"localizations": localizations})
                 space = space_before(file.text, (node.key or node).start)
                 yield node.start, node.end, file.write(string, node, space if "\n" in space else "")
 
@@ -113,7 +113,9 @@ def read(data: bytes, reading: Reading) -> Document:
 def _localizations(key: str, file: _File, previous: _File | None) -> Json:
     """Return a string in every language. The output's own translations win over the source's."""
     olds = previous.localizations(key) if previous else {}
-    return _with(file.localizations(key), {t: old for t, old in olds.items() if t != file.source})
+    return _with_members(
+        file.localizations(key), {t: old for t, old in olds.items() if t != file.source}
+    )
 
 
 def _tag(tags: set[str], source: str, target: Language | None) -> str:
@@ -140,7 +142,7 @@ class _Pairing:
     def pair(self, key: str, source: Json, old: Json, notes: list[str], plural: str) -> Writer:
         writers: dict[str, Writer] = {}
         # A translator may vary a string that the source does not, or the other way round.
-        unlike = bool(old) and _shape(old) != _shape(source)
+        unlike = bool(old) and _variation_kinds(old) != _variation_kinds(source)
         whole, old = (_first_unit(old), {}) if unlike else ({}, old)
         if "stringUnit" in source:
             writers["stringUnit"] = self._unit(key, source, whole or old, notes, plural)
@@ -163,7 +165,7 @@ class _Pairing:
             if members:
                 writers[name] = _object(_member(old, name), members)
         settings = {k: v for k, v in source.items() if k in {"argNum", "formatSpecifier"}}
-        return _object(_with(old, settings), writers)
+        return _object(_with_members(old, settings), writers)
 
     def _variations(
         self, key: str, kind: str, cases: Json, old: Json, notes: list[str], plural: str
@@ -205,10 +207,10 @@ class _Pairing:
 
 
 def _object(old: Json, writers: Mapping[str, Writer]) -> Writer:
-    return lambda texts: _with(old, {name: write(texts) for name, write in writers.items()})
+    return lambda texts: _with_members(old, {name: write(texts) for name, write in writers.items()})
 
 
-def _with(old: Json, members: Json) -> Json:
+def _with_members(old: Json, members: Json) -> Json:
     """Return an object with members set. New ones are sorted in, as Xcode does it."""
     merged = {**old, **members}
     return merged if len(merged) == len(old) else dict(sorted(merged.items()))
@@ -227,12 +229,12 @@ def _mask_text(localization: Json) -> Masked:
     return protect_also(_text(localization), PLACEHOLDER)
 
 
-def _shape(localization: Json) -> set[str]:
+def _variation_kinds(localization: Json) -> set[str]:
     return {*_member(localization, "variations")}
 
 
 def _cases(old: Json, kind: str, whole: Json) -> Json:
-    """A translation that does not vary lives on as the `other` case."""
+    """Return a translation's variations of one kind. If it has none, `whole` becomes `other`."""
     return {"other": whole} if whole else _member(_member(old, "variations"), kind)
 
 

@@ -63,7 +63,7 @@ def equal_items(ones: Sequence[str], others: Sequence[str]) -> list[Pair]:
     ]
 
 
-def in_order(pairs: Iterable[Pair]) -> list[Pair]:
+def without_crossings(pairs: Iterable[Pair]) -> list[Pair]:
     """Return the most of these pairs that do not cross."""
     pairs = sorted(pairs)
     ends: list[int] = []
@@ -80,7 +80,7 @@ def in_order(pairs: Iterable[Pair]) -> list[Pair]:
     return found[::-1]
 
 
-def holes(pairs: Iterable[Pair], ones: int, others: int) -> Iterator[tuple[range, range]]:
+def unpaired_ranges(pairs: Iterable[Pair], ones: int, others: int) -> Iterator[tuple[range, range]]:
     """Yield what lies between pairs that are in order, in lists of these lengths."""
     one_start = other_start = 0
     for one, other in (*pairs, (ones, others)):

@@ -62,7 +62,10 @@ def spellings_of(source: str, parts: Iterable[Part], *, markdown: bool) -> Spell
 
 
 def _mask_spellings(written: list[str]) -> dict[str, str]:
-    """`written` has each character as it is spelled. Of two spellings, the escaped one counts."""
+    """Return how each mask of a text is spelled. Of two spellings, the escaped one counts.
+
+    `written` has each character as it is spelled.
+    """
     signs = list(map(_decode, written))
     aligned = [
         "" if at else spelling

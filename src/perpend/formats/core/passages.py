@@ -76,7 +76,7 @@ class Excerpt(Segment):
     """A cue as its file spells it, so that a person's lines and tags go back as they were."""
 
     def with_edges_in(self, other: "Excerpt") -> "Excerpt":
-        """Itself, with as much of the markup at its edges as only `other` has within."""
+        """Return this excerpt with edge markup moved into its text, where `other` has it inside."""
         lacking = Counter(m.shown for m in other.masks) - Counter(m.shown for m in self.masks)
         if not (lacking and (self.before or self.after)):
             return self
@@ -180,7 +180,7 @@ def _bare_markup(source: str, part: Part) -> str:
 
 
 def _partners(parts: Sequence[Part]) -> dict[int, int]:
-    """For the position of each opening that is closed, that of its closing, and the reverse."""
+    """Return the position of each opening's closing, and of each closing's opening."""
     partners: dict[int, int] = {}
     opened: list[int] = []
     waiting: dict[str, int] = defaultdict(int)
@@ -263,7 +263,7 @@ def render_pieces(pieces: Iterable[Piece], escape: Callable[[str], str]) -> str:
 
 
 def unnest_links(pieces: list[Piece], is_link: Callable[[str], object]) -> list[Piece]:
-    """Links cannot nest. A link that was moved into another one follows it instead."""
+    """Return the pieces, with a link that lies within another moved to after it."""
     out: list[Piece] = []
     moved: list[Piece] = []
     links: list[str] = []

@@ -89,7 +89,10 @@ class _Patch:
         return [*edits, *(self._deletion(block, staying[0]) for block in gone)]
 
     def _is_own(self, block: Block, path: str) -> bool:
-        """An XML entry has a key that names it in the whole file."""
+        """Return whether the block is or holds one of the `own` entries.
+
+        An XML key needs no path.
+        """
         key = block.key if block.owner is None else block.owner
         names = [path + key, key] if self._flat else [path + key]
         names += [] if block.children else [f"{name}." for name in names]
@@ -106,10 +109,13 @@ class _Patch:
         return [(old.start, old.end, self._copy(new.start, new.end))]
 
     def _insertion(self, block: Block, previous: Block | None, first: Block) -> Edit:
-        """It goes after the entry that it follows in the source, and never above a header."""
+        """Return the edit that adds a block after its predecessor, and never above a header."""
         previous = previous or (first if first.lead == 0 != first.start else None)
         model = previous or first
-        ours, theirs = _lead(self._old, model.first), _lead(self._new, block.first)
+        ours, theirs = (
+            _indent_before(self._old, model.first),
+            _indent_before(self._new, block.first),
+        )
         text = self._copy(block.first, block.end)
         if self._comma and "\n" not in ours and "\r" not in ours:
             gap = ours or " "
@@ -117,7 +123,9 @@ class _Patch:
             indent, old_indent = ours.lstrip("\r\n"), theirs.lstrip("\r\n")
             text = text.replace(self._newline + old_indent, self._newline + indent)
             blank = len(
-                re.findall(LINE_END, self._new[_blank(self._new, block.first) : block.first])
+                re.findall(
+                    LINE_END, self._new[_whitespace_start(self._new, block.first) : block.first]
+                )
             )
             gap = self._newline * (2 if blank > 1 else 1) + indent
         if previous is None:
@@ -127,8 +135,8 @@ class _Patch:
     def _deletion(self, block: Block, first: Block) -> Edit:
         end = self._line_end(block)
         if block.start > first.start:
-            before = _blank(self._old, block.first)
-            return _blank(self._old, before - len(self._comma)), end, ""
+            before = _whitespace_start(self._old, block.first)
+            return _whitespace_start(self._old, before - len(self._comma)), end, ""
         after = _SEPARATOR.match(self._old, end)
         return block.first, after.end() if after else end, ""
 
@@ -159,7 +167,7 @@ def _shared_keys(one: Outline, other: Outline) -> list[str]:
 
 
 def _by_key(blocks: Sequence[Block]) -> dict[tuple[str, int], Block]:
-    """A repeated key is told apart by its number."""
+    """Return the blocks by key and by occurrence, since a key may repeat."""
     found: dict[tuple[str, int], Block] = {}
     counts: dict[str, int] = {}
     for block in blocks:
@@ -176,15 +184,15 @@ def _is_orphan(block: Block, siblings: dict[tuple[str, int], Block]) -> bool:
     return block.owner is not None and (block.owner, 0) not in siblings
 
 
-def _lead(text: str, at: int) -> str:
+def _indent_before(text: str, at: int) -> str:
     """The space before a block. In YAML, the dash of a list's item counts as indentation."""
     space = space_before(text, at)
     if space.strip(" ") or not space or text[at - len(space) - 1 : at - len(space)] != "-":
         return space
-    return f"{_lead(text, at - len(space) - 1)} {space}"
+    return f"{_indent_before(text, at - len(space) - 1)} {space}"
 
 
-def _blank(text: str, at: int) -> int:
+def _whitespace_start(text: str, at: int) -> int:
     """Where the white space before `at` starts."""
     while at and text[at - 1].isspace():
         at -= 1

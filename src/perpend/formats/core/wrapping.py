@@ -110,7 +110,7 @@ def _balance_lines(row: list[Piece], shape: Shape, number: int) -> list[list[Pie
 
 
 def _visible_text(piece: Piece) -> str:
-    """Of a file's own markup, only a dialogue dash takes room."""
+    """Return what a piece shows. Of a file's own markup, only a dialogue dash takes room."""
     if isinstance(piece, str):
         return piece
     if not piece.verbatim:

@@ -232,7 +232,7 @@ class _Builder:
             raise malformed(error.lineno, cause) from None
         return self._open[0].elements()[0]
 
-    def _reach(self) -> int:
+    def _advance_to_markup(self) -> int:
         """Return the offset of the markup at hand. The text before it joins the open element."""
         byte = self._parser.CurrentByteIndex
         self._character += len(self._bytes[self._byte : byte].decode())
@@ -253,7 +253,7 @@ class _Builder:
         line = self._parser.CurrentLineNumber
         if len(self._open) > MAX_NESTING:
             raise malformed(line, f"elements nest deeper than the limit of {MAX_NESTING}")
-        start = self._reach()
+        start = self._advance_to_markup()
         whole = _TAG.match(self._text, start)
         assert whole  # Expat has seen the whole tag.
         if "&" in whole[0]:
@@ -268,12 +268,12 @@ class _Builder:
         if self._text[element.inner_start - 2] == "/":
             element.inner_end = element.end = element.inner_start
         else:
-            element.inner_end = self._reach()
+            element.inner_end = self._advance_to_markup()
             element.end = self._taken = self._text.index(">", element.inner_end) + 1
         self._open.pop()
 
     def _leaf(self, kind: TextKind, opening: str, closing: str) -> None:
-        start = self._reach()
+        start = self._advance_to_markup()
         stop = self._text.find(closing, start + len(opening))
         self._taken = stop + len(closing)
         inside = _newlines(self._text[start + len(opening) : stop])

@@ -14,7 +14,7 @@ from perpend.formats.core.parts import PICTURE
 from perpend.formats.core.passages import Part, Style, passages, render_pieces
 from perpend.formats.core.spans import Edit
 from perpend.formats.documents.html import read_page
-from perpend.formats.documents.html.direction import for_direction, runs_down
+from perpend.formats.documents.html.direction import adapt_writing_mode, may_be_vertical
 from perpend.languages import Language, find_language
 from perpend.types import Segment
 
@@ -49,7 +49,10 @@ def read(data: bytes, reading: Reading) -> Document:
         for name in (name for name in styles if name in archive.members and name not in locked):
             with archive.member(name) as content:
                 css = content.decode("latin-1")  # Every byte comes back, whatever it stands for.
-                if reading.target and (new := for_direction(css, reading.target, css=True)) != css:
+                if (
+                    reading.target
+                    and (new := adapt_writing_mode(css, reading.target, css=True)) != css
+                ):
                     pages[name] = new.encode("latin-1")
         return archive.with_members(pages)
 
@@ -125,14 +128,14 @@ def _language_edits(package: xml.Xml, source: Language | None, target: Language)
         for name, value in (("xml:lang", target.tag), ("dir", direction)):
             if element.get(name):
                 yield package.set_attribute(element, name, value)
-    for meta in () if runs_down(target) else root.descendants("meta"):
+    for meta in () if may_be_vertical(target) else root.descendants("meta"):
         if meta.get("name") == "primary-writing-mode":
             mode = "horizontal-rl" if target.rtl else "horizontal-lr"
             yield package.set_attribute(meta, "content", mode)
     if spine := root.find("spine"):
         was = spine.get("page-progression-direction")
         turned = target.rtl != bool(source and source.rtl)
-        laid_flat = was == "rtl" and not runs_down(target)
+        laid_flat = was == "rtl" and not may_be_vertical(target)
         if laid_flat or (turned and (was or root.get("version") >= "3")):
             yield package.set_attribute(spine, "page-progression-direction", direction)
 

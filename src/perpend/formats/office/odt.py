@@ -80,7 +80,7 @@ def _left_out_kinds(root: Element) -> Iterator[str]:
 
 
 class _Reader:
-    """A look is the start tags of the spans around a text."""
+    """Finds the passages of one part. A look is the start tags of the spans around a text."""
 
     def __init__(self, file: xml.Xml, hiding: set[str]) -> None:
         automatic = file.root.find("automatic-styles")

@@ -66,7 +66,7 @@ class _Text:
         ]
 
     def room(self, text: Masked) -> int:
-        """Return how many of its characters fit at a readable size, or 0 if all do."""
+        """Return how many characters of `text` fit at a readable size, or 0 if all do."""
         try:
             words = words_of(self.runs(text), self.fonts)
         except (InputError, ValueError, IndexError):
@@ -149,7 +149,7 @@ class _File:
         if not found:
             for frame, part in zip(frames, paragraph, strict=True):
                 if frame.room.axis is not None:
-                    self._moved.append(as_it_stands(frame, part.block, part.page))
+                    self._moved.append(redraw_unchanged(frame, part.block, part.page))
             return
         segment = found[0].segment
         text = _Text(
@@ -191,7 +191,7 @@ class _File:
                 return editing.save(pdf)
 
     def _changes(self, changed: Texts) -> Iterator[Change]:
-        """Where rows are mirrored, text that has not changed must move with them."""
+        """Yield a change for each new text, and for old text that moves with a mirrored row."""
         pairs = list(zip(self.segments, self._texts, strict=False))
         pages = {f.page for segment, text in pairs if segment.id in changed for f in text.frames}
         for segment, text in pairs:
@@ -203,7 +203,8 @@ class _File:
         yield from (change for change in self._moved if change.frames[0].page in pages)
 
 
-def as_it_stands(frame: Frame, block: Block, page: LaidOut) -> Change:
+def redraw_unchanged(frame: Frame, block: Block, page: LaidOut) -> Change:
+    """Return a change that draws the block's own glyphs again, so that it can move."""
     spans = [span for line in block.lines for span in line.spans]
     whole = Fixed.of(spans, frame.top, page.notes)
     frame.room.align, frame.first_left, frame.after = "left", min(span.left for span in spans), None

@@ -31,14 +31,14 @@ class _Text(NamedTuple):
 def markdown_of(data: bytes) -> str:
     source, compounds, unread = Source.unlock(data), set[str](), dict[int, NotInstalled]()
 
-    def noting_scans(pages: Iterator[LaidOut]) -> Iterator[LaidOut]:
+    def note_scans(pages: Iterator[LaidOut]) -> Iterator[LaidOut]:
         for page in pages:
             if page.unread:
                 unread[page.number + 1] = page.unread
             yield page
 
     with source.open() as pdf:
-        paragraphs = paragraphs_of(noting_scans(pages_of(source, pdf, Reading())))
+        paragraphs = paragraphs_of(note_scans(pages_of(source, pdf, Reading())))
         texts = [_text(paragraph, compounds) for paragraph in paragraphs]
     if unread or not texts:  # Markdown would show no trace of a page that is missing.
         refuse_without_text(unread)

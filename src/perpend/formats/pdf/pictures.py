@@ -42,7 +42,7 @@ def read_picture(data: bytes, reading: Reading) -> Document:
 
 
 def decode(data: bytes) -> Image.Image:
-    """Return it upright, as RGB or RGBA."""
+    """Return the picture upright, as RGB or RGBA."""
     too_large = InputError(f"It has more than {MAX_PIXELS:,} pixels.", "Make it smaller.")
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -64,7 +64,7 @@ def decode(data: bytes) -> Image.Image:
 
 
 def flatten(image: Image.Image) -> Image.Image:
-    """Return it without transparency: on white, or on black if all that it shows is light."""
+    """Return the image without transparency: on white, or on black if all it shows is light."""
     if image.mode == "RGB":
         return image.copy()
     greys = image.convert("L").histogram(image.getchannel("A").point(lambda alpha: alpha > 127))
@@ -74,7 +74,7 @@ def flatten(image: Image.Image) -> Image.Image:
 
 
 def wrap_in_pdf(image: Image.Image) -> bytes:
-    """Return a page that it fills. A small one counts as a screen's, a large one as a sheet."""
+    """Return a PDF of one page that the image fills, at a screen's resolution or a sheet's."""
     dpi = max(_SCREEN_DPI, max(image.size) / _SHEET_INCHES)
     width, height = (max(72 * side / dpi, 3) for side in image.size)
     pdf = pikepdf.new()
@@ -98,7 +98,7 @@ def _side_by_side(source: Image.Image, new: Image.Image) -> Image.Image:
 
 
 def _encode(image: Image.Image, source: bytes) -> bytes:
-    """Return it in the source's format, with its resolution and colour profile."""
+    """Return the image in the source's format, with its resolution and colour profile."""
     kept = {key: image.info[key] for key in ("dpi", "icc_profile") if image.info.get(key)}
     out = io.BytesIO()
     if source.startswith(b"\x89PNG"):

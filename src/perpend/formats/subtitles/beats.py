@@ -19,6 +19,8 @@ _ANY_LETTER = re.compile(r"\w")
 
 
 class Beat(NamedTuple):
+    """A tag that times or paints a part of a cue, and its relative place in the text."""
+
     share: float
     """How far into the text it stands, from 0 to 1."""
     tag: str
@@ -45,7 +47,7 @@ def extract_beats(parts: Sequence[Part]) -> list[Beat]:
 
 
 def spread_beats(pieces: list[Piece], beats: Sequence[Beat]) -> list[Piece]:
-    """A tag that times goes to the start of a word, and one that paints to any letter."""
+    """Return the pieces with the beats put back: timed ones at a word's start, others anywhere."""
     texts = [piece for piece in pieces if isinstance(piece, str)]
     if not (beats and texts):
         return pieces

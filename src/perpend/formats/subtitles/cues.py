@@ -21,7 +21,7 @@ from perpend.formats.core.passages import (
 from perpend.formats.core.spans import Edit
 from perpend.formats.core.wrapping import Shape, wrap_lines
 from perpend.formats.subtitles.beats import Beat, extract_beats, spread_beats
-from perpend.formats.subtitles.timing import Cue, ending_at, latest_ends
+from perpend.formats.subtitles.timing import Cue, end_time_edit, latest_ends
 from perpend.masks import Mask, Masked
 from perpend.system.storage import Decoded
 from perpend.text.subtitling import limits, screen_of, size
@@ -80,7 +80,7 @@ def subtitles(
     reading: Reading,
     edits: Sequence[Edit] = (),
 ) -> Document:
-    """`edits` are made whenever the file is written."""
+    """Return the document of a file's cues. `edits` are made whenever the file is written."""
     source = file.text
     cues = [c if c.number is not None else replace(c, number=n) for n, c in enumerate(cues, 1)]
     times = [cue.times(source) for cue in cues]
@@ -101,7 +101,7 @@ def subtitles(
                 needed = size(lines, target) / limits(target, screen.speed).speed
                 begin, end = cue.times(source)
                 if (wanted := begin + min(needed, screen.seconds)) > end + 1e-6:
-                    yield ending_at(source, cue, wanted)
+                    yield end_time_edit(source, cue, wanted)
 
     def merge(texts: Texts) -> bytes:
         return file.encode(splice(source, [*edits, *page.edits(texts), *extensions(texts)]))
@@ -247,7 +247,10 @@ class _Writer:
         return "".join(out[1:])
 
     def write_typed(self, pieces: list[Piece]) -> str:
-        """A person's lines stay as they are. One line is broken only if it is too long."""
+        """Return a person's text in their own lines.
+
+        A lone line is broken only if it is too long.
+        """
         end, lined = Mask("<n/>", self.wrap, "tag", verbatim=True), list[Piece]()
         for piece in map(self._apply_typed_style, pieces):
             for at, part in (
@@ -258,7 +261,7 @@ class _Writer:
         return replace(self, shape=Shape(((0,),), limit, self.shape.language)).write(lined)
 
     def _apply_typed_style(self, piece: Piece) -> Piece:
-        """An `<i>` that a person typed is meant as styling."""
+        """Return an `<i>`, `<b>` or `<u>` that a person typed as the format's own styling."""
         if isinstance(piece, str) or not (found := _TYPED_STYLE.fullmatch(piece.value)):
             return piece
         value = self.dialect.styles[bool(found[1])] % found[2]
@@ -272,7 +275,10 @@ class _Writer:
         return self.dialect.lines((self.write_typed if typed else self.write)(pieces))
 
     def _mark_right_to_left(self, line: str) -> str:
-        """Most players lay a line out from the left. Tags at its ends stay there."""
+        """Return the line within direction marks, since most players lay it out from the left.
+
+        Tags at its ends stay there.
+        """
         start, end = 0, len(line)
         tags = [tag for tag in self.dialect.markup.finditer(line) if tag.lastgroup != "said"]
         for tag in tags:

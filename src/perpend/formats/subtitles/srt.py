@@ -34,7 +34,7 @@ def read(data: bytes, reading: Reading) -> Document:
 
 
 def _cues(text: str) -> Iterator[Cue]:
-    """A cue's text runs up to the next cue: real files lack blank lines, or have too many."""
+    """Yield the cues. A text runs up to the next cue, since real files misplace blank lines."""
     heads = list(_HEAD.finditer(text))
     if not heads and text.strip():
         raise _no_timing(text, len(text) - len(text.lstrip()))

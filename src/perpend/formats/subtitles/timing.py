@@ -31,7 +31,7 @@ class Cue:
 
 
 def latest_ends(times: Sequence[tuple[float, float]]) -> list[float]:
-    """Until when each cue may stay. One that another overlaps keeps its end."""
+    """Return the latest time at which each cue may end. One that another overlaps keeps its end."""
     begins = sorted(begin for begin, _ in times)
     ends = []
     for begin, end in times:
@@ -42,8 +42,8 @@ def latest_ends(times: Sequence[tuple[float, float]]) -> list[float]:
     return ends
 
 
-def ending_at(source: str, cue: Cue, seconds: float) -> Edit:
-    """Return a new end, spelled as the old one is."""
+def end_time_edit(source: str, cue: Cue, seconds: float) -> Edit:
+    """Return the edit that makes a cue end at `seconds`, spelled as its old end is."""
     old = _TIME.search(source, *cue.end)
     assert old
     digits = max(len(old[6] or "000"), 2)

@@ -43,7 +43,7 @@ def read(data: bytes, reading: Reading) -> Document:
 
 
 def _cues(text: str) -> Iterator[Cue]:
-    """A cue's text runs from its timing to the next empty line or timing."""
+    """Yield the cues. A text runs from its timing to the next empty line or timing."""
     start = end = 0
     in_cue: re.Match[str] | None = None
     in_note = False

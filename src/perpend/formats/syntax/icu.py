@@ -75,7 +75,7 @@ class Message:
         raw = "{".join(part for part in self.parts if isinstance(part, str))
         if self.quoting:
             return partial(_escape, syntax=syntax, doubled="''" in raw)
-        return partial(_disguise, syntax=syntax, apostrophes="'{" not in raw)
+        return partial(_use_look_alikes, syntax=syntax, apostrophes="'{" not in raw)
 
     @property
     def flat(self) -> Masked:
@@ -121,34 +121,39 @@ def parse(text: str, *, quoting: bool) -> Message:
 
 
 def in_sentences(message: Message) -> Message:
-    """Return the message with whole sentences in its branches.
-
-    Itself, if there is nothing to move.
-    """
+    """Return the message with whole sentences in its branches, or itself if nothing can move."""
     if (
         not (message.choices and message.moves_text)
         or len(CHOICE.findall(message.raw)) > _MOST_SPREAD
     ):
         return message
     try:
-        text = _spread(message)
+        text = _move_text_into_branches(message)
         return message if text == message.raw else parse(text, quoting=message.quoting)
     except Invalid:
         return message
 
 
-def _spread(message: Message) -> str:
-    """A `#` or an apostrophe at a seam would change its meaning by moving, and so prevents that."""
+def _move_text_into_branches(message: Message) -> str:
+    """Return the message's source, with the text around its choices moved into their branches.
+
+    A `#` or an apostrophe at a seam would change its meaning by moving, and so prevents that.
+    """
     parts, choices = message.parts, list(message.choices.values())
     first = min(choices, key=lambda choice: choice.kind != "select", default=None)
     texts = [part for part in parts if isinstance(part, str)]
     seams = [*texts, *(branch.raw for branch in first.branches.values())] if first else []
     fixed = any("#" in text for text in texts) or any(text.strip("'") != text for text in seams)
     if first is None or fixed or not (message.masked.has_words or len(choices) > 1):
-        return "".join(_raw(part, _spread) for part in parts)
+        return "".join(_raw(part, _move_text_into_branches) for part in parts)
     at = parts.index(first)
     before, after = ("".join(map(_raw, side)) for side in (parts[:at], parts[at + 1 :]))
-    return _raw(first, lambda each: _spread(parse(before + each.raw + after, quoting=each.quoting)))
+    return _raw(
+        first,
+        lambda each: _move_text_into_branches(
+            parse(before + each.raw + after, quoting=each.quoting)
+        ),
+    )
 
 
 def _raw(part: str | Choice, write: Callable[[Message], str] = lambda each: each.raw) -> str:
@@ -258,8 +263,8 @@ def _escape(text: str, syntax: str, doubled: bool) -> str:
     return re.sub(rf"(?:\{{[^{{}}']*\}}|[{syntax}'])+(?=(.?))", quote, text, flags=re.DOTALL)
 
 
-def _disguise(text: str, syntax: str, apostrophes: bool) -> str:
-    """Without quoting, only look-alikes of syntax characters read the same in every library."""
+def _use_look_alikes(text: str, syntax: str, apostrophes: bool) -> str:
+    """Return the text with look-alikes for syntax characters, for a message without quoting."""
     text = re.sub(r"'\Z", "’", text) if apostrophes else text
     return re.sub(f"[{syntax}]", lambda found: found[0].translate(_LOOK_ALIKES), text)
 

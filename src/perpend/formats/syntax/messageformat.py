@@ -16,12 +16,15 @@ _TWINS = str.maketrans("{}|#<≤", "｛｝｜＃＜≦")
 
 
 def quotes_apostrophes(text: str) -> bool:
-    """False where a bare apostrophe shows that its program takes the text less strictly."""
+    """Return whether apostrophes quote in this text.
+
+    A bare one shows that its program is less strict.
+    """
     return "'" not in _PIECE.sub("", text) or any(each["choice"] for each in _PIECE.finditer(text))
 
 
 def read_message(text: str) -> Masked:
-    """A `choice` is a pair of masks around its branches."""
+    """Return the message with its arguments masked, and a pair of masks around each `choice`."""
     builder, at, depth, branch = MaskBuilder(), 0, 0, 0
     for found in _PIECE.finditer(text):
         builder.text(text[at : found.start()])
@@ -67,20 +70,23 @@ def write_message(masked: Masked) -> str:
 
 
 def _write_run(run: list[str | Mask], *, in_branch: bool) -> str:
-    """Java parses a branch once more if it holds an argument, so its apostrophes double again."""
+    """Return text and arguments as a pattern.
+
+    Java parses a branch once more if it holds an argument, so its apostrophes double again.
+    """
     parsed_twice = in_branch and any(isinstance(p, Mask) and "{" in p.value for p in run)
     apostrophe = "''''" if parsed_twice else "''"
 
     def quote(text: str) -> str:
         if in_branch:  # A quoted brace would set off that second parse.
-            text = re.sub("[{}]", _twins, text)
+            text = re.sub("[{}]", _full_width, text)
         signs = "[|#<≤]+" if in_branch else "[{}]+"
-        text = re.sub(f"(?<='){signs}|{signs}(?=')", _twins, text)
+        text = re.sub(f"(?<='){signs}|{signs}(?=')", _full_width, text)
         return re.sub(signs, r"'\g<0>'", text.replace("'", apostrophe))
 
     return "".join(quote(piece) if isinstance(piece, str) else piece.value for piece in run)
 
 
-def _twins(found: re.Match[str]) -> str:
+def _full_width(found: re.Match[str]) -> str:
     """Full-width look-alikes, for signs that cannot be quoted so that all programs agree."""
     return found[0].translate(_TWINS)

@@ -82,7 +82,10 @@ def result_name(name: str, taken: Collection[str], reading: Reading) -> str:
 
 
 def _prose_columns(cells: Iterable[tuple[int, str]]) -> list[int]:
-    """A stray `n/a` or `Total` among numbers counts only if no column is mostly prose."""
+    """Return the indexes of the columns that hold prose.
+
+    A stray `n/a` or `Total` among numbers counts only if no column is mostly prose.
+    """
     filled: Counter[int] = Counter()
     prose: Counter[int] = Counter()
     for index, text in cells:

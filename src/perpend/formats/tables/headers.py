@@ -48,7 +48,7 @@ def from_header(table: Table, columns: Sequence[str]) -> list[TableRow]:
 
 
 def is_headless(first: TableRow) -> bool:
-    """Return whether this is data: a sentence is no column's name, though a question may be."""
+    """Return whether the first row is data. A sentence is no header, though a question may be."""
     return any(map(_SENTENCE.fullmatch, first.texts))
 
 

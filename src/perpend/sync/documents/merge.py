@@ -10,7 +10,7 @@ from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from perpend.formats.core.aligning import in_order
+from perpend.formats.core.aligning import without_crossings
 from perpend.formats.core.spans import LINE_END, Edit, line_at, newline_of, stretch
 from perpend.sync.documents.code_blocks import merge_lines
 from perpend.sync.documents.layout import NUMBER, TEXT, Layout, edges
@@ -100,7 +100,7 @@ class Merge:
         return Merged(text, segments, [line_at(self._theirs.text, start) for start in starts])
 
     def _changes(self) -> Iterator[_Change]:
-        staying = {own for _, own in in_order(self._base.ours.items())}
+        staying = {own for _, own in without_crossings(self._base.ours.items())}
         moved = {at: own for at, own in self._partner.items() if at not in staying}
         leaving = set(moved.values())
         for at in range(len(self._theirs.blocks)):

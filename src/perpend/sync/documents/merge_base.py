@@ -6,7 +6,12 @@ from dataclasses import dataclass, field
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Indel
 
-from perpend.formats.core.aligning import best_pairs, equal_items, holes, in_order
+from perpend.formats.core.aligning import (
+    best_pairs,
+    equal_items,
+    unpaired_ranges,
+    without_crossings,
+)
 from perpend.sync.documents.layout import SAME_BLOCK, TEXT, Layout
 from perpend.sync.documents.markup import definitions_for, is_closed, is_defined
 from perpend.sync.lock import Lock
@@ -115,7 +120,9 @@ def _link_other_blocks(
                 [at for at in left if at not in linked and not ones[at].startswith(TEXT)],
                 [at for at in right if at not in taken],
             )
-            for left, right in holes(in_order(linked.items()), len(ones), len(others))
+            for left, right in unpaired_ranges(
+                without_crossings(linked.items()), len(ones), len(others)
+            )
         ]
 
     def likeness(one: int, other: int) -> float:

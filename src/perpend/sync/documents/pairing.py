@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from math import log, sqrt
 
-from perpend.formats.core.aligning import Pair, best_pairs, holes, in_order
+from perpend.formats.core.aligning import Pair, best_pairs, unpaired_ranges, without_crossings
 from perpend.formats.core.passages import UNSPACED
 from perpend.sync.documents.layout import Layout, lines_of
 from perpend.types import Segment
@@ -81,7 +81,7 @@ class Bitext:
     def _in_order(self, ones: list[int], others: list[int]) -> list[Pair]:
         cuts = self._cuts(ones, others) if len(ones) * len(others) > _MANY else []
         pairs = [(ones[one], others[other]) for one, other in cuts]
-        for left, right in holes(cuts, len(ones), len(others)):
+        for left, right in unpaired_ranges(cuts, len(ones), len(others)):
             left_items, right_items = ones[left.start : left.stop], others[right.start : right.stop]
             pairs += best_pairs(left_items, right_items, self._score, _GAP)
         return sorted(pairs)
@@ -92,7 +92,7 @@ class Bitext:
         right = _unique_names(self._texts[at] for at in others)
         pairs = {(left[name], right[name]) for name in left.keys() & right.keys()}
         sure = {one: at for one, at in sorted(pairs) if self._score(ones[one], others[at]) >= 5}
-        return in_order(sure.items())
+        return without_crossings(sure.items())
 
     def _add_moved(self, found: Pairing, ones: list[int], others: list[int]) -> None:
         taken = set(found.pairs.values())
@@ -113,7 +113,7 @@ class Bitext:
         left, right = ({at: n for n, at in enumerate(side)} for side in (ones, others))
         sure = [(left[one], right[other]) for one, other in pairs if self.is_sure(one, other)]
         taken = set(found.pairs.values())
-        for near, near_others in holes(sure, len(ones), len(others)):
+        for near, near_others in unpaired_ranges(sure, len(ones), len(others)):
             spare = {self._sources[ones[n]].kind for n in near if ones[n] not in found.pairs}
             spare |= {self._texts[others[n]].kind for n in near_others if others[n] not in taken}
             for one in (ones[n] for n in near if ones[n] in found.pairs):
@@ -139,9 +139,9 @@ class Bitext:
     def _add_lone(self, found: Pairing, ones: list[int], others: list[int]) -> None:
         """Two segments alone between the same neighbours are likely an old and a new version."""
         left, right = ({at: n for n, at in enumerate(side)} for side in (ones, others))
-        fixed = in_order((left[one], right[other]) for one, other in found.pairs.items())
+        fixed = without_crossings((left[one], right[other]) for one, other in found.pairs.items())
         taken = set(found.pairs.values())
-        for near, near_others in holes(fixed, len(ones), len(others)):
+        for near, near_others in unpaired_ranges(fixed, len(ones), len(others)):
             if len(near) == len(near_others) == 1:
                 at, text = ones[near[0]], others[near_others[0]]
                 one, other = self._sources[at], self._texts[text]

@@ -10,7 +10,7 @@ from dataclasses import replace
 from rapidfuzz import fuzz
 
 from perpend.formats.base import Approved
-from perpend.formats.core.aligning import best_pairs, holes, in_order
+from perpend.formats.core.aligning import best_pairs, unpaired_ranges, without_crossings
 from perpend.masks import Masked
 from perpend.sync.authorship import Standing, adopt_text, attribute_text, seen
 from perpend.sync.decisions import Decision, Placed, Retire, Rules, Translate, decide, omit
@@ -152,8 +152,10 @@ def _owners(entries: Sequence[LockEntry], output: Text) -> tuple[list[int | None
         return wanted + max(likeness(old, new) - _ALIKE + 10, 0) / 8 + wanted * same_frame
 
     unsure, guessed = set(), []
-    fixed = in_order((old, new) for old, new in enumerate(matching.new_of) if new is not None)
-    for all_olds, all_news in holes(fixed, len(entries), len(texts)):
+    fixed = without_crossings(
+        (old, new) for old, new in enumerate(matching.new_of) if new is not None
+    )
+    for all_olds, all_news in unpaired_ranges(fixed, len(entries), len(texts)):
         olds = [old for old in all_olds if matching.new_of[old] is None]
         news = [new for new in all_news if matching.old_of[new] is None]
         written = sum(not (entries[old].note or entries[old].omitted) for old in olds)
@@ -194,7 +196,9 @@ def _adopt_unknown(
     if not new:
         return {}
     bitext, found = Bitext(source, output), Pairing()
-    for ones, others in holes(in_order(known.items()), len(segments), len(texts)):
+    for ones, others in unpaired_ranges(
+        without_crossings(known.items()), len(segments), len(texts)
+    ):
         ours, theirs = new.intersection(ones), unknown.intersection(others)
         part = bitext.pair(sorted(ours), sorted(theirs))
         for at, text in part.pairs.items():

@@ -12,7 +12,7 @@ from dataclasses import replace
 
 from perpend.errors import InputError
 from perpend.formats.base import Approved, Document
-from perpend.formats.core.aligning import in_order
+from perpend.formats.core.aligning import without_crossings
 from perpend.formats.core.spans import Edit
 from perpend.masks import Masked
 from perpend.sync.decisions import Placed, Retire
@@ -91,7 +91,7 @@ def _staying(plan: Plan) -> dict[int, int]:
     """Return their segment for each of ours, unless the source has moved it."""
     links = links_of(plan)
     moved = set(links.ours_by_line.values()) - {
-        at for _, at in in_order(links.ours_by_line.items())
+        at for _, at in without_crossings(links.ours_by_line.items())
     }
     return {at: own for at, own in links.theirs.items() if at not in moved}
 

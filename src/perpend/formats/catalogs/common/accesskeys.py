@@ -16,7 +16,10 @@ _LABELS = ("label", "Label", "value", "", "title", "aria-label", "placeholder")
 def read_with_access_keys(
     source: Catalog, reading: Reading, parse: Callable[[bytes], Catalog]
 ) -> Document:
-    """No model sees an access key. It is chosen when its label is written, if it no longer fits."""
+    """Return the catalog's document, whose merge also updates access keys.
+
+    No model sees an access key. It is chosen when its label is written, if it no longer fits.
+    """
     keys = list(_access_keys(source))
     for key, _ in keys:
         key.translatable = False
@@ -52,7 +55,10 @@ def _text(entry: KeyedValue) -> str:
 
 
 def _choose_letter(key: KeyedValue, label: KeyedValue) -> Iterator[Edit]:
-    """A script that is typed through an input method keeps the key, which programs then append."""
+    """Yield the edit that makes the key a letter of its label, if it is none.
+
+    A script that is typed through an input method keeps the key, which programs then append.
+    """
     letters = [sign for sign in _text(label) if sign.isalpha() and sign < "\u0900"]
     old = _text(key)
     if letters and old not in letters:

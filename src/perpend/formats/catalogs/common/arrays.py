@@ -61,7 +61,7 @@ class _Aligner:
 
     def _reorder(self, source: Node, translation: Node, path: str) -> None:
         ones, others = (list(map(_item, side.children)) for side in (source, translation))
-        pairs = _by_name(ones, others)
+        pairs = _pair_by_name(ones, others)
         self._read_record()
         if self._lengths.get(path, len(ones)) == len(others) and self._is_in_step(path, pairs):
             return
@@ -100,7 +100,10 @@ class _Aligner:
         self._lengths |= dict.fromkeys(own, -1)
 
     def _score(self, one: _Item, other: _Item, named: bool) -> float:
-        """`named` says that other items of these arrays are paired by their paths or ids."""
+        """Return how likely the two items are to be a source and its translation.
+
+        `named` says that other items of these arrays are paired by their paths or ids.
+        """
         known = [self._sources[text] for text in other.texts if text in self._sources]
         if sources := {source for each in known for source in each if source}:
             alike = max((fuzz.ratio(a, b) for a in sources for b in one.texts), default=0)
@@ -111,7 +114,7 @@ class _Aligner:
         return 3 + 2 * len(one.words & other.words) - min(2 * abs(log(sizes[1] / sizes[0])), 2.5)
 
 
-def _by_name(ones: Sequence[_Item], others: Sequence[_Item]) -> dict[int, int]:
+def _pair_by_name(ones: Sequence[_Item], others: Sequence[_Item]) -> dict[int, int]:
     """Return the pairs that a path or an id settles, in whatever order they stand."""
     places: list[dict[str, int]] = [{}, {}]
     for found, items in zip(places, (ones, others), strict=True):

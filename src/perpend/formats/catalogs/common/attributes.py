@@ -12,14 +12,14 @@ from perpend.masks import Mask, Masked, protect
 from perpend.types import Segment
 
 
-class _Held(NamedTuple):
+class _TagAttribute(NamedTuple):
     tag: Mask
     attribute: Attribute
     note: str
 
     @property
     def place(self) -> tuple[str, str]:
-        """What tells it apart in any language: its name, and the rest of its tag."""
+        """The attribute's name and the rest of its tag, which identify it in any language."""
         found = TOKEN.fullmatch(self.tag.value)
         spans = ((each.start, each.end, "") for each, _ in prose_attributes(found)) if found else ()
         return self.attribute.name, splice(self.tag.value, spans)
@@ -49,19 +49,24 @@ def with_attributes(
     return replace(document, segments=segments, merge=merge)
 
 
-def _held(text: Masked) -> Iterator[_Held]:
-    """A tag with a printf argument is left alone, since its place in the order counts."""
+def _tag_attributes(text: Masked) -> Iterator[_TagAttribute]:
+    """Yield the attributes with prose in the text's tags.
+
+    A tag with a printf argument is left alone, since its place in the order counts.
+    """
     for mask in text.masks:
         tag = mask.kind == "tag" and "%" not in mask.value and TOKEN.fullmatch(mask.value)
         for attribute, note in prose_attributes(tag) if tag and tag["name"] else ():
             if attribute.quoted:
-                yield _Held(mask, attribute, note)
+                yield _TagAttribute(mask, attribute, note)
 
 
-def _pair_attributes(source: Masked, text: Masked | None) -> Iterator[tuple[_Held, _Held | None]]:
+def _pair_attributes(
+    source: Masked, text: Masked | None
+) -> Iterator[tuple[_TagAttribute, _TagAttribute | None]]:
     """Yield each of the source's attributes that has words, and its counterpart in `text`."""
-    others = list(_held(text)) if text else []
-    for own in _held(source):
+    others = list(_tag_attributes(text)) if text else []
+    for own in _tag_attributes(source):
         other = next((each for each in others if each.place == own.place), None)
         others = [each for each in others if each is not other]
         if own.text.has_words:

@@ -104,7 +104,7 @@ class Catalog:
         return entry.masked.shown if entry.masked else self.raw(entry.span)
 
     def opening_comments(self) -> list[str]:
-        """Those above the first entry, without one that touches it and so goes where it goes."""
+        """Return the comments above the first entry, except one that touches that entry."""
         first = self.entries[0] if self.entries else None
         if isinstance(first, Plural):
             first = next(iter(first.items.values())).entry
@@ -124,7 +124,7 @@ class Catalog:
 
 @dataclass(frozen=True)
 class KeyedDocument(Document):
-    """Such a catalog also has values that are no text, such as numbers and addresses.
+    """A catalog's document, with its values that are no text, such as numbers and addresses.
 
     `merge` leaves the translation's own value. Given a `Taken` for its id, it writes that.
     """
@@ -273,7 +273,10 @@ class _Pairing:
     def _plural_edits(
         self, plural: Plural, values: dict[str, _Value], translated: bool, texts: Texts
     ) -> Iterator[Edit]:
-        """Forms that stay are edited in place. A new one is a copy of the next that stays."""
+        """Yield the edits that write a plural's forms.
+
+        Forms that stay are edited in place. A new one is a copy of the next that stays.
+        """
         text, other = self._source.text, plural.items["other"]
         values = {
             name: value
@@ -301,7 +304,10 @@ class _Pairing:
 def _in_sentences(
     entry: KeyedValue, old: KeyedValue | None
 ) -> tuple[KeyedValue, KeyedValue | None]:
-    """A message that is already translated in fragments stays in them, and so keeps its ids."""
+    """Return both entries, with an ICU message's outer text moved into its branches.
+
+    A message that is already translated in fragments stays in them, and so keeps its ids.
+    """
     whole = entry.message and icu.in_sentences(entry.message)
     if not whole or whole is entry.message or old is entry:
         return entry, old

@@ -14,7 +14,7 @@ def tree_blocks(
     splits: Callable[[Node], bool],
     place: Callable[[Block, Node], None] | None = None,
 ) -> list[Block]:
-    """The members of a JSON or YAML node. One that `splits` has blocks of its own.
+    """Return a block for each member of a JSON or YAML node, with children where `splits` says.
 
     `place` may move a block's start, given the node that holds it.
     """
@@ -45,7 +45,11 @@ def _content(node: Node, text: str) -> Hashable:
 
 
 def xml_outline(file: Xml, block: Callable[[Element], Block | None]) -> Outline:
-    """`block` tells an element's key. Unless it also gives a value, its elements are looked at."""
+    """Return the outline of an XML file.
+
+    `block` gives an element's block. If that has no value, the element's children become blocks
+    too.
+    """
 
     def blocks(parent: Element) -> Iterator[Block]:
         lead = None

@@ -56,7 +56,7 @@ def read(data: bytes, reading: Reading) -> Document:
         find_language(source.field("X-Source-Language")),
         (previous and previous.language) or source.language,
         catalog.orphans,
-        list(catalog.removed()),
+        list(catalog.removed_segments()),
     )
 
 
@@ -79,7 +79,7 @@ class _Catalog:
         # As obsolete entries, drafts would pile up at the end, where any two branches conflict.
         self.orphans |= {_name(e): _all_forms(e) for e in self._unused.values() if _is_draft(e)}
 
-    def removed(self) -> Iterator[Segment]:
+    def removed_segments(self) -> Iterator[Segment]:
         for entry in self._unused.values():
             if not entry.obsolete:
                 yield from (each for _, each in self._segments(_name(entry), entry, entry, False))
@@ -118,13 +118,13 @@ class _Catalog:
             rule = read_rule(file.field("Plural-Forms"), language)
             if not rule or is_foreign(file.language, language):
                 continue
-            if file.language or not self._target or not self._is_templates(file, rule):
+            if file.language or not self._target or not self._may_be_template_rule(file, rule):
                 return rule
             if rule.groups in (usual.groups, cldr_groups(language)):
                 return rule
         return usual
 
-    def _is_templates(self, file: File, rule: Rule) -> bool:
+    def _may_be_template_rule(self, file: File, rule: Rule) -> bool:
         """Whether a file that names no language may have its rule from the template."""
         entries = [e for e in file.entries if e.is_translated and not (e.is_header or e.obsolete)]
         if any(entry.is_plural for entry in entries):
@@ -163,7 +163,10 @@ class _Catalog:
     def _segments(
         self, name: str, own: PoEntry, entry: PoEntry, fuzzy: bool
     ) -> Iterator[tuple[str, Segment]]:
-        """`fuzzy` says that the file had it so, and not that it has since lost or gained a form."""
+        """Yield each `msgstr` keyword of an entry, with its segment.
+
+        `fuzzy` says that the file marked the entry so, not that it has since lost or gained a form.
+        """
         flags = own.flags
 
         def translation(keyword: str) -> Masked:
@@ -253,7 +256,7 @@ def _all_forms(entry: PoEntry) -> str:
 
 
 def _is_draft(entry: PoEntry) -> bool:
-    """Fuzzy, and with no translator's comment."""
+    """Return whether the entry is a fuzzy translation with no translator's comment."""
     return (
         entry.is_translated and "fuzzy" in entry.flags and not (entry.obsolete or entry.marked(" "))
     )
@@ -283,7 +286,10 @@ def _follow_template(old: PoEntry, own: PoEntry, marks: str) -> PoEntry:
 
 
 def _is_java_message(text: str, flags: list[str]) -> bool:
-    """A text with no argument is mostly shown as it is, without `MessageFormat`."""
+    """Return whether the text goes through `MessageFormat`.
+
+    Without an argument, it mostly does not.
+    """
     return "java-format" in flags and "{" in text
 
 

@@ -23,7 +23,7 @@ class Rule:
 
     @property
     def everyday(self) -> list[list[int]]:
-        return _everyday(counts for _, counts in self.forms)
+        return _counts_below_a_million(counts for _, counts in self.forms)
 
     @property
     def groups(self) -> list[list[int]]:
@@ -36,10 +36,10 @@ def cldr_groups(language: Language | None) -> list[list[int]]:
     counts: dict[str, list[int]] = {}
     for count in plurals.COUNTS:
         counts.setdefault(_category([count], language), []).append(count)
-    return sorted(_everyday(counts.values()))
+    return sorted(_counts_below_a_million(counts.values()))
 
 
-def _everyday(forms: Iterable[list[int]]) -> list[list[int]]:
+def _counts_below_a_million(forms: Iterable[list[int]]) -> list[list[int]]:
     """The forms' counts, without the form for millions that older rules lack."""
     return list(filter(None, ([n for n in counts if n < 1_000_000] for counts in forms)))
 
@@ -58,7 +58,7 @@ def usual_header(language: Language | None) -> str:
 
 
 def read_rule(header: str, language: Language | None) -> Rule | None:
-    """None for a template's `nplurals=INTEGER`, and for any rule that does not work."""
+    """Return the header's rule, or None if it does not work, as a template's `INTEGER` does not."""
     found = _RULE.search(header)
     with suppress(ValueError, ArithmeticError, LookupError, SyntaxError):
         if found:

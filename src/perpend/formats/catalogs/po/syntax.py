@@ -84,7 +84,7 @@ class PoEntry:
 
     @property
     def earlier_source(self) -> str:
-        """The msgid that msgmerge took its translation from, if it has noted that."""
+        """The msgid from which msgmerge took this entry's translation, if it noted that."""
         lines = "\n".join(line.partition("|")[2] for line in self.marked("|"))
         found = re.search(r'msgid((?:\s*"(?:[^"\\]|\\.)*")+)', lines)
         parts = re.findall(r'"((?:[^"\\]|\\.)*)"', found[1]) if found else ()
@@ -121,7 +121,7 @@ class File:
         return next((entry for entry in self.entries if entry.is_header), None)
 
     def width(self) -> int | None:
-        """Return the column at which its strings are wrapped: 0 for never, None if none tells."""
+        """Return the column at which the file wraps strings: 0 for never, None if it is unknown."""
         strings = (s for e in self.entries if not e.obsolete for s in e.strings.values())
         lines = [line for each in strings for line in each.lines if " " in line[9:-2]]
         broken = [

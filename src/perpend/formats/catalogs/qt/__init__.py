@@ -101,7 +101,7 @@ def read(data: bytes, reading: Reading) -> Document:
 
 
 def recognises(data: bytes) -> bool:
-    """TypeScript and video streams have the same suffix."""
+    """Return whether the root is `<TS>`. TypeScript and video streams have the same suffix."""
     return bool(_ROOT.match(data[:4096].replace(b"\0", b"").decode("ascii", "replace")))
 
 

@@ -67,7 +67,10 @@ def read(data: bytes, reading: Reading) -> Document:
 
 
 def _pair_by_key(previous: File, source: File) -> File:
-    """Symfony looks a text up by its key, so two languages may number their units differently."""
+    """Return the translation with its units renamed to the source's that have the same key.
+
+    Symfony looks a text up by its key, so two languages may number their units differently.
+    """
 
     def key(unit: Unit) -> str:
         return unit.element.get("resname") or "".join(p.source.text for p in unit.pairs.values())
@@ -169,14 +172,14 @@ class _Catalog:
             work.segments[each.id] = replace(each, existing=marked)
 
     def _write_unit(self, key: str, unit: Unit, texts: Texts) -> str:
-        """A unit whose source is unchanged comes whole from the translation, notes and all."""
+        """Return a unit's new XML. If its source is unchanged, it is based on the translation's."""
         file, base, old = self._source.xml, unit, self._old_unit(key)
         works, edits = self._work[key], []
         targets: list[Edit] = []
         if self._previous and old and _sources(file, unit) == _sources(self._previous.xml, old):
             file, base = self._previous.xml, old
         elif self._previous and old:
-            edits += _carried_notes(file, unit.element, self._previous.xml, old.element)
+            edits += _translator_note_edits(file, unit.element, self._previous.xml, old.element)
         clear = base is unit and self._target is not None and not self._usable(unit)
         if clear:
             edits += _suggestion_edits(file, unit)
@@ -271,7 +274,7 @@ class _Writer:
         return last.end, last.end, space_before(text, last.start) + target if target else ""
 
     def _trados_states(self, given: Mapping[str | None, Masked], clear: bool) -> Iterator[Edit]:
-        """Trados keeps each sentence's state apart from the target."""
+        """Yield the edits to each sentence's state, which Trados keeps apart from the target."""
         states = self.place.holder.find("seg-defs")
         for state in states.elements("seg") if states else ():
             tag = self.file.start_tag(state)
@@ -302,7 +305,7 @@ def _with_state(holder: str, target: str, version2: bool, reviewed: bool) -> tup
 
 
 def _is_stand_in(target: Masked, source: Masked, pair: Pair) -> bool:
-    """Tools fill an untranslated target with the source's codes, or with all of the source."""
+    """Return whether the target is a tool's filler: the source's codes, or a copy of it."""
     return not target.prose.strip() or (pair.awaits_translation and target.prose == source.prose)
 
 
@@ -316,8 +319,8 @@ def _sources(file: Xml, unit: Unit) -> list[object]:
     return [unit.element.tag, unit.translatable, data and file.content(data), *sources]
 
 
-def _carried_notes(file: Xml, unit: Element, old_file: Xml, old: Element) -> list[Edit]:
-    """A 1.2 unit's signed notes are its translators', and outlive a change of its source."""
+def _translator_note_edits(file: Xml, unit: Element, old_file: Xml, old: Element) -> list[Edit]:
+    """Return the edits that keep a 1.2 unit's signed notes, which are its translators'."""
     authors = {note.get("from") for note in unit.elements("note")} | {""}
     last = unit.elements()[-1:]
     return [

@@ -19,7 +19,7 @@ class UnitMessage:
 
     @classmethod
     def read(cls, file: Xml, element: Element) -> "UnitMessage | None":
-        """None if it has no choice, or has codes that enclose text."""
+        """Return the ICU message, or None if it has no choice or its codes enclose text."""
         codes: dict[str, str] = {}
         message = _parse_message(file, element, codes) if icu.CHOICE.search(element.text) else None
         return cls(file, message, codes) if message else None
@@ -46,7 +46,10 @@ class UnitMessage:
 
 
 def _parse_message(file: Xml, element: Element, codes: dict[str, str]) -> icu.Message | None:
-    """Each inline code becomes an argument, which `codes` maps back to its XML."""
+    """Return the element as an ICU message, or None if it is none.
+
+    Each inline code becomes an argument, which `codes` maps back to its XML.
+    """
     text = ""
     for node in element.children:
         if isinstance(node, Element) and node.self_closing and node.name in ("x", "ph"):

@@ -36,7 +36,7 @@ class Pair:
 
     @property
     def original(self) -> Element:
-        """What holds the text to translate."""
+        """The element that holds the text to translate."""
         return self.target if self.source_is_key and self.target else self.source
 
     @property
@@ -123,7 +123,7 @@ def with_keys_as_sources(file: File, target: Language | None) -> File:
     Such a file says that both languages are the same, or most of its sources look like keys.
     """
     pairs = [pair for unit in file.units.values() for pair in unit.pairs.values()]
-    filled = [pair.target.text for pair in pairs if pair.target and _is_written(pair)]
+    filled = [pair.target.text for pair in pairs if pair.target and _has_real_target(pair)]
     own, declared = file.languages
     keyed = 2 * sum(bool(_KEY.fullmatch(pair.source.text)) for pair in pairs) > len(pairs)
     if not (filled and (keyed or (declared and declared == own))):
@@ -135,7 +135,7 @@ def with_keys_as_sources(file: File, target: Language | None) -> File:
         return file
     units = {}
     for key, unit in file.units.items():
-        marked = {s: replace(p, source_is_key=_is_written(p)) for s, p in unit.pairs.items()}
+        marked = {s: replace(p, source_is_key=_has_real_target(p)) for s, p in unit.pairs.items()}
         textless = all(
             _KEY.fullmatch(p.original.text) and not p.source_is_key for p in marked.values()
         )
@@ -152,8 +152,8 @@ def with_keys_as_sources(file: File, target: Language | None) -> File:
     return File(file.xml, units, keyed=True)
 
 
-def _is_written(pair: Pair) -> bool:
-    """Symfony fills a new target with its key, after two underscores."""
+def _has_real_target(pair: Pair) -> bool:
+    """Return whether the target has text, other than Symfony's filler `__key`."""
     text = pair.target.text.strip() if pair.target else ""
     return text not in ("", f"__{pair.source.text}") and None in pair.sources
 

@@ -9,7 +9,7 @@ from perpend.formats.core.codepages import decode_in
 from perpend.formats.core.omissions import Omissions
 from perpend.formats.core.page import Page
 from perpend.formats.core.spans import Edit
-from perpend.formats.documents.html.direction import for_direction
+from perpend.formats.documents.html.direction import adapt_writing_mode
 from perpend.formats.documents.html.flow import Flow
 from perpend.formats.documents.html.sides import SOURCE, side_by_side
 from perpend.formats.documents.html.tags import TOKEN, attributes
@@ -49,7 +49,7 @@ def read_page(file: Decoded, reading: Reading, first: int = 0, *, xml: bool = Fa
         text = page.merge(texts)
         if reading.target:
             text = splice(text, _language_edits(text, language, reading.target, xml))
-            text = for_direction(text, reading.target, css=False)
+            text = adapt_writing_mode(text, reading.target, css=False)
         if text != file.text and (file.legacy or file.encoding == "utf-8"):
             return Decoded(text, bom=file.bom).encode(_CHARSET.sub(r"\1utf-8", text))
         return file.encode(text)

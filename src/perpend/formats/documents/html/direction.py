@@ -8,14 +8,14 @@ _VERTICAL = re.compile(r"(writing-mode\s*:\s*)(?:vertical-[rl]{2}|tb(?:-[rl]{2})
 _STYLE = re.compile(r"""<style\b[^>]*+>[^<]*+|\sstyle\s*=\s*(?:"[^"]*+"|'[^']*+')""", re.I)
 
 
-def runs_down(lang: Language) -> bool:
+def may_be_vertical(lang: Language) -> bool:
     return lang.script in ("Jpan", "Hant", "Mong")
 
 
-def for_direction(text: str, target: Language, *, css: bool) -> str:
-    """Return a style sheet, or a page with its own styles."""
-    if runs_down(target) or not _VERTICAL.search(text):
+def adapt_writing_mode(text: str, target: Language, *, css: bool) -> str:
+    """Return a style sheet or a page, made horizontal unless the target is written vertically."""
+    if may_be_vertical(target) or not _VERTICAL.search(text):
         return text
     if css:
         return _VERTICAL.sub(r"\1horizontal-tb", text)
-    return _STYLE.sub(lambda style: for_direction(style[0], target, css=True), text)
+    return _STYLE.sub(lambda style: adapt_writing_mode(style[0], target, css=True), text)

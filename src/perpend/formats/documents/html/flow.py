@@ -239,7 +239,7 @@ class Flow:
         self.add(part)
 
     def _end_implied(self, name: str) -> None:
-        """A start tag ends an open `p`, `li` or `td` whose end tag was left out."""
+        """End each open `p`, `li` or `td` whose end tag this start tag implies."""
         for depth in reversed(range(len(self._open)) if name in BLOCKS else ()):
             other = self._open[depth].name
             if name in ENDED_BY.get(other, ()):

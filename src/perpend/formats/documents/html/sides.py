@@ -11,7 +11,10 @@ SOURCE, TRANSLATION = "perpend-source", "perpend-translation"
 def side_by_side(
     source: str, source_lang: Language, new: str, target: Language | None, *, xml: bool
 ) -> str:
-    """The line break belongs to the source, so that it is hidden with it."""
+    """Return HTML with the source and its translation, each in a span of its own.
+
+    The line break belongs to the source, so that it is hidden with it.
+    """
     target = target or source_lang
 
     def side(name: str, lang: Language, text: str) -> str:

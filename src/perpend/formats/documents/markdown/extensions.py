@@ -72,14 +72,14 @@ def stand_in(text: str) -> str:
     return FOREIGN.sub(lambda found: "." * len(found[0]), text)
 
 
-def fence_shows(text: str, start: int) -> str:
-    """What a site makes of the fence at `start`, if that is text for its readers and not code."""
+def describe_prose_fence(text: str, start: int) -> str:
+    """Return a description of the fence at `start` if a site shows it as text, or else ""."""
     found = _SHOWN_FENCE.match(text, start)
     return "" if not found else "text in a diagram" if found["diagram"] else "text in a directive"
 
 
 def _as_heading(found: re.Match[str]) -> str:
-    """Code or a formula with lines of its own is a block that holds no text."""
+    """Return an empty heading in place of code or a formula that has lines of its own."""
     text, start = found.string, found.start()
     alone = _LINE_END.match(text, found.end()) and _LINE_START.search(
         text[max(0, start - 99) : start]

@@ -12,7 +12,7 @@ from perpend.formats.core.omissions import Omissions
 from perpend.formats.core.passages import Part, Piece, Style
 from perpend.formats.core.spans import Edit, line_at
 from perpend.formats.documents.markdown import writer
-from perpend.formats.documents.markdown.extensions import fence_shows, stand_in
+from perpend.formats.documents.markdown.extensions import describe_prose_fence, stand_in
 from perpend.formats.documents.markdown.props import STRING, note_prose, prop_passages
 from perpend.formats.documents.markdown.reader import Body, tag_of
 from perpend.masks import Mask
@@ -65,7 +65,7 @@ def _islands(text: str, omissions: Omissions) -> Iterator[Part]:
         elif found["lines"] or found["code"]:
             if found[0].startswith("export"):
                 note_prose(text, start, at, omissions)
-            elif found["fence"] and (shown := fence_shows(text, found.start("fence"))):
+            elif found["fence"] and (shown := describe_prose_fence(text, found.start("fence"))):
                 omissions.add(start, shown)
             yield Part("single", start, at, found[0], kind="code")
         elif found["tag"] and (end := _after_tag(text, at)):
@@ -94,7 +94,7 @@ def _after_tag(text: str, at: int) -> int | None:
 
 
 def _without_indented_code(text: str) -> Iterator[Edit]:
-    """MDX has none, so the parser is shown a quotation there."""
+    """Yield edits that show indented code to the parser as a quotation, since MDX has none."""
     # One byte for each character, so that the parser's offsets are the text's.
     events = pyromark.events_with_range(re.sub("[^\0-\x7f]", "a", text), options=writer.OPTIONS)
     for event, span in events:
@@ -110,7 +110,7 @@ def _restyle(style: Style) -> Style:
 
 
 def _write(write: Callable[[list[Piece]], str], pieces: list[Piece]) -> str:
-    """Markdown's writer does not know JSX, and so sees a neutral tag in its place."""
+    """Return the pieces as MDX. Markdown's writer knows no JSX, so it sees neutral tags instead."""
     values: list[str] = []
 
     def neutral(piece: Piece) -> Piece:

@@ -21,7 +21,7 @@ from perpend.formats.documents.html.flow import Flow
 from perpend.formats.documents.html.tags import TOKEN
 from perpend.formats.documents.markdown import writer
 from perpend.formats.documents.markdown.anchors import ANCHORS, Heading
-from perpend.formats.documents.markdown.extensions import FOREIGN, INLINE, fence_shows
+from perpend.formats.documents.markdown.extensions import FOREIGN, INLINE, describe_prose_fence
 from perpend.formats.documents.markdown.typed import write_typed
 
 INLINES = {"Emphasis", "Strong", "Strikethrough", "Link", "Image"}
@@ -36,7 +36,7 @@ _LINE_END = re.compile(r"(?:\r\n?|\n)[ \t>]*")
 
 
 def tag_of(data: Any) -> tuple[str, Any]:
-    """The parser gives a name alone, or a name and its details."""
+    """Return the name and the details, or None, of an event or a tag from the parser."""
     return (data, None) if isinstance(data, str) else next(iter(data.items()))
 
 
@@ -171,7 +171,7 @@ class Reader:
         if name not in INLINES:
             self._flush()
             self._at, self._html = start, []
-            if name == "CodeBlock" and (shown := fence_shows(self._source, start)):
+            if name == "CodeBlock" and (shown := describe_prose_fence(self._source, start)):
                 self._omissions.add(start, shown)
         elif _is_autolink(name, details):
             self._add("single", start, end, kind="url")

@@ -38,13 +38,13 @@ def site_of(page: Path | None) -> Site:
 def _site_in(folder: Path, page: Path) -> Site | None:
     top = page.relative_to(folder).parts[0]
     for home in (folder, folder / "website") if top == "docs" else (folder,):
-        for config in _present(home, "docusaurus.config", ".js .ts .mjs .cjs .mts"):
+        for config in _existing_files(home, "docusaurus.config", ".js .ts .mjs .cjs .mts"):
             text = _text(config)
             if top in _DOCUSAURUS_PAGES or re.search(
                 rf"""path:\s*["'][./]*{re.escape(top)}\b""", text
             ):
                 return Site(_PLAIN_ID, not re.search(r"""format:\s*["'](?:detect|md)["']""", text))
-    for config in _present(folder, "mkdocs", ".yml .yaml"):
+    for config in _existing_files(folder, "mkdocs", ".yml .yaml"):
         text = re.sub(r"(?m)(?:^|\s)#.*", "", _text(config))
         docs = _DOCS_DIR.search(text)
         if page.is_relative_to((folder / (docs[1] if docs else "docs")).resolve()):
@@ -53,12 +53,12 @@ def _site_in(folder: Path, page: Path) -> Site | None:
             )
             # To the macros plugin, `{#` opens a comment.
             return Site("" if not has_ids else "{ #%s }" if "macros" in text else _PLAIN_ID)
-    hugo = top == "content" and _present(folder, "hugo", ".toml .yaml .json")
-    mdbook = top == "src" and _present(folder, "book", ".toml")
+    hugo = top == "content" and _existing_files(folder, "hugo", ".toml .yaml .json")
+    mdbook = top == "src" and _existing_files(folder, "book", ".toml")
     return Site(_PLAIN_ID) if hugo or mdbook or (folder / ".vitepress").is_dir() else None
 
 
-def _present(folder: Path, stem: str, suffixes: str) -> list[Path]:
+def _existing_files(folder: Path, stem: str, suffixes: str) -> list[Path]:
     return [path for suffix in suffixes.split() if (path := folder / (stem + suffix)).is_file()]
 
 

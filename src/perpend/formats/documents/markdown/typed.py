@@ -21,7 +21,10 @@ _Span = tuple[int, int]
 
 
 def write_typed(write: Callable[[list[Piece]], str], source: str, pieces: list[Piece]) -> str:
-    """A kind of markup stays text if the `source` has it as text, as in `\\*stars\\*`."""
+    """Return a person's text as Markdown, with the markup that they typed.
+
+    A kind of markup stays text if the `source` has it as text, as in `\\*stars\\*`.
+    """
     units: list[Piece | None] = [
         unit
         for piece in pieces

@@ -93,7 +93,7 @@ def _write(starts_line: bool, pieces: list[Piece], habits: Habits = Habits()) ->
 
 
 def _html(markdown: str, labels: Container[str] | None = None) -> str:
-    """Without `labels`, anything in brackets is taken for a link."""
+    """Return the Markdown as HTML. Without `labels`, anything in brackets is taken for a link."""
 
     def link(broken: Any) -> tuple[str, str] | None:
         return ("", "") if labels is None or broken["reference"].casefold() in labels else None
@@ -173,7 +173,7 @@ def _tidy_spaces(pieces: list[Piece]) -> list[Piece]:
 
 
 def _merge_text(pieces: list[Piece]) -> list[Piece]:
-    """A run of text must be escaped as a whole."""
+    """Return the pieces with adjacent texts joined, since a run must be escaped as a whole."""
     out: list[Piece] = []
     for piece in pieces:
         if out and isinstance(piece, str) and isinstance(out[-1], str):
@@ -184,7 +184,7 @@ def _merge_text(pieces: list[Piece]) -> list[Piece]:
 
 
 def _use_stars(piece: Piece) -> Piece:
-    """Unlike underscores, stars work within a word."""
+    """Return the piece with stars for emphasis, which unlike underscores work within a word."""
     if isinstance(piece, Mask) and _is_emphasis(piece):
         return replace(piece, value=piece.value.replace("_", "*"))
     return piece
@@ -214,7 +214,10 @@ def _write_cell(pieces: list[Piece], habits: Habits = Habits()) -> str:
 
 
 def _write_underlined(pieces: list[Piece], habits: Habits = Habits()) -> str:
-    """Above a row of dashes, even an escaped pipe makes a table for some readers."""
+    """Return the text of an underlined heading, with an entity for each pipe.
+
+    Above a row of dashes, even an escaped pipe makes a table for some readers.
+    """
     return _write(True, pieces, replace(habits, bare=frozenset())).replace(r"\|", "&#124;")
 
 

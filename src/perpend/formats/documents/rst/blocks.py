@@ -177,7 +177,10 @@ class _Blocks:
         return passages(self._source, parts, Style(write, None), "term in a glossary")
 
     def _paragraph(self, line: _Line, at: int, *, hangs: bool) -> Iterator[Passage]:
-        """With `hangs`, a marker leads the text, and later lines stand further in than that."""
+        """Yield the passage of the paragraph that starts at `at` in this line.
+
+        With `hangs`, a marker leads the text, and later lines stand further in than that.
+        """
         last, self._at = line, self._at + 1
         indent = self._lines[self._at].indent if hangs else line.indent
         bullet = hangs and line.text[0] not in ":.|"

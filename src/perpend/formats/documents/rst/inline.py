@@ -79,7 +79,7 @@ def _text(raw: str) -> str:
 
 
 def write(pieces: list[Piece]) -> str:
-    """Markup that a translation has put within a pair follows that pair."""
+    """Return the pieces as inline markup. Markup cannot nest, so what lies in a pair follows it."""
     own = [p if isinstance(p, str) or not _is_text(p) else p.value for p in pieces]
     runs: list[tuple[str, bool]] = []
     opening, inside = None, ""
@@ -102,12 +102,15 @@ def write(pieces: list[Piece]) -> str:
 
 
 def _is_text(mask: Mask) -> bool:
-    """A placeholder or a quoted tag. An address stays a mask, since it is a link."""
+    """Return whether the mask is written as text, as a placeholder is.
+
+    An address is a link, and is not.
+    """
     return not mask.verbatim and mask.kind not in ("url", "email")
 
 
 def _join_runs(runs: list[tuple[str, bool]]) -> str:
-    """An escaped space, which shows as nothing, parts markup from a word."""
+    """Return the runs as one text, with an invisible escaped space between markup and a word."""
     out, after_markup = "", False
     for text, markup in runs:
         if not (out or markup):
@@ -123,7 +126,10 @@ def _join_runs(runs: list[tuple[str, bool]]) -> str:
 
 
 def _separates_words(sign: str, but: str) -> bool:
-    """`but` is the category of the brackets that face the wrong way."""
+    """Return whether the sign may touch markup.
+
+    `but` is the category of brackets that face wrongly.
+    """
     category = unicodedata.category(sign)
     if sign.isascii():
         return sign in (" -/'\"<([{" if but == "Pe" else " -.,:;!?/'\")]}>")

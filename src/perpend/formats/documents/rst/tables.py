@@ -54,7 +54,7 @@ class Table:
 
 
 def read_table(lines: Sequence[str], span: Span, newline: str) -> Table | None:
-    """None for a table with joined cells, or a broken one."""
+    """Return the table in these lines, or None if it has joined cells or is broken."""
     top, grid = lines[0], lines[0][0] == "+"
     edges = [found.start() for found in re.finditer(r"\+" if grid else "=+", top)]
     rows, header_rows, ruled = list[list[list[str]]](), 0, True
@@ -64,7 +64,7 @@ def read_table(lines: Sequence[str], span: Span, newline: str) -> Table | None:
                 header_rows = len(rows)
             ruled = True
             continue
-        parts = _cut(line, edges if grid else [*edges, 10**9])
+        parts = _split_at_columns(line, edges if grid else [*edges, 10**9])
         if grid and (any(part[:1] != "|" for part in parts) or width(line) != len(top)):
             return None
         joined = any(a[-1:].strip() and b for a, b in pairwise(parts)) or re.fullmatch(
@@ -82,8 +82,8 @@ def read_table(lines: Sequence[str], span: Span, newline: str) -> Table | None:
     return Table(span, newline, grid, len(edges) - grid, header_rows % len(rows), cells)
 
 
-def _cut(line: str, edges: Sequence[int]) -> list[str]:
-    """By columns on the screen, where a Chinese character takes two."""
+def _split_at_columns(line: str, edges: Sequence[int]) -> list[str]:
+    """Return the line's cells, cut by screen columns, of which a Chinese character takes two."""
     starts = list(accumulate(map(width, line), initial=0))
     return [
         "".join(sign for sign, at in zip(line, starts, strict=False) if low <= at < high)

@@ -13,7 +13,11 @@ class Styles:
         """How many runs with text `hides` has found hidden."""
 
     def hides(self, run: Element, paragraph: Element) -> bool:
-        holders = (run, *self._lineage(child(run, "rPr", "rStyle")), *self._of(paragraph))
+        holders = (
+            run,
+            *self._lineage(child(run, "rPr", "rStyle")),
+            *self._paragraph_styles(paragraph),
+        )
         mark = next(filter(None, (child(each, "rPr", "vanish") for each in holders)), None)
         is_hidden = mark is not None and mark.get("w:val") not in ("0", "false", "off")
         self.hidden_runs += is_hidden and run.find("t") is not None
@@ -21,13 +25,13 @@ class Styles:
 
     def list_level(self, paragraph: Element) -> tuple[str, str] | None:
         """Return the id of the list that numbers a paragraph, and its level there."""
-        for holder in (paragraph, *self._of(paragraph)):
+        for holder in (paragraph, *self._paragraph_styles(paragraph)):
             if id := child(holder, "pPr", "numPr", "numId"):
                 level = child(holder, "pPr", "numPr", "ilvl")
                 return id.get("w:val"), level.get("w:val") if level else "0"
         return None
 
-    def _of(self, paragraph: Element) -> Iterator[Element]:
+    def _paragraph_styles(self, paragraph: Element) -> Iterator[Element]:
         return self._lineage(child(paragraph, "pPr", "pStyle"))
 
     def _lineage(self, reference: Element | None) -> Iterator[Element]:

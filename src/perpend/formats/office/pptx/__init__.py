@@ -38,7 +38,7 @@ class _Deck:
         return self.package.merge_parts(texts, self._finish) | self._charts.workbooks(texts)
 
     def _add_slide(self, slide: str, place: str) -> bool:
-        """Return whether it is shown."""
+        """Add a slide's passages, and return whether the slide is shown."""
         package, template = self.package, self._templates.of(slide)
         with package.part(slide) as file:
             found = list(drawingml.passages_within(file, file.root))

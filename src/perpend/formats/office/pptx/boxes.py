@@ -15,7 +15,7 @@ from perpend.formats.office.pptx.templates import (
     Paragraph,
     Template,
     direction_of,
-    having,
+    first_with_attribute,
     is_title,
     paragraphs_of,
     placeholder,
@@ -111,7 +111,7 @@ class Body:
         return replace(self, paragraphs=paragraphs)
 
     def with_longer_text(self, growth: float) -> "Body":
-        """Return itself with text of the same kind that is `growth` times as long."""
+        """Return a copy with text of the same kind that is `growth` times as long."""
         paragraphs = [
             each._replace(runs=[(_lengthen(text, growth), face) for text, face in each.runs])
             for each in self.paragraphs
@@ -140,7 +140,7 @@ class Box:
         )
 
     def with_body(self, new: Body) -> "Box":
-        """Return itself with `new` in place of the text of the same shape or cell."""
+        """Return a copy with `new` in place of the text of the same shape or cell."""
         rows = [
             (least, [new if each.shape is new.shape else each for each in bodies])
             for least, bodies in self.rows
@@ -234,19 +234,20 @@ class _Page:
         settings = list(filter(None, (child(each, "txBody", "bodyPr") for each in ancestry)))
 
         def setting(name: str, usual: str) -> str:
-            return own.get(name) if (own := having(settings, name)) else usual
+            return own.get(name) if (own := first_with_attribute(settings, name)) else usual
 
         figure = None if shape.find("txXfrm") else child(shape, "spPr", "prstGeom")
         shares = _TEXT_SHARES.get(figure.get("prst") if figure else "", (1, 1))
         width, height = width * shares[0], height * shares[1]
         margin = {
-            side: number(having(settings, f"{side}Ins"), f"{side}Ins", usual) / UNITS_A_POINT
+            side: number(first_with_attribute(settings, f"{side}Ins"), f"{side}Ins", usual)
+            / UNITS_A_POINT
             for side, usual in _MARGINS.items()
         }
         sides, ends = margin["l"] + margin["r"], margin["t"] + margin["b"]
         if is_upright := setting("vert", "horz") != "horz":
             width, height, sides, ends = height, width, ends, sides
-        columns = max(int(number(having(settings, "numCol"), "numCol", 1)), 1)
+        columns = max(int(number(first_with_attribute(settings, "numCol"), "numCol", 1)), 1)
         fit = next((each for own in settings for each in own.elements(*_AUTOFITS)), None)
         body = Body(
             shape,

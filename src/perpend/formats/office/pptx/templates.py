@@ -79,7 +79,9 @@ class Template:
             levels = levels_of(paragraph, styles)
             content = paragraph.elements("r", "fld", "br") or [paragraph]
             runs = [self._run(each, looks_of(each, levels), bold) for each in content]
-            margin = sum(number(having(levels, side), side) for side in ("marL", "marR"))
+            margin = sum(
+                number(first_with_attribute(levels, side), side) for side in ("marL", "marR")
+            )
             before, after = (_spacing(levels, name, Spacing()) for name in ("spcBef", "spcAft"))
             around = Spacing(before.share + after.share, before.points + after.points)
             line = _spacing(levels, "lnSpc", Spacing(1))
@@ -87,17 +89,17 @@ class Template:
 
     def _run(self, run: Element, looks: list[Element], bold: bool) -> tuple[str, Typeface]:
         text = "\n" if run.name == "br" else "".join(each.text for each in run.elements("t"))
-        if (capitals := having(looks, "cap")) and capitals.get("cap") == "all":
+        if (capitals := first_with_attribute(looks, "cap")) and capitals.get("cap") == "all":
             text = text.upper()
         latin = next(filter(None, (each.find("latin") for each in looks)), None)
         family = latin.get("typeface") if latin else "+mn-lt"
-        weight = having(looks, "b")
+        weight = first_with_attribute(looks, "b")
         return text, Typeface(
             self.fonts.get(family, family),
             size_of(looks) / 100,
             is_on(weight, "b") if weight else bold,
-            is_on(having(looks, "i"), "i"),
-            number(having(looks, "spc"), "spc") / 100,
+            is_on(first_with_attribute(looks, "i"), "i"),
+            number(first_with_attribute(looks, "spc"), "spc") / 100,
         )
 
 
@@ -167,8 +169,8 @@ def levels_of(paragraph: Element, styles: Iterable[Element]) -> list[Element]:
 def direction_of(paragraph: Element, styles: Iterable[Element]) -> tuple[str, bool]:
     """Return a paragraph's alignment, and whether it runs from the right."""
     levels = levels_of(paragraph, styles)
-    side = own.get("algn") if (own := having(levels, "algn")) else "l"
-    return side, is_on(having(levels, "rtl"), "rtl")
+    side = own.get("algn") if (own := first_with_attribute(levels, "algn")) else "l"
+    return side, is_on(first_with_attribute(levels, "rtl"), "rtl")
 
 
 def looks_of(run: Element, levels: Iterable[Element]) -> list[Element]:
@@ -178,10 +180,10 @@ def looks_of(run: Element, levels: Iterable[Element]) -> list[Element]:
 
 def size_of(looks: Iterable[Element]) -> float:
     """Return the size of type, in hundredths of a point."""
-    return max(number(having(looks, "sz"), "sz", _USUAL_SIZE), 100)
+    return max(number(first_with_attribute(looks, "sz"), "sz", _USUAL_SIZE), 100)
 
 
-def having(elements: Iterable[Element], attribute: str) -> Element | None:
+def first_with_attribute(elements: Iterable[Element], attribute: str) -> Element | None:
     """Return the first element that sets an attribute."""
     return next((each for each in elements if each.get(attribute)), None)
 

@@ -12,7 +12,7 @@ from perpend.formats.core.passages import Passage
 from perpend.formats.core.xml import Element
 from perpend.formats.office import drawingml
 from perpend.formats.office.xlsx.columns import chosen_cells
-from perpend.formats.office.xlsx.notes import beside_cells, comments, set_fields
+from perpend.formats.office.xlsx.notes import comments, passages_outside_cells, set_fields
 from perpend.formats.office.xlsx.spelling import Spelling
 from perpend.formats.office.xlsx.strings import string_passages
 from perpend.formats.office.xlsx.workbook import Cell, Sheet, Workbook
@@ -36,7 +36,7 @@ def read(data: bytes, reading: Reading) -> Document:
     found = _cell_passages(book, cells, reading.bilingual)
     shown = [] if reading.columns else [sheet for sheet in book.sheets if not sheet.hidden]
     for sheet in shown:
-        if own := set_fields(list(beside_cells(sheet)), place=sheet.name):
+        if own := set_fields(list(passages_outside_cells(sheet)), place=sheet.name):
             found.setdefault(sheet.part, []).extend(own)
     for name, passages in found.items():
         package.add(name, book.file(name), passages)

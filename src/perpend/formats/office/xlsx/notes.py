@@ -43,7 +43,7 @@ def comments(file: xml.Xml, sheet: str, bilingual: bool) -> Iterator[Passage]:
             yield from set_fields(found, place=f"{sheet}!{comment.get('ref')}")
 
 
-def beside_cells(sheet: Sheet) -> Iterator[Passage]:
+def passages_outside_cells(sheet: Sheet) -> Iterator[Passage]:
     file = sheet.file
     for group in file.root.elements("dataValidations", "hyperlinks", "headerFooter", "extLst"):
         for element in group.descendants():

@@ -33,7 +33,7 @@ class Pivot:
     """Where it stands."""
 
     def note_uses(self, book: Workbook, uses: Uses) -> None:
-        """Note the cells that must agree with it, and the names that cannot follow a cell."""
+        """Note the cells that must agree with the pivot, and the names that cannot change."""
         sources = list(self._sources(uses))
         named = self.cache.descendants("cacheField", "s")
         names = {unescape(each.get(NAMES[each.name][0])) for each in named}
@@ -64,7 +64,7 @@ class Pivot:
                 yield from (unescape(each.get("v")) for each in stored.descendants("s"))
 
     def _sources(self, uses: Uses) -> Iterator[Area]:
-        """Yield its cells in this workbook."""
+        """Yield the areas of this workbook that the pivot reads."""
         source = child(self.cache, "cacheSource", "worksheetSource")
         if source and (name := source.get("name")):
             # A table's name stands for its cells without the header.

@@ -6,7 +6,7 @@ from perpend.formats.office.xlsx.workbook import Table, Workbook
 
 
 class References:
-    """`at` is always the area whose cells hold the formula."""
+    """Resolves the references in formulas. `at` is always the area that holds the formula."""
 
     def __init__(self, book: Workbook) -> None:
         self.sheets = [sheet.name for sheet in book.sheets]
@@ -22,7 +22,7 @@ class References:
             self._names.setdefault(each.get("name").casefold(), []).append(each.text)
 
     def areas(self, reference: Token, at: Area) -> list[Area]:
-        """Return nothing for a defined name, or for cells of another workbook."""
+        """Return the areas that a reference names: none for a defined name or another workbook."""
         if table := self.table(reference, at):
             return [_part_of(table, reference)]
         sheets = self._sheets(reference, at) if reference["address"] else []

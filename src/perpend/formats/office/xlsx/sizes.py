@@ -22,7 +22,10 @@ _MOST_SPILL = 50
 
 
 class Sizes:
-    """Lengths are in points. `wrapping` gathers the styles that need a copy that wraps."""
+    """Makes room on one sheet for its new text.
+
+    Lengths are in points. `wrapping` gathers the styles that need a copy that wraps.
+    """
 
     def __init__(
         self, sheet: Sheet, styles: Styles, wrapping: list[int], buttons: set[tuple[int, int]]
@@ -51,7 +54,7 @@ class Sizes:
         self._widen(cells, new, to_one_line=False)
         for cell in (cell for cell in cells if self._is_clipped(cell, new[cell])):
             if not self._look(cell).wraps:
-                if (style := self._styles.wrapping(cell.element, self._wrapping)) is None:
+                if (style := self._styles.wrapping_index(cell.element, self._wrapping)) is None:
                     continue
                 yield file.set_attribute(cell.element, "s", str(style))
             self._raise_row(cell, new[cell])
@@ -143,11 +146,11 @@ class Sizes:
         """Return the width of the empty cells that a text may run on into."""
         if (cell.row, cell.column) in self._merged:
             return 0
-        left, right = (self._free(cell, step) for step in (-1, 1))
+        left, right = (self._empty_width(cell, step) for step in (-1, 1))
         centred = 2 * min(left, right)
         return {"right": left, "center": centred}.get(self._look(cell).alignment, right)
 
-    def _free(self, cell: Cell, step: int) -> float:
+    def _empty_width(self, cell: Cell, step: int) -> float:
         filled, free = self._filled_columns(cell.row), 0.0
         for column in range(cell.column + step, cell.column + step * _MOST_SPILL, step):
             if column < 1 or column in filled or (cell.row, column) in self._merged:

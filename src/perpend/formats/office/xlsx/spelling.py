@@ -25,7 +25,10 @@ class Formula(NamedTuple):
 
 
 class Spelling:
-    """`chosen` are the cells that would be translated if no formula minded."""
+    """Finds the cells whose text formulas depend on.
+
+    `chosen` are the cells that would be translated if no formula minded.
+    """
 
     def __init__(self, book: Workbook, chosen: Collection[Cell]) -> None:
         self._book, self._references = book, References(book)

@@ -43,7 +43,7 @@ class Styles:
         index = int(number(cell, "s"))
         return self._looks[index] if 0 <= index < len(self._looks) else Look()
 
-    def wrapping(self, cell: Element, added: list[int]) -> int | None:
+    def wrapping_index(self, cell: Element, added: list[int]) -> int | None:
         """Return the index of a copy of the cell's style that wraps. `added` lists the copies."""
         index = int(number(cell, "s"))
         if not 0 <= index < len(self._formats):

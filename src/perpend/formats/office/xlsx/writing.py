@@ -21,7 +21,7 @@ _BEFORE_VIEWS = ("sheetPr", "dimension")
 
 
 class Writer:
-    """`cells` are those that are translated."""
+    """Writes a workbook's new texts. `cells` are those that are translated."""
 
     def __init__(
         self, book: Workbook, spelling: Spelling, cells: Sequence[Cell], reading: Reading

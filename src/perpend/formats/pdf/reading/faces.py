@@ -103,7 +103,7 @@ class Decoder:
             self.face = self._measure(font)
 
     def _measure(self, font: Any) -> Face:
-        """Return its look, completed by the widths and the shapes of its letters."""
+        """Return the font's look, completed by the widths and the shapes of its letters."""
         ids = (id for id in islice(self._font.widths, 300) if isinstance(id, int))
         signs = {text: (code, width) for code, text, width in map(self._sign, ids) if width}
         widths = {signs[letter][1] for letter in "iIlmMwWeE" if letter in signs}
@@ -155,7 +155,7 @@ class Decoder:
 
 
 def _find_ligatures(font: Any) -> dict[int, str]:
-    """Return the letters of each by its code. A font's own table may give only the last one."""
+    """Return each ligature's letters by its code. A font's own table may give only the last."""
     encoding, found, id = font.get("/Encoding"), {}, 0
     for each in (
         encoding.get("/Differences", ()) if isinstance(encoding, pikepdf.Dictionary) else ()

@@ -42,7 +42,7 @@ _STROKES = {b"S", b"s", b"B", b"B*", b"b", b"b*"}
 
 
 class _State:
-    """The class holds the defaults, so that saving a state copies only what was set."""
+    """The graphics state. Defaults lie on the class, so that a copy holds only what was set."""
 
     matrix: Matrix
     clip: Box
@@ -75,7 +75,7 @@ def drawing_of(page: pikepdf.Page, resources: Resources) -> Drawing:
     drawing = Drawing(upright, Box(0, 0, shown.width, shown.height))
     state = _State()
     state.matrix, state.clip = upright, drawing.box
-    _Follower(drawing, Scope(resources, page.obj), state, _Mark(), (), [0]).follow(page.obj)
+    _Interpreter(drawing, Scope(resources, page.obj), state, _Mark(), (), [0]).follow(page.obj)
     return drawing
 
 
@@ -93,7 +93,7 @@ def _matrix(values: Iterable[Any]) -> Matrix:
     return a, b, c, d, e, f
 
 
-class _Follower:
+class _Interpreter:
     """Follows one page, or one call of a reusable drawing."""
 
     def __init__(
@@ -208,7 +208,7 @@ class _Follower:
         self._text = product((1, 0, 0, 1, moved * unit, 0), self._text)
 
     def _stroke(self, font: Font, unit: float) -> tuple[Stroke, float, float, float]:
-        """Return it with the start of its text, and the length of one unit of advance."""
+        """Return the current stroke, the x and y where its text starts, and one unit of advance."""
         state, mark = self._state, self._marks[-1]
         matrix = product((unit, 0, 0, state.size, 0, state.rise), self._text)
         matrix = product(matrix, state.matrix)
@@ -315,7 +315,7 @@ class _Follower:
         state.masked |= "/Group" in form and (state.fill.opacity < 1 or state.blended)
         scope = Scope(self._scope.resources, form) if "/Resources" in form else self._scope
         calls = (*self._calls, self._number)
-        _Follower(self._drawing, scope, state, mark, calls, self._forms).follow(form)
+        _Interpreter(self._drawing, scope, state, mark, calls, self._forms).follow(form)
 
 
 class _Malformed(Exception):
@@ -332,25 +332,25 @@ def _numbers(values: Any, count: int) -> list[float]:
     return numbers
 
 
-_HANDLERS: dict[bytes, Callable[[_Follower, bytes, Any], None]] = {
+_HANDLERS: dict[bytes, Callable[[_Interpreter, bytes, Any], None]] = {
     name: handler
     for names, handler in (
-        (b"q", _Follower._save),
-        (b"Q", _Follower._restore),
-        (b"cm", _Follower._transform),
-        (b" ".join(_SETTINGS), _Follower._set),
-        (b"Tf", _Follower._set_font),
-        (b"g rg k cs sc scn G RG K CS SC SCN", _Follower._set_colour),
-        (b"gs", _Follower._set_graphics),
-        (b"BMC BDC", _Follower._begin_mark),
-        (b"EMC", _Follower._end_mark),
-        (b"BT Tm Td TD T*", _Follower._move),
-        (b"Tj TJ ' \"", _Follower._show),
-        (b"m l c v y re h", _Follower._extend_path),
-        (b"W W*", _Follower._clip),
-        (b" ".join([*_FILLS, *_STROKES, b"n"]), _Follower._paint),
-        (b"sh", _Follower._shade),
-        (b"Do", _Follower._call),
+        (b"q", _Interpreter._save),
+        (b"Q", _Interpreter._restore),
+        (b"cm", _Interpreter._transform),
+        (b" ".join(_SETTINGS), _Interpreter._set),
+        (b"Tf", _Interpreter._set_font),
+        (b"g rg k cs sc scn G RG K CS SC SCN", _Interpreter._set_colour),
+        (b"gs", _Interpreter._set_graphics),
+        (b"BMC BDC", _Interpreter._begin_mark),
+        (b"EMC", _Interpreter._end_mark),
+        (b"BT Tm Td TD T*", _Interpreter._move),
+        (b"Tj TJ ' \"", _Interpreter._show),
+        (b"m l c v y re h", _Interpreter._extend_path),
+        (b"W W*", _Interpreter._clip),
+        (b" ".join([*_FILLS, *_STROKES, b"n"]), _Interpreter._paint),
+        (b"sh", _Interpreter._shade),
+        (b"Do", _Interpreter._call),
     )
     for name in names.split()
-} | {b"INLINE IMAGE": _Follower._inline_image}
+} | {b"INLINE IMAGE": _Interpreter._inline_image}

@@ -122,15 +122,18 @@ class NoteMover:
         freed: Mapping[int, NoteId],
         places: Mapping[NoteId, list[Box]],
     ) -> None:
-        """`freed` are the notes whose words are gone, and `places` where such words are now."""
+        """Move a page's annotations to where their words now stand.
+
+        `freed` are the notes whose words are gone, and `places` where such words are now.
+        """
         if not (freed or places):
             return
         spare: dict[NoteId, list[Any]] = defaultdict(list)
         for number, id in freed.items():
-            spare[id].append(self._on(page)[number])
-        notes = [note for number, note in enumerate(self._on(page)) if number not in freed]
+            spare[id].append(self._notes_on(page)[number])
+        notes = [note for number, note in enumerate(self._notes_on(page)) if number not in freed]
         for id, boxes in places.items():
-            model = self._on(id[0])[id[1]]
+            model = self._notes_on(id[0])[id[1]]
             own = [box.through(inverse(upright)) for box in boxes]
             if model.get("/Subtype") == "/Widget":
                 if spare[id]:  # A field cannot be copied to another page.
@@ -145,7 +148,7 @@ class NoteMover:
         )
         self._pdf.pages[page].Annots = pikepdf.Array(notes)
 
-    def _on(self, page: int) -> list[Any]:
+    def _notes_on(self, page: int) -> list[Any]:
         if page not in self._listed:
             self._listed[page] = list_notes(self._pdf.pages[page])
         return self._listed[page]

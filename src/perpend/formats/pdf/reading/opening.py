@@ -74,7 +74,10 @@ class Source(NamedTuple):
 
 
 def _refuse_bombs(pdf: pikepdf.Pdf) -> None:
-    """Images are copied as they are. Only PDFium expands them, within limits of its own."""
+    """Raise if a stream other than an image expands past the limit.
+
+    Images are copied as they are. Only PDFium expands them, within limits of its own.
+    """
     for each in pdf.objects:
         if isinstance(each, pikepdf.Stream) and each.get("/Subtype") != "/Image":
             data = each.read_raw_bytes()

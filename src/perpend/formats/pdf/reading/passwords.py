@@ -19,7 +19,7 @@ class Locked(InputError):
 
 @contextmanager
 def use_password(password: str) -> Iterator[None]:
-    """Within this, and in tasks started here, a locked PDF is opened with `password`."""
+    """Open locked PDFs with `password` within the block, and in tasks started there."""
     token = ASK.set(lambda: password)
     try:
         yield

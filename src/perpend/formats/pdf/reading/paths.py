@@ -33,14 +33,14 @@ class Path:
         return _box([point for part in self.parts for point in part])
 
     def rectangles(self) -> list[Box]:
-        """Return its parts if each is an upright rectangle, and else nothing."""
+        """Return the path's parts if each is an upright rectangle, and else nothing."""
         parts = [part for part in self.parts if len(part) > 1]
         if self._curved or not all(len(p) <= 6 and _is_level([*p, p[0]]) for p in parts):
             return []
         return list(map(_box, parts))
 
     def sides(self, width: float, *, closed: bool) -> list[Box]:
-        """Return its strokes if each is level or upright, and else nothing."""
+        """Return the path's strokes if each is level or upright, and else nothing."""
         parts = [[*part, part[0]] if closed else part for part in self.parts]
         if self._curved or not all(map(_is_level, parts)):
             return []

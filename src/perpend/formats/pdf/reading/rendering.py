@@ -75,7 +75,7 @@ class Renderer:
         self._views = 0
 
     def __len__(self) -> int:
-        """Return its pages, or 0 if PDFium cannot open it."""
+        """Return the number of pages, or 0 if PDFium cannot open the file."""
         with _LOCK:
             try:
                 return len(self._open())

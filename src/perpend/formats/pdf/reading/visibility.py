@@ -31,7 +31,10 @@ def box_of_glyph(glyph: Glyph, low: float = 0.05, high: float = 0.55) -> Box:
 def seen_and_hidden(
     drawing: Drawing, view: View, behind: Pixels, notes: Sequence[Box]
 ) -> tuple[list[Glyph], list[Glyph]]:
-    """`behind` is the page without its text. `notes` are the comments and fields that lie on it."""
+    """Return the glyphs that a reader sees, and those that the page hides.
+
+    `behind` is the page without its text. `notes` are the comments and fields that lie on it.
+    """
     glyphs = drawing.glyphs
     if not glyphs:
         return [], []

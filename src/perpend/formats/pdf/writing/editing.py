@@ -15,9 +15,9 @@ from perpend.formats.pdf.reading.notes import NoteMover
 from perpend.formats.pdf.writing.erasing import (
     Cuts,
     add_resource,
+    copy_resources,
     erase,
     make_stream,
-    own_resources,
 )
 from perpend.formats.pdf.writing.fitting import set_page, share_out
 from perpend.formats.pdf.writing.fonts import Fonts
@@ -59,7 +59,7 @@ def rewrite(
             ):
                 texts[frame.page][frame] = words
         if own := texts.pop(number, None):
-            page.Resources = own_resources(page.obj)
+            page.Resources = copy_resources(page.obj)
             writer = PageWriter(embedder, page.Resources, inverse(sheet.upright))
             _draw(writer, sheet, own, going_on, fonts)
             kept = erase(pdf, page, page.Resources, [sheet.cuts, *(frame.cuts for frame in own)])
@@ -88,13 +88,13 @@ def _draw(
 
 
 def put_beside(pdf: pikepdf.Pdf, source: pikepdf.Pdf, sheets: Sequence[Sheet]) -> None:
-    """Each page grows to the left, where its source goes. So its links stay where they are."""
+    """Widen each page to the left and draw its source there, so that its links stay put."""
     for page, old, sheet in zip(pdf.pages, source.pages, sheets, strict=True):
         back = inverse(sheet.upright)
         shown = sheet.box.through(back)
         form = pdf.copy_foreign(old.as_form_xobject(handle_transformations=False))
         form.BBox = list(shown)
-        page.Resources = own_resources(page.obj)
+        page.Resources = copy_resources(page.obj)
         name = add_resource(page.Resources, "/XObject", form)
         shift = product(product(sheet.upright, (1, 0, 0, 1, -sheet.box.width, 0)), back)
         # What lay outside the page must not come to light on the wider one.

@@ -58,8 +58,8 @@ class Cuts:
 _ByHolder = dict[tuple[int, ...], dict[int, set[_Cut]]]
 
 
-def own_resources(holder: Any) -> Any:
-    """Return a copy of its resources, which other pages may share, to add to."""
+def copy_resources(holder: Any) -> Any:
+    """Return a copy of a page's or form's resources to add to, since others may share them."""
     listed = holder.get("/Resources", {})
     return pikepdf.Dictionary(
         {kind: copy(names) for kind, names in listed.items() if names is not None}
@@ -67,7 +67,7 @@ def own_resources(holder: Any) -> Any:
 
 
 def erase(pdf: pikepdf.Pdf, page: pikepdf.Page, resources: Any, cuts: Iterable[Cuts]) -> bytes:
-    """Return the page's instructions without these. They leave the graphics state as it was."""
+    """Return the page's instructions without the `cuts`, leaving the graphics state as it was."""
     gone: _ByHolder = defaultdict(lambda: defaultdict(set))
     for calls, number, cut in (each for packed in cuts for each in packed):
         gone[calls][number].add(cut)
@@ -85,7 +85,7 @@ def _erase(
     for number, each in enumerate(pikepdf.parse_content_stream(holder)):
         name = each.operator.unparse()
         if number in gone[calls] and name in _SHOWS_TEXT:
-            kept += _without(each, name, sorted(gone[calls][number]))
+            kept += _cut_glyphs(each, name, sorted(gone[calls][number]))
             while marks:
                 at = marks.pop()
                 kept[at] = _without_actual_text(kept[at])
@@ -112,9 +112,9 @@ def _erase(
 def _erase_in_copy(
     pdf: pikepdf.Pdf, name: Any, resources: Any, calls: tuple[int, ...], gone: _ByHolder
 ) -> Name:
-    """Return the name of the copy. Elsewhere the same drawing may be hidden, or stay as it is."""
+    """Erase in a copy of a drawing, which may be used elsewhere. Return the copy's name."""
     form = resources.XObject[name]
-    own = own_resources(form if "/Resources" in form else {"/Resources": resources})
+    own = copy_resources(form if "/Resources" in form else {"/Resources": resources})
     new = make_stream(pdf, _erase(pdf, form, own, calls, gone))
     for key in form.keys() - {"/Length", "/Filter", "/DecodeParms"}:
         if form.get(key) is not None:
@@ -133,7 +133,7 @@ def make_picture(pdf: pikepdf.Pdf, compressed: bytes, width: int, height: int) -
 
 
 def add_resource(resources: Any, kind: str, value: Any) -> Name:
-    """Return the new name by which instructions can call it."""
+    """Add `value` to the resources, and return the name by which instructions can call it."""
     if kind not in resources:
         resources[kind] = pikepdf.Dictionary()
     taken = resources[kind]
@@ -143,7 +143,7 @@ def add_resource(resources: Any, kind: str, value: Any) -> Name:
 
 
 def _without_actual_text(mark: Any) -> Any:
-    """A viewer would go on finding and copying the old words that a mark spells out."""
+    """Return the mark without its `/ActualText`, or a viewer would still find the old words."""
     about = mark.operands[-1] if len(mark.operands) else None
     if not (isinstance(about, pikepdf.Dictionary) and "/ActualText" in about):
         return mark
@@ -151,8 +151,11 @@ def _without_actual_text(mark: Any) -> Any:
     return ContentStreamInstruction([mark.operands[0], about], mark.operator)
 
 
-def _without(instruction: Any, name: bytes, cuts: Sequence[_Cut]) -> Iterator[Any]:
-    """Each cut leaves a gap of its own width, so that whatever follows it stays in place."""
+def _cut_glyphs(instruction: Any, name: bytes, cuts: Sequence[_Cut]) -> Iterator[Any]:
+    """Yield instructions that show the text without the cuts.
+
+    Each cut leaves a gap of its own width, so that whatever follows it stays in place.
+    """
     operands = instruction.operands
     if name == b'"':
         yield ContentStreamInstruction([operands[0]], Operator("Tw"))

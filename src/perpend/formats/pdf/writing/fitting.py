@@ -66,7 +66,7 @@ def share_out(words: Sequence[Word], frames: Sequence[Frame]) -> Iterator[Sequen
 
 
 def capacity(frame: Frame) -> float:
-    """Return the length of all the lines that its room holds, in points of the source's size."""
+    """Return the length of all lines that a frame's room holds, in points of the source's size."""
     fit = _smallest_readable(frame)
     spare = frame.room.ceiling - frame.room.floor - (_ASCENT + _DESCENT) * frame.size * fit.scale
     count = max(int(spare / _step(frame, fit) + 0.01), 0) + 1
@@ -77,7 +77,7 @@ def capacity(frame: Frame) -> float:
 
 def is_readable(words: Sequence[Word], frame: Frame) -> bool:
     """Return whether the words fit the frame's own room at a size that can be read."""
-    return _alone(words, frame, _smallest_readable(frame)) is not None
+    return _set_alone(words, frame, _smallest_readable(frame)) is not None
 
 
 def set_page(texts: Mapping[Frame, Sequence[Word]]) -> dict[Frame, Setting]:
@@ -89,19 +89,25 @@ def set_page(texts: Mapping[Frame, Sequence[Word]]) -> dict[Frame, Setting]:
     settings: dict[Frame, Setting] = {}
     for run, at in runs:
         alike = [FITS[max(at, shared[_kind(frame)])] for frame in run]
-        own = _together(run, texts, alike) or _together(run, texts, [FITS[at]] * len(run))
+        own = _set_together(run, texts, alike) or _set_together(run, texts, [FITS[at]] * len(run))
         settings |= own or {run[0]: _overflow(texts[run[0]], run[0])}
     return settings
 
 
 def _is_shared(frame: Frame, fit: Fit) -> bool:
-    """One tight label must not make all the others small print."""
+    """Return whether frames of the same kind should take this fit too.
+
+    One tight label must not make all the others small print.
+    """
     small = frame.in_table and frame.size * fit.scale < _SMALL_PRINT
     return fit.scale >= (0.87 if small else _SHARED_DOWN_TO)
 
 
 def _kind(frame: Frame) -> object:
-    """Cells and labels are fitted apart from running text, which has far more room to give."""
+    """Return a key that is equal for frames that should have one size of type.
+
+    Cells and labels are fitted apart from running text, which has far more room to give.
+    """
     running = frame.used > 60 * frame.size and frame.right - frame.rest_left > 20 * frame.size
     return round(frame.size * 2), frame.angle, frame.in_table and not running
 
@@ -123,7 +129,7 @@ def _fit_run(
     if len(run) == 1 and run[0].in_table and run[0].top == run[0].bottom:
         # A label looks better a little smaller than on two lines.
         for at, fit in enumerate(FITS[:_SLIGHT_FITS]):
-            if (own := _alone(texts[run[0]], run[0], fit)) and len(own.rows) == 1:
+            if (own := _set_alone(texts[run[0]], run[0], fit)) and len(own.rows) == 1:
                 yield run, at
                 return
     for at, fit in enumerate(FITS):
@@ -131,12 +137,12 @@ def _fit_run(
             for frame in run:
                 yield from _fit_run([frame], texts)
             return
-        if _together(run, texts, [fit] * len(run)) or fit is FITS[-1]:
+        if _set_together(run, texts, [fit] * len(run)) or fit is FITS[-1]:
             yield run, at
             return
 
 
-def _together(
+def _set_together(
     run: Sequence[Frame], texts: Mapping[Frame, Sequence[Word]], fits: Sequence[Fit]
 ) -> dict[Frame, Setting] | None:
     """Return the frames one below the other, or None if they overflow their rooms."""
@@ -163,7 +169,7 @@ def _together(
 
 
 def _tops(run: Sequence[Frame], settings: Sequence[Setting]) -> list[float]:
-    """Return the top of each: set down from the first, then pushed back up from the floor."""
+    """Return each frame's top: set down from the first, then pushed back up from the floor."""
     tops, heights, least_gaps = [], [], []
     y, last_foot = run[0].room.ceiling, None
     for frame, (fit, rows, _, step) in zip(run, settings, strict=True):
@@ -184,12 +190,12 @@ def _tops(run: Sequence[Frame], settings: Sequence[Setting]) -> list[float]:
     return tops
 
 
-def _alone(words: Sequence[Word], frame: Frame, fit: Fit) -> Setting | None:
-    return (_together([frame], {frame: words}, [fit]) or {}).get(frame)
+def _set_alone(words: Sequence[Word], frame: Frame, fit: Fit) -> Setting | None:
+    return (_set_together([frame], {frame: words}, [fit]) or {}).get(frame)
 
 
 def _overflow(words: Sequence[Word], frame: Frame) -> Setting:
-    """No text is dropped. What the tightest fit cannot hold runs on below, and has been flagged."""
+    """Return the tightest setting. What it cannot hold runs on below, and has been flagged."""
     fit = FITS[-1]
     top = frame.top + _ASCENT * frame.size * (1 - fit.scale)
     return Setting(_narrow(frame, fit), _rows(words, frame, fit)[0], top, _step(frame, fit))

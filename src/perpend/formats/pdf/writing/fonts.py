@@ -65,11 +65,11 @@ class Font:
         return self._lacking.isdisjoint(text)
 
     def plain_width(self, text: str) -> float:
-        """Return it in ems, without shaping. It is 0 if a letter is missing."""
+        """Return the text's width in ems, without shaping, or 0 if a letter is missing."""
         return sum(map(self._widths.__getitem__, text)) if self.has(text) else 0
 
     def shape(self, text: str, language: str, *, rtl: bool) -> tuple[Shaped, ...]:
-        """From left to right."""
+        """Return the text's glyphs, from left to right."""
         buffer, em = hb.Buffer(), self.face.upem
         buffer.add_codepoints(list(map(ord, text)))
         buffer.direction, buffer.language = "rtl" if rtl else "ltr", language
@@ -89,7 +89,7 @@ class Font:
         )
 
     def width(self, id: int) -> int:
-        """In thousandths of an em."""
+        """Return a glyph's width in thousandths of an em."""
         return round(1000 * float(self._font.get_glyph_h_advance(id) / self.face.upem))
 
     def embed(self, pdf: pikepdf.Pdf, texts: dict[int, str]) -> pikepdf.Object:
@@ -135,13 +135,13 @@ class Fonts:
         if own and not self._own:
             raise InputError(f"{own} is not a font.", "Give --font a TrueType or OpenType file.")
         self.language = language
-        self._ranked = cache(self._in_order)
+        self._ranked = cache(self._rank_fonts)
 
     def for_text(self, text: str, family: str, bold: bool, italic: bool) -> Font | None:
         return next((font for font in self._ranked(family, bold, italic) if font.has(text)), None)
 
     def width(self, text: str, family: str, bold: bool, italic: bool) -> float:
-        """Return it in ems in the first choice of font, or 0 if that lacks a letter."""
+        """Return the text's width in ems in the preferred font, or 0 if that lacks a letter."""
         ranked = self._ranked(family, bold, italic)
         return ranked[0].plain_width(text) if ranked else 0
 
@@ -152,7 +152,7 @@ class Fonts:
             "a file with --font. The replies are cached.",
         )
 
-    def _in_order(self, family: str, bold: bool, italic: bool) -> list[Font]:
+    def _rank_fonts(self, family: str, bold: bool, italic: bool) -> list[Font]:
         families, serif = _FAMILIES[family], family == "serif"
         region = _REGIONS.get(self.language.script if self.language else "", "\0")
 
@@ -180,7 +180,7 @@ def _system_fonts() -> list[Font]:
 
 
 def _fonts_in(path: Path) -> Iterator[Font]:
-    """Those with outlines. A font of emoji has pictures."""
+    """Yield the fonts of a file that have outlines. A font of emoji has pictures."""
     if not (path.is_file() and os.access(path, os.R_OK) and path.stat().st_size):
         return
     blob = hb.Blob.from_file_path(path)
@@ -191,7 +191,7 @@ def _fonts_in(path: Path) -> Iterator[Font]:
 
 
 def _to_unicode(texts: dict[int, str]) -> bytes:
-    """What lets a reader search and copy the text."""
+    """Return the ToUnicode map, which lets a reader search and copy the text."""
     pairs = [f"<{id:04x}> <{t.encode('utf-16-be').hex()}>" for id, t in sorted(texts.items()) if t]
     groups = (pairs[at : at + _PAIRS_IN_A_RANGE] for at in range(0, len(pairs), _PAIRS_IN_A_RANGE))
     lines = [

@@ -101,7 +101,7 @@ def _glyphs(spans: Sequence[Span]) -> Iterator[Glyph]:
 
 
 def _marker(line: Line, page: LaidOut, fonts: Fonts) -> Run:
-    """Return it as it was drawn. In a script that runs from the right, a number's stop turns."""
+    """Return a list marker as it was drawn. In right-to-left text, a number's stop changes side."""
     look, text = Look.of(line.marker[0], page.notes), "".join(span.text for span in line.marker)
     if fonts.language and fonts.language.rtl and text.endswith((".", ")")):
         return look, f"{text}\N{RIGHT-TO-LEFT MARK}"

@@ -74,9 +74,9 @@ class PageWriter:
                 [width_of(piece, fit) + (placed.gap if piece.space else 0) for piece in pieces]
             )
             if font:
-                self._texts[angle].append(self._new(pieces, font, look, x, placed))
+                self._texts[angle].append(self._write_new_text(pieces, font, look, x, placed))
             elif fixed:
-                self._old(pieces, x, placed, angle)
+                self._redraw_fixed(pieces, x, placed, angle)
             size = look.size * fit.scale
             for low, high, colour in look.marks:
                 self.fill(Box(x, y + low * size, x + width, y + high * size), colour, angle)
@@ -100,10 +100,10 @@ class PageWriter:
             box = around((boxes.pop(), box))
         boxes.append(box)
 
-    def _new(
+    def _write_new_text(
         self, pieces: Sequence[Piece], font: Font, look: Look, x: float, placed: Placed
     ) -> str:
-        """A font without a bold or italic face is thickened or slanted."""
+        """Return the instructions that show new text. A missing bold or italic face is imitated."""
         size, narrowing = look.size * placed.fit.scale, placed.fit.narrowing
         extra = f"{-1000 * placed.gap / size / narrowing:.0f} " if placed.gap else ""
         codes = self._embedder.codes
@@ -116,7 +116,9 @@ class PageWriter:
             f"{narrowing:.3f} 0 {slant} 1 {x:.2f} {placed.y:.2f} Tm [{items}]TJ"
         )
 
-    def _old(self, pieces: Sequence[Piece], x: float, placed: Placed, angle: float) -> None:
+    def _redraw_fixed(
+        self, pieces: Sequence[Piece], x: float, placed: Placed, angle: float
+    ) -> None:
         scale, y = placed.fit.scale, placed.y
         for fixed in (piece.fixed for piece in pieces if piece.fixed):
             self._draw_again(fixed, (scale, 0, 0, scale, x, y), angle)

@@ -28,14 +28,14 @@ def width_of(piece: Piece, fit: Fit) -> float:
 
 
 def place(frame: Frame, setting: Setting, fonts: Fonts, *, goes_on: bool) -> Iterator[Placed]:
-    """`goes_on` says that the paragraph does not end in this frame."""
-    lines = list(_from_the_left(frame, setting, fonts, goes_on))
+    """Yield the frame's lines in their places. With `goes_on`, the paragraph ends in another."""
+    lines = list(_place_left_to_right(frame, setting, fonts, goes_on))
     if fonts.language and fonts.language.rtl:
-        return _from_the_right(frame, lines)
+        return _mirror_lines(frame, lines)
     return (placed for placed, _, _ in lines)
 
 
-def _from_the_right(frame: Frame, lines: Sequence[tuple[Placed, float, Row]]) -> Iterator[Placed]:
+def _mirror_lines(frame: Frame, lines: Sequence[tuple[Placed, float, Row]]) -> Iterator[Placed]:
     """Yield the lines mirrored: with their whole row if that moves, and else in their own room."""
     room = frame.room
     # Beside a checkbox or in a chart, a label must not wander off to the far end of its room.
@@ -58,7 +58,7 @@ def _from_the_right(frame: Frame, lines: Sequence[tuple[Placed, float, Row]]) ->
         yield placed._replace(x=axis - placed.x - width)
 
 
-def _from_the_left(
+def _place_left_to_right(
     frame: Frame, setting: Setting, fonts: Fonts, goes_on: bool
 ) -> Iterator[tuple[Placed, float, Row]]:
     align = frame.room.align

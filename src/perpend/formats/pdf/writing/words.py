@@ -80,7 +80,7 @@ def _pieces_and_breaks(runs: Iterable[Run], fonts: Fonts, rtl: bool) -> Iterator
 
 
 def _split_fixed(fixed: Fixed) -> Iterator[Piece | None]:
-    """A long address or name in a font for code may break every few letters."""
+    """Yield the run as pieces. A long one in a font for code may break every few letters."""
     glyphs, look = fixed.glyphs, fixed.look
     if fixed.width < 1.5 * _LONGEST_FIXED * look.size or look.family != "mono" or fixed.bars:
         yield Piece(look, fixed.width, fixed=fixed)
@@ -98,7 +98,7 @@ def _chunk(text: str, look: Look, fonts: Fonts, rtl: bool) -> tuple[Piece | None
     if text.isalpha() and len(text) <= _LONGEST_WORD and max(text) < "\u0e00":
         units = [text]
     elif _ADDRESS.search(text):
-        return _address(text, look, fonts, rtl)
+        return _address_pieces(text, look, fonts, rtl)
     else:
         parts = _BREAK.split(text)
         units = [u for part in parts for u in regex.findall(rf"\X{{1,{_LONGEST_WORD}}}", part)]
@@ -112,8 +112,8 @@ def _chunk(text: str, look: Look, fonts: Fonts, rtl: bool) -> tuple[Piece | None
     return tuple(pieces[1:])
 
 
-def _address(text: str, look: Look, fonts: Fonts, rtl: bool) -> tuple[Piece | None, ...]:
-    """An address runs from the left in any script, and may break after its slashes and dots."""
+def _address_pieces(text: str, look: Look, fonts: Fonts, rtl: bool) -> tuple[Piece | None, ...]:
+    """Return an address's pieces, left to right in any script, with breaks after `/` and `.`."""
     pieces: list[Piece | None] = []
     for number, run in enumerate(_LEFT_TO_RIGHT.split(text) if rtl else ["", text]):
         if number % 2 == 0:
