@@ -231,3 +231,9 @@ def test_handwriting_is_left_as_it_is_and_named(monkeypatch):
     )
     assert [each.text for each in document.segments] == ["Boat name"]
     assert [each.place for each in document.left_out] == ["page 1"]
+
+
+def test_a_formula_in_a_scan_stays_as_it_was_printed(monkeypatch):
+    words = [("over", 200, 296, 95), ('GF(2)"', 310, 470, 91), ("only", 484, 576, 95)]
+    old = scan_read_as(monkeypatch, text(48, 100, "over GF\\(2\\)n only", size=12), words)
+    assert sources("pdf", old) == ["over <x1/> only"]

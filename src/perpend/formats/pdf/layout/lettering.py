@@ -3,10 +3,9 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from math import log
 from statistics import mean, median
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,15 +13,13 @@ from pdfminer.fontmetrics import FONT_METRICS
 
 from perpend.formats.pdf.geometry import Box, around
 from perpend.formats.pdf.layout.ocr import Row, Word
+from perpend.formats.pdf.layout.phrases import SURE, stroke_width
 from perpend.formats.pdf.layout.spans import Cutout, Mark, Span
 from perpend.formats.pdf.layout.surface import Marks
 from perpend.formats.pdf.reading.faces import Face
 from perpend.formats.pdf.reading.glyphs import Colour, Pen
 from perpend.formats.pdf.reading.rendering import Pixels
 
-_SURE = 60
-"""Of 100. A word below it flags its segment."""
-_CERTAIN = 90
 _SAME_COLOUR = 0.3
 _SANS_EVENNESS = 0.83
 _FACES = {
@@ -30,10 +27,7 @@ _FACES = {
     "Times-Roman": Face("scan", serif=True),
     "Courier": Face("scan", code=True),
 }
-_LEADER = re.compile(r"[.,:ceostnw0]{5,}|\.*[ceo]{2,4}\.*")
-"""What a row of dots is mistaken for."""
-_CHECKBOX = re.compile(r"[\[L(|][_\-]?[\]|J]|L_\]?")
-"""What an empty square is mistaken for."""
+_FORMULA = re.compile(r"[@{}|<>^\\]|[A-Za-z]\(|\)[\"”]")
 _WORD = re.compile(r"\W*[^\W\d_]+(?:\W[^\W\d_]+)*\W*")
 _BULLETS = {"e", "¢", "°", "«", "©", "®", "@", "=", "*", "+", ">", "m", "o", "."}
 """What a bullet is mistaken for."""
@@ -54,125 +48,6 @@ class Picture(NamedTuple):
 
     def in_points(self, box: Box) -> Box:
         return box.through((1 / self.scale, 0, 0, 1 / self.scale, self.box.left, self.box.bottom))
-
-
-class Print(NamedTuple):
-    """In pixels: the height of a page's capitals, and its usual width of a letter and a stem."""
-
-    height: float
-    width: float
-    stem: float
-
-    @classmethod
-    def of(cls, rows: Sequence[Row]) -> Self:
-        sure = [word for row in rows for word in row.words if word.confidence > _CERTAIN]
-        if not sure:
-            return cls(1, 1, 0)
-        height = float(np.percentile([word.ascent for word in sure], 70)) or 1
-        width = median(word.box.width / len(word.text) for word in sure)
-        return cls(height, width, median(word.stem for word in sure))
-
-    def may_be_handwritten(self, word: Word) -> bool:
-        """A hand writes larger than print, with a stroke that is thin for that size."""
-        taller, wider = (
-            word.ascent / self.height,
-            word.box.width / len(word.text) > 1.2 * self.width,
-        )
-        return taller > 1.25 and wider and word.stem < 0.75 * taller * self.stem
-
-
-def measure_words(rows: Sequence[Row], ink: Marks, bands: Marks) -> list[Row]:
-    """Return the rows with each word's box and baseline as its ink shows them.
-
-    Tesseract's own often take in a part of the next line, above all in a table.
-    """
-    return [
-        row._replace(
-            words=[_measure(word, ink, bands, first=word is row.words[0]) for word in row.words]
-        )
-        for row in rows
-    ]
-
-
-def _measure(word: Word, ink: Marks, bands: Marks, *, first: bool) -> Word:
-    left, bottom, right, top = map(int, word.box)
-    counts = ink[len(ink) - top : len(ink) - bottom, left:right].sum(axis=1)[::-1]
-    if not counts.any():
-        return word
-    inked = np.flatnonzero(counts)
-    parts = np.split(inked, np.flatnonzero(np.diff(inked) > 1) + 1)
-    main = max(parts, key=lambda part: counts[part].sum())
-    # Dots, accents and thin tails stand apart from their letters.
-    high = inked[inked <= main[-1] + 0.45 * len(main)][-1]
-    dense = main[counts[main] >= 0.6 * np.percentile(counts[main], 75)]
-    low = inked[inked >= main[0] - 0.3 * len(main)][0]
-    box = Box(left, bottom + int(low), right, bottom + int(high) + 1)
-    solid = counts.sum() > 0.68 * box.area and 0.75 * box.height < box.width < 1.3 * box.height
-    if solid and first and len(word.text) < 3 and box.height > 6:
-        word = word._replace(text="•", confidence=100)
-    area = np.s_[len(ink) - int(box.top) : len(ink) - int(box.bottom), left:right]
-    stem, on_band = _stroke_width(ink[area], 0.5, 0.85), bool(bands[area].mean() > 0.5)
-    return word._replace(box=box, baseline=bottom + int(dense[0]), stem=stem, on_band=on_band)
-
-
-def phrases_of(rows: Sequence[Row], usual: Print, *, strict: bool = False) -> list[Row]:
-    """Return the rows cut at their wide gaps, less what is more likely a drawing than words."""
-    phrases = []
-    for row in rows:
-        words = [word for word in _mend_strokes(row) if not _is_drawing(word, row)]
-        words = [
-            word
-            for word in words
-            if (word.confidence > _CERTAIN and not strict) or not usual.may_be_handwritten(word)
-        ]
-        gaps = (
-            b.box.left - a.box.right > 1.5 * row.height or a.on_band != b.on_band
-            for a, b in pairwise(words)
-        )
-        ends = [0, *(at for at, wide in enumerate(gaps, 1) if wide), len(words)]
-        for own in filter(None, (_trim(words[start:end]) for start, end in pairwise(ends))):
-            letters = sum(len(word.text) for word in own)
-            average = sum(word.confidence * len(word.text) for word in own) / letters
-            sure = any(word.confidence >= _SURE for word in own if word.text[:1].isalnum())
-            if (sure or letters >= 12) and average >= (
-                75 if letters < 4 or strict else 55 if letters < 12 else 35
-            ):
-                phrases.append(row._replace(words=own))
-    return phrases
-
-
-def _mend_strokes(row: Row) -> list[Word]:
-    """Return its words, with "I" for each bar that is as tall as a capital and leads a word."""
-    words = list(row.words)
-    for at, (word, after) in enumerate(pairwise(row.words)):
-        capital = 0.55 * row.height < word.box.height < 0.95 * row.height
-        close = after.box.left - word.box.right < row.height and after.text[:1].islower()
-        if word.text == "|" and capital and close:
-            words[at] = word._replace(text="I")
-    return words
-
-
-def _trim(words: list[Word]) -> list[Word]:
-    """Return them less short, doubtful ones at either end, which are mostly marks."""
-    kept = [
-        at
-        for at, w in enumerate(words)
-        if len(w.text) > 2 or w.confidence >= 45 or w.text.isdigit()
-    ]
-    return words[kept[0] : kept[-1] + 1] if kept else []
-
-
-def _is_drawing(word: Word, row: Row) -> bool:
-    """Return whether it is a rule, a leader or a blacked-out patch that was taken for a word."""
-    dots = word.confidence < _SURE and _LEADER.fullmatch(word.text)
-    stretched = word.box.width > 1.6 * row.height * len(word.text)
-    return (
-        bool(dots)
-        or stretched
-        or word.text == "."
-        or bool(_CHECKBOX.fullmatch(word.text))
-        or not word.text.strip("|_~")
-    )
 
 
 def is_pattern(phrase: Row, pixels: Pixels) -> bool:
@@ -283,15 +158,6 @@ class _Ink(NamedTuple):
     """That of its level strokes over that of its upright ones. Serif type has thin level ones."""
 
 
-def _stroke_width(ink: Marks, low: float = 0.1, high: float = 0.5) -> float:
-    """Return the mean length of the runs of ink in its rows, between these two quantiles."""
-    ends = np.flatnonzero(np.diff(np.pad(ink, ((0, 0), (1, 1))).ravel()))
-    runs = np.sort(ends[1::2] - ends[::2])
-    return (
-        float(runs[int(low * len(runs)) : int(high * len(runs)) + 1].mean()) if len(runs) else 1.0
-    )
-
-
 def _ink(phrase: Row, picture: Picture) -> _Ink:
     box = around(word.box for word in phrase.words).pad(4, 4)
     pixels = picture.pixels[picture.area(box)].astype(np.int16)
@@ -303,7 +169,7 @@ def _ink(phrase: Row, picture: Picture) -> _Ink:
     darkest = np.percentile(distance, 97)
     ink = distance > darkest / 2
     text = pixels[distance >= np.percentile(distance, 99)].mean(axis=0)
-    evenness = _stroke_width(ink.T) / _stroke_width(ink)
+    evenness = stroke_width(ink.T) / stroke_width(ink)
     return _Ink(Colour.of(text), Colour.of(paper), evenness)
 
 
@@ -334,7 +200,8 @@ def _spans(phrase: Row, pen: Pen, paper: Colour, picture: Picture) -> Iterator[S
     baseline = median(word.baseline for word in words for _ in word.text)
     underlined = _is_underlined(whole, baseline, em, picture)
     y = picture.box.bottom + baseline / picture.scale
-    for word, following in zip(words, [*words[1:], None], strict=True):
+    before = ["", *(word.text for word in words)]
+    for word, previous, following in zip(words, before, [*words[1:], None], strict=False):
         # A word's box may miss a letter, so the paint runs on to the next word.
         close = following and following.box.left - word.box.right < 1.3 * em
         boxes = (word.box, following.box) if following and close else (word.box,)
@@ -348,15 +215,39 @@ def _spans(phrase: Row, pen: Pen, paper: Colour, picture: Picture) -> Iterator[S
             box = box._replace(right=min(box.right, max(start - 0.2 * pen.size, box.left)))
         text = "•" if word is words[0] and _is_bullet(word, baseline, em) else word.text
         span = Span(text, box.left, box.right, y, pen, spaced=True)
-        span.unsure = word.confidence < _SURE and any(map(str.isalnum, text))
+        span.unsure = word.confidence < SURE and any(map(str.isalnum, text))
         span.cover = picture.in_points(cover), paper
         span.marks = (Mark(-0.15, -0.1, pen.colour),) if underlined else ()
-        if span.unsure and not _WORD.fullmatch(text):
-            # A figure or a name that may be misread is safer as it was printed or written.
-            own = word.box.pad(0.04 * em, 0.04 * em)
+        # What may be misread and needs no translation is safer as it was printed.
+        risky = (span.unsure and not _WORD.fullmatch(text)) or _is_formula(text, previous)
+        if risky and (own := _find_print(word, baseline, em, paper, picture)):
             span.cutout = Cutout.of(picture.in_points(own), picture.pixels[picture.area(own)])
-            span.fixed = True
+            span.left, span.right, span.fixed = span.cutout.box.left, span.cutout.box.right, True
         yield span
+
+
+def _find_print(
+    word: Word, baseline: float, em: float, paper: Colour, picture: Picture
+) -> Box | None:
+    """Return the word's box from space to space, since Tesseract's may cut through a letter."""
+    left = max(round(word.box.left - em), 0)
+    bottom, top = min(word.box.bottom, baseline - 0.1 * em), max(word.box.top, baseline + 0.7 * em)
+    pixels = picture.pixels[picture.area(Box(left, bottom, word.box.right + em, top))]
+    ink = np.abs(pixels / 255 - paper.parts).max(axis=2) > _SAME_COLOUR
+    columns = np.flatnonzero(ink.any(axis=0)) + left
+    parts = np.split(columns, np.flatnonzero(np.diff(columns) > 0.14 * em) + 1)
+    near = word.box.pad(0.2 * em, 0)
+    own = [part for part in parts if len(part) and near.left < part.mean() < near.right]
+    box = Box(float(own[0][0]), bottom, float(own[-1][-1]) + 1, top) if own else None
+    return box.pad(1, 1) if box and box.width < word.box.width + 0.8 * em else None
+
+
+def _is_formula(text: str, previous: str) -> bool:
+    """Return whether it has a formula's signs and no word, or is a lone capital in a sentence."""
+    if re.search(r"[^\W\d_]{3}", text):
+        return False
+    variable = re.fullmatch(r"[B-HJ-Z][.,;]?", text) and previous.islower()
+    return bool(variable or (previous and _FORMULA.search(text)))
 
 
 def _is_bullet(word: Word, baseline: float, em: float) -> bool:

@@ -171,7 +171,10 @@ def _mend_justified(lines: list[Line], surface: Surface) -> list[Line]:
         pieces, em = [line], line.size
         while line in whole and not pieces[-1].leader and (after := rows.next_to(pieces[-1])):
             gap = line.core._replace(left=pieces[-1].right, right=after.left)
-            if gap.width > 1.5 * em or _is_box(after.spans[0]) or surface.has_ink(gap.pad(-1, 0)):
+            widest = (2.6 if pieces[-1].text.endswith(".") and after.is_prose else 1.5) * em
+            if after.text.startswith("."):
+                break
+            if gap.width > widest or _is_box(after.spans[0]) or surface.has_ink(gap.pad(-1, 0)):
                 break
             pieces.append(after)
             near = rows.between(line.y - 1.8 * em, line.y + 1.8 * em)

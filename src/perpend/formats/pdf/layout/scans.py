@@ -9,15 +9,9 @@ from numpy.typing import NDArray
 from PIL import Image, ImageChops, ImageFilter
 
 from perpend.formats.pdf.geometry import Box, around, rotation
-from perpend.formats.pdf.layout.lettering import (
-    Picture,
-    Print,
-    is_pattern,
-    measure_words,
-    phrases_of,
-    spans_for,
-)
+from perpend.formats.pdf.layout.lettering import Picture, is_pattern, spans_for
 from perpend.formats.pdf.layout.ocr import Engine, Row
+from perpend.formats.pdf.layout.phrases import Print, measure_words, phrases_of
 from perpend.formats.pdf.layout.spans import Span
 from perpend.formats.pdf.layout.surface import Marks, Surface, edges_in
 from perpend.formats.pdf.reading.glyphs import Drawing, Glyph

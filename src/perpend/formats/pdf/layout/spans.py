@@ -208,7 +208,7 @@ def _split_at_leader(span: Span) -> list[Span]:
 
 def _split_at_thin_spaces(span: Span) -> list[Span]:
     """Return a word as several, if it is set tight and has a few gaps that are far wider."""
-    if len(span.glyphs) < 9 or not span.text.isascii():
+    if len(span.glyphs) < 9 or not span.text.isascii() or "/" in span.text:
         return [span]
     gaps = [(b.x - a.x - a.width) / span.size for a, b in pairwise(span.glyphs)]
     least = max(median(gaps) + 0.07, max(gaps) - 0.03)

@@ -215,7 +215,8 @@ def _narrow(frame: Frame, fit: Fit) -> Fit:
 
 
 def _step(frame: Frame, fit: Fit) -> float:
-    if frame.room.notches:  # Each line must stay beside what it makes way for.
+    below_its_box = frame.ticked and frame.first_left > frame.rest_left + frame.size
+    if frame.room.notches or below_its_box:  # Each line must stay clear of what it makes way for.
         return frame.step
     return fit.scale * max(frame.step * fit.leading, min(frame.step, _TIGHTEST * frame.size))
 
