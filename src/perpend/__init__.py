@@ -6,7 +6,7 @@ The names below are the public API. They load on first use, so that the command 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 _MODULES = {
     "api.blocking": "check rewrite rewrite_file translate translate_file",
