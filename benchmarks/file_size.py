@@ -93,7 +93,7 @@ BOOK = {
 
 def package(folder: str, root: str, listed: str, text: str) -> dict[str, str]:
     return {
-        f"{folder}/{root}.xml": f'<{root}><{listed} r:id="a"/></{root}>',
+        f"{folder}/{root}.xml": f'<{root}><{listed}s><{listed} r:id="a"/></{listed}s></{root}>',
         f"{folder}/_rels/{root}.xml.rels": '<all><Relationship Id="a" Target="a.xml"/></all>',
         f"{folder}/a.xml": text,
     }
@@ -138,13 +138,13 @@ def generate(name: str, size: int) -> bytes:
     return packed.getvalue()
 
 
-def translate(name: str, data: bytes) -> None:
+def translate(name: str, data: bytes) -> bytes:
     form = load_format(name)[1]
     columns = ("text",) if form.kind == "table" and name != "xlsx" else ()
     document = form.read(data, Reading(language("de"), language("en"), columns=columns))
     if not document.segments:
         raise SystemExit(f"The generated {name} file has no segment.")
-    document.merge({s.id: Masked(pseudo_text(s.text), s.masks) for s in document.segments})
+    return document.merge({s.id: Masked(pseudo_text(s.text), s.masks) for s in document.segments})
 
 
 def peak_megabytes() -> float:

@@ -14,8 +14,10 @@ from pathlib import Path
 
 from perpend.masks import Masked
 from perpend.settings import Options
-from perpend.sync import catalogs, documents, writer
+from perpend.sync import writer
+from perpend.sync.catalogs import reconcile as catalogs
 from perpend.sync.decisions import Rules
+from perpend.sync.documents import reconcile as documents
 from perpend.sync.pair import FilePair
 from perpend.sync.plan import Plan
 from perpend.types import Result
