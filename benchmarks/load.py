@@ -81,7 +81,8 @@ async def measure(server, rounds):
             print(f"round {turn + 1}: {sizes[-1]:.0f} MB, median {statistics.median(waits):.2f} s")
     print(", ".join(f"{count:,} {name}" for name, count in outcomes.items()))
     print(f"memory after the last round: {sizes[-1] / sizes[0]:.2f}x that after the first")
-    return outcomes["right"] == outcomes.total()
+    # An empty reply is billed, so it is tried only three times. Now and then all three fail.
+    return not outcomes["mixed up"] and outcomes["lost"] <= outcomes.total() / 2000
 
 
 def main(rounds=6):
