@@ -8,7 +8,7 @@ REFERENCES = [pseudo_text(text) for text in SOURCES]
 
 
 async def shouting(segment, run):
-    return perpend.Choice.only(await run.ask(f"Translate this only.\n\n{segment.text.upper()}"))
+    return perpend.Choice.only(await run.ask(segment.text.upper()))
 
 
 def test_own_functions_are_compared_with_named_strategies(chat):
