@@ -65,7 +65,7 @@ def _yaml_fields(block: re.Match[str]) -> Iterator[tuple[str, Part]]:
             tokens = yaml.scan(field[0])
             _, _, _, _, _, value, after = (next(tokens, None) for _ in range(7))
             if isinstance(value, yaml.ScalarToken) and isinstance(after, yaml.BlockEndToken):
-                raw = field[0][: value.end_mark.index].rstrip()
+                raw = field[0][: value.end_mark.index if value.end_mark else None].rstrip()
                 if not value.plain or value.value.lower() not in ("true", "false", "null"):
                     end = field.start() + len(raw)
                     yield field[1], Part("text", field.start(2), end, value.value.strip())
