@@ -7,7 +7,6 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 import pytest
@@ -113,9 +112,7 @@ def test_the_budget_holds_when_a_worker_is_killed(chat):
 
 @pytest.mark.slow
 def test_an_interrupted_job_leaves_no_process_and_resumes_from_its_checkpoints(chat):
-    # A shell hands its background jobs an ignored SIGINT.
-    heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    job = start(*LINES, *chat.flags, *LOCAL, "--no-cache", "-o", "out.txt", preexec_fn=heeding)
+    job = start(*LINES, *chat.flags, *LOCAL, "--no-cache", "-o", "out.txt")
 
     def interrupt():
         ray = psutil.Process(job.pid).children(recursive=True)
