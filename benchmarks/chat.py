@@ -68,8 +68,12 @@ def held_out():
     return [shortened(each) for each in samples.held_out()]
 
 
+def _path(sample, system):
+    return OUTPUT / f"{sample.name}.{len(sample.segments)}.{system}.json"
+
+
 def stored(sample, system):
-    path = OUTPUT / f"{sample.name}.{system}.json"
+    path = _path(sample, system)
     return Outcome(**json.loads(path.read_bytes())) if path.exists() else None
 
 
@@ -88,8 +92,9 @@ async def run(services, sample, system):
         share = _shared(details, direct.details)
         theirs = direct.tokens, direct.seconds, direct.cpu_seconds
         costs = (own + share * other for own, other in zip(costs, theirs, strict=True))
-    outcome = Outcome(texts, *map(round, costs), details)
-    path = OUTPUT / f"{sample.name}.{system}.json"
+    tokens, seconds, cpu_seconds = costs
+    outcome = Outcome(texts, round(tokens), round(seconds, 3), round(cpu_seconds, 3), details)
+    path = _path(sample, system)
     path.write_text(json.dumps(asdict(outcome), ensure_ascii=False, indent=1), "utf-8")
     say(f"{sample.name}, {system}: {outcome.tokens:,} tokens, {outcome.cpu_seconds} s of CPU")
     return outcome
