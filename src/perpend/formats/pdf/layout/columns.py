@@ -136,7 +136,8 @@ def _are_columns(blocks: Sequence[Block], gutter: float) -> bool:
     bodies = [[block for block in side if block.is_body] for side in (first, second)]
     if not any(_is_left_of(one, other) for one in bodies[0] for other in bodies[1]):
         return False
-    if any(starts_lower(block.lines[0]) and len(block.lines) > 3 for block in bodies[1][:1]):
+    opening = bodies[1][0].lines
+    if starts_lower(opening[0]) and len(opening) > 3:
         return True
     level = sum(any(_start_level(block, other) for other in first) for block in bodies[1])
     return level < 2 or level < 0.7 * len(bodies[1])

@@ -15,6 +15,7 @@ from perpend.formats.pdf.layout.lines import Line
 from perpend.formats.pdf.layout.spans import Cutout, Mark, Span
 from perpend.formats.pdf.layout.surface import Surface
 from perpend.formats.pdf.reading.glyphs import Colour
+from perpend.formats.pdf.reading.pixels import rim_of, share_unlike
 from perpend.formats.pdf.reading.rendering import Pixels, View
 
 _SCALE = 6
@@ -131,9 +132,8 @@ def colour_patterns(spans: Sequence[Span], view: View) -> None:
 
 def _find_paper(pixels: Pixels) -> Colour | None:
     """Return the colour of its rim, if that has only one."""
-    rim = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
-    usual = np.median(rim, axis=0)
-    return Colour.of(usual) if (np.abs(rim - usual).max(axis=1) > _PLAIN).mean() < 0.1 else None
+    rim = rim_of(pixels)
+    return Colour.of(np.median(rim, axis=0)) if share_unlike(rim, _PLAIN) < 0.1 else None
 
 
 def _find_ink(pixels: Pixels, paper: Pixels) -> Colour:

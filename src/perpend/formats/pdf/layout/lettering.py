@@ -8,7 +8,6 @@ from statistics import mean, median
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from pdfminer.fontmetrics import FONT_METRICS
 
 from perpend.formats.pdf.geometry import Box, around
@@ -18,6 +17,7 @@ from perpend.formats.pdf.layout.spans import Cutout, Mark, Span
 from perpend.formats.pdf.layout.surface import Marks
 from perpend.formats.pdf.reading.faces import Face
 from perpend.formats.pdf.reading.glyphs import Colour, Pen
+from perpend.formats.pdf.reading.pixels import rim_of, share_unlike, split_at_gaps
 from perpend.formats.pdf.reading.rendering import Pixels
 
 _SAME_COLOUR = 0.3
@@ -56,12 +56,7 @@ def is_pattern(phrase: Row, pixels: Pixels) -> bool:
         return False
     left, bottom, right, top = map(int, around(word.box for word in phrase.words).pad(6, 6))
     part = pixels[max(len(pixels) - top, 0) : len(pixels) - bottom, max(left, 0) : right]
-    rim = _rim(part.astype(np.int16))
-    return bool((np.abs(rim - np.median(rim, axis=0)).max(axis=1) > 30).mean() > 0.3)
-
-
-def _rim(pixels: NDArray[np.int16]) -> NDArray[np.int16]:
-    return np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
+    return share_unlike(rim_of(part), 30) > 0.3
 
 
 def spans_for(phrases: Sequence[Row], picture: Picture) -> list[Span]:
@@ -162,7 +157,7 @@ def _ink(phrase: Row, picture: Picture) -> _Ink:
     box = around(word.box for word in phrase.words).pad(4, 4)
     pixels = picture.pixels[picture.area(box)].astype(np.int16)
     # In a tight cell, rules make up most of the rim.
-    rim, ruled = _rim(pixels), _rim(picture.rules[picture.area(box)].astype(np.int16)) > 0
+    rim, ruled = rim_of(pixels), rim_of(picture.rules[picture.area(box)])
     paper = np.median(rim if ruled.all() else rim[~ruled], axis=0)
     distance = np.abs(pixels - paper).sum(axis=2)
     distance[picture.rules[picture.area(box)]] = 0
@@ -235,7 +230,7 @@ def _find_print(
     pixels = picture.pixels[picture.area(Box(left, bottom, word.box.right + em, top))]
     ink = np.abs(pixels / 255 - paper.parts).max(axis=2) > _SAME_COLOUR
     columns = np.flatnonzero(ink.any(axis=0)) + left
-    parts = np.split(columns, np.flatnonzero(np.diff(columns) > 0.14 * em) + 1)
+    parts = split_at_gaps(columns, 0.14 * em)
     near = word.box.pad(0.2 * em, 0)
     own = [part for part in parts if len(part) and near.left < part.mean() < near.right]
     box = Box(float(own[0][0]), bottom, float(own[-1][-1]) + 1, top) if own else None

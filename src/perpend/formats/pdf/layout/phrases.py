@@ -11,6 +11,7 @@ import numpy as np
 from perpend.formats.pdf.geometry import Box
 from perpend.formats.pdf.layout.ocr import Row, Word
 from perpend.formats.pdf.layout.surface import Marks
+from perpend.formats.pdf.reading.pixels import run_lengths, split_at_gaps
 
 SURE = 60
 """Of 100. A word below it flags its segment."""
@@ -65,8 +66,7 @@ def _measure(word: Word, ink: Marks, bands: Marks, *, first: bool) -> Word:
     if not counts.any():
         return word
     inked = np.flatnonzero(counts)
-    parts = np.split(inked, np.flatnonzero(np.diff(inked) > 1) + 1)
-    main = max(parts, key=lambda part: counts[part].sum())
+    main = max(split_at_gaps(inked, 1), key=lambda part: counts[part].sum())
     # Dots, accents and thin tails stand apart from their letters.
     high = inked[inked <= main[-1] + 0.45 * len(main)][-1]
     dense = main[counts[main] >= 0.6 * np.percentile(counts[main], 75)]
@@ -142,8 +142,7 @@ def _is_drawing(word: Word, row: Row) -> bool:
 
 def stroke_width(ink: Marks, low: float = 0.1, high: float = 0.5) -> float:
     """Return the mean length of the runs of ink in its rows, between these two quantiles."""
-    ends = np.flatnonzero(np.diff(np.pad(ink, ((0, 0), (1, 1))).ravel()))
-    runs = np.sort(ends[1::2] - ends[::2])
+    runs = np.sort(run_lengths(ink))
     return (
         float(runs[int(low * len(runs)) : int(high * len(runs)) + 1].mean()) if len(runs) else 1.0
     )

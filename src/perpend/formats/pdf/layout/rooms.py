@@ -64,19 +64,16 @@ def rooms_of(columns: Sequence[Column], surface: Surface, *, grow: bool) -> dict
     for block, room in rooms.items():
         for line, notch in zip(block.lines, room.notches, strict=False):
             surface.take(line.box._replace(right=notch.right))
+    limits = {}
+    for column in columns:
+        measure = _find_measure(column)
+        for block in column.blocks:
+            if block in rooms and not rooms[block].notches:
+                limits[block] = _find_limits(block, rooms[block], column, measure)
     # Blocks that grow towards each other share the gap: first each takes a part of it.
     for share in (0.5, 1.0):
-        for column in columns:
-            measure = _find_measure(column)
-            for block in column.blocks:
-                if block in rooms and not rooms[block].notches:
-                    _widen(
-                        block,
-                        rooms[block],
-                        _find_limits(block, rooms[block], column, measure),
-                        surface,
-                        share,
-                    )
+        for block, edges in limits.items():
+            _widen(block, rooms[block], edges, surface, share)
     lowest = min(surface.box.bottom + _FOOT * surface.box.height, *(b.box.bottom for b in blocks))
     middle = surface.box.bottom + surface.box.height / 2
     feet = (b.box.top for b in blocks if b.role == RUNNING_HEAD and b.box.top < middle)

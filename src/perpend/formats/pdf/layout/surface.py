@@ -6,9 +6,10 @@ It is made from a rendering, so a rule, a chart, a photograph and a scanned line
 from typing import Literal, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from perpend.formats.pdf.geometry import Box, rotation
+from perpend.formats.pdf.reading.pixels import run_lengths, split_at_gaps
 from perpend.formats.pdf.reading.rendering import Pixels
 
 Side = Literal["left", "right", "down", "up"]
@@ -24,11 +25,6 @@ def edges_in(pixels: Pixels, contrast: int) -> Marks:
         edges[here] |= np.maximum(one, other) - np.minimum(one, other) >= contrast
     marks: Marks = edges[..., 0] | edges[..., 1] | edges[..., 2]
     return marks
-
-
-def _longest_run(marks: ArrayLike) -> int:
-    ends = np.flatnonzero(np.diff(np.pad(marks, 1)))
-    return int((ends[1::2] - ends[::2]).max(initial=0))
 
 
 class Surface:
@@ -72,7 +68,8 @@ class Surface:
         level = self.ink[self._area(box._replace(left=box.left - reach).pad(0, reach / 3))]
         rows = upright[:, upright.mean(axis=0) < _MOST].any(axis=1)
         columns = level[level.mean(axis=1) < _MOST].any(axis=0) if level.size else rows
-        return bool(min(_longest_run(rows), _longest_run(columns)) > reach * self._scale)
+        longest = (run_lengths(each).max(initial=0) for each in (rows, columns))
+        return bool(min(longest) > reach * self._scale)
 
     def is_unbroken(self, box: Box) -> bool:
         """Return whether ink runs from its top to its bottom."""
@@ -96,8 +93,7 @@ class Surface:
         if not len(inked):
             return []
         xs = self.box.left + (inked + area[1].start) / self._scale
-        parts = np.split(xs, np.flatnonzero(np.diff(xs) > most_gap) + 1)
-        return [(float(part[0]), float(part[-1])) for part in parts]
+        return [(float(part[0]), float(part[-1])) for part in split_at_gaps(xs, most_gap)]
 
     def erase(self, box: Box) -> None:
         """Forget ink that is taken off the page."""

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pikepdf
-from numpy.typing import NDArray
 
+from perpend.formats.pdf.reading.pixels import split_at_gaps
 from perpend.formats.pdf.reading.rendering import Renderer
 
 LETTERS = "TFPrfil"
@@ -32,18 +32,14 @@ def measure_font(font: Any, letters: Iterable[tuple[str, bytes]]) -> Specimen | 
         for number, (letter, _) in enumerate(letters[: len(renderer)]):
             with renderer.view(number) as view:
                 rows = view.pixels(1)[::-1, :, 1][_BASELINE:] < 128
-            foot, low, high = (_first_stroke(rows[round(y * _EM)]) for y in (0.012, 0.13, 0.22))
+            inked = (np.flatnonzero(rows[round(y * _EM)]) for y in (0.012, 0.13, 0.22))
+            foot, low, high = (split_at_gaps(each, 1)[0] for each in inked)  # The first stroke.
             if len(foot) and len(low) and len(high):
                 thickest = _BOLD_CAPITAL if letter.isupper() else _BOLD_SMALL
                 italic = float(high.mean() - low.mean()) > 0.009 * _EM
                 serif = None if italic and letter.islower() else len(foot) > 1.5 * len(high)
                 return Specimen(serif, len(high) > thickest * _EM, italic)
     return None
-
-
-def _first_stroke(row: NDArray[np.bool_]) -> NDArray[np.intp]:
-    inked = np.flatnonzero(row)
-    return np.split(inked, np.flatnonzero(np.diff(inked) > 1) + 1)[0]
 
 
 def _print(font: Any, codes: Iterable[bytes]) -> bytes:
