@@ -33,6 +33,17 @@ def test_an_unusable_flag_gets_one_line_and_changes_nothing(perpend, inputs, fla
     assert flagged.err.splitlines() == [notice]
 
 
+@pytest.mark.parametrize(
+    "command", [["check", "app.json", "de.json"], ["terms", "app.json", "-o", "de.json"]]
+)
+def test_check_and_terms_give_the_line_too(perpend, command):
+    Path("de.json").write_text('{"save": "Die Datei speichern"}')
+    plain = perpend(*command, "--from", "en", "--to", "de")
+    flagged = perpend(*command, "--from", "en", "--to", "de", "--column", "title")
+    assert (flagged.status, flagged.out) == (0, plain.out)
+    assert flagged.err.splitlines() == [COLUMN, *plain.err.splitlines()]
+
+
 def test_several_files_get_the_line_once(perpend):
     done = perpend("translate", "app.json", "notes.txt", "--column", "title", *SETTINGS)
     assert (done.status, done.err.splitlines()) == (0, [COLUMN])

@@ -47,12 +47,15 @@ def check(
     from perpend.cli.messages import count, printable, say
     from perpend.cli.project import load_project
     from perpend.cli.targets import files_to_check
+    from perpend.cli.unused_flags import unused_flag_notes
     from perpend.settings import Setup, split_settings
 
     annotations, summary = values.pop("annotations"), values.pop("summary")
     qe, project = values.pop("qe") or "", load_project(config)
     models, options = split_settings(flags.given(values))
     files = files_to_check(path, translated, project, options)
+    for note in unused_flag_notes(options, files):
+        say(note)
     judged = "meaning" in qe.lower()
     if judged:
         project.only_setup().require_runnable(models)

@@ -33,11 +33,17 @@ def terms(paths: tuple[str, ...], as_json: bool, config: str | None, **values: A
     It reads PATHS or the files of perpend.toml, with their translations. It changes none of them,
     and needs no model.
     """
+    from perpend.cli.messages import say
     from perpend.cli.project import load_project
     from perpend.cli.targets import find_targets
+    from perpend.cli.unused_flags import unused_flag_notes
 
+    given = flags.given(values)
+    found = find_targets(paths, load_project(config), given)
+    for note in unused_flag_notes(given, found):
+        say(note)
     by_language: dict[str, list[Target]] = {}
-    for target in find_targets(paths, load_project(config), flags.given(values)):
+    for target in found:
         by_language.setdefault(target.label, []).append(target)
     rows = [row for targets in by_language.values() for row in _rows(targets)]
     if as_json:
