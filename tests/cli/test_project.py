@@ -278,6 +278,47 @@ def test_a_glossary_that_names_no_language_is_refused_for_several(perpend):
     assert [("Barke" in line, "bac" in line) for line in said] == [(True, False), (False, True)]
 
 
+_XLIFF = (
+    '<xliff version="1.2"><file source-language="en"{}><body><trans-unit id="1">'
+    "<source>Boats wait.</source><target>Boote warten.</target></trans-unit></body></file></xliff>"
+)
+_PO = 'msgid ""\nmsgstr "{}"\n\nmsgid "Boats wait."\nmsgstr "Boote warten."\n'
+
+
+@pytest.mark.parametrize(
+    ("suffix", "content", "naming"),
+    [
+        ("tsv", "{}Boats wait.\tBoote warten.\n", "en\tde\n"),
+        ("po", _PO, "Language: de\\n"),
+        ("xlf", _XLIFF, ' target-language="de"'),
+    ],
+)
+def test_a_memory_that_names_no_language_is_refused_for_several(perpend, suffix, content, naming):
+    Path("a.txt").write_text("Boats wait.\n")
+    memory = Path(f"m.{suffix}")
+    memory.write_text(content.format(""))
+    command = ("translate", "a.txt", "--from", "en", "--model", "pseudo", "--memory", memory.name)
+    refused = perpend(*command, "--to", "de,fr")
+    assert (refused.status, "does not say which language" in refused.err) == (2, True)
+    assert not Path("a.fr.txt").exists()
+    assert perpend(*command, "--to", "de").out == "Boote warten.\n"
+    memory.write_text(content.format(naming))
+    assert "does not say which language" not in perpend(*command, "--to", "de,fr").err
+
+
+def test_each_language_may_have_a_memory_of_its_own(perpend):
+    Path("a.txt").write_text("Boats wait.\n")
+    Path("m.de.tsv").write_text("Boats wait.\tBoote warten.\n")
+    Path("m.fr.tsv").write_text("Boats wait.\tDes bateaux attendent.\n")
+    project = 'from = "en"\nto = ["de", "fr"]\nmemory = "{}"\nfiles = ["a.txt"]\n'
+    Path("perpend.toml").write_text(project.format("m.de.tsv"))
+    assert perpend("translate", "--model", "pseudo", "--to", "fr").status == 2
+    Path("perpend.toml").write_text(project.format("m.{lang}.tsv"))
+    assert perpend("translate", "--model", "pseudo").status == 0
+    written = [Path(f"a.{lang}.txt").read_text() for lang in ("de", "fr")]
+    assert written == ["Boote warten.\n", "Des bateaux attendent.\n"]
+
+
 def test_checks_that_a_project_skips_in_one_string_are_skipped_for_a_text(perpend, chat):
     Path("perpend.toml").write_text('skip-check = "language,script"\n')
     outcome = perpend("translate", "--text", "The ferry is late again.", "--to", "de", *chat.model)

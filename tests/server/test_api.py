@@ -102,6 +102,22 @@ def test_the_operators_glossary_serves_only_its_own_pair(model, tmp_path):
     assert ["Fähre" in seen.prompt for seen in model.requests] == [True, False]
 
 
+@pytest.mark.parametrize("setting", ["glossary", "memory"])
+def test_an_operators_file_that_names_no_language_serves_one(model, tmp_path, setting):
+    (terms := tmp_path / "terms.csv").write_text("ferry,Fähre\n")
+    with serving(model.settings | {setting: str(terms)}) as client:
+        replies = [
+            client.post("/api/translate", json=ASK | {"to": to}) for to in ("de", "fr", "de")
+        ]
+        assert [each.is_success for each in replies] == [True, False, True]
+        assert "in use for German" in replies[1].text
+        assert "en,de" in replies[1].text
+        assert str(tmp_path) not in replies[1].text
+        terms.write_text("en,de\nferry,Fähre\n")
+        assert client.post("/api/translate", json=ASK | {"to": "fr"}).is_success
+    assert "Fähre" not in model.requests[-1].prompt
+
+
 def test_the_operators_mistake_stops_the_start():
     with (
         pytest.raises(InputError, match="strategies"),

@@ -23,6 +23,8 @@ from perpend.system.storage import read_text, reading
 NAME = "perpend.toml"
 REVIEW_GLOSSARY = "glossary.{}.csv"
 """Where a review puts a language's new terms, in a project that names no glossary."""
+TERM_FILES = ("glossary", "memory")
+"""The settings that name a file of translations. {lang} may stand in its path."""
 MODEL_KEYS = ("model", "miner", "judge", "base_url")
 """Those that a language may have of its own."""
 _OWN_KEYS = ("to", "path", "output", "save_terms", "exclude", "copy_assets", "name", "names")
@@ -99,8 +101,9 @@ class Project:
     ) -> dict[str, Any]:
         """Return some of the project's settings under the flags, if it may name their files."""
         values = {**own, **given}
-        if lang and "glossary" in values:
-            values["glossary"] = str(values["glossary"]).replace("{lang}", lang.tag)
+        for name in TERM_FILES:
+            if lang and name in values:
+                values[name] = str(values[name]).replace("{lang}", lang.tag)
         self.fence.require_files({n: v for n, v in values.items() if n not in given})
         return values
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from perpend.cli.assets import linked_assets
-from perpend.cli.glossaries import refuse_shared_glossary
-from perpend.cli.project import NAME, Project, Settings
+from perpend.cli.project import NAME, TERM_FILES, Project, Settings
+from perpend.cli.shared_terms import refuse_shared_file
 from perpend.errors import InputError
 from perpend.formats.registry import detect_format, load_format
 from perpend.languages import Language, language
@@ -98,7 +98,7 @@ def find_targets(paths: tuple[str, ...], project: Project, given: dict[str, Any]
 def gather(paths: tuple[str, ...], project: Project, given: dict[str, Any]) -> Gathered:
     """Return the files to make of `paths`, or without any, of the project's sources."""
     groups = _groups(paths, project, given)
-    _check_glossaries(project, [entry for _, entry in groups], given)
+    _check_term_files(project, [entry for _, entry in groups], given)
     every = [source for found, _ in groups for source in found.sources]
     anchors = linked_headings(source.path for source in every) if len(every) > 1 else {}
     named = {Path(path).resolve() for path in paths}
@@ -219,18 +219,22 @@ def _settings_by_language(
     return {lang: project.resolve(entry, lang, given) for lang in wanted}
 
 
-def _check_glossaries(
+def _check_term_files(
     project: Project, entries: list[dict[str, Any]], given: dict[str, Any]
 ) -> None:
-    """A project's glossary is shared by all its languages, also when --to picks one of them."""
-    uses = [use for each in entries for use in _settings_by_language(project, each, given).items()]
-    if "to" in given and "glossary" not in given:
-        picked = [settings.options.glossary for lang, settings in uses if lang]
-        for entry in entries:
-            with suppress(InputError):  # The project may name no languages.
-                every = _settings_by_language(project, entry, {}).items()
-                uses += [use for use in every if use[1].options.glossary in picked]
-    refuse_shared_glossary(settings.options for _, settings in uses)
+    """A project's glossary and memory are shared by all its languages, also when --to picks one."""
+
+    def uses(entry: dict[str, Any], flags: dict[str, Any]) -> list[Options]:
+        return [each.options for each in _settings_by_language(project, entry, flags).values()]
+
+    asked = [options for entry in entries for options in uses(entry, given)]
+    standing = []
+    for entry in entries if "to" in given else ():
+        with suppress(InputError):  # The project may name no languages.
+            standing += uses(entry, {})
+    for name in TERM_FILES:
+        picked = [getattr(each, name) for each in asked if each.to and name not in given]
+        refuse_shared_file(name, asked + [o for o in standing if getattr(o, name) in picked])
 
 
 def options_for(source: Path, to: str, project: Project, given: dict[str, Any]) -> Options:
@@ -288,7 +292,7 @@ def _label(options: Options) -> str:
 
 def text_targets(project: Project, given: dict[str, Any]) -> list[Target]:
     """Return a target for each language of --text, which has no source file."""
-    _check_glossaries(project, [{}], given)
+    _check_term_files(project, [{}], given)
     output = Path(given["output"]) if given.get("output", "-") != "-" else None
     return [
         Target(Path(), output, each.setup, each.options, each.rerun)

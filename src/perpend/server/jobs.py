@@ -306,7 +306,8 @@ class Jobs:
         options = self._service.with_defaults(job.options)
         terms: dict[str, Any] = {"glossary": None, "memory": None}
         if "to" in options:
-            terms = await self._service.terms(language(options["source"]), language(options["to"]))
+            pair = language(options["source"]), language(options["to"])
+            terms = await self._service.own_terms(*pair)
         for name, loaded in terms.items():
             if options.get(name) and loaded is None and Path(options[name]).exists():
                 options[name] = None

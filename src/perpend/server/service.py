@@ -25,6 +25,7 @@ from perpend.settings.resolving import source_language
 from perpend.terms.glossary import Glossary
 from perpend.terms.memory import Memory
 from perpend.terms.pairs import NoEntries
+from perpend.terms.unnamed import how_to_name, names_no_language
 from perpend.types import Term
 
 _Terms = TypeVar("_Terms", Glossary, Memory)
@@ -83,6 +84,8 @@ class Service:
         self.characters = 0
         """Translated for DeepL's and LibreTranslate's clients since the start."""
         self.closing: Callable[[], bool] = lambda: False
+        self._taken_for: dict[str, Language] = {}
+        """The language that a glossary or memory which names none was first used for."""
         self._by_setup: dict[Setup, ServedEngine] = {}
         self._engines = {model: self.engine_with(config.setup_of(model)) for model in config.models}
 
@@ -146,12 +149,20 @@ class Service:
     async def terms(
         self, source: Language, target: Language, added: Sequence[Term] = ()
     ) -> dict[str, Any]:
-        """The glossary and the memory for a pair. `added` terms win over the operator's."""
-        glossary = await self._load_terms(Glossary, "glossary", source, target)
+        """The glossary and the memory for new work. `added` terms win over the operator's."""
+        found = await self.own_terms(source, target)
+        for name, loaded in found.items():
+            if loaded:
+                await self._keep_to_one_language(name, source, target)
         if added:
-            glossary = Glossary((*(glossary.terms if glossary else ()), *added), source)
+            own = found["glossary"].terms if found["glossary"] else ()
+            found["glossary"] = Glossary((*own, *added), source)
+        return found
+
+    async def own_terms(self, source: Language, target: Language) -> dict[str, Any]:
+        """The operator's glossary and memory for a pair, or None for one that lacks the pair."""
         return {
-            "glossary": glossary,
+            "glossary": await self._load_terms(Glossary, "glossary", source, target),
             "memory": await self._load_terms(Memory, "memory", source, target),
         }
 
@@ -159,6 +170,17 @@ class Service:
         await self.admission.aclose()
         for engine in self._by_setup.values():
             await engine.aclose()
+
+    async def _keep_to_one_language(self, name: str, source: Language, target: Language) -> None:
+        path = Path(self.config.options[name])
+        changed = path.stat().st_mtime_ns
+        unnamed = await asyncio.to_thread(_load, names_no_language, path, changed, source, target)
+        if unnamed and (first := self._taken_for.setdefault(name, target)) != target:
+            raise InputError(
+                f"The server's {name} does not say which language its translations are in, and "
+                f"is in use for {first.name}.",
+                hint=f"{how_to_name(path, source, first)}.",
+            )
 
     async def _load_terms(
         self, kind: type[_Terms], name: str, source: Language, target: Language
@@ -175,11 +197,11 @@ class Service:
         return found
 
 
-@lru_cache(16)
+@lru_cache(32)
 def _load(
     load: Callable[..., Any], path: Path, changed: int, source: Language, target: Language
 ) -> Any:
-    """Return a file's terms for a pair, or None if it has none. `changed` only keys the cache."""
+    """Return what `load` reads for a pair, or None without entries. `changed` keys the cache."""
     try:
         return load(path, source, target)
     except NoEntries:
