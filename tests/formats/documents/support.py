@@ -21,7 +21,11 @@ from perpend.languages import language
 from perpend.masks import Masked
 from perpend.models.pseudo import pseudo_text
 
-needs_libreoffice = pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
+
+def needs_libreoffice(*parts):
+    """Skip without these parts of LibreOffice. Linux installs each one on its own."""
+    missing = [part for part in parts if not shutil.which(f"lo{part.lower()}")]
+    return pytest.mark.skipif(bool(missing), reason=f"needs LibreOffice {', '.join(missing)}")
 
 
 def converted(files, kind):

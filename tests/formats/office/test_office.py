@@ -147,7 +147,7 @@ def test_pictures_are_named_as_left_out(data, folder, name):
 
 
 @pytest.mark.slow
-@needs_libreoffice
+@needs_libreoffice("Writer", "Impress", "Calc")
 @pytest.mark.parametrize("name", ["docx", "odt", "pptx", "xlsx"])
 def test_libreoffice_opens_and_renders_each_output(data, name, tmp_path):
     for path in samples(data, name):

@@ -100,7 +100,7 @@ def test_only_what_a_formula_depends_on_stays(formula):
     assert len(sources("xlsx", output)) == len(sources("xlsx", source))
 
 
-@needs_libreoffice
+@needs_libreoffice("Calc")
 def test_libreoffice_calculates_the_same_numbers(tmp_path):
     rng = random.Random(1)
     words = ["Open", "Zu", "zu", "*", "Q1", "<>Tee", "Coffee", "a [b], 'c' #d", "Green tea?"]
