@@ -7,7 +7,7 @@ from pathlib import Path
 from perpend.errors import InputError
 from perpend.languages import Language, language
 from perpend.settings import Options
-from perpend.terms.unnamed import how_to_name, names_no_language
+from perpend.terms.unnamed import find_unnamed_pair, how_to_name
 
 
 def refuse_shared_file(setting: str, uses: Iterable[Options]) -> None:
@@ -17,11 +17,11 @@ def refuse_shared_file(setting: str, uses: Iterable[Options]) -> None:
         if options.to and (file := getattr(options, setting)):
             users[Path(str(file))][language(options.to)] = options.source or "en"
     for path, sources in users.items():
-        for target, source in sources.items():
-            if len(sources) > 1 and names_no_language(path, language(source), target):
-                raise InputError(
-                    f"{path} does not say which language its translations are in, and would be "
-                    f"used for {', '.join(each.tag for each in sources)}.",
-                    hint=f"{how_to_name(path, language(source), target)}, or keep a file for each "
-                    f"language and put {{lang}} in the {setting}'s name.",
-                )
+        pairs = ((language(source), target) for target, source in sources.items())
+        if len(sources) > 1 and (pair := find_unnamed_pair(path, *pairs)):
+            raise InputError(
+                f"{path} does not say which language its translations are in, and would be "
+                f"used for {', '.join(each.tag for each in sources)}.",
+                hint=f"{how_to_name(path, *pair)}, or keep a file for each language and put "
+                f"{{lang}} in the {setting}'s name.",
+            )

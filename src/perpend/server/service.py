@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from copy import copy
 from functools import cached_property, lru_cache, partial
@@ -25,7 +25,7 @@ from perpend.settings.resolving import source_language
 from perpend.terms.glossary import Glossary
 from perpend.terms.memory import Memory
 from perpend.terms.pairs import NoEntries
-from perpend.terms.unnamed import how_to_name, names_no_language
+from perpend.terms.unnamed import find_unnamed_pair, how_to_name
 from perpend.types import Term
 
 _Terms = TypeVar("_Terms", Glossary, Memory)
@@ -174,7 +174,7 @@ class Service:
     async def _keep_to_one_language(self, name: str, source: Language, target: Language) -> None:
         path = Path(self.config.options[name])
         changed = path.stat().st_mtime_ns
-        unnamed = await asyncio.to_thread(_load, names_no_language, path, changed, source, target)
+        unnamed = await asyncio.to_thread(_load, find_unnamed_pair, path, changed, (source, target))
         if unnamed and (first := self._taken_for.setdefault(name, target)) != target:
             raise InputError(
                 f"The server's {name} does not say which language its translations are in, and "
@@ -198,12 +198,10 @@ class Service:
 
 
 @lru_cache(32)
-def _load(
-    load: Callable[..., Any], path: Path, changed: int, source: Language, target: Language
-) -> Any:
+def _load(load: Callable[..., Any], path: Path, changed: int, *languages: Hashable) -> Any:
     """Return what `load` reads for a pair, or None without entries. `changed` keys the cache."""
     try:
-        return load(path, source, target)
+        return load(path, *languages)
     except NoEntries:
         return None
 

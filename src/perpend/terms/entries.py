@@ -14,7 +14,6 @@ from perpend.masks import Masked
 from perpend.terms.pairs import closeness, no_entries
 from perpend.types import Segment
 
-XLIFF_SUFFIXES = (".xlf", ".xliff", ".sdlxliff")
 _UNFINISHED = re.compile(r"^new$|^initial$|needs-")
 
 

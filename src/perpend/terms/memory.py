@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from perpend.errors import InputError
+from perpend.formats.catalogs import xliff
 from perpend.languages import Language
 from perpend.masks import Masked, protect
 from perpend.system.storage import read_bytes, reading, write_bytes
 from perpend.terms.codes import transplant
-from perpend.terms.entries import XLIFF_SUFFIXES, MemoryEntry, read_po, read_xliff
+from perpend.terms.entries import MemoryEntry, read_po, read_xliff
 from perpend.terms.evidence import Evidence
 from perpend.terms.pairs import no_entries
 from perpend.terms.sheet import SEPARATORS, SheetEntry, in_pair, open_sheet, put_row, read_sheet
@@ -23,7 +24,7 @@ from perpend.types import Example, Segment
 if TYPE_CHECKING:
     from perpend.terms.similar import SimilarTexts
 
-_CATALOGS = {".po": read_po} | dict.fromkeys(XLIFF_SUFFIXES, read_xliff)
+_CATALOGS = {".po": read_po} | dict.fromkeys(xliff.FORMAT.suffixes, read_xliff)
 _writing = threading.Lock()
 
 
