@@ -4,6 +4,7 @@ import io
 import re
 import shutil
 import subprocess
+import sys
 import zipfile
 from collections import Counter
 
@@ -22,10 +23,10 @@ from perpend.masks import Masked
 from perpend.models.pseudo import pseudo_text
 
 
-def needs_libreoffice(*parts):
-    """Skip without these parts of LibreOffice. Linux installs each one on its own."""
-    missing = [part for part in parts if not shutil.which(f"lo{part.lower()}")]
-    return pytest.mark.skipif(bool(missing), reason=f"needs LibreOffice {', '.join(missing)}")
+def needs_libreoffice(part):
+    """Skip without this part of LibreOffice. Linux installs each one on its own."""
+    program = f"lo{part.lower()}" if sys.platform == "linux" else "soffice"
+    return pytest.mark.skipif(not shutil.which(program), reason=f"needs LibreOffice {part}")
 
 
 def converted(files, kind):

@@ -147,8 +147,15 @@ def test_pictures_are_named_as_left_out(data, folder, name):
 
 
 @pytest.mark.slow
-@needs_libreoffice("Writer", "Impress", "Calc")
-@pytest.mark.parametrize("name", ["docx", "odt", "pptx", "xlsx"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param("docx", marks=needs_libreoffice("Writer")),
+        pytest.param("odt", marks=needs_libreoffice("Writer")),
+        pytest.param("pptx", marks=needs_libreoffice("Impress")),
+        pytest.param("xlsx", marks=needs_libreoffice("Calc")),
+    ],
+)
 def test_libreoffice_opens_and_renders_each_output(data, name, tmp_path):
     for path in samples(data, name):
         (tmp_path / path.name).write_bytes(translate(name, path.read_bytes(), to="de"))
