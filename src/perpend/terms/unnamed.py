@@ -31,7 +31,7 @@ def find_unnamed_pair(
             units = xliffunits.parse(data).units.values()
             return pairs[0] if any(unit.target_language is None for unit in units) else None
         for pair in pairs:  # How a table reads depends on the pair.
-            with suppress(InputError), reading(path):
+            with suppress(InputError):
                 if serves_one_language(path, data, *pair):
                     return pair
     return None
