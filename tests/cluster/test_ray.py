@@ -42,12 +42,17 @@ def source(perpend):
     Path("in.txt").write_text("\n".join(TEXTS) + "\n")
 
 
-def callers(root, chat):
-    """The processes under `root` that are connected to the server."""
+def busy_worker(root, chat):
+    """The process under `root` that waits for the last call, which `midway` holds.
+
+    A worker between two parts is connected to the server too, but its death costs nothing.
+    """
+    ends = chat.requests[-1].port, chat.server_port
     for process in psutil.Process(root.pid).children(recursive=True):
         with suppress(psutil.Error):
-            if any(c.raddr and c.raddr.port == chat.server_port for c in process.net_connections()):
-                yield process
+            if ends in ((c.laddr.port, c.raddr.port) for c in process.net_connections() if c.raddr):
+                return process
+    pytest.fail("No worker waits for the last call.")
 
 
 def hosts(root):
@@ -84,7 +89,7 @@ def test_a_worker_is_killed_and_the_output_equals_that_of_one_process(perpend, c
     job = start(*LINES, *chat.flags, *LOCAL, "--concurrency", 4, "-o", "out.txt")
 
     def kill():
-        next(callers(job, chat)).kill()
+        busy_worker(job, chat).kill()
         return set(hosts(job))
 
     addresses = midway(chat, job, kill)
@@ -100,7 +105,7 @@ def test_a_worker_is_killed_and_the_output_equals_that_of_one_process(perpend, c
 def test_the_budget_holds_when_a_worker_is_killed(chat):
     job = start(*LINES, *chat.flags, *LOCAL, "--concurrency", 4, "--budget", "20k", "-o", "out.txt")
     billed = {"prompt_tokens": 90, "completion_tokens": 10}
-    midway(chat, job, lambda: next(callers(job, chat)).kill(), usage=billed)
+    midway(chat, job, lambda: busy_worker(job, chat).kill(), usage=billed)
     outcome = finish(job)
     assert outcome.status == 3
     assert "The budget of 20k has no room" in outcome.err

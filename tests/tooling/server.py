@@ -29,6 +29,8 @@ class Seen:
     """`time.monotonic()` on arrival."""
     in_flight: int
     """Requests being served on arrival, this one included."""
+    port: int
+    """The sender's end of the connection."""
 
     @property
     def prompt(self) -> str:
@@ -97,8 +99,8 @@ class _Handler(BaseHTTPRequestHandler):
         headers = {name.lower(): value for name, value in self.headers.items()}
         with server.lock:
             server.in_flight += 1
-            number = len(server.requests)
-            seen = Seen(number, self.path, headers, body, time.monotonic(), server.in_flight)
+            number, port = len(server.requests), self.client_address[1]
+            seen = Seen(number, self.path, headers, body, time.monotonic(), server.in_flight, port)
             server.requests.append(seen)
         try:
             answer = server.script(seen)
